@@ -1,0 +1,1 @@
+"""The engine: sandboxes, agents, models, the store and tournaments."""

@@ -1,0 +1,34 @@
+"""A tree of files as a value, and the reading of one from the user's disk."""
+
+import hashlib
+from pathlib import Path
+
+from arena.errors import UserError
+from arena.identity import identify
+from arena.sandbox.guest.trees import EXECUTABLE, LINK, PLAIN, File, Tree, Unsaveable, read_tree
+
+__all__ = ["EXECUTABLE", "LINK", "PLAIN", "File", "Tree", "content_id", "read_folder", "text_file", "tree_id"]
+
+MAX_FOLDER_BYTES = 256 * 2**20
+
+
+def text_file(text: str) -> File:
+    return File(text.encode(errors="replace"))
+
+
+def content_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def tree_id(tree: Tree) -> str:
+    return identify({path: (file.mode, content_id(file.data)) for path, file in tree.items()})
+
+
+def read_folder(folder: Path) -> Tree:
+    """The files below a folder. Links are kept as links, never followed."""
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such folder.")
+    try:
+        return read_tree(str(folder), MAX_FOLDER_BYTES)
+    except Unsaveable as error:
+        raise UserError(f"{folder}: {error}.") from None

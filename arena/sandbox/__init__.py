@@ -1,0 +1,1 @@
+"""Isolation for entrants' code: one interface, several back ends."""

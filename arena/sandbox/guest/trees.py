@@ -1,0 +1,80 @@
+"""Reading, writing and packing trees of files."""
+
+import os
+from collections.abc import Container, Iterator, Mapping
+from typing import NamedTuple
+
+PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # git's modes
+IGNORED = frozenset({".git", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+MAX_FILES = 100_000
+
+
+class File(NamedTuple):
+    data: bytes  # a link's data is its target
+    mode: int = PLAIN
+
+
+Tree = Mapping[str, File]
+Index = list[tuple[str, int, int]]
+
+
+class Unsaveable(Exception):
+    """A folder is too large or can't be read."""
+
+
+def walk(folder: str, ignored: Container[str] = (), mounts: bool = True) -> Iterator[os.DirEntry[str]]:
+    """Every entry below a folder, at any depth, without following links."""
+    pending, device = [folder], os.stat(folder).st_dev
+    while pending:
+        for entry in list(os.scandir(pending.pop())):
+            if entry.name not in ignored and (mounts or entry.stat(follow_symlinks=False).st_dev == device):
+                yield entry
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+
+
+def read_tree(folder: str, max_bytes: int, ignored: Container[str] = IGNORED, mounts: bool = True) -> Tree:
+    tree, size = {}, 0
+    try:
+        for entry in walk(folder, ignored, mounts):
+            path = entry.path[len(os.path.join(folder, "")) :]
+            status = entry.stat(follow_symlinks=False)
+            if entry.is_symlink():
+                tree[path] = File(os.fsencode(os.readlink(entry)), LINK)
+            elif entry.is_file():
+                size += status.st_size
+                if size > max_bytes:
+                    raise Unsaveable(f"it holds more than {max_bytes / 2**20:.0f} MiB")
+                with open(entry, "rb") as file:
+                    tree[path] = File(file.read(), EXECUTABLE if status.st_mode & 0o100 else PLAIN)
+            if len(tree) > MAX_FILES:
+                raise Unsaveable(f"it holds more than {MAX_FILES:,} files")
+    except OSError as error:
+        raise Unsaveable(f"{error.filename!r:.200} can't be read: {error.strerror}") from None
+    return tree
+
+
+def write_tree(folder: str, tree: Tree) -> None:
+    for path, (data, mode) in tree.items():
+        target = os.path.join(folder, path)
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        if os.path.lexists(target):
+            os.unlink(target)
+        if mode == LINK:
+            os.symlink(data, os.fsencode(target))
+        else:
+            with open(os.open(target, os.O_WRONLY | os.O_CREAT, mode & 0o777), "wb") as file:
+                file.write(data)
+
+
+def pack(tree: Tree) -> tuple[Index, bytes]:
+    index = [(path, file.mode, len(file.data)) for path, file in tree.items()]
+    return index, b"".join(file.data for file in tree.values())
+
+
+def unpack(index: Index, payload: bytes) -> Tree:
+    tree, start = {}, 0
+    for path, mode, size in index:
+        tree[path] = File(payload[start : start + size], mode)
+        start += size
+    return tree

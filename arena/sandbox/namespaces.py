@@ -1,0 +1,128 @@
+"""The two back ends built on Linux namespaces: bubblewrap, and util-linux's unshare."""
+
+import json
+import os
+import secrets
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import SandboxError
+from arena.sandbox.guest.link import GuestLost, Link
+from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Spec
+from arena.sandbox.layout import Mount, layout
+
+ENVIRONMENT = {
+    "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+    "HOME": "/tmp",
+    "USER": "entrant",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "OMP_NUM_THREADS": "1",  # numpy's thread pool would spend a bot's clock and memory for nothing
+}
+SWITCHING_USER = ("setuid", "setgid", "setpcap")
+
+PassFile = Callable[[str], str]  # hands the child a file with this text, and gives its descriptor's number
+
+
+@dataclass(frozen=True)
+class Namespaces(ABC):
+    hidden: tuple[Path, ...] = ()  # host folders that must not show, even if they lie in /usr or in Python
+
+    @abstractmethod
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        """The command that builds the sandbox and then runs its arguments as the first process."""
+
+    def start(self, program: str, spec: Spec) -> Link:
+        spare = _spare_uid()
+        mounts = layout(spec, self.hidden, spare or os.getuid(), spare or os.getgid())
+        demote = ["setpriv", "--no-new-privs", "--inh-caps=-all"]
+        if spare:
+            demote += [f"--reuid={spare}", f"--regid={spare}", "--clear-groups", "--bounding-set=-all"]
+        # The environment is set last, so that none of it can steer a program that still has privileges.
+        environment = {**ENVIRONMENT, **spec.environment, "PYTHONPATH": GUEST_PATH}
+        guest = ["env", "-i", "-C", WORKSPACE, *(f"{name}={value}" for name, value in environment.items())]
+        guest += [sys.executable, "-P", "-s", "-m", "arena.sandbox.guest", program]
+        guest += [str(spec.memory_mb * 2**20), str(spec.processes)]
+
+        files: list[int] = []
+        with ExitStack() as stack:
+
+            def pass_file(text: str) -> str:
+                files.append(file := os.memfd_create("text"))
+                stack.callback(os.close, file)
+                os.pwrite(file, text.encode(), 0)
+                return str(file)
+
+            try:
+                launcher = self._launcher(mounts, spec, bool(spare), pass_file)
+                return Link([*launcher, *demote, *guest], {"PATH": "/usr/bin:/bin"}, files)
+            except (GuestLost, OSError) as error:
+                raise SandboxError(f"The sandbox did not start: {error}") from None
+
+
+class Bubblewrap(Namespaces):
+    name = "bubblewrap"
+
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        command = [_find("bwrap"), "--as-pid-1", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+        command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--cap-drop", "ALL"]
+        command += (
+            [f for c in SWITCHING_USER for f in ("--cap-add", f"cap_{c}")] if as_root else ["--unshare-user"]
+        )
+        command += [] if spec.network else ["--unshare-net"]
+        for kind, target, source in mounts:
+            command += ["--dir", os.path.dirname(target)]
+            match kind:
+                case "bind":
+                    command += ["--ro-bind", source, target]
+                case "link":
+                    command += ["--symlink", source, target]
+                case "text":
+                    command += ["--perms", "0644", "--file", pass_file(source), target]
+                case "scratch":
+                    command += ["--perms", "1777", "--size", source, "--tmpfs", target]
+                case "mask":
+                    command += ["--tmpfs", target]
+        for target in ("/", "/dev", *(mount.target for mount in mounts if mount.kind == "mask")):
+            command += ["--remount-ro", target]
+        return [*command, "--"]
+
+
+class Unshare(Namespaces):
+    name = "unshare"
+
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        command = [_find("unshare"), "--mount", "--pid", "--fork", "--ipc", "--uts"]
+        command += [] if as_root else ["--user", "--map-current-user", "--keep-caps"]
+        command += [] if spec.network else ["--net"]
+        plan = json.dumps({"mounts": mounts, "loopback": not spec.network})
+        return [
+            *command,
+            sys.executable,
+            "-IS",
+            str(Path(__file__).with_name("new_root.py")),
+            pass_file(plan),
+        ]
+
+
+def _find(program: str) -> str:
+    if path := shutil.which(program):
+        return path
+    raise FileNotFoundError(f"{program} is not installed")
+
+
+def _spare_uid() -> int | None:
+    """For root, a user of this sandbox's own: root escapes the process cap, and a shared user shares it."""
+    if os.getuid() != 0:
+        return None
+    first, _, count = map(int, Path("/proc/self/uid_map").read_text().split()[-3:])
+    half = min(count, 2**31) // 2
+    return first + half + secrets.randbelow(half) if half else None

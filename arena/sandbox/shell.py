@@ -1,0 +1,58 @@
+"""A sandbox to run commands in. Files cross its wall only as data, through a pipe."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from arena.errors import SandboxError
+from arena.sandbox.guest.channel import decode, encode
+from arena.sandbox.guest.link import GuestLost
+from arena.sandbox.guest.trees import IGNORED, Tree, Unsaveable, pack, unpack
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
+
+MAX_OUTPUT = 10_000
+
+
+@dataclass(frozen=True)
+class Result:
+    output: str  # standard output and error together, with the middle left out when it is too long
+    exit_code: int
+    killed_for: Literal["time", "memory"] | None
+    seconds: float
+    cpu_seconds: float
+
+
+class Shell:
+    def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
+        self._link = sandbox.start("arena.sandbox.guest.shell", spec or Spec())
+
+    def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
+        index, payload = pack(tree)
+        answer, _ = self._ask(b"p", {"folder": folder, "index": index}, payload)
+        if "error" in answer:
+            raise SandboxError(f"The files did not fit in the sandbox: {answer['error']}")
+
+    def get(self, max_bytes: int, folder: str = WORKSPACE, ignored: Iterable[str] = IGNORED) -> Tree:
+        """Ends every process, then reads a folder. Raises Unsaveable."""
+        answer, payload = self._ask(b"g", {"folder": folder, "max_bytes": max_bytes, "ignored": [*ignored]})
+        if "error" in answer:
+            raise Unsaveable(answer["error"])
+        return unpack(answer["index"], payload)
+
+    def run(self, command: str, seconds: float, stdin: bytes = b"", max_output: int = MAX_OUTPUT) -> Result:
+        """Runs a bash command in the workspace. A broken cap ends every process in the sandbox."""
+        fields = {"command": command, "seconds": seconds, "max_bytes": max_output}
+        answer, output = self._ask(b"r", fields, stdin, seconds)
+        return Result(output.decode(errors="replace"), **answer)
+
+    def _ask(self, tag: bytes, fields: object, payload: bytes = b"", seconds: float = 0) -> tuple[Any, bytes]:
+        try:
+            return decode(self._link.ask(tag, encode(fields, payload), seconds)[1])
+        except GuestLost as error:
+            raise SandboxError(f"The sandbox was lost: {error}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._link.close()

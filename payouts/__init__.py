@@ -1,0 +1,1 @@
+"""Priced tasks, their grading, and earnings."""
