@@ -1,0 +1,28 @@
+"""What an entrant is given to work on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from arena.files import Tree
+from arena.sandbox.interface import Spec
+
+MAX_GROWTH_MB = 16  # how much larger than its base a snapshot may be
+
+
+@dataclass(frozen=True)
+class Script:
+    """What a baseline does: one shell command, with its standard input."""
+
+    command: str
+    stdin: bytes = b""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    brief: str
+    files: Tree  # laid out in /workspace
+    base: Tree | None = None  # the snapshot is stored as changes over this; `files` by default
+    extras: Mapping[str, Tree] = field(default_factory=dict)  # by folder; never part of the snapshot
+    spec: Spec = field(default_factory=Spec)
+    prepare: str | None = None  # a command of ours, run before the entrant starts
+    scripts: Mapping[str, Script] = field(default_factory=dict)  # by baseline; one that is not here idles

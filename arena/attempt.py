@@ -1,0 +1,101 @@
+"""One entrant's go at one assignment."""
+
+from dataclasses import dataclass, replace
+
+from arena.agents.interface import Agent, Desk
+from arena.assignment import MAX_GROWTH_MB, Assignment
+from arena.entrant import Entrant, Limits
+from arena.errors import InfrastructureError
+from arena.files import Tree
+from arena.halt import Halt
+from arena.ledger import Ledger
+from arena.sandbox.guest.trees import Unsaveable
+from arena.sandbox.interface import Sandbox
+from arena.sandbox.shell import Shell
+from arena.store.attempts import finished_attempt, load_transcript
+from arena.store.database import Store
+from arena.store.snapshots import load_snapshot, save_snapshot
+from arena.store.tables import AttemptRow, now
+from arena.transcript import Event, Prompt
+
+
+@dataclass(frozen=True)
+class Work:
+    """A piece of work, which is done once however often it is asked for."""
+
+    id: str
+    entrant: Entrant
+    match_id: str | None = None
+    round: int | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    stop: str
+    transcript: list[Event]
+    snapshot_id: str
+    files: Tree
+
+
+def load_attempt(store: Store, work_id: str) -> Attempt | None:
+    with store.session() as session:
+        if (row := finished_attempt(session, work_id)) and row.stop and row.snapshot_id:
+            files = load_snapshot(session, row.snapshot_id)
+            return Attempt(row.stop, load_transcript(session, row.id), row.snapshot_id, files)
+    return None
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Where attempts are made."""
+
+    store: Store
+    sandbox: Sandbox
+    limits: Limits
+    ledger: Ledger
+    halt: Halt
+
+    def attempt(self, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
+        if done := load_attempt(self.store, work.id):
+            return done
+        self.halt.check()
+        row = AttemptRow(
+            work_id=work.id,
+            entrant_id=work.entrant.id,
+            match_id=work.match_id,
+            round=work.round,
+            sandbox=self.sandbox.name,
+        )
+        with self.store.session() as session:
+            session.add(row)
+        assert row.id is not None
+        base = assignment.files if assignment.base is None else assignment.base
+        try:
+            with Shell(self.sandbox, replace(assignment.spec, folders=tuple(assignment.extras))) as shell:
+                _furnish(shell, assignment)
+                desk = Desk(row.id, assignment, self.limits, shell, self.store, self.ledger, self.halt)
+                stop = agent.work(desk)
+                try:
+                    files = shell.get(sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20)
+                except Unsaveable as error:
+                    desk.record(
+                        Prompt("system", f"Your changes were dropped: /workspace was not saved, as {error}.")
+                    )
+                    stop, files = "unsaveable", assignment.files
+        except Exception:
+            with self.store.session() as session:
+                session.add(row.sqlmodel_update({"ended_at": now()}))
+            raise
+        with self.store.session() as session:
+            snapshot_id = save_snapshot(session, files, base)
+            totals = {"steps": desk.steps, "seconds": desk.seconds, "ended_at": now()}
+            session.add(row.sqlmodel_update({"stop": stop, "snapshot_id": snapshot_id, **totals}))
+        return Attempt(stop, desk.events, snapshot_id, files)
+
+
+def _furnish(shell: Shell, assignment: Assignment) -> None:
+    shell.put(assignment.files)
+    for folder, tree in assignment.extras.items():
+        shell.put(tree, folder)
+    if assignment.prepare and (result := shell.run(assignment.prepare, seconds=600)).exit_code:
+        raise InfrastructureError(f"The workspace could not be prepared: {result.output[-300:]}")

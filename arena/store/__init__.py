@@ -1,0 +1,1 @@
+"""One database of facts. Every number that Prizefight reports is derived from it."""

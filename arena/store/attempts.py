@@ -1,0 +1,46 @@
+"""Stored attempts and their transcripts."""
+
+from collections.abc import Iterable
+
+from sqlmodel import Session, col, func, select, update
+
+from arena.entrant import Entrant
+from arena.store.database import insert_new
+from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, EventRow, now
+from arena.transcript import Event, event_from_json
+
+
+def save_entrants(session: Session, entrants: Iterable[Entrant]) -> None:
+    insert_new(session, (EntrantRow(id=e.id, name=e.name, definition=e.definition) for e in entrants))
+
+
+def finished_attempt(session: Session, work_id: str) -> AttemptRow | None:
+    query = select(AttemptRow).where(AttemptRow.work_id == work_id, col(AttemptRow.stop).is_not(None))
+    return session.exec(query).first()
+
+
+def entrant_ids(session: Session) -> set[str]:
+    return set(session.exec(select(EntrantRow.id)))
+
+
+def finished_work(session: Session) -> set[str]:
+    return set(session.exec(select(AttemptRow.work_id).where(col(AttemptRow.stop).is_not(None))))
+
+
+def close_abandoned(session: Session) -> None:
+    """Marks as interrupted the attempts that a run left open."""
+    session.exec(update(AttemptRow).where(col(AttemptRow.ended_at).is_(None)).values(ended_at=now()))
+
+
+def count_running(session: Session) -> int:
+    return session.exec(select(func.count()).where(col(AttemptRow.ended_at).is_(None))).one()
+
+
+def load_transcript(session: Session, attempt_id: int | None) -> list[Event]:
+    query = select(EventRow.data).where(EventRow.attempt_id == attempt_id).order_by(col(EventRow.number))
+    return [event_from_json(data) for data in session.exec(query)]
+
+
+def total_spent(session: Session) -> int:
+    """Nanodollars over every call ever made, whether or not its attempt finished."""
+    return int(session.exec(select(func.sum(ChargeRow.nanos))).one() or 0)

@@ -1,0 +1,161 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "blob",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "entrant",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "snapshot",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("base_id", sa.String(), nullable=True),
+        sa.Column("changes", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["base_id"],
+            ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "objective",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("starter_id", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["starter_id"],
+            ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "match",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("objective_id", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("rounds", sa.Integer(), nullable=False),
+        sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("trouble", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["objective_id"],
+            ["objective.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "attempt",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("work_id", sa.String(), nullable=False),
+        sa.Column("entrant_id", sa.String(), nullable=False),
+        sa.Column("match_id", sa.String(), nullable=True),
+        sa.Column("round", sa.Integer(), nullable=True),
+        sa.Column("sandbox", sa.String(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("stop", sa.String(), nullable=True),
+        sa.Column("snapshot_id", sa.String(), nullable=True),
+        sa.Column("steps", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["entrant_id"],
+            ["entrant.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["match_id"],
+            ["match.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_attempt_match_id"), "attempt", ["match_id"], unique=False)
+    op.create_index(
+        "one_finished_attempt",
+        "attempt",
+        ["work_id"],
+        unique=True,
+        sqlite_where=sa.text("stop IS NOT NULL"),
+        postgresql_where=sa.text("stop IS NOT NULL"),
+    )
+    op.create_table(
+        "round",
+        sa.Column("match_id", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("winner", sa.Integer(), nullable=True),
+        sa.Column("significant", sa.Boolean(), nullable=False),
+        sa.Column("draws", sa.Integer(), nullable=False),
+        sa.Column("wins", sa.JSON(), nullable=False),
+        sa.Column("forfeits", sa.JSON(), nullable=False),
+        sa.Column("invalid", sa.JSON(), nullable=False),
+        sa.Column("snapshots", sa.JSON(), nullable=False),
+        sa.Column("games_id", sa.String(), nullable=False),
+        sa.Column("sandbox", sa.String(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["games_id"],
+            ["blob.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["match_id"],
+            ["match.id"],
+        ),
+        sa.PrimaryKeyConstraint("match_id", "number"),
+    )
+    op.create_table(
+        "side",
+        sa.Column("match_id", sa.String(), nullable=False),
+        sa.Column("side", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["entrant_id"],
+            ["entrant.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["match_id"],
+            ["match.id"],
+        ),
+        sa.PrimaryKeyConstraint("match_id", "side"),
+    )
+    op.create_table(
+        "charge",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("attempt_id", sa.Integer(), nullable=False),
+        sa.Column("nanos", sa.BigInteger(), nullable=True),
+        sa.Column("input_tokens", sa.Integer(), nullable=True),
+        sa.Column("output_tokens", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"],
+            ["attempt.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_charge_attempt_id"), "charge", ["attempt_id"], unique=False)
+    op.create_table(
+        "event",
+        sa.Column("attempt_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"],
+            ["attempt.id"],
+        ),
+        sa.PrimaryKeyConstraint("attempt_id", "number"),
+    )

@@ -1,0 +1,49 @@
+"""Trees of files, stored by content as changes over a base tree."""
+
+import zlib
+from collections.abc import Iterable
+
+from sqlmodel import Session, col, select
+
+from arena.files import File, Tree, content_id
+from arena.identity import identify
+from arena.store.database import insert_new
+from arena.store.tables import BlobRow, SnapshotRow
+
+Manifest = dict[str, tuple[int, str]]
+
+
+def save_blob(session: Session, data: bytes) -> str:
+    insert_new(session, [row := BlobRow(id=content_id(data), data=zlib.compress(data))])
+    return row.id
+
+
+def load_blobs(session: Session, ids: Iterable[str]) -> dict[str, bytes]:
+    wanted, found = sorted(set(ids)), dict[str, bytes]()
+    for start in range(0, len(wanted), 1000):
+        query = select(BlobRow.id, BlobRow.data).where(col(BlobRow.id).in_(wanted[start : start + 1000]))
+        found |= {id: zlib.decompress(data) for id, data in session.exec(query)}
+    return found
+
+
+def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str:
+    manifest = {path: (file.mode, content_id(file.data)) for path, file in tree.items()}
+    if session.get(SnapshotRow, id := identify(manifest)) is None:
+        base_id, base = (save_snapshot(session, base), base) if base else (None, {})
+        changed = [path for path in tree if tree[path] != base.get(path)]
+        insert_new(session, (BlobRow(id=manifest[p][1], data=zlib.compress(tree[p].data)) for p in changed))
+        changes = {path: manifest.get(path) for path in (*changed, *(base.keys() - tree.keys()))}
+        insert_new(session, [SnapshotRow(id=id, base_id=base_id, changes=changes)])
+    return id
+
+
+def load_manifest(session: Session, id: str) -> Manifest:
+    row = session.get_one(SnapshotRow, id)
+    merged = {**(load_manifest(session, row.base_id) if row.base_id else {}), **row.changes}
+    return {path: (entry[0], entry[1]) for path, entry in sorted(merged.items()) if entry}
+
+
+def load_snapshot(session: Session, id: str) -> Tree:
+    manifest = load_manifest(session, id)
+    blobs = load_blobs(session, (blob for _, blob in manifest.values()))
+    return {path: File(blobs[blob], mode) for path, (mode, blob) in manifest.items()}

@@ -1,0 +1,1 @@
+"""Multi-round matches between entrants, and the ratings that come of them."""

@@ -1,0 +1,73 @@
+"""The table of standings that a tally of matches gives."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from arena.tournament.ratings import METHODS, Tally
+
+Z = 1.959964  # a two-sided 95% interval
+SCHEMA = pl.Schema(
+    {
+        "entrant": pl.String,
+        **dict.fromkeys(("mu", "sigma", "low", "high", "raw_sigma"), pl.Float64),
+        **dict.fromkeys(("best_rank", "worst_rank"), pl.Int64),
+        "chance_best": pl.Float64,
+        **dict.fromkeys(("matches", "wins", "draws", "losses"), pl.Int64),
+        "cost_usd": pl.Float64,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Standings:
+    table: pl.DataFrame  # best first
+    notes: list[str]  # what a reader must know before quoting it
+
+
+def rank(tally: Tally, method: str = "trueskill") -> Standings:
+    """Standings with no costs."""
+    if not tally:
+        return Standings(SCHEMA.to_frame(), [])
+    fit = METHODS[method](tally)
+    ranks = fit.sample_ranks()
+    best, worst = np.quantile(ranks, [0.025, 0.975], axis=0, method="inverted_cdf")
+    wins, draws, losses = Counter[str](), Counter[str](), Counter[str]()
+    for (winner, loser, drawn), count in tally.items():
+        (draws if drawn else wins)[winner] += round(count)
+        (draws if drawn else losses)[loser] += round(count)
+    columns = {
+        "entrant": fit.names,
+        "mu": fit.mu,
+        "sigma": fit.sigma,
+        "low": fit.mu - Z * fit.sigma,
+        "high": fit.mu + Z * fit.sigma,
+        "raw_sigma": np.sqrt(np.diag(fit.covariance)),
+        "best_rank": best,
+        "worst_rank": worst,
+        "chance_best": (ranks == 1).mean(axis=0),
+        "matches": [wins[name] + draws[name] + losses[name] for name in fit.names],
+        "wins": [wins[name] for name in fit.names],
+        "draws": [draws[name] for name in fit.names],
+        "losses": [losses[name] for name in fit.names],
+        "cost_usd": [None for _ in fit.names],
+    }
+    table = pl.DataFrame(columns, SCHEMA).with_columns(pl.col(pl.Float64).round(6))
+    notes = []
+    if len(apart := groups(tally)) > 1:
+        listed = "; ".join(", ".join(sorted(group)) for group in apart)
+        notes.append(f"These groups never met, so ratings compare only within each: {listed}.")
+    return Standings(table.sort("mu", "entrant", descending=[True, False]), notes)
+
+
+def groups(tally: Tally) -> list[set[str]]:
+    """The sets of entrants that some chain of matches connects."""
+    found: list[set[str]] = []
+    for outcome in tally:
+        pair = set(outcome[:2])
+        if not any(pair <= group for group in found):
+            joined = pair.union(*(group for group in found if group & pair))
+            found = [group for group in found if not group & pair] + [joined]
+    return sorted(found, key=min)

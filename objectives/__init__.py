@@ -1,0 +1,1 @@
+"""What codebases compete on."""

@@ -1,0 +1,3 @@
+from objectives.bot_game import BotGame
+
+battlesnake = BotGame("battlesnake", version=1)

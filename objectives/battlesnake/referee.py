@@ -1,0 +1,169 @@
+"""Plays and replays a game of Battlesnake, speaking the official API's JSON."""
+
+import json
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from objectives.battlesnake.rules import SIZE, STEPS, Cell, Snake, advance, neighbours
+from objectives.kit.bot import Bot, Dead, Fault, Played
+
+FUNCTION = "move"
+MOVE_SECONDS = 0.5
+FOOD_CHANCE = 0.14  # what the official engine's dice give for its setting of 15
+LETTERS = "abcdefgh"
+MOVES = {move[0]: move for move in STEPS}
+CELLS = [(x, y) for x in range(SIZE) for y in range(SIZE)]
+CENTRE = (5, 5)
+RULESET = {
+    "name": "standard",
+    "version": "cli",
+    "settings": {
+        "foodSpawnChance": 15,
+        "minimumFood": 1,
+        "hazardDamagePerTurn": 14,
+        "hazardMap": "",
+        "hazardMapAuthor": "",
+        "royale": {"shrinkEveryNTurns": 25},
+        "squad": dict.fromkeys(
+            ("allowBodyCollisions", "sharedElimination", "sharedHealth", "sharedLength"), False
+        ),
+    },
+}
+# A state is built from ready-made pieces of JSON, several times faster than json.dumps can.
+CELL_JSON = {(x, y): f'{{"x":{x},"y":{y}}}' for x in range(-1, SIZE + 1) for y in range(-1, SIZE + 1)}
+LOOKS = '{"color":"#888888","head":"default","tail":"default"}'
+UNCHANGING = f'"latency":"0","shout":"","squad":"","customizations":{LOOKS}'
+
+
+def opening(players: int, chance: random.Random) -> tuple[list[Cell], list[Cell]]:
+    """Starting cells and food, laid out as the official engine does."""
+    corners, edges = [(1, 1), (1, 9), (9, 1), (9, 9)], [(1, 5), (5, 1), (5, 9), (9, 5)]
+    starts = [cell for group in chance.sample([corners, edges], 2) for cell in chance.sample(group, 4)][
+        :players
+    ]
+    food: list[Cell] = []
+    for x, y in starts:
+        outward = [
+            (x + dx, y + dy)
+            for dx in (-1, 1)
+            for dy in (-1, 1)
+            if dx * (x - CENTRE[0]) > 0 or dy * (y - CENTRE[1]) > 0
+        ]
+        food.append(chance.choice([cell for cell in outward if not {*cell} <= {0, SIZE - 1}]))
+    return starts, [*food, CENTRE]
+
+
+def spawn(snakes: Sequence[Snake], food: list[Cell], chance: random.Random) -> Cell | None:
+    """New food, if any. It never lands where a snake could move next."""
+    if food and chance.random() >= FOOD_CHANCE:
+        return None
+    taken = {
+        *food,
+        *(cell for snake in snakes for cell in (*snake.body, *neighbours(snake.body[0]).values())),
+    }
+    return chance.choice([cell for cell in CELLS if cell not in taken] or [None])
+
+
+def play(bots: Sequence[Bot], chance: random.Random) -> Played:
+    starts, food = opening(len(bots), chance)
+    snakes = [Snake([start] * 3) for start in starts]
+    record: dict[str, Any] = {
+        "starts": [*map(list, starts)],
+        "food": [*map(list, food)],
+        "turns": [],
+        "spawns": {},
+    }
+    game = json.dumps(
+        {
+            "id": f"{chance.getrandbits(60):x}",
+            "ruleset": RULESET,
+            "map": "standard",
+            "timeout": 500,
+            "source": "",
+        }
+    )
+    faults: list[str | None] = [None] * len(bots)
+    forfeits, moves, turn, asked = [False] * len(bots), ["up"] * len(bots), 0, 0
+
+    _notify(bots, ['["info"]'] * len(bots))
+    _notify(bots, _requests("start", game, turn, snakes, food))
+    while len(living := [seat for seat, snake in enumerate(snakes) if not snake.death]) > 1:
+        requests, letters = _requests(FUNCTION, game, turn, snakes, food), ["-"] * len(bots)
+        for seat in living:
+            try:
+                moves[seat], forfeits[seat] = _ask(bots[seat], requests[seat]), False
+            except Fault as fault:
+                faults[seat], forfeits[seat] = str(fault), True
+                snakes[seat].death = "forfeited" if isinstance(fault, Dead) else None
+            letters[seat] = "x" if snakes[seat].death else moves[seat][0]
+        _play_turn(snakes, food, "".join(letters))
+        turn, asked = turn + 1, asked + len(living)
+        record["turns"].append("".join(letters))
+        if cell := spawn([snake for snake in snakes if not snake.death], food, chance):
+            food.append(cell)
+            record["spawns"][str(turn)] = list(cell)
+    _notify(bots, _requests("end", game, turn, snakes, food))
+
+    ending = ", ".join(f"{LETTERS[seat]} {snake.death}" for seat, snake in enumerate(snakes) if snake.death)
+    forfeits = [failed and bool(snake.death) for failed, snake in zip(forfeits, snakes, strict=True)]
+    return Played(living[0] if living else None, asked, ending, faults, forfeits, record)
+
+
+def _play_turn(snakes: list[Snake], food: list[Cell], letters: str) -> None:
+    """A letter for each seat: its move's first, `x` where it forfeits, `-` where it is out already."""
+    for snake, letter in zip(snakes, letters, strict=True):
+        snake.death = "forfeited" if letter == "x" else snake.death
+    movers = [snake for snake in snakes if not snake.death]
+    if len(movers) > 1:  # the last one left has won, whatever its move
+        advance(movers, food, [MOVES[letter] for letter in letters if letter in MOVES])
+
+
+def _ask(bot: Bot, request: str) -> str:
+    match reply := bot.call(request, MOVE_SECONDS, grace=MOVE_SECONDS):
+        case {"move": str(move)} if move in STEPS:
+            return move
+    raise Fault(f'returned {reply!r:.80}, which is not {{"move": "up"}} or down, left or right')
+
+
+def _notify(bots: Sequence[Bot], requests: Sequence[str]) -> None:
+    for bot, request in zip(bots, requests, strict=True):
+        with suppress(Fault):  # as in the official engine, only moves count
+            bot.call(request, seconds=2 * MOVE_SECONDS)
+
+
+def _requests(function: str, game: str, turn: int, snakes: list[Snake], food: list[Cell]) -> list[str]:
+    each = [
+        f'{{"id":"{LETTERS[seat]}","name":"{LETTERS[seat]}","health":{snake.health},"body":{_cells(snake.body)},'
+        f'"head":{CELL_JSON[snake.body[0]]},"length":{len(snake.body)},{UNCHANGING}}}'
+        for seat, snake in enumerate(snakes)
+    ]
+    living = ",".join(text for text, snake in zip(each, snakes, strict=True) if not snake.death)
+    board = f'{{"height":{SIZE},"width":{SIZE},"snakes":[{living}],"food":{_cells(food)},"hazards":[]}}'
+    return [f'["{function}",{{"game":{game},"turn":{turn},"board":{board},"you":{you}}}]' for you in each]
+
+
+def _cells(cells: list[Cell]) -> str:
+    return f"[{','.join(map(CELL_JSON.__getitem__, cells))}]"
+
+
+def replay(record: Any) -> list[tuple[list[str], str]]:
+    snakes = [Snake([(x, y)] * 3) for x, y in record["starts"]]
+    food = [(x, y) for x, y in record["food"]]
+    positions = [_draw(0, snakes, food, "?" * len(snakes))]
+    for turn, letters in enumerate(record["turns"], start=1):
+        _play_turn(snakes, food, letters)
+        if cell := record["spawns"].get(str(turn)):
+            food.append((cell[0], cell[1]))
+        positions.append(_draw(turn, snakes, food, letters))
+    return positions
+
+
+def _draw(turn: int, snakes: list[Snake], food: list[Cell], letters: str) -> tuple[list[str], str]:
+    shown = [(LETTERS[seat], snake) for seat, snake in enumerate(snakes) if letters[seat] != "-"]
+    cells = dict.fromkeys(food, "*") | {cell: letter for letter, snake in shown for cell in snake.body}
+    cells |= {snake.body[0]: letter.upper() for letter, snake in shown}
+    rows = ["".join(cells.get((x, y), ".") for x in range(SIZE)) for y in reversed(range(SIZE))]
+    states = (f"{letter} {s.death or f'length {len(s.body)}, health {s.health}'}" for letter, s in shown)
+    return rows, f"Turn {turn}: {'; '.join(states)}"

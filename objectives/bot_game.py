@@ -1,0 +1,128 @@
+"""The objective that any refereed game between bots makes.
+
+A game is a folder here with `rules.py`, `referee.py`, `brief.md`, `starter/` and the baselines' `players/`.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from arena.assignment import Script
+from arena.errors import SandboxError
+from arena.files import File, Tree, read_folder, text_file, tree_id
+from arena.identity import identify
+from arena.sandbox.guest.channel import encode
+from arena.sandbox.guest.link import GuestLost, Link
+from arena.sandbox.guest.trees import pack
+from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
+from arena.tournament.objective import Frame, Game
+from objectives.kit.bot import HOST, Bot, Fault, Lost, Played, play_game
+from objectives.kit.host import LOAD_SECONDS
+from objectives.kit.spar import MEMORY_MB, referee_of
+
+HERE = Path(__file__).parent
+BOT_SPEC = Spec(memory_mb=MEMORY_MB, disk_mb=512, processes=64, shared=share_code("objectives/kit"))
+
+
+@dataclass(frozen=True)
+class BotGame:
+    name: str
+    version: int  # raise it when the referee decides anything differently
+
+    @cached_property
+    def id(self) -> str:
+        return identify(self.name, self.version, self.brief, tree_id(self.starter))
+
+    @property
+    def brief(self) -> str:
+        return (HERE / self.name / "brief.md").read_text("utf-8") + self._fill("bots.md")
+
+    @property
+    def starter(self) -> Tree:
+        return {
+            **read_folder(HERE / self.name / "starter"),
+            "rules.py": File((HERE / self.name / "rules.py").read_bytes()),
+            "spar.py": text_file(self._fill("spar.py.txt")),
+            "README.md": text_file(self.brief),
+        }
+
+    def _fill(self, template: str) -> str:
+        return Template((HERE / "templates" / template).read_text("utf-8")).substitute(
+            game=self.name,
+            function=referee_of(self.name).FUNCTION,
+            guest_path=GUEST_PATH,
+            load_seconds=LOAD_SECONDS,
+            memory_mb=MEMORY_MB,
+        )
+
+    @property
+    def workshop(self) -> Spec:
+        game = f"objectives/{self.name}"
+        return Spec(shared=share_code("objectives/kit", f"{game}/rules.py", f"{game}/referee.py"))
+
+    def scripts(self, round_number: int) -> Mapping[str, Script]:
+        players = sorted((HERE / self.name / "players").glob("*.py"))
+        rewrites = [Script("cat > main.py", player.read_bytes()) for player in players]
+        return {
+            "reference": rewrites[-1],
+            "rewriter": rewrites[min(round_number, len(rewrites)) - 1],
+            "breaker": Script("echo 'def oops(:' >> main.py") if round_number == 2 else rewrites[0],
+            "tuner": Script(
+                f"PYTHONPATH={GUEST_PATH} python -Pm objectives.kit.tuner {self.name} {round_number}"
+            ),
+        }
+
+    def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
+        with closing(Bot(partial(_host, sandbox, codebase), WORKSPACE)) as bot:
+            while True:
+                try:
+                    bot.begin(referee_of(self.name).FUNCTION, seed=0)
+                except Lost:
+                    continue
+                except Fault as fault:
+                    return str(fault) or "main.py did not load"
+                return None
+
+    def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
+        referee, sides = referee_of(self.name), range(len(codebases))
+        seatings = [[(side + shift) % len(sides) for side in sides] for shift in sides]
+        with ExitStack() as stack:
+            bots = [
+                stack.enter_context(closing(Bot(partial(_host, sandbox, c), WORKSPACE))) for c in codebases
+            ]
+            return [
+                [
+                    _by_side(play_game(referee, [bots[side] for side in seats], seed), seats)
+                    for seats in seatings
+                ]
+                for seed in seeds
+            ]
+
+    def replay(self, record: Any) -> list[Frame]:
+        return [Frame(*position) for position in referee_of(self.name).replay(record)]
+
+
+def _host(sandbox: Sandbox, codebase: Tree) -> Link:
+    link = sandbox.start(HOST, BOT_SPEC)
+    try:
+        link.ask(b"p", encode(*pack(codebase)))
+    except GuestLost as error:
+        raise SandboxError(f"A bot's sandbox was lost: {error}") from None
+    return link
+
+
+def _by_side(played: Played, seats: list[int]) -> Game:
+    seat_of = [seats.index(side) for side in range(len(seats))]
+    return Game(
+        seats=seats,
+        winner=None if played.winner is None else seats[played.winner],
+        moves=played.moves,
+        ending=played.ending,
+        faults=[played.faults[seat] for seat in seat_of],
+        forfeits=[played.forfeits[seat] for seat in seat_of],
+        record=played.record,
+    )

@@ -1,0 +1,2 @@
+"""Running bots and refereeing their games. It also runs inside sandboxes, so it needs only the standard
+library and the guest package."""

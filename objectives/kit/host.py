@@ -1,0 +1,165 @@
+"""The guest program that keeps one bot: a fresh process for each game, and a clock that it can't touch."""
+
+import os
+import time
+from contextlib import suppress
+
+from arena.sandbox.guest import warden
+from arena.sandbox.guest.channel import Channel, Closed, decode
+from arena.sandbox.guest.trees import unpack, walk, write_tree
+from objectives.kit import player
+from objectives.kit.player import DEAD, FAILED, VALUE
+
+LOAD_SECONDS = 10
+MAX_REPLY = 2**16
+IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit
+WRITABLE = ("/workspace", "/tmp", "/dev/shm")
+
+Answer = tuple[bytes, bytes]
+
+
+class Out(Exception):
+    """The bot has been stopped, and takes no further part in this game."""
+
+
+class Life:
+    """A bot's processes during one game."""
+
+    def __init__(self, memory_bytes: int, folder: str, function: str, seed: int, output: str) -> None:
+        self.memory_bytes, self.allowance = memory_bytes, float(LOAD_SECONDS)
+        self.death: str | None = None
+        self.charged = warden.total_cpu([])
+        requests, replies = os.pipe(), os.pipe()
+        if (pid := os.fork()) == 0:
+            try:
+                _leave_host(keep=(requests[0], replies[1]), output=output)
+                player.play(Channel(requests[0], replies[1]), folder, function, seed)
+            except SystemExit as error:
+                os._exit(error.code if isinstance(error.code, int) else 0)
+            finally:
+                os._exit(1)
+        os.close(requests[0])
+        os.close(replies[1])
+        os.set_blocking(requests[1], False)
+        self.pid, self.channel = pid, Channel(replies[0], requests[1], MAX_REPLY)
+        self.loadavg = os.open("/proc/loadavg", os.O_RDONLY)
+
+    def ask(self, request: bytes | None, seconds: float, grace: float = 0) -> Answer:
+        """The bot's reply. One that comes within `grace` of its limit fails, but the bot lives on."""
+        try:
+            if self.death is None:
+                self.allowance = seconds + grace
+                answer = self._wait(request, seconds)
+                if (used := self._uncharged()) > self.allowance:
+                    raise self._out_of_time(seconds)
+                self.charged += used
+                return answer if used <= seconds else (FAILED, str(self._out_of_time(seconds)).encode())
+        except Out as out:
+            self.kill(str(out))
+        return DEAD, str(self.death).encode()
+
+    def _wait(self, request: bytes | None, seconds: float) -> Answer:
+        # Idleness is counted in looks that find nothing runnable, so a busy machine is not held against it.
+        idle, next_look = 0.0, time.monotonic() + warden.TICK
+        try:
+            if request:
+                self.channel.send(b"?", request)
+            while (answer := self.channel.glance(warden.TICK)) is None:
+                if time.monotonic() >= next_look:
+                    next_look = time.monotonic() + warden.TICK
+                    idle += 0 if warden.any_working(self.inspect(seconds)) else warden.TICK
+                if idle > seconds * IDLE_FACTOR:
+                    raise Out(f"timed out: it slept or blocked for over {seconds * IDLE_FACTOR:g} s")
+        except Closed:
+            code = warden.kill_all().get(self.pid, 0)
+            raise Out(_exited(code) if code != -9 else "sent something that is not a reply") from None
+        if answer[0] == DEAD:
+            raise Out(answer[1].decode(errors="replace"))
+        return VALUE if answer[0] == VALUE else FAILED, answer[1]
+
+    def inspect(self, seconds: float) -> list[warden.Process]:
+        processes = warden.census()
+        if warden.total_cpu(processes) - self.charged > self.allowance:
+            raise self._out_of_time(seconds)
+        if warden.over_memory(processes, self.memory_bytes):
+            raise Out(f"used more than {self.memory_bytes // 2**20} MiB of memory")
+        if (code := warden.reap().get(self.pid)) is not None:
+            raise Out(_exited(code))
+        return processes
+
+    def _uncharged(self) -> float:
+        """CPU time since the last reply. The newest pid says cheaply whether the bot is still alone."""
+        alone = int(os.pread(self.loadavg, 128, 0).rpartition(b" ")[2]) == self.pid
+        return (
+            warden.total_cpu([warden.Process(self.pid, 0, 0, 0)] if alone else warden.census()) - self.charged
+        )
+
+    @staticmethod
+    def _out_of_time(seconds: float) -> Out:
+        return Out(f"timed out: it used over {seconds:g} s of CPU")
+
+    def kill(self, reason: str) -> None:
+        self.death = self.death or reason
+        warden.kill_all()
+
+    def close(self) -> None:
+        self.kill("the game is over")
+        for file in (self.channel.source, self.channel.sink, self.loadavg):
+            os.close(file)
+
+
+def _exited(code: int) -> str:
+    return f"exited with code {code}" if code >= 0 else f"was killed by signal {-code}"
+
+
+def _leave_host(keep: tuple[int, int], output: str) -> None:
+    os.setsid()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), 1)
+    os.dup2(1, 2)
+    for file in set(range(3, 32)).difference(keep):
+        with suppress(OSError):
+            os.close(file)
+    warden.prctl(warden.PR_SET_DUMPABLE, 1, 0, 0, 0)
+
+
+def _fingerprint() -> object:
+    try:
+        files = [
+            (e.path, e.stat(follow_symlinks=False).st_ctime_ns)
+            for f in WRITABLE
+            for e in walk(f, mounts=False)
+        ]
+    except OSError:
+        return None
+    return files, [os.stat(folder).st_mode for folder in WRITABLE]
+
+
+def main(memory_bytes: int, processes: int) -> None:
+    warden.take_charge(memory_bytes, processes)
+    referee, life, pristine = Channel(0, 1), None, None
+    referee.send(VALUE)
+    while True:
+        watching = life is not None and life.death is None
+        if (message := referee.receive(warden.TICK if watching else None)) is None:
+            assert life
+            try:
+                life.inspect(life.allowance)
+            except Out as out:
+                life.kill(f"{out}, between moves")
+            continue
+        match message:
+            case b"c", body if life:
+                seconds, grace, request = body.split(b" ", 2)
+                referee.send(*life.ask(request, float(seconds), float(grace)))
+            case b"p", body:
+                write_tree(WRITABLE[0], unpack(*decode(body)))
+                pristine = _fingerprint()
+                referee.send(VALUE)
+            case b"b", body:
+                life = Life(memory_bytes, **decode(body)[0])
+                referee.send(*life.ask(None, LOAD_SECONDS))
+            case b"e", _ if life:
+                life.close()
+                life = None
+                referee.send(VALUE if pristine is None or pristine == _fingerprint() else FAILED)

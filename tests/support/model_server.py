@@ -1,0 +1,99 @@
+"""A scripted model behind a real OpenAI-compatible server on loopback."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Response:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def says(text=None, usage=(100, 10), **more):
+    message = {"role": "assistant", "content": text, **more}
+    tokens = {"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {}
+    return Response({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}], **tokens})
+
+
+def calls(*commands, text=None, **more):
+    functions = [
+        c if isinstance(c, dict) else {"name": "bash", "arguments": json.dumps({"command": c})}
+        for c in commands
+    ]
+    return says(
+        text,
+        tool_calls=[{"id": f"call_{n}", "type": "function", "function": f} for n, f in enumerate(functions)],
+        **more,
+    )
+
+
+def fails(status, message="", **headers):
+    return Response(
+        {"error": {"message": message}}, status, {k.replace("_", "-"): v for k, v in headers.items()}
+    )
+
+
+def step(request):
+    """How many replies the attempt has had."""
+    return sum(message["role"] == "assistant" for message in request["messages"])
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests, self.headers = [], []
+        self.answer = lambda request: says("Done.")
+
+    def script(self, *responses):
+        """Each attempt gets these in turn, and then says that it is done."""
+        self.answer = lambda request: [*responses, says("Done.")][min(step(request), len(responses))]
+
+    def queue(self, *responses):
+        """Successive requests get these."""
+        waiting = iter(responses)
+        self.answer = lambda request: next(waiting, says("Done."))
+
+    def entrant(self, name, more=""):
+        model = f'model = "openai-compatible/{name}"\nbase_url = "{self.url}"'
+        return f'[[entrants]]\nname = "{name}"\n{model}\n{more}\n'
+
+    def handle_error(self, request, address):
+        """Tests kill clients in mid-request."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        assert self.path == "/v1/chat/completions"
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.headers.append(self.headers)
+        if (response := self.server.answer(request)) is None:
+            return  # the connection just drops
+        body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        self.send_response(response.status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **response.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass

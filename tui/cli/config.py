@@ -1,0 +1,86 @@
+"""prizefight.toml, checked whole before anything runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from arena.agents.hiring import hire
+from arena.agents.interface import Agent
+from arena.entrant import Entrant, Limits
+from arena.errors import BadKey, UserError
+from arena.settings import Settings, TomlFile
+from arena.tournament.match import Match
+from arena.tournament.objective import find_objective
+from arena.tournament.schedule import MAX_MATCHES, Tournament, round_robin
+
+
+class Config(Settings):
+    seed: int = 1
+    budget_usd: float | None = Field(None, gt=0, le=10**9)
+    retry_minutes: float = Field(5.0, ge=0, le=10**4)
+    limits: Limits = Limits()
+    entrants: list[Entrant] = Field(min_length=1)
+    tournament: Tournament | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: TomlFile
+    config: Config
+    matches: list[Match]
+
+    def hire(self) -> dict[str, Agent]:
+        """The agents, by name. This is the step that needs keys."""
+        config, agents = self.config, {}
+        limited = config.budget_usd is not None or config.limits.usd is not None
+        for number, entrant in enumerate(config.entrants):
+            with _at(self.file, "entrants", number):
+                agents[entrant.name] = hire(entrant, limited, config.retry_minutes * 60)
+        return agents
+
+
+def load_plan(path: Path) -> Plan:
+    if not path.exists():
+        raise UserError(f"{path}: no such file. `prizefight init` writes one to start from.")
+    file = TomlFile.read(path)
+    config = file.parse(Config)
+    if (twice := _repeat([entrant.name.casefold() for entrant in config.entrants])) is not None:
+        name = config.entrants[twice].name
+        raise file.error(
+            ("entrants", twice, "name"), f"{name!r} is used twice. Give each entrant its own name."
+        )
+    if config.tournament is None:
+        raise file.error((), "there is nothing to run. Add a [tournament] section.")
+    return Plan(file, config, _matches(file, config, config.tournament))
+
+
+def _matches(file: TomlFile, config: Config, tournament: Tournament) -> list[Match]:
+    if (count := len(config.entrants)) < 2:
+        raise file.error(("tournament",), "it needs two entrants. Add another [[entrants]] table.")
+    with _at(file, "tournament", "objectives"):
+        objectives = [find_objective(name) for name in tournament.objectives]
+        if (twice := _repeat([objective.name for objective in objectives])) is not None:
+            raise UserError(f"{objectives[twice].name!r} is listed twice. Remove one.")
+    if (total := count * (count - 1) // 2 * len(objectives) * tournament.matches) > MAX_MATCHES:
+        raise file.error(
+            ("tournament", "matches"), f"that makes {total:,} in all, and the limit is {MAX_MATCHES:,}."
+        )
+    return round_robin(tournament, objectives, config.entrants, config.limits, config.seed)
+
+
+def _repeat(names: Sequence[str]) -> int | None:
+    return next((number for number, name in enumerate(names) if name in names[:number]), None)
+
+
+@contextmanager
+def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
+    """Gives a fault its place in the file."""
+    try:
+        yield
+    except UserError as error:
+        raise file.error(
+            (*location, error.key) if isinstance(error, BadKey) else location, str(error)
+        ) from None

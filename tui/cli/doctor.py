@@ -1,0 +1,62 @@
+"""`doctor`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from arena.errors import InfrastructureError, UserError
+from tui.cli.run import CONFIG, ConfigPath
+from tui.text import plain
+
+
+def doctor(config: ConfigPath = CONFIG) -> None:
+    """Check the sandbox, the config and the keys."""
+    checks: dict[str, Callable[[], str]] = {"sandbox": _sandbox, "results": _results}
+    if config.exists() or config != CONFIG:
+        checks |= {"config": lambda: _config(config), "keys": lambda: _keys(config)}
+    failed = set()
+    for name, check in checks.items():
+        if name == "keys" and "config" in failed:
+            break
+        try:
+            status, detail = "ok", check()
+        except (UserError, InfrastructureError) as error:
+            status, detail = "FAIL", str(error)
+            failed.add(name)
+        print(f"{status:5}{name:9}{plain(detail)}".replace("\n", "\n" + " " * 14))
+    if "config" not in checks:
+        print(f"{'-':5}{'config':9}There is no {CONFIG} here. `prizefight init` writes one.")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _sandbox() -> str:
+    from arena.sandbox.choice import choose_sandbox
+    from arena.sandbox.shell import Shell
+
+    with Shell(sandbox := choose_sandbox()) as shell:
+        if shell.run("python -c 'import numpy, pytest'", seconds=60).exit_code:
+            raise UserError(
+                "Python's packages don't show inside it. Install Prizefight in a virtual environment."
+            )
+    return sandbox.name
+
+
+def _results() -> str:
+    from arena.store.database import Store
+
+    return f"{Store.open().engine.url}" if Store.exists() else "none yet"
+
+
+def _config(path: Path) -> str:
+    from tui.cli.config import load_plan
+
+    plan = load_plan(path)
+    return f"{path}: {len(plan.config.entrants)} entrants, {len(plan.matches)} matches"
+
+
+def _keys(path: Path) -> str:
+    from tui.cli.config import load_plan
+
+    load_plan(path).hire()
+    return "Every entrant has what it needs. No model was called."

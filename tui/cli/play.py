@@ -1,0 +1,69 @@
+"""`play`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import UserError
+from tui.cli.options import Format
+from tui.columns import Columns
+
+COLUMNS: Columns = {
+    "Codebase": lambda row: row["codebase"],
+    "Wins": lambda row: str(row["wins"]),
+    "Draws": lambda row: str(row["draws"]),
+    "Forfeits": lambda row: str(row["forfeits"]),
+    "Round": lambda row: row["result"],
+}
+
+
+def play(
+    objective: Annotated[str, typer.Argument(help="What to compete on, such as gomoku.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR DIR", help="The codebases.")],
+    games: Annotated[int, typer.Option(min=2, max=100_000, help="The most games to play, in pairs.")] = 1000,
+    all_games: Annotated[
+        bool, typer.Option("--all-games", help="Play on once the round is decided.")
+    ] = False,
+    seed: Annotated[int, typer.Option(help="The same seed and code give the same games.")] = 1,
+    format: Format = "table",
+) -> None:
+    """Play one round between folders."""
+    from arena.files import read_folder
+    from arena.processes import available_cores, process_pool
+    from arena.sandbox.choice import choose_sandbox
+    from arena.tournament.objective import find_objective
+    from arena.tournament.round import Venue
+
+    contest = find_objective(objective)
+    if len(folders) != 2:
+        raise UserError(f"{objective} is played by two codebases, not {len(folders)}. Name two folders.")
+    codebases = [read_folder(folder) for folder in folders]
+    with process_pool(cores := available_cores()) as pool:
+        venue = Venue(choose_sandbox(hidden=folders), pool, cores)
+        result = venue.play_round(contest, codebases, seed, games, stop_early=not all_games)
+
+    if format == "json":
+        fields = ("moves", "draws", "wins", "forfeits", "winner", "significant", "invalid")
+        print(json.dumps({"games": len(result.games)} | {name: getattr(result, name) for name in fields}))
+        return
+
+    import polars as pl
+
+    from tui.cli.output import emit
+
+    rows, notes = [], []
+    for side, folder in enumerate(folders):
+        outcome = {side: "won", None: "drew"}.get(result.winner, "lost")
+        counts = {"wins": result.wins[side], "draws": result.draws, "forfeits": result.forfeits[side]}
+        rows.append({"codebase": str(folder), **counts, "result": outcome})
+        faults = Counter(game.faults[side] for game in result.games if game.faults[side])
+        notes += [f"{folder} could not compete: {result.invalid[side]}"] if result.invalid[side] else []
+        notes += [f"{folder}, in {count} of its games: {fault}" for fault, count in faults.most_common(2)]
+    if result.games and result.winner is not None:
+        notes.append(
+            f"The lead {'is more than' if result.significant else 'could be'} noise, at the 5% level."
+        )
+    emit(pl.DataFrame(rows), format, COLUMNS, notes=notes)

@@ -1,0 +1,41 @@
+"""A run's progress, read from the store: a live bar on a terminal, and a line now and then elsewhere."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from arena.money import NANOS, dollars
+from arena.store.attempts import count_running, total_spent
+from arena.store.database import Store
+from arena.tournament.schedule import rounds_played
+from tui.cli.output import say
+
+LINE_SECONDS = 10
+
+
+@contextmanager
+def live_progress(store: Store, budget_usd: float | None) -> Iterator[Callable[[], None]]:
+    console = Console(stderr=True)
+    columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    bar = Progress(
+        *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
+    )
+    task, last_line, next_line_at = bar.add_task(""), "", 0.0
+
+    def tick() -> None:
+        nonlocal last_line, next_line_at
+        done, total = rounds_played(store)
+        with store.session() as session:
+            running, spent = count_running(session), dollars(total_spent(session) / NANOS)
+        budget = f" of {dollars(budget_usd)}" if budget_usd else ""
+        line = f"{done}/{total} rounds, {running} working, {spent}{budget} spent"
+        bar.update(task, completed=done, total=total, description=line, refresh=True)
+        if not console.is_terminal and line != last_line and time.monotonic() >= next_line_at:
+            say(line)
+            last_line, next_line_at = line, time.monotonic() + LINE_SECONDS
+
+    with bar:
+        yield tick

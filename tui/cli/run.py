@@ -1,0 +1,58 @@
+"""`init`, `run` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import UserError
+from tui.cli.options import Format, Workers
+
+CONFIGS = Path(__file__).parent / "configs"
+CONFIG = Path("prizefight.toml")
+ConfigPath = Annotated[Path, typer.Argument(metavar="[CONFIG]", help="The configuration file.")]
+
+
+def init() -> None:
+    """Write a commented prizefight.toml."""
+    try:
+        with CONFIG.open("xb") as file:
+            file.write((CONFIGS / "template.toml").read_bytes())
+    except OSError as error:
+        raise UserError(f"{CONFIG}: {error.strerror}. It was left as it is.") from None
+    typer.echo(f"Wrote {CONFIG}. List your models in it, then type `prizefight run`.", err=True)
+
+
+def run(
+    config: ConfigPath = CONFIG,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the work left, and do none.")] = False,
+    workers: Workers = None,
+    format: Format = "table",
+) -> None:
+    """Run or resume everything in the config."""
+    from arena.store.database import Store
+    from tui.cli.config import load_plan
+    from tui.cli.running import execute, forecast
+
+    plan = load_plan(config)
+    if dry_run:
+        forecast(plan, format)
+    else:
+        execute(plan, plan.hire(), Store.open(), workers, format)
+
+
+def demo(workers: Workers = None, format: Format = "table") -> None:
+    """A real run among baselines, with no key."""
+    from arena.store.attempts import entrant_ids
+    from arena.store.database import Store
+    from tui.cli.config import load_plan
+    from tui.cli.output import say
+    from tui.cli.running import execute
+
+    plan, store = load_plan(CONFIGS / "demo.toml"), Store.open()
+    with store.session() as session:
+        others = entrant_ids(session) - {entrant.id for entrant in plan.config.entrants}
+    if others:
+        store = Store(store.folder / "demo")
+        say(f"Your own results stay as they are. The demo's go to PRIZEFIGHT_DATA={store.folder}")
+    execute(plan, plan.hire(), store, workers, format)

@@ -1,0 +1,61 @@
+"""`standings` and `rate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from tui.cli.options import Format, FormatName
+from tui.columns import standings_columns
+
+if TYPE_CHECKING:
+    from arena.store.database import Store
+
+Method = Annotated[Literal["trueskill", "elo"], typer.Option(help="TrueSkill, or Bradley–Terry Elo.")]
+
+
+def standings(
+    objective: Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")] = None,
+    method: Method = "trueskill",
+    earlier: Annotated[
+        bool, typer.Option("--earlier", help="Include earlier configurations' matches.")
+    ] = False,
+    format: Format = "table",
+) -> None:
+    """Print the tournament's standings."""
+    from arena.store.database import Store
+
+    print_standings(Store.find(), format, objective, method, earlier)
+
+
+def print_standings(
+    store: "Store",
+    format: FormatName,
+    objective: str | None = None,
+    method: str = "trueskill",
+    earlier: bool = False,
+) -> None:
+    from arena.tournament import standings as derive
+    from tui.cli.output import emit
+
+    stored, columns = derive.match_results(store), standings_columns(method)
+    names = sorted(set(derive.select_results(stored, objective, earlier).drop_nulls("result")["objective"]))
+    if format == "table" and len(names) > 1:
+        for name in names:
+            emit(derive.standings(stored, name, method, earlier).table, format, columns, name)
+    result = derive.standings(stored, objective, method, earlier)
+    emit(result.table, format, columns, names[0] if len(names) == 1 else "Overall", result.notes)
+
+
+def rate(
+    file: Annotated[Path, typer.Argument(help="A CSV file with the columns model_a, model_b and winner.")],
+    method: Method = "trueskill",
+    format: Format = "table",
+) -> None:
+    """Print standings for matches played elsewhere."""
+    from arena.tournament.results_file import read_results
+    from arena.tournament.table import rank
+    from tui.cli.output import emit
+
+    result = rank(read_results(file), method)
+    emit(result.table, format, standings_columns(method, costs=False), notes=result.notes)
