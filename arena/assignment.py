@@ -1,10 +1,11 @@
 """What an entrant is given to work on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from arena.files import Tree
 from arena.sandbox.interface import Spec
+from arena.transcript import Event
 
 MAX_GROWTH_MB = 16  # how much larger than its base a snapshot may be
 
@@ -26,3 +27,5 @@ class Assignment:
     spec: Spec = field(default_factory=Spec)
     prepare: str | None = None  # a command of ours, run before the entrant starts
     scripts: Mapping[str, Script] = field(default_factory=dict)  # by baseline; one that is not here idles
+    # Whether a workspace and its transcript hold anything to judge. By default, whether any file has changed.
+    usable: Callable[[Tree, Sequence[Event]], bool] | None = None
