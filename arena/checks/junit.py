@@ -1,0 +1,38 @@
+"""Each test's result, from JUnit XML reports."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+OUTCOMES = {"failure": "failed", "error": "failed", "skipped": "skipped"}
+MAX_MESSAGE = 2000
+
+
+class TestResult(NamedTuple):
+    outcome: str  # passed, failed, skipped, or missing from the report
+    message: str = ""
+
+
+def junit_name(test: str) -> str:
+    """A pytest node id as reports name it: `a/b.py::C::t[1]` is `a.b.C::t[1]`. Other names stay."""
+    address, bracket, parameters = test.partition("[")
+    path, *names = address.split("::")
+    if not names or not path.endswith(".py"):
+        return test
+    classname = ".".join([path.removesuffix(".py").replace("/", "."), *names[:-1]])
+    return f"{classname}::{names[-1]}{bracket}{parameters}"
+
+
+def read_reports(reports: Iterable[bytes]) -> dict[str, TestResult]:
+    """A test that is reported twice has passed only if it passed both times."""
+    results: dict[str, TestResult] = {}
+    for report in reports:
+        with suppress(ElementTree.ParseError, LookupError, ValueError):  # its tests count as missing
+            for case in ElementTree.fromstring(report).iter("testcase"):
+                name = "::".join(filter(None, (case.get("classname"), case.get("name"))))
+                results.setdefault(name, TestResult("passed"))
+                for detail in (child for child in case if child.tag in OUTCOMES):
+                    message = (detail.text or detail.get("message", ""))[-MAX_MESSAGE:]
+                    results[name] = TestResult(OUTCOMES[detail.tag], message)
+    return results
