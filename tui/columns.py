@@ -1,6 +1,6 @@
 """How result rows are worded for people, in the terminal and everywhere else."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from arena.money import dollars
@@ -28,3 +28,66 @@ def standings_columns(method: str = "trueskill", costs: bool = True) -> Columns:
         "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
         **({"Cost": lambda row: money(row["cost_usd"])} if costs else {}),
     }
+
+
+def whole(usd: float) -> str:
+    """Earnings, without cents where they would be clutter."""
+    return f"{'-' if usd < 0 else ''}${abs(usd):,.0f}" if abs(usd) >= 100 or usd % 1 == 0 else dollars(usd)
+
+
+def _group(by: str | None) -> Columns:
+    return {**({by.title(): lambda row: row[by]} if by else {}), "Entrant": lambda row: row["entrant"]}
+
+
+def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
+    """Ungraded dollars and pass@k get columns only where the rows have them."""
+    columns = {
+        **_group(by),
+        "Earned": lambda row: f"{whole(row['earned_usd'])} of {whole(row['total_usd'])}",
+        "95% interval": lambda row: f"{whole(row['low_usd'])}–{whole(row['high_usd'])}",
+        "Ungraded": lambda row: whole(row["ungraded_usd"]),
+        "Passed": lambda row: f"{round(row['passed'], 1):g}/{row['tasks']}",
+        "Best of k": _best_of_k,
+        "Cost": lambda row: money(row["cost_usd"]),
+        "Net": lambda row: "unknown" if row["net_usd"] is None else whole(row["net_usd"]),
+    }
+    needed = {
+        "Ungraded": any(row["ungraded_usd"] for row in rows),
+        "Best of k": any(row["k"] > 1 for row in rows),
+    }
+    return {heading: cell for heading, cell in columns.items() if needed.get(heading, True)}
+
+
+def _best_of_k(row: Row) -> str:
+    return (
+        ""
+        if row["pass_at_k"] is None
+        else f"{whole(row['earned_at_k_usd'])}, {row['pass_at_k']:.0%} @{row['k']}"
+    )
+
+
+def manager_columns(by: str | None = None) -> Columns:
+    return {
+        **_group(by),
+        "Earned": lambda row: f"{whole(row['manager_earned_usd'])} of {whole(row['manager_total_usd'])}",
+        "Random earns": lambda row: whole(row["random_usd"]),
+        "Longest earns": lambda row: whole(row["longest_usd"]),
+    }
+
+
+def signed(scoreboard: str, amount: float) -> str:
+    return f"{'+' if amount > 0 else ''}{whole(amount) if scoreboard == 'dollars' else f'{amount:.1f}'}"
+
+
+COMPARISON_COLUMNS: Columns = {
+    "Scoreboard": lambda row: row["scoreboard"],
+    "Difference": lambda row: signed(row["scoreboard"], row["difference"]),
+    "95% interval": lambda row: " to ".join(signed(row["scoreboard"], row[end]) for end in ("low", "high")),
+}
+VERDICT_COLUMNS: Columns = {
+    "Task": lambda row: row["task"],
+    "Entrant": lambda row: row["entrant"],
+    "Paid": lambda row: whole(row["price_usd"] * row["passed"]),
+    "Why": lambda row: row["reason"],
+}
+TEXT_HEADINGS = {"Entrant", "Why", "Result"}  # aligned left wherever they stand, as the first column is

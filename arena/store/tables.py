@@ -119,3 +119,58 @@ class ChargeRow(SQLModel, table=True):
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
     input_tokens: int | None
     output_tokens: int | None
+
+
+class TaskRow(SQLModel, table=True):
+    __tablename__ = "task"
+    id: str = Field(primary_key=True)  # of its definition
+    name: str  # the id that people use
+    kind: str
+    price_nanos: int = Field(sa_type=BigInteger)
+    brief: str = Field(sa_type=JSON)
+    proposals: list[tuple[str, str]] = Field(sa_type=JSON)  # name and text, in the source's order
+    answer: str | None
+    choices: int  # how many proposals there are
+    longest_is_right: bool
+
+
+class PreparationRow(SQLModel, table=True):
+    """What is worked out once for a freelance task."""
+
+    __tablename__ = "preparation"
+    id: str = Field(primary_key=True)  # the task's for its criteria, and the setup's for its files
+    data: dict[str, Any] = Field(sa_type=JSON)
+
+
+class SuiteRow(SQLModel, table=True):
+    __tablename__ = "suite"
+    name: str = Field(primary_key=True)
+    note: str | None = Field(sa_type=JSON)  # shown wherever its dollars are
+
+
+class JobRow(SQLModel, table=True):
+    """One entrant's one go at one task. Its attempt, if it has one, has this id as its `work_id`."""
+
+    __tablename__ = "job"
+    id: str = Field(primary_key=True)
+    task_id: str = Field(foreign_key="task.id")
+    suite: str = Field(foreign_key="suite.name")
+    entrant_id: str = Field(foreign_key="entrant.id")
+    number: int
+    outside: bool  # the work was made elsewhere
+    terms: dict[str, Any] = Field(sa_type=JSON)  # the seed and limits that it is done under
+    shown: list[str] = Field(sa_type=JSON)  # the proposals, in the order of their letters from A
+    current: bool = True
+    trouble: str | None = Field(default=None, sa_type=JSON)
+
+
+class VerdictRow(SQLModel, table=True):
+    __tablename__ = "verdict"
+    job_id: str = Field(foreign_key="job.id", primary_key=True)
+    passed: bool
+    reason: str = Field(sa_type=JSON)
+    choice: str | None = None  # the proposal, by the source's name for it
+    base_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what the entrant was given
+    snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what it gave back
+    details_id: str = Field(foreign_key="blob.id")  # JSON: each test's result, the output, the files restored
+    ended_at: datetime = Field(default_factory=now)

@@ -1,11 +1,12 @@
 """The `prizefight` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import io
 import sys
 
 import typer
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import doctor, play, run, standings
+from tui.cli import doctor, earnings, play, run, standings, tasks
 from tui.text import plain
 
 app = typer.Typer(
@@ -15,11 +16,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run.demo, run.init, doctor.doctor, run.run, standings.standings, play.play, standings.rate):
-    app.command()(command)
+for commands in (
+    (run.demo, run.init, doctor.doctor, run.run),
+    (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare),
+    (play.play, standings.rate, earnings.grade),
+):
+    for command in commands:
+        app.command()(command)
+app.add_typer(tasks.app, name="tasks")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (UserError, InfrastructureError) as error:

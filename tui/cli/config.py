@@ -15,6 +15,8 @@ from arena.settings import Settings, TomlFile
 from arena.tournament.match import Match
 from arena.tournament.objective import find_objective
 from arena.tournament.schedule import MAX_MATCHES, Tournament, round_robin
+from payouts.job import AgentJob
+from payouts.schedule import Payouts, plan_jobs
 
 
 class Config(Settings):
@@ -24,6 +26,7 @@ class Config(Settings):
     limits: Limits = Limits()
     entrants: list[Entrant] = Field(min_length=1)
     tournament: Tournament | None = None
+    payouts: Payouts | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Plan:
     file: TomlFile
     config: Config
     matches: list[Match]
+    jobs: list[AgentJob]
 
     def hire(self) -> dict[str, Agent]:
         """The agents, by name. This is the step that needs keys."""
@@ -52,9 +56,17 @@ def load_plan(path: Path) -> Plan:
         raise file.error(
             ("entrants", twice, "name"), f"{name!r} is used twice. Give each entrant its own name."
         )
-    if config.tournament is None:
-        raise file.error((), "there is nothing to run. Add a [tournament] section.")
-    return Plan(file, config, _matches(file, config, config.tournament))
+    if not config.tournament and not config.payouts:
+        raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
+    matches = _matches(file, config, config.tournament) if config.tournament else []
+    return Plan(file, config, matches, _jobs(file, config, config.payouts) if config.payouts else [])
+
+
+def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
+    try:
+        return plan_jobs(payouts, file.path.parent, config.entrants, config.limits, config.seed)
+    except BadKey as error:  # a fault inside a suite has its own place
+        raise file.error(("payouts", error.key), str(error)) from None
 
 
 def _matches(file: TomlFile, config: Config, tournament: Tournament) -> list[Match]:

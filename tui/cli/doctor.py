@@ -52,7 +52,8 @@ def _config(path: Path) -> str:
     from tui.cli.config import load_plan
 
     plan = load_plan(path)
-    return f"{path}: {len(plan.config.entrants)} entrants, {len(plan.matches)} matches"
+    work = f"{len(plan.matches)} matches and {len(plan.jobs)} task attempts"
+    return f"{path}: {len(plan.config.entrants)} entrants, {work}"
 
 
 def _keys(path: Path) -> str:

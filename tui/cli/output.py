@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tui.cli.options import FormatName
-from tui.columns import Columns, Row
+from tui.columns import TEXT_HEADINGS, Columns, Row
 from tui.text import markdown_cell, plain, to_csv
 
 
@@ -50,7 +50,9 @@ def _print_markdown(rows: Sequence[Row], columns: Columns, title: str, notes: It
 def _print_table(rows: Sequence[Row], columns: Columns, title: str) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, heading in enumerate(columns):
-        table.add_column(heading, justify="right" if number else "left", overflow="fold")
+        table.add_column(
+            heading, justify="right" if number and heading not in TEXT_HEADINGS else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(plain(cell(row))) for cell in columns.values()))
     console = Console(width=None if sys.stdout.isatty() else 1000)

@@ -1,7 +1,7 @@
 """A run's progress, read from the store: a live bar on a terminal, and a line now and then elsewhere."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -10,14 +10,15 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from arena.money import NANOS, dollars
 from arena.store.attempts import count_running, total_spent
 from arena.store.database import Store
-from arena.tournament.schedule import rounds_played
 from tui.cli.output import say
 
 LINE_SECONDS = 10
 
 
 @contextmanager
-def live_progress(store: Store, budget_usd: float | None) -> Iterator[Callable[[], None]]:
+def live_progress(
+    store: Store, counters: Mapping[str, Callable[[Store], tuple[int, int]]], budget_usd: float | None
+) -> Iterator[Callable[[], None]]:
     console = Console(stderr=True)
     columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     bar = Progress(
@@ -27,11 +28,13 @@ def live_progress(store: Store, budget_usd: float | None) -> Iterator[Callable[[
 
     def tick() -> None:
         nonlocal last_line, next_line_at
-        done, total = rounds_played(store)
+        counts = {noun: count(store) for noun, count in counters.items()}
+        done, total = map(sum, zip(*counts.values(), strict=True))
         with store.session() as session:
             running, spent = count_running(session), dollars(total_spent(session) / NANOS)
         budget = f" of {dollars(budget_usd)}" if budget_usd else ""
-        line = f"{done}/{total} rounds, {running} working, {spent}{budget} spent"
+        parts = ", ".join(f"{count[0]}/{count[1]} {noun}" for noun, count in counts.items())
+        line = f"{parts}, {running} working, {spent}{budget} spent"
         bar.update(task, completed=done, total=total, description=line, refresh=True)
         if not console.is_terminal and line != last_line and time.monotonic() >= next_line_at:
             say(line)

@@ -32,27 +32,34 @@ def run(
     """Run or resume everything in the config."""
     from arena.store.database import Store
     from tui.cli.config import load_plan
-    from tui.cli.running import execute, forecast
+    from tui.cli.running import execute, finish, forecast, print_results
 
     plan = load_plan(config)
     if dry_run:
         forecast(plan, format)
     else:
-        execute(plan, plan.hire(), Store.open(), workers, format)
+        problems = execute(plan, plan.hire(), store := Store.open(), workers)
+        print_results(store, [plan], format)
+        finish(problems)
 
 
 def demo(workers: Workers = None, format: Format = "table") -> None:
-    """A real run among baselines, with no key."""
+    """A real tournament and payout run among baselines, with no key."""
     from arena.store.attempts import entrant_ids
     from arena.store.database import Store
     from tui.cli.config import load_plan
     from tui.cli.output import say
-    from tui.cli.running import execute
+    from tui.cli.running import execute, finish, print_results
 
-    plan, store = load_plan(CONFIGS / "demo.toml"), Store.open()
+    plans, store = (
+        [load_plan(CONFIGS / f"demo-{part}.toml") for part in ("tournament", "payouts")],
+        Store.open(),
+    )
     with store.session() as session:
-        others = entrant_ids(session) - {entrant.id for entrant in plan.config.entrants}
+        others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
     if others:
         store = Store(store.folder / "demo")
         say(f"Your own results stay as they are. The demo's go to PRIZEFIGHT_DATA={store.folder}")
-    execute(plan, plan.hire(), store, workers, format)
+    problems = [problem for plan in plans for problem in execute(plan, plan.hire(), store, workers)]
+    print_results(store, plans, format)
+    finish(problems)

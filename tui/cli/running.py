@@ -1,21 +1,29 @@
 """Carrying out a plan, with its progress on show."""
 
+import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import polars as pl
 import typer
 
 from arena.agents.interface import Agent
-from arena.engine import default_workers, start_engine
+from arena.engine import Engine, default_workers, start_engine
+from arena.entrant import Limits
 from arena.errors import Paused
 from arena.sandbox.choice import choose_sandbox
 from arena.store.attempts import finished_work
 from arena.store.database import Store
-from arena.tournament.schedule import enter, troubles
+from arena.tournament.schedule import enter, rounds_played, troubles
+from arena.tournament.standings import match_results, standings
+from payouts.earnings import earnings, job_results
+from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
+from tui.cli.earnings import print_earnings
 from tui.cli.options import FormatName
 from tui.cli.output import emit, say
 from tui.cli.progress import live_progress
@@ -25,30 +33,65 @@ from tui.columns import Columns
 GO_ON = "Finished work is stored. Run the same command again to go on."
 
 
-def execute(
-    plan: Plan, agents: Mapping[str, Agent], store: Store, workers: int | None, format: FormatName
-) -> None:
-    config, problems = plan.config, Counter[str]()
-    sandbox = choose_sandbox(hidden=[store.folder, plan.file.path.parent])
+def execute(plan: Plan, agents: Mapping[str, Agent], store: Store, workers: int | None) -> list[str]:
+    """Runs what is missing, and returns why anything is still unfinished."""
+    config, problems = plan.config, list[str]()
+    hidden = {plan.file.path.parent, *(job.suite.folder for job in plan.jobs)}
+    with running(store, agents, config.limits, config.budget_usd, workers, hidden, problems) as engine:
+        matches = enter(store, plan.matches) if plan.matches else []
+        jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
+        left = [f"{len(matches)} of {len(plan.matches)} matches"] if plan.matches else []
+        left += [f"{len(jobs)} of {len(plan.jobs)} task attempts"] if plan.jobs else []
+        say(f"To do: {' and '.join(left)}. Sandbox: {engine.venue.sandbox.name}.")
+        counters = {"rounds": rounds_played} if plan.matches else {}
+        counters |= {"tasks": jobs_graded} if plan.jobs else {}
+        with live_progress(store, counters, config.budget_usd) as tick:
+            engine.run([*prepare(engine, jobs, tick), *matches], tick)
+        problems += (troubles(store) if plan.matches else []) + job_troubles(store, jobs)
+    return problems
+
+
+@contextmanager
+def running(
+    store: Store,
+    agents: Mapping[str, Agent],
+    limits: Limits,
+    budget_usd: float | None,
+    workers: int | None,
+    hidden: Iterable[Path],
+    problems: list[str],
+) -> Iterator[Engine]:
+    """An engine. A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
+    sandbox = choose_sandbox([store.folder, *hidden])
     try:
-        with start_engine(
-            store, sandbox, agents, config.limits, config.budget_usd, workers or default_workers()
-        ) as engine:
-            units = enter(store, plan.matches)
-            say(f"{len(units)} of {len(plan.matches)} matches to play. Sandbox: {sandbox.name}.")
-            with live_progress(store, config.budget_usd) as tick:
-                engine.run(units, tick)
-        problems.update(troubles(store))
+        with start_engine(store, sandbox, agents, limits, budget_usd, workers or default_workers()) as engine:
+            yield engine
     except Paused as pause:
-        problems[str(pause)] += 1
+        problems.append(str(pause))
     except KeyboardInterrupt:
         say(f"Stopped. {GO_ON}")
         sys.stderr.flush()
         os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
 
-    print_standings(store, format)
-    if problems:
-        for problem, count in problems.most_common(5):
+
+def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> None:
+    matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
+    if matches and jobs and format == "json":
+        boards = {
+            "standings": standings(match_results(store)).table,
+            "earnings": earnings(job_results(store)).table,
+        }
+        print(json.dumps({name: table.to_dicts() for name, table in boards.items()}, indent=2))
+        return
+    if matches:
+        print_standings(store, format)
+    if jobs:
+        print_earnings(store, format)
+
+
+def finish(problems: Iterable[str]) -> None:
+    if counted := Counter(problems):
+        for problem, count in counted.most_common(5):
             say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
         say(f"None of that was scored. {GO_ON}")
         raise typer.Exit(1)
@@ -59,7 +102,8 @@ def forecast(plan: Plan, format: FormatName) -> None:
     if Store.exists():
         with Store.open().session() as session:
             done = finished_work(session)
-    left = Counter(w.entrant.name for match in plan.matches for w in match.work if w.id not in done)
+    work = [w for match in plan.matches for w in match.work] + [w for job in plan.jobs for w in job.work]
+    left = Counter(w.entrant.name for w in work if w.id not in done)
     rows = [{"entrant": entrant.name, "attempts": left[entrant.name]} for entrant in plan.config.entrants]
     columns: Columns = {
         "Entrant": lambda row: row["entrant"],

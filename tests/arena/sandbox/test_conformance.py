@@ -123,9 +123,7 @@ def test_the_environment_is_not_passed_on(back_end, monkeypatch):
 
 
 def test_only_the_scratch_folders_are_writable(shell):
-    command = (
-        "find / -xdev -writable -type d; find /dev /usr/bin /opt -writable -type d; touch /tmp/a /workspace/a"
-    )
+    command = r"find / /dev /usr/bin /opt -xdev -writable -type d -exec touch {}/a \; -print 2>/dev/null"
     assert set(output(shell, command).split()) == {"/tmp", "/workspace", "/dev/shm"}
 
 

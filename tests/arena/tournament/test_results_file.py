@@ -41,7 +41,7 @@ def test_files_as_spreadsheets_save_them(read, text):
         ("a,b", "a.csv:6: winner is ''"),
         ("a,,tie", "a.csv:6: a name is missing"),
         ("a,a,tie", "a.csv:6: 'a' plays itself"),
-        ("É,b,tie", "a.csv:6: 'É' and 'é' differ only in case"),
+        ("É,b,tie", "a.csv:6: 'É' and 'é' look like one name"),
         ("a,b,tie,c", "a.csv:6: more cells"),
     ],
 )

@@ -22,6 +22,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "preparation",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "snapshot",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("base_id", sa.String(), nullable=True),
@@ -29,6 +35,51 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["base_id"],
             ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "suite",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("note", sa.JSON(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "task",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("price_nanos", sa.BigInteger(), nullable=False),
+        sa.Column("brief", sa.JSON(), nullable=False),
+        sa.Column("proposals", sa.JSON(), nullable=False),
+        sa.Column("answer", sa.String(), nullable=True),
+        sa.Column("choices", sa.Integer(), nullable=False),
+        sa.Column("longest_is_right", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "job",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("suite", sa.String(), nullable=False),
+        sa.Column("entrant_id", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("outside", sa.Boolean(), nullable=False),
+        sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("shown", sa.JSON(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("trouble", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["entrant_id"],
+            ["entrant.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["suite"],
+            ["suite.name"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["task.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -57,6 +108,34 @@ def upgrade() -> None:
             ["objective.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "verdict",
+        sa.Column("job_id", sa.String(), nullable=False),
+        sa.Column("passed", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.JSON(), nullable=False),
+        sa.Column("choice", sa.String(), nullable=True),
+        sa.Column("base_id", sa.String(), nullable=True),
+        sa.Column("snapshot_id", sa.String(), nullable=True),
+        sa.Column("details_id", sa.String(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["base_id"],
+            ["snapshot.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["details_id"],
+            ["blob.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["job_id"],
+            ["job.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("job_id"),
     )
     op.create_table(
         "attempt",

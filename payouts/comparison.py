@@ -1,0 +1,68 @@
+"""Whether two entrants really differ, on both scoreboards."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from arena.errors import UserError, suggest
+from arena.tournament.ratings import METHODS
+from arena.tournament.standings import select_results, tally
+from arena.tournament.table import Z, groups
+from payouts.earnings import task_scores
+from payouts.intervals import effective_size, paired_difference
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first entrant's figure less the second's, with its 95% interval."""
+
+    scoreboard: str
+    difference: float
+    low: float
+    high: float
+    basis: str
+
+    @property
+    def significant(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def compare(
+    matches: pl.DataFrame, jobs: pl.DataFrame, first: str, second: str, method: str
+) -> list[Difference]:
+    """Of the rows that `match_results` and `job_results` give."""
+    results, scores = select_results(matches), task_scores(jobs)
+    for name in (first, second):
+        if name not in (known := {*results["entrant"], *scores["entrant"]}):
+            raise UserError(f"There is no entrant {name!r}. {suggest(name, known)}")
+    if first == second:
+        raise UserError("Name two different entrants.")
+    found = [
+        each for each in (_rating(results, first, second, method), _dollars(scores, first, second)) if each
+    ]
+    if not found:
+        raise UserError(f"{first} and {second} share no graded task, and no finished matches connect them.")
+    return found
+
+
+def _rating(results: pl.DataFrame, first: str, second: str, method: str) -> Difference | None:
+    outcomes = tally(results)
+    if not any({first, second} <= group for group in groups(outcomes)):
+        return None
+    mean, sigma = map(float, METHODS[method](outcomes).difference(first, second))
+    count = results.drop_nulls("result")["match_id"].n_unique()
+    return Difference("rating", mean, mean - Z * sigma, mean + Z * sigma, f"{count} matches")
+
+
+def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None:
+    graded = scores.filter(pl.col("graded") > 0).with_columns(score=pl.col("passes") / pl.col("graded"))
+    graded = graded.unique(["entrant", "task_id"], maintain_order=True)
+    both = graded.filter(entrant=first).join(graded.filter(entrant=second), on="task_id")
+    if both.is_empty():
+        return None
+    prices, mine, theirs = (both[column].to_numpy() for column in ("price_usd", "score", "score_right"))
+    low, high = (float(share * prices.sum()) for share in paired_difference(prices, mine, theirs))
+    basis = (
+        f"{len(prices)} tasks graded for both, as informative as {effective_size(prices):.1f} of equal price"
+    )
+    return Difference("dollars", float(prices @ (mine - theirs)), low, high, basis)

@@ -1,0 +1,190 @@
+"""Earnings, derived from the stored verdicts."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import polars as pl
+from sqlalchemy import select
+from sqlmodel import col, func
+
+from arena.errors import UserError
+from arena.money import NANOS
+from arena.store.database import Store
+from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, SuiteRow, TaskRow, VerdictRow
+from payouts.intervals import effective_size, least_share, pass_at
+
+By = Literal["kind", "suite", "price"]
+BANDS = {0: "under $250", 250: "$250 to $999", 1000: "$1,000 to $3,999", 4000: "$4,000 and up"}
+FIGURES = pl.Schema(
+    {
+        **dict.fromkeys(
+            ("earned_usd", "total_usd", "ungraded_usd", "low_usd", "high_usd", "passed"), pl.Float64
+        ),
+        "tasks": pl.Int64,
+        **dict.fromkeys(("cost_usd", "net_usd", "spent_usd", "pass_rate", "effective_tasks"), pl.Float64),
+        "k": pl.Int64,
+        **dict.fromkeys(("pass_at_k", "earned_at_k_usd"), pl.Float64),
+        **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), pl.Float64),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Earnings:
+    table: pl.DataFrame  # best first
+    notes: list[str]  # what a reader must know before quoting it
+
+
+def job_results(store: Store) -> pl.DataFrame:
+    """A row for each stored job. `passed` is null until it is graded, and `nanos` if its cost is unknown."""
+    jobs = store.frame(
+        select(
+            col(JobRow.id).label("job_id"),
+            *(col(JobRow.entrant_id), col(EntrantRow.name).label("entrant"), col(JobRow.outside)),
+            *(
+                col(JobRow.task_id),
+                col(TaskRow.name).label("task"),
+                col(TaskRow.kind),
+                col(TaskRow.price_nanos),
+            ),
+            *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
+            *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed)),
+        )
+        .select_from(JobRow)
+        .join(EntrantRow)
+        .join(TaskRow)
+        .join(SuiteRow)
+        .outerjoin(VerdictRow)
+    )
+    unpriced = func.count() - func.count(col(ChargeRow.nanos))
+    costs = store.frame(
+        select(
+            col(AttemptRow.work_id).label("job_id"),
+            func.sum(ChargeRow.nanos).label("nanos"),
+            unpriced.label("unpriced"),
+        )
+        .join(ChargeRow)
+        .where(col(AttemptRow.stop).is_not(None), col(AttemptRow.match_id).is_(None))
+        .group_by(col(AttemptRow.work_id))
+    )
+    known = ~pl.col("outside") & (pl.col("unpriced").fill_null(0) == 0)
+    return (
+        jobs.join(costs, on="job_id", how="left")
+        .with_columns(nanos=pl.when(known).then(pl.col("nanos").fill_null(0)))
+        .drop("unpriced")
+        .sort("suite", "task", "entrant", "number")
+    )
+
+
+def verdict_table(store: Store) -> pl.DataFrame:
+    """The current verdicts, each with its reason."""
+    reasons = store.frame(select(col(VerdictRow.job_id), col(VerdictRow.choice), col(VerdictRow.reason)))
+    graded = job_results(store).filter("current").join(reasons, on="job_id", maintain_order="left")
+    return graded.select(
+        *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
+        *(
+            (pl.col("price_nanos") / NANOS).alias("price_usd"),
+            "passed",
+            "choice",
+            pl.col("reason").cast(pl.String),
+        ),
+    )
+
+
+def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
+    """A row for each current entrant and task, with its attempts counted."""
+    namesakes = pl.col("entrant_id").n_unique().over("entrant") > 1
+    label = pl.when(namesakes).then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
+    price = pl.col("price_nanos").first() / NANOS
+    return (
+        stored.filter("current")
+        .with_columns(entrant=label.otherwise("entrant"))
+        .group_by("entrant", "suite", "task_id", maintain_order=True)
+        .agg(
+            pl.col("task", "kind", "choices", "longest_is_right").first(),
+            price_usd=price,
+            attempts=pl.len().cast(pl.Int64),
+            graded=pl.col("passed").count().cast(pl.Int64),
+            passes=pl.col("passed").sum().cast(pl.Int64),
+            spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(
+                pl.col("nanos").filter(pl.col("passed").is_not_null()).sum() / NANOS
+            ),
+        )
+    )
+
+
+def earnings(stored: pl.DataFrame, by: By | None = None, k: int | None = None) -> Earnings:
+    """Of the rows that `job_results` gives. `k` is by default each entrant's number of attempts."""
+    band = pl.col("price_usd").map_elements(lambda usd: BANDS[max(b for b in BANDS if b <= usd)], pl.String)
+    scores = task_scores(stored).with_columns(price=band)
+    if k and k > (most := max(scores["attempts"], default=0)):
+        raise UserError(f"--k: no task has more than {most} attempts. Lower it, or raise `attempts`.")
+    keys = ["entrant", by] if by else ["entrant"]
+    rows = [dict(zip(keys, key, strict=True)) | _figures(tasks, k) for key, tasks in scores.group_by(keys)]
+    table = pl.DataFrame(rows, {**dict.fromkeys(keys, pl.String), **FIGURES}).with_columns(
+        pl.col(pl.Float64).round(9)
+    )
+    groups = [pl.col(by).cast(pl.Enum(BANDS.values())) if by == "price" else pl.col(by)] if by else []
+    return Earnings(table.sort(*groups, -pl.col("earned_usd"), "entrant"), _notes(stored, scores))
+
+
+def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
+    """A task earns its price times the share of its attempts that passed, and costs their mean."""
+    prices, attempts = tasks["price_usd"].to_numpy(), tasks["attempts"].to_numpy()
+    solved, graded = tasks["passes"].to_numpy() / attempts, tasks["graded"].to_numpy() / attempts
+    earned, total = prices @ solved, prices.sum()
+    spent = None if tasks["spent_usd"].has_nulls() else tasks["spent_usd"].to_numpy()
+    cost = None if spent is None else (spent / attempts).sum()
+
+    k = k or min(tasks.filter(pl.col("graded") > 0)["attempts"], default=1)
+    enough = tasks.filter(pl.col("graded") >= k)
+    at_k = pl.Series(
+        [pass_at(k, *row) for row in enough.select("graded", "passes").iter_rows()], dtype=pl.Float64
+    )
+    managers = tasks.with_columns(solved=solved).filter(kind="manager")
+    return {
+        "earned_usd": earned,
+        "total_usd": total,
+        "ungraded_usd": prices @ (1 - graded),
+        # Ungraded dollars may yet go either way, so they widen both ends.
+        "low_usd": round(total * least_share(prices, solved), 2),
+        "high_usd": round(total * (1 - least_share(prices, graded - solved)), 2),
+        "passed": solved.sum(),
+        "tasks": len(tasks),
+        "cost_usd": cost,
+        "net_usd": None if cost is None else earned - cost,
+        "spent_usd": None if spent is None else spent.sum(),
+        "pass_rate": solved.sum() / graded.sum() if graded.any() else None,
+        "effective_tasks": effective_size(prices),
+        "k": k,
+        "pass_at_k": at_k.mean(),
+        "earned_at_k_usd": at_k.dot(enough["price_usd"]) if len(enough) else None,
+        "manager_earned_usd": (managers["price_usd"] * managers["solved"]).sum(),
+        "manager_total_usd": managers["price_usd"].sum(),
+        "random_usd": (managers["price_usd"] / managers["choices"]).sum(),
+        "longest_usd": managers.filter("longest_is_right")["price_usd"].sum(),
+    }
+
+
+def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
+    if scores.is_empty():
+        return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
+    prices = scores.unique("task_id")["price_usd"].to_numpy()
+    notes = [
+        f"These {len(prices)} tasks carry the information of {effective_size(prices):.1f} of equal price."
+    ]
+    noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
+    notes += [f"{suite}: {note}" for suite, note in noted.iter_rows()]
+    if (scores["graded"] < scores["attempts"]).any():
+        notes.append(
+            "Some dollars are not graded. They are in the total and widen the interval, and are not failures."
+        )
+    if (scores["attempts"] > 1).any():
+        notes.append("With several attempts, earnings and cost are the mean for one pass over the tasks.")
+    if (scores.group_by("entrant").len()["len"] < len(prices)).any():
+        notes.append(
+            "The entrants were not all given the same tasks. `prizefight compare` uses those they share."
+        )
+    if old := len(stored.filter(~pl.col("current")).drop_nulls("passed")):
+        notes.append(f"Verdicts from earlier configurations are left out: {old}. Run one again to see them.")
+    return notes

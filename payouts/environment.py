@@ -1,0 +1,88 @@
+"""A freelance task's `setup`: run once, with network, and cached in the store."""
+
+import os
+import ssl
+import sysconfig
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from arena.errors import InfrastructureError
+from arena.files import Tree
+from arena.identity import identify
+from arena.sandbox.guest.trees import Unsaveable
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
+from arena.sandbox.namespaces import ENVIRONMENT
+from arena.sandbox.shell import Shell
+from arena.store.database import Store, insert_new
+from arena.store.snapshots import load_snapshot, save_snapshot
+from arena.store.tables import PreparationRow
+from payouts.task import Task
+
+ENV = "/env"
+SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
+PLAIN = Spec(
+    environment={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+)  # Prizefight's own plugins are not the task's
+WITH_ENV = Spec(environment={"PATH": f"{ENV}/bin:{ENVIRONMENT['PATH']}", "VIRTUAL_ENV": ENV})
+MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
+
+
+@dataclass(frozen=True)
+class Environment:
+    files: Tree  # the repository, as the entrant gets it
+    extras: dict[str, Tree] = field(default_factory=dict)
+    spec: Spec = PLAIN
+
+
+def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Environment:
+    assert task.repo
+    if task.settings.setup is None:
+        return Environment(task.repo.read())
+    # The virtual environment points at this Python's packages, so it is not one for any other.
+    store, id = open_store(), identify(task.repo.id, task.settings.setup, sysconfig.get_path("purelib"))
+    with store.session() as session:
+        row = session.get(PreparationRow, id)
+    if row is None:
+        trees = _set_up(sandbox, task.repo.read(), task.settings.setup)
+        with store.session() as session:
+            ids = {folder: save_snapshot(session, tree) for folder, tree in trees.items()}
+            insert_new(session, [PreparationRow(id=id, data=ids)])
+    with store.session() as session:
+        ids = session.get_one(PreparationRow, id).data
+        return Environment(
+            load_snapshot(session, ids[WORKSPACE]), {ENV: load_snapshot(session, ids[ENV])}, WITH_ENV
+        )
+
+
+def _set_up(sandbox: Sandbox, repo: Tree, command: str) -> dict[str, Tree]:
+    # Prizefight's packages come last on the path, so that pytest is there whatever the setup installs.
+    packages = f"{ENV}/lib/python{sysconfig.get_python_version()}/site-packages"
+    script = f"set -e\npython -m venv {ENV}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
+    with Shell(sandbox, _online(WITH_ENV)) as shell:
+        shell.put(repo)
+        result = shell.run(
+            script, SETUP_SECONDS, stdin=sysconfig.get_path("purelib").encode(), max_output=1000
+        )
+        if result.exit_code:
+            raise InfrastructureError(f"The task's setup failed: {result.output.strip()}")
+        try:
+            return {WORKSPACE: shell.get(MAX_BYTES), ENV: shell.get(MAX_BYTES, ENV, ignored=())}
+        except Unsaveable as error:
+            raise InfrastructureError(f"What the task's setup made can't be saved: {error}.") from None
+
+
+def _online(spec: Spec) -> Spec:
+    """With the host's proxies, mirrors and certificates, but no address that holds a password."""
+    variables = {
+        name: value for name, value in os.environ.items() if name.lower() in MIRRORS and "@" not in value
+    }
+    shared = {}
+    if certificates := ssl.get_default_verify_paths().cafile:
+        shared = {"/opt/certificates.pem": Path(certificates)}
+        variables |= dict.fromkeys(
+            ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS"), "/opt/certificates.pem"
+        )
+    return replace(
+        spec, network=True, folders=(ENV,), shared=shared, environment={**spec.environment, **variables}
+    )

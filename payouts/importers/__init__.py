@@ -1,0 +1,1 @@
+"""Translations of other benchmarks into suites."""

@@ -1,0 +1,13 @@
+"""Amounts of money as people type them."""
+
+import re
+
+AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+(?=\.|$)|\d+)(?:[.,](\d{1,2}))?", re.ASCII)
+
+
+def parse_usd(text: str) -> float:
+    """Such as 250, 250.0, 250,00 or $1,000. It refuses 1.000, which could be one dollar or a thousand."""
+    amount = AMOUNT.fullmatch(re.sub(r"\s|^\s*\$|\$\s*$", "", text))
+    if not amount or not 0 < (usd := float(f"{amount[1].replace(',', '')}.{amount[2] or 0}")) <= 10**7:
+        raise ValueError(f"price is {text!r:.40}. Write dollars above zero, such as 1000 or 12.50.")
+    return usd

@@ -1,0 +1,53 @@
+"""Intervals for dollars. They say what to expect on other tasks like these. Mathematics only: no I/O.
+
+Prices are heavy-tailed, so a few tasks carry most of the dollars, and a bootstrap's intervals are too narrow.
+A task's score is the share of its attempts that passed.
+"""
+
+from math import comb, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+
+from arena.tournament.table import Z
+
+Floats = NDArray[np.float64]
+
+
+def effective_size(prices: Floats) -> float:
+    """Kish's n: how many tasks of one price would carry as much information."""
+    return float(prices.sum() ** 2 / (prices**2).sum())
+
+
+def least_share(prices: Floats, scores: Floats) -> float:
+    """The lower end of a 95% interval for the share earned. The upper is 1 − that of the share not earned.
+
+    This is Clopper–Pearson with the solved and the failed dollars each replaced by as many equal tasks as
+    Kish's n gives. Its one added failure takes the highest price. With equal prices the two are the same.
+    """
+    solved, solved_squares = prices @ scores, prices**2 @ scores
+    if solved <= 0:
+        return 0.0
+    failed, failed_squares = (
+        prices @ (1 - scores) + prices.max(),
+        prices**2 @ (1 - scores) + prices.max() ** 2,
+    )
+    share = betaincinv(solved**2 / solved_squares, failed**2 / failed_squares, 0.025)
+    weighted = share * solved_squares / solved
+    return float(weighted / (weighted + (1 - share) * failed_squares / failed))
+
+
+def paired_difference(prices: Floats, first: Floats, second: Floats) -> tuple[float, float]:
+    """A 95% interval for the first's share less the second's: Bonett and Price's, with Kish's n."""
+    n, weights = effective_size(prices), prices / prices.sum()
+    only_first = (n * weights @ (first * (1 - second)) + 1) / (n + 2)
+    only_second = (n * weights @ (second * (1 - first)) + 1) / (n + 2)
+    centre = float(only_first - only_second)
+    spread = Z * sqrt((only_first + only_second - centre**2) / (n + 2))
+    return max(centre - spread, -1), min(centre + spread, 1)
+
+
+def pass_at(k: int, attempts: int, passes: int) -> float:
+    """The chance that k of the attempts, drawn without replacement, include one that passed."""
+    return 1 - comb(attempts - passes, k) / comb(attempts, k)

@@ -1,0 +1,113 @@
+"""Which jobs a payout run has, and the running of them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import Field
+from sqlalchemy import ColumnElement
+from sqlmodel import col, func, select, update
+
+from arena.engine import Engine
+from arena.entrant import Entrant, Limits
+from arena.errors import BadKey, UserError
+from arena.settings import Settings
+from arena.store.database import Store, insert_new
+from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
+from payouts.job import AgentJob, Job
+from payouts.preparation import Preparation
+from payouts.suite import Suite, find_suite
+from payouts.task import Task
+
+MAX_JOBS = 500_000
+J = TypeVar("J", bound=Job)
+
+
+class Payouts(Settings):
+    suites: list[str] = Field(min_length=1)
+    attempts: int = Field(1, gt=0, le=1000)
+
+
+def plan_jobs(
+    payouts: Payouts, beside: Path, entrants: Sequence[Entrant], limits: Limits, seed: int
+) -> list[AgentJob]:
+    """Everyone gets a task before anyone gets the next, so that a paused run is still balanced."""
+    suites: list[Suite] = []
+    for name in payouts.suites:
+        suite = find_suite(name, beside)
+        if any(suite.name == other.name for other in suites):
+            raise BadKey("suites", f"two are called {suite.name!r}. Remove one, or rename its folder.")
+        suites.append(suite)
+    tasks = [(suite, task) for suite in suites for task in suite.tasks]
+    seen: dict[str, Task] = {}
+    for _, task in tasks:
+        if (other := seen.setdefault(task.id, task)) is not task:
+            raise UserError(
+                f"{task.folder}: it is a copy of {other.folder}, and would be paid twice. Remove one."
+            )
+    if (total := len(tasks) * len(entrants) * payouts.attempts) > MAX_JOBS:
+        raise BadKey("attempts", f"that makes {total:,} in all, and the limit is {MAX_JOBS:,}.")
+    return [
+        AgentJob(suite, task, number, entrant, seed, limits)
+        for number in range(1, payouts.attempts + 1)
+        for suite, task in tasks
+        for entrant in entrants
+    ]
+
+
+def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] | None = None) -> list[J]:
+    """Makes these jobs current in place of others, by default the last run's. Returns the ungraded."""
+    with store.session() as session:
+        for suite in {job.suite.name: job.suite for job in jobs}.values():
+            session.merge(SuiteRow(name=suite.name, note=suite.note))
+        session.flush()
+        rows = [job.row for job in jobs]
+        insert_new(session, {row.id: row for row in (job.entrant_row for job in jobs)}.values())
+        insert_new(session, map(_task_row, {job.task.id: job.task for job in jobs}.values()))
+        insert_new(session, rows)
+        session.exec(
+            update(JobRow)
+            .where(~col(JobRow.outside) if replacing is None else replacing)
+            .values(current=False)
+        )
+        session.bulk_update_mappings(
+            JobRow, [{"id": row.id, "suite": row.suite, "current": True} for row in rows]
+        )
+        graded = set(session.exec(select(VerdictRow.job_id)))
+    return [job for job in jobs if job.id not in graded]
+
+
+def _task_row(task: Task) -> TaskRow:
+    return TaskRow(
+        id=task.id,
+        name=task.name,
+        kind=task.kind,
+        price_nanos=task.price_nanos,
+        brief=task.brief,
+        proposals=list(task.proposals.items()),
+        answer=task.answer,
+        choices=len(task.proposals),
+        longest_is_right=task.answer is not None and task.longest == task.answer,
+    )
+
+
+def prepare(engine: Engine, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
+    """The jobs that can be graded. A broken task is found here, before any money is spent."""
+    preparations = {job.task.id: Preparation(job.task) for job in jobs if job.task.kind == "freelance"}
+    engine.run(preparations.values(), tick)
+    unready = {id for id, preparation in preparations.items() if preparation.criteria(engine.store) is None}
+    return [job for job in jobs if job.task.id not in unready]
+
+
+def jobs_graded(store: Store) -> tuple[int, int]:
+    """The last run's jobs: those with a verdict, and all."""
+    query = select(func.count(col(VerdictRow.job_id)), func.count()).select_from(JobRow).outerjoin(VerdictRow)
+    with store.session() as session:
+        return session.exec(query.where(JobRow.current, ~col(JobRow.outside))).one()
+
+
+def job_troubles(store: Store, jobs: Sequence[Job]) -> list[str]:
+    """Why each of these jobs that met a fault is unfinished."""
+    with store.session() as session:
+        troubles = dict(session.exec(select(JobRow.id, JobRow.trouble).where(JobRow.current)).all())
+    return [trouble for job in jobs if (trouble := troubles[job.id])]

@@ -1,0 +1,58 @@
+"""Work made elsewhere: a file of JSON lines, each a task_id with a patch or a choice."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+from arena.errors import UserError, suggest
+from arena.settings import read_text
+from payouts.job import OutsideJob
+from payouts.suite import MAX_PATCH_BYTES, Suite
+from payouts.task import Task
+
+MAX_BYTES = 256 * 2**20
+FIELDS = {"freelance": "patch", "manager": "choice"}
+
+
+def read_submissions(path: Path, suite: Suite, name: str) -> list[OutsideJob]:
+    """A job for each line, and an empty one for each task with no line: the total is the whole suite."""
+    tasks, contents = {task.name: task for task in suite.tasks}, defaultdict[str, list[str | None]](list)
+    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), start=1):
+        try:
+            if line.strip():
+                task, content = _read_line(line, tasks)
+                contents[task.name].append(content)
+        except ValueError as error:
+            raise UserError(f"{path}:{number}: {error}") from None
+    if not contents:
+        raise UserError(f"{path}: there are no lines in it.")
+    return [
+        OutsideJob(suite, task, number, name, content)
+        for task in suite.tasks
+        for number, content in enumerate(contents[task.name] or [None], start=1)
+    ]
+
+
+def _read_line(line: str, tasks: dict[str, Task]) -> tuple[Task, str]:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict) or "task_id" not in row:
+        raise ValueError('each line must be one JSON object, such as {"task_id": "a-task", "patch": "..."}.')
+    if (name := str(row["task_id"]).strip()) not in tasks:
+        raise ValueError(f"the suite has no task {name!r:.80}. {suggest(name[:200], tasks)}")
+    task = tasks[name]
+    if (field := FIELDS[task.kind]) not in row:
+        raise ValueError(f"{name} is a {task.kind} task, so the line needs a `{field}`.")
+    if type(content := "" if row[field] is None else row[field]) not in (
+        (str, int) if field == "choice" else (str,)
+    ):
+        raise ValueError(f"`{field}` must be text or null, not {content!r:.60}.")
+    if len(content := str(content)) > MAX_PATCH_BYTES:
+        raise ValueError(f"`{field}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
+    if field == "choice":
+        content = content.strip()
+        alike = [proposal for proposal in task.proposals if proposal.casefold() == content.casefold()]
+        content = alike[0] if len(alike) == 1 else content
+    return task, content

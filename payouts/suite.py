@@ -1,0 +1,121 @@
+"""Reading a suite: a folder of task folders."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from arena.errors import BadKey, UserError, suggest
+from arena.files import read_folder, tree_id
+from arena.settings import Settings, TomlFile, read_text
+from payouts.sources import Commit, Folder, Source
+from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
+
+BUNDLED = {"starter": Path(__file__).parent / "bundled" / "starter"}
+MAX_TEXT_BYTES, MAX_PATCH_BYTES, MAX_PROPOSALS = 2**20, 16 * 2**20, 26
+
+
+class SuiteSettings(Settings):
+    """suite.toml, which is optional."""
+
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    folder: Path
+    note: str | None
+    tasks: list[Task]
+
+
+def find_suite(name: str, beside: Path = Path()) -> Suite:
+    """A bundled suite by its bare name, or else a folder."""
+    folder = BUNDLED.get(name) or beside / Path(name).expanduser()
+    if not folder.is_dir():
+        raise BadKey("suites", f"{folder} is neither a folder nor a bundled suite. {suggest(name, BUNDLED)}")
+    if (folder / "task.toml").exists():
+        raise UserError(f"{folder}: this is one task. Name the folder that holds it.")
+    settings = folder / "suite.toml"
+    note = TomlFile.read(settings).parse(SuiteSettings).note if settings.exists() else None
+    tasks: dict[str, Task] = {}
+    read_repo = cache(_read_repo)  # tasks may share a codebase
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and not path.name.startswith((".", "_")):
+            task = _read_task(path, read_repo)
+            if (other := tasks.setdefault(task.name, task)) is not task:
+                raise UserError(f"{path / 'task.toml'}: the id {task.name!r} is that of {other.folder} too.")
+    if not tasks:
+        raise UserError(f"{folder}: there are no task folders in it.")
+    return Suite(folder.resolve().name, folder, note, list(tasks.values()))
+
+
+def _read_repo(folder: Path) -> Folder:
+    return Folder(tree_id(files := read_folder(folder)), files)
+
+
+def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
+    if not (folder / "task.toml").exists():
+        raise UserError(
+            f"{folder}: it has no task.toml. Add one, or start the folder's name with _ to skip it."
+        )
+    file = TomlFile.read(folder / "task.toml")
+    settings = file.parse(TaskSettings)
+    manager = settings.kind == "manager"
+    if foreign := settings.model_fields_set & (FREELANCE_KEYS if manager else MANAGER_KEYS):
+        raise file.error([min(foreign)], f"a {settings.kind} task has no such key. Remove it.")
+    if not (brief := read_text(folder / "brief.md", MAX_TEXT_BYTES).strip()):
+        raise UserError(f"{folder / 'brief.md'}: the file is empty.")
+
+    repo = _source(file, settings, read_repo)
+    hidden, patch = folder / "hidden", folder / "solution.patch"
+    if not manager and repo is None:
+        raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
+    if not manager and not patch.exists() and settings.fail_to_pass is None:
+        raise file.error([], "there is no solution.patch. Add one, or list the tests in `fail_to_pass`.")
+    if patch.exists() and patch.stat().st_size > MAX_PATCH_BYTES:
+        raise UserError(f"{patch}: the file is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
+    return Task(
+        name=settings.id or folder.name,
+        folder=folder,
+        settings=settings,
+        brief=brief,
+        repo=repo,
+        hidden=read_folder(hidden) if hidden.exists() else {},
+        solution=patch.read_bytes() if patch.exists() else None,
+        proposals=_proposals(file, settings) if manager else {},
+    )
+
+
+def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
+    folder = file.path.parent
+    if settings.git and settings.commit and not settings.repo:
+        is_url = re.match(r"\w+://|[\w.-]+@[\w.-]+:", settings.git)
+        return Commit(settings.git if is_url else folder / Path(settings.git).expanduser(), settings.commit)
+    if settings.git or settings.commit:
+        raise file.error(
+            ["git" if settings.git else "commit"], "give `git` and `commit` together, and no `repo`."
+        )
+    repo = (folder / (settings.repo or "repo")).resolve()
+    if folder.resolve().is_relative_to(repo):
+        raise file.error(
+            ["repo"], "this folder holds the task itself, answers and all. Move the suite out of it."
+        )
+    if settings.repo and not repo.is_dir():
+        raise file.error(["repo"], f"there is no folder {repo}.")
+    return read_repo(repo) if repo.exists() else None
+
+
+def _proposals(file: TomlFile, settings: TaskSettings) -> dict[str, str]:
+    folder = file.path.parent / "proposals"
+    paths = {path.stem: path for path in folder.glob("[!.]*.md")}
+    if not 2 <= len(paths) <= MAX_PROPOSALS:
+        raise UserError(f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, each a .md file.")
+    order = settings.order or sorted(paths, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    if sorted(order) != sorted(paths):
+        raise file.error(["order"], f"list each proposal once: {', '.join(sorted(paths))}.")
+    if (answer := str(settings.answer)) not in paths:
+        problem = "this key is missing." if settings.answer is None else f"there is no proposal {answer!r}."
+        raise file.error(["answer"], f"{problem} Choose from: {', '.join(order)}.")
+    return {name: read_text(paths[name], MAX_TEXT_BYTES) for name in order}

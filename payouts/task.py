@@ -1,0 +1,89 @@
+"""Priced tasks."""
+
+from dataclasses import dataclass
+from datetime import date as Date
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from arena.entrant import check_name
+from arena.files import Tree, content_id, tree_id
+from arena.identity import identify
+from arena.money import to_nanos
+from arena.settings import Settings
+from payouts.sources import Source
+
+FREELANCE_KEYS = {
+    *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
+}
+MANAGER_KEYS = {"answer", "order"}
+COMMIT = r"^[0-9a-f]{7,64}\^?$"
+
+
+class TaskSettings(Settings):
+    """task.toml"""
+
+    kind: Literal["freelance", "manager"]
+    price_usd: float = Field(ge=0.01, le=10**7)
+    id: Annotated[str, AfterValidator(check_name)] | None = None
+    date: Date | None = None
+    repo: str | None = None
+    git: str | None = None
+    commit: str | None = Field(None, pattern=COMMIT)
+
+    setup: str | None = None
+    test: str | None = None
+    test_minutes: float = Field(10.0, gt=0, le=1440)
+    fail_to_pass: list[str] | None = Field(None, min_length=1)
+    pass_to_pass: list[str] | None = None
+    must_fail: list[str] = Field(default_factory=list)
+    protected: list[str] = Field(default_factory=list)
+    editable: list[str] = Field(default_factory=list)
+
+    answer: str | int | None = None
+    order: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    folder: Path
+    settings: TaskSettings
+    brief: str
+    repo: Source | None
+    hidden: Tree
+    solution: bytes | None  # a patch
+    proposals: dict[str, str]  # by name, in the source's order
+
+    @cached_property
+    def id(self) -> str:
+        """Of its content, so moving a suite costs nothing."""
+        places = {"id", "date", "repo", "git", "commit", "order"}
+        return identify(
+            self.name,
+            self.settings.model_dump(mode="json", exclude_defaults=True, exclude=places),
+            self.brief,
+            self.repo and self.repo.id,
+            tree_id(self.hidden),
+            self.solution and content_id(self.solution),
+            list(self.proposals.items()),
+        )
+
+    @property
+    def kind(self) -> str:
+        return self.settings.kind
+
+    @property
+    def price_nanos(self) -> int:
+        return to_nanos(self.settings.price_usd)
+
+    @property
+    def answer(self) -> str | None:
+        return None if self.settings.answer is None else str(self.settings.answer)
+
+    @property
+    def longest(self) -> str | None:
+        """In characters, with line endings as one. The first wins a tie."""
+        return max(self.proposals, key=lambda name: len(self.proposals[name]), default=None)

@@ -1,0 +1,113 @@
+import pytest
+
+from arena.entrant import Entrant, Limits
+from arena.errors import UserError
+from arena.store.tables import AttemptRow, ChargeRow
+from arena.tournament.standings import match_results
+from payouts.comparison import compare
+from payouts.earnings import earnings, job_results
+from payouts.schedule import Payouts, enter_jobs, plan_jobs
+from payouts.verdict import Verdict, save_verdict
+from tests.support.tasks import freelance, manager
+
+
+@pytest.fixture
+def score(tmp_path, store):
+    """Stores verdicts, given as a word a task and a letter an attempt: Passed, Failed or Ungraded."""
+    freelance(tmp_path / "suite/1", price=100)
+    freelance(tmp_path / "suite/2", price=4000)
+    manager(tmp_path / "suite/3", 'answer = "c"', price=900)
+
+    def score(**verdicts):
+        entrants = [Entrant(name=name, baseline="idle") for name in verdicts]
+        attempts = len(next(iter(verdicts.values())).split()[0])
+        jobs = plan_jobs(Payouts(suites=["suite"], attempts=attempts), tmp_path, entrants, Limits(), 1)
+        for job in enter_jobs(store, jobs):
+            if (letter := verdicts[job.entrant.name].split()[int(job.task.name) - 1][job.number - 1]) != "U":
+                with store.session() as session:
+                    save_verdict(session, job.id, Verdict(letter == "P", ""))
+                    for stop in ("done", None):
+                        session.add(
+                            row := AttemptRow(
+                                work_id=job.id, entrant_id=job.entrant.id, sandbox="", stop=stop
+                            )
+                        )
+                        session.flush()
+                        session.add(ChargeRow(attempt_id=row.id, nanos=10**8))
+        return job_results(store)
+
+    return score
+
+
+def figures(table, *columns):
+    return table.select(columns).rows()
+
+
+def test_earned_out_of_total_with_cost_and_floors(score):
+    table = earnings(score(a="P F P", b="F P F")).table
+    assert figures(table, "entrant", "earned_usd", "total_usd", "passed", "tasks", "cost_usd", "net_usd") == [
+        ("b", 4000, 5000, 1, 3, 0.3, 3999.7),
+        ("a", 1000, 5000, 2, 3, 0.3, 999.7),
+    ]
+    assert figures(table, "manager_earned_usd", "random_usd", "longest_usd") == [
+        (0, 300, 900),
+        (900, 300, 900),
+    ]
+
+
+def test_ungraded_dollars_are_neither_dropped_nor_failures(score):
+    result = earnings(score(failed="P F F", open="P U F", passed="P P F"))
+    rows = {row["entrant"]: row for row in result.table.to_dicts()}
+    assert [rows["open"][key] for key in ("earned_usd", "total_usd", "ungraded_usd", "pass_rate")] == [
+        100,
+        5000,
+        4000,
+        0.5,
+    ]
+    assert (rows["open"]["low_usd"], rows["open"]["high_usd"]) == (
+        rows["failed"]["low_usd"],
+        rows["passed"]["high_usd"],
+    )
+    assert any("not graded" in note for note in result.notes)
+
+
+def test_several_attempts_earn_their_mean_never_their_sum(score):
+    stored = score(a="PPPP PFFF FFFF")
+    assert figures(earnings(stored).table, "earned_usd", "cost_usd", "spent_usd", "k", "earned_at_k_usd") == [
+        (1100, 0.3, 1.2, 4, 4100)
+    ]
+    assert figures(earnings(stored, k=2).table, "pass_at_k", "earned_at_k_usd") == [(0.5, 2100)]
+    with pytest.raises(UserError, match="more than 4 attempts"):
+        earnings(stored, k=5)
+
+
+def test_splits(score):
+    stored = score(a="P F P")
+    assert figures(earnings(stored, "kind").table, "kind", "earned_usd", "total_usd") == [
+        ("freelance", 100, 4100),
+        ("manager", 900, 900),
+    ]
+    assert figures(earnings(stored, "suite").table, "suite", "earned_usd") == [("suite", 1000)]
+    assert figures(earnings(stored, "price").table, "price", "total_usd") == [
+        ("under $250", 100),
+        ("$250 to $999", 900),
+        ("$4,000 and up", 4000),
+    ]
+
+
+def test_a_changed_task_is_not_pooled_with_its_old_self(score, tmp_path):
+    score(a="P P P")
+    freelance(tmp_path / "suite/2", price=2000)
+    result = earnings(score(a="U U U"))
+    assert figures(result.table, "earned_usd", "total_usd", "ungraded_usd") == [(1000, 3000, 2000)]
+    assert "earlier configurations are left out: 1" in result.notes[-1]
+
+
+def test_a_comparison_uses_the_tasks_graded_for_both(score, store):
+    [dollars] = compare(match_results(store), score(a="P P F", b="F U P"), "a", "b", "trueskill")
+    assert (dollars.difference, dollars.significant) == (-800, False)
+    assert dollars.basis.startswith("2 tasks")
+
+
+def test_no_payouts_give_an_empty_table(store):
+    assert earnings(job_results(store), "price").table.is_empty()

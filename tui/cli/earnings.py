@@ -1,0 +1,141 @@
+"""`earnings`, `verdicts`, `compare` and `grade`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from arena.errors import UserError, suggest
+from tui.cli.options import Format, FormatName, SuiteName, Workers
+from tui.columns import COMPARISON_COLUMNS, VERDICT_COLUMNS, earnings_columns, manager_columns, signed
+from tui.text import plain
+
+if TYPE_CHECKING:
+    from arena.store.database import Store
+
+By = Literal["kind", "suite", "price"]
+
+
+def earnings(
+    by: Annotated[By | None, typer.Option(help="Split each entrant's row.")] = None,
+    k: Annotated[
+        int | None, typer.Option(min=1, help="For pass@k.  [default: the number of attempts]")
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """Print the dollars earned out of the total."""
+    from arena.store.database import Store
+
+    print_earnings(Store.find(), format, by, k)
+
+
+def print_earnings(store: "Store", format: FormatName, by: By | None = None, k: int | None = None) -> None:
+    import polars as pl
+
+    from payouts import earnings as derive
+    from tui.cli.output import emit
+
+    result = derive.earnings(derive.job_results(store), by, k)
+    columns, managers = (
+        earnings_columns(result.table.to_dicts(), by),
+        result.table.filter(pl.col("manager_total_usd") > 0),
+    )
+    if format in ("json", "csv") or managers.is_empty():
+        emit(result.table, format, columns, "Earnings", result.notes)
+    else:
+        emit(result.table, format, columns, "Earnings")
+        emit(managers, format, manager_columns(by), "Of that, manager tasks", result.notes)
+
+
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A")],
+    second: Annotated[str, typer.Argument(metavar="B")],
+    method: Annotated[Literal["trueskill", "elo"], typer.Option(help="For the ratings.")] = "trueskill",
+    format: Format = "table",
+) -> None:
+    """Say whether A and B differ by more than noise."""
+    import polars as pl
+
+    from arena.store.database import Store
+    from arena.tournament.standings import match_results
+    from payouts import comparison
+    from payouts.earnings import job_results
+    from tui.cli.output import emit
+
+    store, rows = Store.find(), []
+    for each in comparison.compare(match_results(store), job_results(store), first, second, method):
+        ahead, behind = (first, second) if each.difference > 0 else (second, first)
+        gap = signed(each.scoreboard, abs(each.difference)).lstrip("+")
+        lead = (
+            f"{ahead} leads {behind} by {gap}"
+            if round(each.difference, 6)
+            else f"{first} and {second} are level"
+        )
+        noise = "more than noise" if each.significant else "within noise"
+        verdict = f"In {each.scoreboard}, {lead}, which is {noise} ({each.basis})."
+        rows.append(
+            {"a": first, "b": second, **vars(each), "significant": each.significant, "verdict": verdict}
+        )
+    words = [row["verdict"] for row in rows]
+    emit(
+        pl.DataFrame(rows),
+        format,
+        COMPARISON_COLUMNS,
+        f"{first} less {second}",
+        words if format == "markdown" else (),
+    )
+    if format == "table":
+        print("", *map(plain, words), sep="\n")
+
+
+def verdicts(
+    entrant: Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's.")] = None,
+    format: Format = "table",
+) -> None:
+    """Print why each task was paid or not."""
+    from arena.store.database import Store
+    from payouts.earnings import verdict_table
+    from tui.cli.output import emit
+
+    table = verdict_table(Store.find())
+    if entrant is not None and entrant not in (known := set(table["entrant"])):
+        raise UserError(f"--entrant: {entrant!r} has no verdicts. {suggest(entrant, known)}")
+    emit(table if entrant is None else table.filter(entrant=entrant), format, VERDICT_COLUMNS)
+
+
+def grade(
+    suite: SuiteName,
+    file: Annotated[Path, typer.Argument(help="JSON lines of task_id, and a patch or a choice.")],
+    name: Annotated[str, typer.Option("--as", metavar="NAME", help="The entrant to credit.")],
+    workers: Workers = None,
+    format: Format = "table",
+) -> None:
+    """Grade work made elsewhere."""
+    from sqlmodel import col
+
+    from arena.entrant import Limits, check_name
+    from arena.store.database import Store
+    from arena.store.tables import JobRow
+    from payouts.earnings import verdict_table
+    from payouts.schedule import enter_jobs, job_troubles, prepare
+    from payouts.submissions import read_submissions
+    from payouts.suite import find_suite
+    from tui.cli.output import say
+    from tui.cli.running import finish, running
+
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise UserError(f"--as: {error}") from None
+    jobs, store = read_submissions(file, tasks := find_suite(suite), name), Store.open()
+    earlier = (col(JobRow.entrant_id) == jobs[0].entrant_row.id) & (col(JobRow.suite) == tasks.name)
+    problems: list[str] = []
+    with running(store, {}, Limits(), None, workers, [tasks.folder], problems) as engine:
+        given = [job for job in enter_jobs(store, jobs, earlier) if job.content is not None]
+        engine.run(prepare(engine, given, lambda: None))
+        problems += job_troubles(store, given)
+    unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)
+    for task, reason in unpaid.select("task", "reason").iter_rows():
+        say(f"{task}: {reason}")
+    print_earnings(store, format)
+    finish(problems)
