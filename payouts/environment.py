@@ -3,6 +3,7 @@
 import os
 import ssl
 import sysconfig
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,6 +28,8 @@ PLAIN = Spec(
 WITH_ENV = Spec(environment={"PATH": f"{ENV}/bin:{ENVIRONMENT['PATH']}", "VIRTUAL_ENV": ENV})
 MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
 
+_locks: dict[str, threading.Lock] = {}
+
 
 @dataclass(frozen=True)
 class Environment:
@@ -41,18 +44,17 @@ def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]
         return Environment(task.repo.read())
     # The virtual environment points at this Python's packages, so it is not one for any other.
     store, id = open_store(), identify(task.repo.id, task.settings.setup, sysconfig.get_path("purelib"))
-    with store.session() as session:
-        row = session.get(PreparationRow, id)
-    if row is None:
-        trees = _set_up(sandbox, task.repo.read(), task.settings.setup)
+    with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup
         with store.session() as session:
-            ids = {folder: save_snapshot(session, tree) for folder, tree in trees.items()}
-            insert_new(session, [PreparationRow(id=id, data=ids)])
+            row = session.get(PreparationRow, id)
+        if row is None:
+            trees = _set_up(sandbox, task.repo.read(), task.settings.setup)
+            with store.session() as session:
+                row = PreparationRow(id=id, data={at: save_snapshot(session, trees[at]) for at in trees})
+                insert_new(session, [row])
     with store.session() as session:
-        ids = session.get_one(PreparationRow, id).data
-        return Environment(
-            load_snapshot(session, ids[WORKSPACE]), {ENV: load_snapshot(session, ids[ENV])}, WITH_ENV
-        )
+        files, env = (load_snapshot(session, row.data[folder]) for folder in (WORKSPACE, ENV))
+    return Environment(files, {ENV: env}, WITH_ENV)
 
 
 def _set_up(sandbox: Sandbox, repo: Tree, command: str) -> dict[str, Tree]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
-from payouts.sources import Commit, Folder, Source
+from payouts.sources import Commit, Folder, Source, missing_commits
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 
 BUNDLED = {"starter": Path(__file__).parent / "bundled" / "starter"}
@@ -91,8 +91,11 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
 def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
     folder = file.path.parent
     if settings.git and settings.commit and not settings.repo:
-        is_url = re.match(r"\w+://|[\w.-]+@[\w.-]+:", settings.git)
-        return Commit(settings.git if is_url else folder / Path(settings.git).expanduser(), settings.commit)
+        if re.match(r"\w+://|[\w.-]+@[\w.-]+:", settings.git):
+            return Commit(settings.git, settings.commit)
+        if missing_commits(clone := folder / Path(settings.git).expanduser(), [settings.commit]):
+            raise file.error(["commit"], f"{clone} has no such commit. Fetch it.")
+        return Commit(clone, settings.commit)
     if settings.git or settings.commit:
         raise file.error(
             ["git" if settings.git else "commit"], "give `git` and `commit` together, and no `repo`."

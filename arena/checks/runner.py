@@ -13,7 +13,7 @@ from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_
 from arena.sandbox.shell import Result, Shell
 
 PLUGIN = "arena/checks/plugin"
-PYTEST = 'PYTHONSAFEPATH=1 python -m pytest -q --tb=short -p no:cacheprovider --junitxml="$JUNIT_XML"'
+PYTEST = 'python -P -m pytest -q --tb=short -p no:cacheprovider --junitxml="$JUNIT_XML"'
 GATHER = r"find . -type f -name '*.xml' -newer /checks/started -exec cp --backup=numbered {} /checks/out \;"
 MAX_REPORT_BYTES = 64 * 2**20
 MAX_CANARIES = 5

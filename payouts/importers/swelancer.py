@@ -96,4 +96,4 @@ def _brief(data: dict[str, Any], title: str, description: str) -> str:
         original = description.replace("\\n", "\n")
     if not original.strip():
         raise ValueError("it has no description, in that column or in manager_data.")
-    return f"# {title or data.get('title', '')}\n\n{original}\n"
+    return f"# {str(title or data.get('title', '')).strip()}\n\n{original}\n"

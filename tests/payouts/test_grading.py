@@ -282,3 +282,13 @@ def test_a_flaky_test_is_named(tmp_path, sandbox):
     assert (
         "different results from run to run: tests.test_luck" in audit(task, sandbox, None, repeats=2).detail
     )
+
+
+def test_a_test_may_run_a_script_that_imports_its_sibling(tmp_path, sandbox):
+    files = {
+        "repo/tools/show.py": "import label, calc; print(label.TEXT, calc.add(-1, -1))",
+        "repo/tools/label.py": "TEXT = 'sum'",
+        "hidden/tests/test_signs.py": "import subprocess as s\n"
+        "def test_it(): assert s.getoutput('python tools/show.py') == 'sum -2'",
+    }
+    assert Grader(freelance(tmp_path / "t", **files), sandbox)({"calc.py": FIXED}).passed
