@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from arena.agents.interface import Agent, Desk
+from arena.agents.interface import PROMPTS, Agent, Desk, Stop
 from arena.assignment import MAX_GROWTH_MB, Assignment
 from arena.entrant import Entrant, Limits
 from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.halt import Halt
 from arena.ledger import Ledger
+from arena.money import to_nanos
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
@@ -16,7 +17,9 @@ from arena.store.attempts import finished_attempt, load_transcript
 from arena.store.database import Store
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, now
-from arena.transcript import Event, Prompt
+from arena.stumbles import count_stumbles
+from arena.templates import render
+from arena.transcript import Event, Prompt, count_nudges
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,11 @@ class Workshop:
     def attempt(self, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         if done := load_attempt(self.store, work.id):
             return done
-        self.halt.check()
+        allowance = to_nanos(self.limits.usd or 0) if work.entrant.model else 0
+        with self.ledger.admitting(work.id, allowance, self.halt):
+            return self._make(work, agent, assignment)
+
+    def _make(self, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         row = AttemptRow(
             work_id=work.id,
             entrant_id=work.entrant.id,
@@ -71,17 +78,12 @@ class Workshop:
         assert row.id is not None
         base = assignment.files if assignment.base is None else assignment.base
         try:
-            with Shell(self.sandbox, replace(assignment.spec, folders=tuple(assignment.extras))) as shell:
+            spec = replace(assignment.spec, folders=tuple(assignment.extras))
+            with agent.open_shell(self.sandbox, spec) as shell:
                 _furnish(shell, assignment)
                 desk = Desk(row.id, assignment, self.limits, shell, self.store, self.ledger, self.halt)
-                stop = agent.work(desk)
-                try:
-                    files = shell.get(sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20)
-                except Unsaveable as error:
-                    desk.record(
-                        Prompt("system", f"Your changes were dropped: /workspace was not saved, as {error}.")
-                    )
-                    stop, files = "unsaveable", assignment.files
+                nudges = 0 if work.entrant.baseline else self.limits.nudges  # a script can't hear one
+                stop, files = _see_through(agent, desk, base, nudges)
         except Exception:
             with self.store.session() as session:
                 session.add(row.sqlmodel_update({"ended_at": now()}))
@@ -89,8 +91,26 @@ class Workshop:
         with self.store.session() as session:
             snapshot_id = save_snapshot(session, files, base)
             totals = {"steps": desk.steps, "seconds": desk.seconds, "ended_at": now()}
+            totals |= vars(count_stumbles(desk.events))
             session.add(row.sqlmodel_update({"stop": stop, "snapshot_id": snapshot_id, **totals}))
         return Attempt(stop, desk.events, snapshot_id, files)
+
+
+def _see_through(agent: Agent, desk: Desk, base: Tree, nudges: int) -> tuple[Stop, Tree]:
+    """Lets the agent work, and nudges it if it stops of its own accord with nothing usable."""
+    assignment = desk.assignment
+    while True:
+        stop = agent.work(desk)
+        try:
+            files = desk.shell.get(sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20)
+        except Unsaveable as error:
+            desk.record(Prompt("system", f"Your changes were dropped: /workspace was not saved, as {error}."))
+            return "unsaveable", assignment.files
+        if stop != "done" or desk.spent_limit() or count_nudges(desk.events) >= nudges:
+            return stop, files
+        if assignment.usable(files, desk.events) if assignment.usable else files != assignment.files:
+            return stop, files
+        desk.record(Prompt("user", render(PROMPTS / "nudge.md"), nudge=True))
 
 
 def _furnish(shell: Shell, assignment: Assignment) -> None:

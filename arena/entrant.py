@@ -1,14 +1,25 @@
 """Who competes, and within what limits."""
 
+import json
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from arena.errors import suggest
 from arena.identity import identify
 from arena.settings import Settings
 
 BASELINES = ("idle", "reference", "first", "last", "longest", "random", "tuner", "rewriter", "breaker")
+CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+# Parameters that would break the conversation, or make a call cost more than is reserved for it.
+OWN_FIELDS = (
+    *("model", "models", "messages", "input", "system", "instructions", "tools", "stream", "stream_options"),
+    *("n", "background", "previous_response_id", "conversation", "api_key"),
+)
+MODEL_KEYS = {"base_url", "api_key_env", "price", "params", "tools", "concurrency", "timeout_minutes"}
+COMMAND_KEYS = {"mounts", "env"}
+NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "mounts"}
 
 
 def check_name(name: str) -> str:
@@ -24,6 +35,7 @@ class Limits(Settings):
     usd: float | None = Field(None, gt=0, le=10**6)
     minutes: float = Field(20.0, gt=0, le=10**4)
     command_minutes: float = Field(5.0, gt=0)
+    nudges: int = Field(1, ge=0, le=100)
 
     @property
     def definition(self) -> dict[str, Any]:
@@ -36,6 +48,8 @@ class Price(Settings):
 
     input: float = Field(ge=0, le=10**6)
     output: float = Field(ge=0, le=10**6)
+    cache_read: float | None = Field(None, ge=0, le=10**6)  # `input` if not given
+    cache_write: float | None = Field(None, ge=0, le=10**6)
 
 
 class Entrant(Settings):
@@ -46,6 +60,13 @@ class Entrant(Settings):
     api_key_env: str | None = None
     price: Price | None = None
     tools: bool = True  # off: the model writes fenced bash blocks
+    params: dict[str, Any] = Field({})  # added to each request
+    concurrency: int | None = Field(None, gt=0)
+    timeout_minutes: float = Field(10.0, gt=0, le=10**4)
+    command: str | None = None
+    mounts: list[str] = Field([])
+    env: dict[str, str] = Field({})
+    _program: str | None = PrivateAttr(None)  # a digest of the command's files
 
     @field_validator("baseline")
     @classmethod
@@ -54,18 +75,55 @@ class Entrant(Settings):
             raise ValueError(f"there is no baseline {name!r}. {suggest(name, BASELINES)}")
         return name
 
+    @field_validator("params")
+    @classmethod
+    def _passable(cls, params: dict[str, Any]) -> dict[str, Any]:
+        if own := [name for name in OWN_FIELDS if name in params]:
+            raise ValueError(f"`{own[0]}` can't be set here. Remove it.")
+        if bad := [n for n in CAP_FIELDS if n in params and not (type(params[n]) is int and params[n] > 0)]:
+            raise ValueError(f"`{bad[0]}` should be a whole number above 0.")
+        try:
+            json.dumps(params, allow_nan=False)
+        except (TypeError, ValueError):
+            raise ValueError("JSON has no dates, nan or inf. Put the value in quotes.") from None
+        return params
+
+    @field_validator("env")
+    @classmethod
+    def _variables(cls, env: dict[str, str]) -> dict[str, str]:
+        for name in env:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise ValueError(f"{name!r} can't be the name of a variable.")
+            if name.endswith(("API_KEY", "AUTH_TOKEN")):
+                raise ValueError(f"remove {name}: keys stay outside the sandbox. Use `api_key_env`.")
+        return env
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.model is None) == (self.baseline is None):
-            raise ValueError(f"give {self.name!r} either a `model` or a `baseline`.")
-        if self.baseline and (extra := self.model_fields_set - {"name", "baseline"}):
+        given = self.model_fields_set
+        if not (self.model or self.baseline or (self.command or "").strip()):
+            raise ValueError(f"give {self.name!r} a `model`, a `command` or a `baseline`.")
+        if self.baseline and (extra := given - {"name", "baseline"}):
             raise ValueError(f"{self.name!r} is a baseline, so remove `{min(extra)}`.")
+        if self.model is None and (extra := given & MODEL_KEYS):
+            raise ValueError(f"{self.name!r} has no `model`, so remove `{min(extra)}`.")
+        if self.command is None and (extra := given & COMMAND_KEYS):
+            raise ValueError(f"{self.name!r} has no `command`, so remove `{min(extra)}`.")
+        if self.command is not None and "tools" in given:
+            raise ValueError(f"{self.name!r} brings its own tools, so remove `tools`.")
         return self
+
+    def with_program(self, digest: str) -> Self:
+        """The entrant, identified by its program's files too."""
+        entrant = self.model_copy()
+        entrant._program = digest
+        return entrant
 
     @property
     def definition(self) -> dict[str, Any]:
         """What decides how it behaves. Defaults are left out, so that a new key changes no id."""
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"api_key_env", "price"})
+        keys = self.model_dump(mode="json", exclude_defaults=True, exclude=NOT_BEHAVIOUR)
+        return keys | ({"program": self._program} if self._program else {})
 
     @property
     def id(self) -> str:

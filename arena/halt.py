@@ -1,6 +1,7 @@
 """The signal that tells every thread of a run to stop at its next safe point."""
 
 import threading
+from collections.abc import Callable
 
 from arena.errors import Paused
 
@@ -20,4 +21,10 @@ class Halt:
 
     def sleep(self, seconds: float) -> None:
         self._event.wait(seconds)
+        self.check()
+
+    def wait_for(self, condition: threading.Condition, ready: Callable[[], bool]) -> None:
+        """Like `Condition.wait_for`, but it also notices a halt, and the passing of time."""
+        while not (self.cause or ready()):
+            condition.wait(0.25)
         self.check()

@@ -1,11 +1,12 @@
-"""What the run has spent."""
+"""What the run has spent, and the budget that it can't pass."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from arena.errors import Paused
-from arena.models.interface import Usage
+from arena.halt import Halt
 from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import total_spent
 from arena.store.database import Store
@@ -13,36 +14,68 @@ from arena.store.tables import ChargeRow
 
 
 class Ledger:
+    """Amounts are nanodollars."""
+
     def __init__(self, store: Store, budget_usd: float | None) -> None:
-        self._store, self._changed, self._in_flight = store, threading.Condition(), 0
+        self._store, self._changed = store, threading.Condition()
+        self._calls = self._reserved = 0  # in flight
+        self._allowances = Counter[str]()  # of the attempts that are running, by work id
         self.budget = None if budget_usd is None else to_nanos(budget_usd)
         with store.session() as session:
             self.spent = total_spent(session)
 
+    def _fits(self, nanos: int) -> bool:
+        return self.budget is None or not nanos or self.spent + nanos <= self.budget
+
     @contextmanager
-    def calling(self) -> Iterator[None]:
-        """Surrounds a model call and the storing of its charge."""
+    def admitting(self, work_id: str, allowance: int, halt: Halt) -> Iterator[None]:
+        """Surrounds an attempt. Fewer run at once as the budget runs low, so that a pause cuts few short."""
+
+        def may_start() -> bool:
+            promised = self._allowances.total()
+            return not (allowance and promised) or self._fits(promised + allowance)
+
         with self._changed:
-            if self.budget is not None and self.spent >= self.budget:
-                raise Paused(
-                    f"The budget of {dollars(self.budget / NANOS)} is spent. Raise budget_usd to go on."
-                )
-            self._in_flight += 1
+            halt.wait_for(self._changed, may_start)
+            self._allowances[work_id] = allowance
         try:
             yield
         finally:
             with self._changed:
-                self._in_flight -= 1
+                del self._allowances[work_id]
                 self._changed.notify_all()
 
-    def charge(self, attempt_id: int, nanos: int | None, usage: Usage | None) -> None:
-        tokens = vars(usage) if usage else {}
-        with self._store.session() as session:
-            session.add(ChargeRow(attempt_id=attempt_id, nanos=nanos, **tokens))
+    @contextmanager
+    def calling(self, attempt_id: int, most: int | None, halt: Halt) -> Iterator[ChargeRow]:
+        """Surrounds a model call, which is stored at its greatest cost until the caller amends the charge."""
+        reserved = most or 0
         with self._changed:
-            self.spent += nanos or 0
+            halt.wait_for(self._changed, lambda: self._fits(self._reserved + reserved) or not self._calls)
+            if not self._fits(reserved):
+                raise Paused(
+                    f"The budget of {dollars((self.budget or 0) / NANOS)} is reached: "
+                    f"{dollars(self.spent / NANOS)} is spent, and the next call could cost "
+                    f"{dollars(reserved / NANOS)}. Raise budget_usd to go on."
+                )
+            self._calls, self._reserved = self._calls + 1, self._reserved + reserved
+        charge = ChargeRow(attempt_id=attempt_id, nanos=most, input_tokens=None, output_tokens=None)
+        try:
+            with self._store.session() as session:
+                session.add(charge)
+            try:
+                yield charge
+            finally:
+                with self._store.session() as session:
+                    session.add(charge)
+                    if charge.basis == "refused":
+                        session.delete(charge)
+        finally:
+            with self._changed:
+                self._calls, self._reserved = self._calls - 1, self._reserved - reserved
+                self.spent += charge.nanos or 0
+                self._changed.notify_all()
 
     def drain(self, seconds: float) -> None:
-        """Waits for calls in flight, so that what they cost is on record."""
+        """Waits for calls in flight, so that what they really cost is on record."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._in_flight, seconds)
+            self._changed.wait_for(lambda: not self._calls, seconds)

@@ -1,14 +1,31 @@
 """What was said and run in an attempt. A transcript only ever grows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+Cut = Literal["length", "context"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One call's tokens, as the provider reported them."""
+
+    input_tokens: int  # those read from and written to the cache included
+    output_tokens: int  # reasoning included
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    long_cache_write_tokens: int = 0  # those of them that are kept for an hour
+    reasoning_tokens: int = 0
+    tier: str | None = None  # of service, which has its own prices
+    billed_usd: str | None = None  # a decimal, where the provider states the cost
 
 
 @dataclass(frozen=True)
 class Prompt:
     role: Literal["system", "user"]
     text: str
+    nudge: bool = False
 
 
 @dataclass(frozen=True)
@@ -16,6 +33,8 @@ class Call:
     id: str | None  # the provider's; a fenced block has none
     command: str
     problem: str | None = None  # why it can't be run
+    tool: str = "bash"
+    arguments: dict[str, Any] = field(default_factory=dict)  # a fenced block has none
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,10 @@ class Reply:
     reasoning: str = ""
     raw: Any = None  # the provider's own message, to be sent back exactly as it came
     seconds: float = 0
+    first_token_seconds: float | None = None  # known only of a stream
+    usage: Usage | None = None
+    nanos: int | None = None  # its cost, if known
+    cut: Cut | None = None  # the limit that it ran into
 
 
 @dataclass(frozen=True)
@@ -32,7 +55,7 @@ class Output:
     call_id: str | None
     command: str
     text: str  # as the entrant saw it
-    exit_code: int | None  # None if it never ran
+    exit_code: int | None  # None if it never ran, or if a command-line agent does not say
     seconds: float = 0
 
 
@@ -47,8 +70,13 @@ def event_from_json(data: Mapping[str, Any]) -> Event:
     fields = {key: value for key, value in data.items() if key != "kind"}
     if data["kind"] == "reply":
         fields["calls"] = tuple(Call(**call) for call in data["calls"])
+        fields["usage"] = data["usage"] and Usage(**data["usage"])
         return Reply(**fields)
     return Prompt(**fields) if data["kind"] == "prompt" else Output(**fields)
+
+
+def count_nudges(events: Iterable[Event]) -> int:
+    return sum(isinstance(event, Prompt) and event.nudge for event in events)
 
 
 def as_text(events: Iterable[Event]) -> str:

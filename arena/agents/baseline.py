@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from arena.agents.interface import Desk, Stop
+from arena.agents.interface import Agent, Desk, Stop
 from arena.transcript import Prompt
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Baseline(Agent):
     name: str
 
     def work(self, desk: Desk) -> Stop:

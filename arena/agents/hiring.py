@@ -2,43 +2,79 @@
 
 import os
 import re
-from urllib.parse import urlsplit
+from collections.abc import Sequence
+from pathlib import Path
 
+import httpx
 from pydantic import SecretStr
 
 from arena.agents.baseline import Baseline
+from arena.agents.command import CommandAgent
 from arena.agents.interface import Agent
+from arena.agents.line import Line
 from arena.agents.loop import ShellLoop
+from arena.agents.program import Program, find_program
 from arena.entrant import Entrant
 from arena.errors import BadKey
-from arena.models.chat import ChatModel
-from arena.models.retry import Patience
+from arena.models.exchange import Endpoint
+from arena.models.model import Model
+from arena.models.retry import Lane, Patience
 
 
-def hire(entrant: Entrant, dollars_limited: bool, retry_seconds: float) -> Agent:
-    """Raises BadKey."""
-    if entrant.model is None:
-        return Baseline(str(entrant.baseline))
-    provider, _, name = entrant.model.partition("/")
-    if provider != "openai-compatible" or not name:
-        raise BadKey("model", 'write it as "openai-compatible/NAME".')
-    url = urlsplit(entrant.base_url or "")
-    if url.scheme not in ("http", "https") or not url.hostname:
-        raise BadKey("base_url", 'give the server\'s address, such as "http://127.0.0.1:8080/v1".')
-    if dollars_limited and entrant.price is None:
+def hire(
+    entrant: Entrant,
+    dollars_limited: bool,
+    retry_seconds: float,
+    lanes: dict[str, Lane] | None = None,
+    program: Program | None = None,
+) -> Agent:
+    """Entrants hired with the same `lanes` share their providers' slots. Raises BadKey."""
+    line = None
+    if entrant.model is not None:
+        model = priced_model(entrant, dollars_limited)
+        endpoint = _endpoint(entrant, model)
+        lane = ({} if lanes is None else lanes).setdefault(
+            endpoint.base_url, Lane(model.provider.concurrency)
+        )
+        lane.widths += filter(None, [entrant.concurrency])
+        line = Line(model, endpoint, Patience(retry_seconds, lane))
+    if entrant.command is not None:
+        return CommandAgent(program or find_program(entrant, Path.cwd()), entrant.env, line)
+    return ShellLoop(line, entrant.tools) if line else Baseline(str(entrant.baseline))
+
+
+def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:
+    model = Model.of(entrant)
+    if model.tariff is None and dollars_limited:
         raise BadKey(
             "price",
             f"{entrant.name!r} has no known price, so its dollars can't be limited. "
             "Add price = { input = 0, output = 0 }, in dollars per million tokens.",
         )
-    key = _read_key(entrant.api_key_env) if entrant.api_key_env else None
-    return ShellLoop(
-        ChatModel(name, url.geturl(), key, entrant.tools), entrant.price, Patience(retry_seconds)
-    )
+    return model
 
 
-def _read_key(variable: str) -> SecretStr:
-    if not re.fullmatch(r"[A-Za-z_]\w*", variable):
+def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
+    usual = model.provider.base_url
+    try:
+        url = httpx.URL(entrant.base_url or usual)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise BadKey("base_url", 'give the server\'s address, such as "http://127.0.0.1:8080/v1".')
+    if url.userinfo or url.query:
+        raise BadKey("base_url", "it is stored with the results, so leave keys out of it. Use `api_key_env`.")
+    if url.path == "/":
+        url = url.copy_with(path=httpx.URL(usual).path)
+    variables = [entrant.api_key_env] if entrant.api_key_env else model.provider.key_variables
+    key = _read_key(variables) if variables else None
+    return Endpoint(str(url).rstrip("/"), key, entrant.timeout_minutes * 60)
+
+
+def _read_key(variables: Sequence[str]) -> SecretStr:
+    variable = next((name for name in variables if os.environ.get(name)), variables[0])
+    # Some keys are spelt like variables, but long and in mixed case.
+    if not re.fullmatch(r"[A-Z_][A-Z\d_]*|[A-Za-z_]\w{,29}", variable):
         raise BadKey("api_key_env", "give the name of an environment variable, not the key itself.")
     if not (key := os.environ.get(variable, "").strip()):
         raise BadKey("api_key_env", f"{variable} is not set. Type: export {variable}=...")

@@ -2,17 +2,21 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol
 
 from arena.assignment import Assignment
 from arena.entrant import Limits
 from arena.halt import Halt
 from arena.ledger import Ledger
+from arena.money import to_nanos
+from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.shell import Result, Shell
 from arena.store.database import Store
 from arena.store.tables import EventRow
 from arena.transcript import Event, Output, Prompt, Reply, event_to_json
 
+PROMPTS = Path(__file__).parent / "prompts"
 Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 
@@ -28,6 +32,8 @@ class Desk:
     ledger: Ledger
     halt: Halt
     events: list[Event] = field(default_factory=list)
+    unrecorded_seconds: float = 0  # of the entrant's own time, that no event holds
+    lost: int = 0  # nanodollars for calls that failed, which count against the budget but not the entrant
 
     def record(self, event: Event) -> None:
         with self.store.session() as session:
@@ -43,11 +49,33 @@ class Desk:
     @property
     def seconds(self) -> float:
         """The entrant's own time. Failed calls, and the waits between them, are not in it."""
-        return sum(event.seconds for event in self.events if not isinstance(event, Prompt))
+        recorded = sum(event.seconds for event in self.events if not isinstance(event, Prompt))
+        return recorded + self.unrecorded_seconds
 
     @property
     def seconds_left(self) -> float:
         return self.limits.minutes * 60 - self.seconds
+
+    @property
+    def nanos(self) -> int:
+        return sum(event.nanos or 0 for event in self.events if isinstance(event, Reply))
+
+    @property
+    def dollars_limited(self) -> bool:
+        return self.limits.usd is not None or self.ledger.budget is not None
+
+    def spent_limit(self) -> Stop | None:
+        """The limit that forbids another reply, if any does."""
+        if self.seconds_left <= 0:
+            return "minutes"
+        if self.limits.usd and self.nanos >= to_nanos(self.limits.usd):
+            return "usd"
+        return "steps" if self.steps >= self.limits.steps else None
+
+    def run_out_of_time(self) -> Stop:
+        self.unrecorded_seconds += self.seconds_left
+        self.record(Prompt("system", "Time ran out while the model was writing."))
+        return "minutes"
 
     def run(self, command: str, call_id: str | None = None, stdin: bytes = b"", note: str = "") -> None:
         """Runs a command within the limits, and records what the entrant sees of it."""
@@ -68,5 +96,10 @@ def _ending(result: Result) -> str:
 
 
 class Agent(Protocol):
+    """Threads share one agent."""
+
+    def open_shell(self, sandbox: Sandbox, spec: Spec) -> Shell:
+        return Shell(sandbox, spec)
+
     def work(self, desk: Desk) -> Stop:
-        """Changes the files in the desk's shell, and says why it stopped. Threads share one agent."""
+        """Changes the files in the desk's shell, and says why it stopped. A nudge calls it again."""

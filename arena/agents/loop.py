@@ -2,71 +2,83 @@
 
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from arena.agents.interface import Desk, Stop
+from arena.agents.interface import PROMPTS, Agent, Desk, Stop
+from arena.agents.line import Line
 from arena.assignment import MAX_GROWTH_MB
-from arena.entrant import Price
 from arena.errors import UserError
-from arena.models.interface import ContextFull, Model
-from arena.models.prices import cost
-from arena.models.retry import Patience
-from arena.money import NANOS, dollars, to_nanos
+from arena.models.interface import ContextFull, TimeUp
+from arena.money import NANOS, dollars
 from arena.templates import render
-from arena.transcript import Call, Output, Prompt, Reply
+from arena.transcript import Call, Event, Output, Prompt, Reply
 
-SYSTEM_PROMPT = Path(__file__).parent / "prompts" / "system.md"
 HEREDOC = re.compile(r"(?<!<)<<-?\s*\\?['\"]?([A-Za-z_]\w*)")
+MISUSE = 'The only tool is bash, and it takes {"command": "..."}.'
+MESSAGE_TOKENS = 50  # around each message
 
 
 @dataclass(frozen=True)
-class ShellLoop:
-    model: Model
-    price: Price | None
-    patience: Patience
+class ShellLoop(Agent):
+    line: Line
+    tools: bool
 
     def work(self, desk: Desk) -> Stop:
-        limits, spent = desk.limits, 0
-        desk.record(Prompt("system", render(SYSTEM_PROMPT, limits=limits, max_growth_mb=MAX_GROWTH_MB)))
-        desk.record(Prompt("user", desk.assignment.brief))
-        while desk.steps < limits.steps:
+        if not desk.events:
+            system = render(PROMPTS / "system.md", limits=desk.limits, max_growth_mb=MAX_GROWTH_MB)
+            desk.record(Prompt("system", system))
+            desk.record(Prompt("user", desk.assignment.brief))
+        while not (stop := desk.spent_limit()):
             try:
-                reply, nanos = self.patience.call(lambda: self._ask(desk), desk.halt)
-            except ContextFull:
+                reply = self._ask(desk)
+            except TimeUp:
+                return desk.run_out_of_time()
+            except ContextFull as error:
                 if desk.steps == 0:
                     raise UserError(
-                        "The brief does not fit the model's context. Give it a larger one."
+                        "The brief and the longest reply do not fit the model's context. "
+                        f"Give it a larger one, or lower `params.max_tokens`. {error}"
                     ) from None
                 return "context"
-            spent += nanos
-            if not reply.calls:
-                return "done"
             for call in reply.calls:
                 if desk.seconds_left <= 0:
                     return "minutes"
                 if call.problem:
                     desk.record(Output(call.id, call.command, call.problem, exit_code=None))
                 else:
-                    desk.run(call.command, call.id, note=_what_is_left(desk, spent))
-            if desk.seconds_left <= 0:
-                return "minutes"
-            if limits.usd and spent >= to_nanos(limits.usd):
-                return "usd"
-        return "steps"
+                    desk.run(call.command, call.id, note=_what_is_left(desk))
+            if reply.cut == "context":
+                return "context"
+            if reply.cut:
+                desk.record(Prompt("user", render(PROMPTS / "cut.md")))
+            elif not reply.calls:
+                return "done"
+        return stop
 
-    def _ask(self, desk: Desk) -> tuple[Reply, int]:
-        with desk.ledger.calling():
-            reply, usage = self.model.reply(desk.events)
-            desk.ledger.charge(desk.attempt_id, nanos := cost(self.price, usage), usage)
+    def _ask(self, desk: Desk) -> Reply:
+        wire = self.line.model.provider.wires[0]
+        request = {**wire.request(desk.events, self.tools), "stream": True}
+        reply = self.line.ask(desk, wire, request, input_tokens=_most_tokens(desk.events)).reply
+        calls = tuple(
+            call
+            if call.tool == "bash" and call.command == call.arguments.get("command")
+            else replace(call, problem=MISUSE)
+            for call in reply.calls
+        )
         # A model that uses the tool may show a command in its closing words without meaning to run it.
-        if not reply.calls and not any(isinstance(event, Output) and event.call_id for event in desk.events):
-            reply = replace(reply, calls=fenced_call(reply.text))
-        desk.record(reply)
-        if nanos is None and (desk.limits.usd or desk.ledger.budget is not None):
-            raise UserError(
-                "The server reports no token usage, so dollars can't be limited. Remove the limits."
-            )
-        return reply, nanos or 0
+        if not calls and not any(isinstance(event, Output) and event.call_id for event in desk.events):
+            calls = fenced_call(reply.text)
+        desk.record(reply := replace(reply, calls=calls))
+        return reply
+
+
+def _most_tokens(events: list[Event]) -> int | None:
+    """The tokens up to the last reply were counted by the provider. A later one has at least a byte."""
+    later = 0
+    for event in reversed(events):
+        if isinstance(event, Reply):
+            return event.usage.input_tokens + event.usage.output_tokens + later if event.usage else None
+        later += len(event.text.encode(errors="replace")) + MESSAGE_TOKENS
+    return None
 
 
 def fenced_call(text: str) -> tuple[Call, ...]:
@@ -90,6 +102,6 @@ def fenced_call(text: str) -> tuple[Call, ...]:
     return (Call(None, "\n".join(lines)),) if lines else ()
 
 
-def _what_is_left(desk: Desk, spent: int) -> str:
-    money = f", {dollars(max(desk.limits.usd - spent / NANOS, 0))}" if desk.limits.usd else ""
+def _what_is_left(desk: Desk) -> str:
+    money = f", {dollars(max(desk.limits.usd - desk.nanos / NANOS, 0))}" if desk.limits.usd else ""
     return f"{desk.limits.steps - desk.steps} replies{money}, "

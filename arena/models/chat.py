@@ -1,54 +1,96 @@
-"""The OpenAI-compatible chat completions API."""
+"""The chat completions API, as OpenAI-compatible servers speak it."""
 
-import json
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
-import httpx
-from pydantic import SecretStr
+from arena.models.content import BASH, BASH_ARGUMENTS, count, prompt, text_of, tool_call, tool_result
+from arena.models.interface import Json
+from arena.transcript import Event, Output, Prompt, Reply, Usage
 
-from arena.models.failures import classify
-from arena.models.interface import Unavailable, Usage
-from arena.transcript import Call, Event, Output, Prompt, Reply
-
-TIMEOUT = httpx.Timeout(600, connect=15)
-BASH = {
-    "name": "bash",
-    "description": "Run a bash command in /workspace, and get its output and exit code.",
-    "parameters": {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]},
-}
-tls = cache(httpx.create_ssl_context)  # loading certificates costs more than a request does
+LABELS = ("role", "id", "type", "name", "format")  # some servers repeat these in every chunk
 
 
-@dataclass(frozen=True)
-class ChatModel:
-    name: str
-    base_url: str
-    key: SecretStr | None = field(default=None)
-    tools: bool = True
+class Chat:
+    path = "/chat/completions"
+    cap_field = "max_tokens"
+    open_fields = frozenset(
+        {"messages", "tools", "tool_choice", "parallel_tool_calls", "response_format", "stream", "stop"}
+        | {"temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty"}
+        | {"reasoning", "reasoning_effort", "thinking", "verbosity", "cache_control", "prompt_cache_key"}
+    )
 
-    def reply(self, transcript: Sequence[Event]) -> tuple[Reply, Usage | None]:
-        request: dict[str, Any] = {"model": self.name, "messages": [_message(event) for event in transcript]}
-        if self.tools:
-            request["tools"] = [{"type": "function", "function": BASH}]
-        headers = {"Content-Type": "application/json"}
-        if self.key:
-            headers["Authorization"] = f"Bearer {self.key.get_secret_value()}"
-        url, started = f"{self.base_url.rstrip('/')}/chat/completions", time.monotonic()
-        try:
-            response = httpx.post(
-                url, content=json.dumps(request), headers=headers, timeout=TIMEOUT, verify=tls()
-            )
-        except httpx.RequestError as error:
-            raise Unavailable(f"{self.base_url} did not answer: {error or type(error).__name__}") from None
-        body = response.text.replace(self.key.get_secret_value(), "[key]") if self.key else response.text
-        try:
-            return _parse(response.raise_for_status().json(), time.monotonic() - started)
-        except (httpx.HTTPStatusError, ValueError, LookupError, TypeError, AttributeError):
-            raise classify(response.status_code, response.headers, body) from None
+    def request(self, transcript: Sequence[Event], tools: bool) -> Json:
+        offer = {"tools": [{"type": "function", "function": {**BASH, "parameters": BASH_ARGUMENTS}}]}
+        return {"messages": [_message(event) for event in transcript], **(offer if tools else {})}
+
+    def told(self, request: Json) -> Iterator[Prompt | Output]:
+        for message in request["messages"]:
+            if message["role"] == "tool":
+                yield tool_result(message["tool_call_id"], message["content"])
+            elif message["role"] != "assistant":
+                yield prompt(message["role"], message["content"])
+
+    def is_output(self, event: Json) -> bool:
+        deltas = (choice.get("delta") or {} for choice in event.get("choices") or ())
+        return any(value for delta in deltas for name, value in delta.items() if name != "role")
+
+    def assemble(self, events: Sequence[Json]) -> Json:
+        message: Json = {"role": "assistant", "content": None}
+        body: Json = {}
+        finish = None
+        for event in events:
+            body |= {name: event[name] for name in ("usage", "service_tier") if event.get(name)}
+            for choice in event.get("choices") or ():
+                _merge(message, choice.get("delta") or {})
+                finish = choice.get("finish_reason") or finish
+        closed = events[-1].get("type") == "done"
+        if not ((closed or "usage" in body) if finish else (closed and any(map(self.is_output, events)))):
+            raise ValueError("the stream ended early")
+        for call in message.get("tool_calls", ()):
+            call.pop("index", None)  # it belongs to the stream, and strict servers refuse it in a request
+        return {**body, "choices": [{"message": message, "finish_reason": finish}]}
+
+    def reply(self, body: Json) -> Reply:
+        message = body["choices"][0]["message"]
+        calls = (
+            tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
+            for call in message.get("tool_calls") or ()
+        )
+        return Reply(
+            text_of(message.get("content") or message.get("refusal")),
+            tuple(calls),
+            str(message.get("reasoning_content") or message.get("reasoning") or ""),
+            message,
+            cut="length" if body["choices"][0].get("finish_reason") == "length" else None,
+        )
+
+    def usage(self, body: Json) -> Usage | None:
+        if not (given := body.get("usage")) or not (read := count(given, "prompt_tokens")):
+            return None
+        # Gemini counts thinking in the total alone.
+        visible = count(given, "completion_tokens")
+        written = max(visible, count(given, "total_tokens") - read)
+        usage = Usage(
+            read,
+            written,
+            count(given, "prompt_tokens_details", "cached_tokens") or count(given, "prompt_cache_hit_tokens"),
+            count(given, "prompt_tokens_details", "cache_write_tokens"),
+            reasoning_tokens=count(given, "completion_tokens_details", "reasoning_tokens")
+            or written - visible,
+            tier=body.get("service_tier"),
+        )
+        return replace(usage, billed_usd=_bill(given))
+
+
+def _bill(usage: Json) -> str | None:
+    """OpenRouter's. With the user's own provider key its `cost` is only a fee."""
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):
+        parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    known = all(isinstance(part, int | float) and 0 <= part < 10**6 for part in parts)
+    return str(sum(Decimal(str(part)) for part in parts)) if known else None
 
 
 def _message(event: Event) -> Any:
@@ -56,29 +98,35 @@ def _message(event: Event) -> Any:
         case Prompt():
             return {"role": event.role, "content": event.text}
         case Reply():
-            return event.raw
+            return event.raw if event.raw.get("tool_calls") or event.text else {**event.raw, "content": ""}
         case Output(call_id=None):
             return {"role": "user", "content": event.text}
     return {"role": "tool", "tool_call_id": event.call_id, "content": event.text}
 
 
-def _parse(body: Any, seconds: float) -> tuple[Reply, Usage | None]:
-    message = body["choices"][0]["message"]
-    calls = tuple(_call(call) for call in message.get("tool_calls") or ())
-    reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
-    usage = body.get("usage")
-    return (
-        Reply(str(message.get("content") or ""), calls, str(reasoning), message, seconds),
-        Usage(int(usage["prompt_tokens"]), int(usage["completion_tokens"])) if usage else None,
-    )
+def _merge(whole: Json, delta: Json) -> None:
+    """Adds a chunk's fields, known or not: signatures and reasoning have to go back with the message."""
+    for name, value in delta.items():
+        if isinstance(value, list) and all(isinstance(part, dict) for part in value):
+            for part in value:
+                _merge(_part_continued(whole, name, part), part)
+        elif isinstance(value, dict):
+            whole[name] = whole.get(name) or {}
+            _merge(whole[name], value)
+        elif isinstance(value, str) and whole.get(name):
+            whole[name] += "" if name in LABELS else value
+        elif value is not None:
+            whole[name] = value
 
 
-def _call(call: Any) -> Call:
-    name, arguments = call["function"]["name"], call["function"]["arguments"]
-    try:
-        command = json.loads(arguments)["command"]
-    except (ValueError, LookupError, TypeError):
-        command = None
-    if name == "bash" and isinstance(command, str):
-        return Call(call["id"], command)
-    return Call(call["id"], f"{name}({arguments})", 'The only tool is bash, and it takes {"command": "..."}.')
+def _part_continued(whole: Json, name: str, part: Json) -> Json:
+    """Gemini gives every call the same index or none, so a new id starts a new part too."""
+    parts = whole[name] = whole.get(name) or []
+    latest = next((old for old in reversed(parts) if old.get("index") == part.get("index")), None)
+    if (
+        latest is None
+        or any(part.get(key) and latest.get(key) not in (None, part[key]) for key in ("id", "type"))
+        or "data" in latest  # encrypted reasoning comes whole
+    ):
+        parts.append(latest := {})
+    return latest

@@ -1,19 +1,110 @@
-"""What a call cost."""
+"""What a call cost, and the most that one can cost."""
 
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from typing import TYPE_CHECKING, Protocol
 
 from arena.entrant import Price
-from arena.models.interface import Usage
-from arena.money import to_nanos
+from arena.money import NANOS, to_nanos
+from arena.transcript import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, ModelPrice
+
+HOURS_AHEAD = 48  # prices change with the date and the time of day
 
 
-def cost(price: Price | None, usage: Usage | None) -> int | None:
-    """Nanodollars, or None if it can't be known."""
-    if price and price.input == price.output == 0:
-        return 0
-    if price is None or usage is None:
+class Tariff(Protocol):
+    """Amounts are nanodollars."""
+
+    @property
+    def context_tokens(self) -> int | None: ...
+
+    def cost(self, usage: Usage) -> int: ...
+
+    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+        """The greatest cost of so many tokens. `long_cache` says whether they may be cached for an hour."""
+
+
+@dataclass(frozen=True)
+class GivenTariff:
+    price: Price
+    context_tokens: int | None = None
+
+    @property
+    def _input_rates(self) -> tuple[float, ...]:
+        rates = (self.price.input, self.price.cache_read, self.price.cache_write)
+        return tuple(self.price.input if rate is None else rate for rate in rates)
+
+    def cost(self, usage: Usage) -> int:
+        read, written = _cached(usage)
+        tokens = (usage.input_tokens - read - written, read, written, usage.output_tokens)
+        rates = (Decimal(str(rate)) for rate in (*self._input_rates, self.price.output))
+        return to_nanos(sum(n * rate for n, rate in zip(tokens, rates, strict=True)) / Decimal(10**6))
+
+    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+        dearest = GivenTariff(Price(input=max(self._input_rates), output=self.price.output))
+        return dearest.cost(Usage(input_tokens, output_tokens))
+
+
+@dataclass(frozen=True)
+class ListedTariff:
+    model: "ModelInfo"
+    tier: str | None  # that the entrant asks for, such as "flex" or "fast"
+    billed: bool  # whether a reply states what it cost
+
+    @property
+    def context_tokens(self) -> int | None:
+        return self.model.context_window
+
+    def cost(self, usage: Usage) -> int:
+        if self.billed and usage.billed_usd is not None:
+            return to_nanos(Decimal(usage.billed_usd))
+        return round(_price(self._prices(0, usage.tier or self.tier), usage))
+
+    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+        lists: list[ModelPrice] = []
+        for hours in range(HOURS_AHEAD):
+            lists += [p for tier in {None, self.tier} if (p := self._prices(hours, tier)) not in lists]
+        cached = Usage(input_tokens, output_tokens, 0, input_tokens, input_tokens if long_cache else 0)
+        usages = (Usage(input_tokens, output_tokens), cached)
+        return math.ceil(max(_price(prices, usage) for prices in lists for usage in usages))
+
+    def _prices(self, hours_ahead: int, tier: str | None) -> "ModelPrice":
+        context = {"service_tier": tier, "speed": tier} if tier else None
+        return self.model.get_prices(datetime.now(UTC) + timedelta(hours=hours_ahead), context)
+
+
+def listed_tariff(price_list: str, name: str, tier: str | None) -> ListedTariff | None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        _, model = get_snapshot().find_provider_model(name.lower(), None, price_list, None)
+    except LookupError:
         return None
-    microdollars = usage.input_tokens * Decimal(str(price.input)) + usage.output_tokens * Decimal(
-        str(price.output)
+    tariff = ListedTariff(model, tier, billed=price_list == "openrouter")
+    # The list also holds models with no prices, which it would count as free.
+    return tariff if tariff.most(0, 1000, False) or name.endswith(":free") else None
+
+
+def _cached(usage: Usage) -> tuple[int, int]:
+    """Tokens read from and written to the cache, within the input's total whatever a server claims."""
+    read = min(usage.cache_read_tokens, usage.input_tokens)
+    return read, min(usage.cache_write_tokens, usage.input_tokens - read)
+
+
+def _price(prices: "ModelPrice", usage: Usage) -> Decimal:
+    from genai_prices import Usage as Counts
+
+    read, written = _cached(usage)
+    counts = Counts(
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=min(usage.long_cache_write_tokens, written),
+        output_tokens=usage.output_tokens,
+        output_reasoning_tokens=min(usage.reasoning_tokens, usage.output_tokens),
     )
-    return to_nanos(microdollars / 10**6)
+    return prices.calc_price(counts)["total_price"] * NANOS

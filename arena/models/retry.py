@@ -1,41 +1,83 @@
-"""Outlasting one provider's bad moments, and knowing when to stop."""
+"""Sharing a provider among attempts, outlasting its bad moments, and knowing when to stop."""
 
 import random
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
 from arena.errors import InfrastructureError
 from arena.halt import Halt
-from arena.models.interface import Unavailable
+from arena.models.interface import Rejected, Unavailable
 
 T = TypeVar("T")
 FIRST_CONTACT_SECONDS = 15  # a server that has never answered is more likely misspelt than busy
 
 
+class Lane:
+    """One provider's address, shared by every entrant that calls it."""
+
+    def __init__(self, usual_width: int) -> None:
+        self.widths: list[int] = []  # that entrants ask for; the narrowest holds
+        self._usual_width, self._busy, self._closed_until = usual_width, 0, 0.0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def slot(self, halt: Halt) -> Iterator[None]:
+        with self._changed:
+            width = min(self.widths, default=self._usual_width)
+            halt.wait_for(
+                self._changed, lambda: self._busy < width and time.monotonic() >= self._closed_until
+            )
+            self._busy += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._busy -= 1
+                self._changed.notify()
+
+    def close_for(self, seconds: float) -> None:
+        with self._changed:
+            self._closed_until = max(self._closed_until, time.monotonic() + seconds)
+
+
 class Patience:
     """Shared by all of an entrant's attempts, so that an outage is waited out once and not once for each."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._answered = seconds, False
+    def __init__(self, seconds: float, lane: Lane) -> None:
+        self._seconds, self._lane, self._answered = seconds, lane, False
         self._failing_since: float | None = None
 
     def call(self, request: Callable[[], T], halt: Halt) -> T:
-        started = time.monotonic()
+        first_failure = float("inf")
         for tries in count():
-            halt.check()
-            try:
-                answer = request()
-            except Unavailable as error:
-                self._failing_since = self._failing_since or time.monotonic()
-                hopeful = self._answered or error.retry_after is not None
-                limit = self._seconds if hopeful else min(self._seconds, FIRST_CONTACT_SECONDS)
-                if (left := min(started, self._failing_since) + limit - time.monotonic()) <= 0:
-                    raise InfrastructureError(str(error)) from None
-                back_off = min(2 ** min(tries, 6) * random.uniform(0.25, 0.75), left)
-                halt.sleep(min(max(error.retry_after or 0, back_off), self._seconds))
-            else:
-                self._answered, self._failing_since = True, None
-                return answer
+            with self._lane.slot(halt):
+                try:
+                    answer = request()
+                except Unavailable as error:
+                    # Under a rate limit it is enough that some calls get through.
+                    if not error.rate_limited:
+                        first_failure = min(first_failure, time.monotonic())
+                    seconds = self._back_off(error, tries, first_failure)
+                    if error.rate_limited:
+                        self._lane.close_for(seconds)
+                except Rejected:
+                    self._failing_since = None
+                    raise
+                else:
+                    self._answered, self._failing_since = True, None
+                    return answer
+            halt.sleep(seconds)
         raise AssertionError
+
+    def _back_off(self, error: Unavailable, tries: int, first_failure: float) -> float:
+        since = self._failing_since = self._failing_since or time.monotonic()
+        hopeful = self._answered or error.rate_limited or error.retry_after is not None
+        limit = self._seconds if hopeful else min(self._seconds, FIRST_CONTACT_SECONDS)
+        if (left := min(first_failure, since) + limit - time.monotonic()) <= 0:
+            raise InfrastructureError(str(error)) from None
+        back_off = min(2.0 ** min(tries, 6) * random.uniform(0.25, 0.75), left)
+        return min(max(back_off, error.retry_after or 0), self._seconds)

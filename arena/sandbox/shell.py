@@ -23,8 +23,10 @@ class Result:
 
 
 class Shell:
+    program = "arena.sandbox.guest.shell"
+
     def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
-        self._link = sandbox.start("arena.sandbox.guest.shell", spec or Spec())
+        self._link = sandbox.start(self.program, spec or Spec())
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
         index, payload = pack(tree)

@@ -42,5 +42,11 @@ def load_transcript(session: Session, attempt_id: int | None) -> list[Event]:
 
 
 def total_spent(session: Session) -> int:
-    """Nanodollars over every call ever made, whether or not its attempt finished."""
+    """Nanodollars over every call ever made, whether or not it or its attempt finished."""
     return int(session.exec(select(func.sum(ChargeRow.nanos))).one() or 0)
+
+
+def total_settled(session: Session) -> int:
+    """`total_spent` less the reservations for calls in flight, which is the figure to show during a run."""
+    settled = (col(ChargeRow.basis) != "reserved") | col(AttemptRow.ended_at).is_not(None)
+    return int(session.exec(select(func.sum(ChargeRow.nanos)).join(AttemptRow).where(settled)).one() or 0)

@@ -13,6 +13,13 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Stream:
+    """Server-sent events. Bytes go as they are, and a function is called in its turn."""
+
+    events: object
+
+
 def says(text=None, usage=(100, 10), **more):
     message = {"role": "assistant", "content": text, **more}
     tokens = {"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {}
@@ -51,6 +58,10 @@ class ModelServer(ThreadingHTTPServer):
         self.requests, self.headers = [], []
         self.answer = lambda request: says("Done.")
 
+    def respond(self, path, headers, request):
+        assert path == "/v1/chat/completions"
+        return self.answer(request)
+
     def script(self, *responses):
         """Each attempt gets these in turn, and then says that it is done."""
         self.answer = lambda request: [*responses, says("Done.")][min(step(request), len(responses))]
@@ -78,12 +89,14 @@ class ModelServer(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        assert self.path == "/v1/chat/completions"
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.headers.append(self.headers)
-        if (response := self.server.answer(request)) is None:
+        if (response := self.server.respond(self.path.partition("?")[0], self.headers, request)) is None:
             return  # the connection just drops
+        if isinstance(response, Stream):
+            self.stream(response.events)
+            return
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         self.send_response(response.status)
         for name, value in {
@@ -94,6 +107,19 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+    def stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream; charset=utf-8")
+        self.end_headers()
+        for event in events:
+            if callable(event):
+                event()
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
 
     def log_message(self, *_):
         pass

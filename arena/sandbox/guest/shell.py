@@ -121,8 +121,12 @@ class Shell:
 
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
-    host, shell = Channel(0, 1), Shell(memory_bytes)
-    actions: dict[bytes, Callable[..., Answer]] = {b"p": shell.put, b"g": shell.get, b"r": shell.run}
+    serve(Shell(memory_bytes), {})
+
+
+def serve(shell: Shell, more: dict[bytes, Callable[..., Answer]]) -> None:
+    host = Channel(0, 1)
+    actions: dict[bytes, Callable[..., Answer]] = {b"p": shell.put, b"g": shell.get, b"r": shell.run, **more}
     host.send(b"+")
     while True:
         jobs = warden.census()

@@ -13,7 +13,7 @@ from tests.support.attempts import ASSIGNMENT, attempt, model_entrant
 from tests.support.model_server import calls, says
 
 
-@pytest.fixture(params=["tool calls", "fenced blocks", "baseline"])
+@pytest.fixture(params=["tool calls", "fenced blocks", "baseline", "command"])
 def work(request, server, store, sandbox):
     """Makes an attempt by an agent that runs one given command."""
 
@@ -26,6 +26,8 @@ def work(request, server, store, sandbox):
             if request.param == "baseline"
             else model_entrant(server)
         )
+        if request.param == "command":
+            entrant = Entrant(name="agent", command=command)
         server.script(calls(command) if request.param == "tool calls" else says(f"```bash\n{command}\n```"))
         return attempt(store, sandbox, entrant, assignment, **limits)
 

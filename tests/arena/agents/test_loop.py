@@ -7,9 +7,9 @@ from arena.agents.loop import fenced_call
 from arena.attempt import load_attempt
 from arena.entrant import Price
 from arena.errors import InfrastructureError, Paused, UserError
-from arena.store.attempts import total_spent
+from arena.models.interface import Rejected
 from arena.store.tables import AttemptRow
-from tests.support.attempts import attempt, model_entrant
+from tests.support.attempts import attempt, model_entrant, spent
 from tests.support.model_server import Response, calls, fails, says
 
 PRICE = Price(input=3, output=15)
@@ -20,11 +20,6 @@ def work(server, store, sandbox):
     return lambda entrant=None, **options: attempt(
         store, sandbox, entrant or model_entrant(server), **options
     )
-
-
-def spent(store):
-    with store.session() as session:
-        return total_spent(session)
 
 
 def test_each_reply_goes_back_exactly_as_it_came(server, work):
@@ -133,7 +128,7 @@ def test_waiting_is_obeyed_and_not_charged_to_the_entrant(server, store, work):
     ("failure", "error"),
     [
         (fails(503), InfrastructureError),
-        (fails(400, "odd"), InfrastructureError),
+        (fails(400, "odd"), Rejected),
         (fails(429, "insufficient_quota"), Paused),
         (fails(401), UserError),
     ],

@@ -1,0 +1,102 @@
+"""A command-line agent, run in the sandbox."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.agents.interface import PROMPTS, Agent, Desk, Stop
+from arena.agents.line import Line
+from arena.agents.program import Program
+from arena.assignment import MAX_GROWTH_MB
+from arena.errors import InfrastructureError, UserError
+from arena.files import text_file
+from arena.gateway.gateway import Gateway
+from arena.models.interface import ContextFull
+from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.relay import Exit, RelayShell
+from arena.templates import render
+from arena.transcript import Output, Prompt, count_nudges
+
+BRIEF = Path("/tmp/prizefight/brief.md")
+OWN_MEMORY_MB, OWN_PROCESSES = 2048, 256  # for the agent itself, so that its commands get what a model's do
+NOT_RUNNABLE = (126, 127)
+
+
+@dataclass(frozen=True)
+class CommandAgent(Agent):
+    program: Program
+    environment: Mapping[str, str]
+    line: Line | None
+
+    def open_shell(self, sandbox: Sandbox, spec: Spec) -> RelayShell:
+        roomier = replace(
+            spec, memory_mb=spec.memory_mb + OWN_MEMORY_MB, processes=spec.processes + OWN_PROCESSES
+        )
+        shared = {**spec.shared, **{str(path): path for path in self.program.mounts}}
+        return RelayShell(sandbox, replace(roomier, shared=shared))
+
+    def work(self, desk: Desk) -> Stop:
+        shell, first = desk.shell, not desk.events
+        assert isinstance(shell, RelayShell)
+        brief = _brief(desk)
+        shell.put({f"{BRIEF.parent.name}/{BRIEF.name}": text_file(brief)}, "/tmp")
+        gateway = Gateway(self.line, desk, shell) if self.line else None
+        variables = {
+            "PRIZEFIGHT_BRIEF": str(BRIEF),
+            "PRIZEFIGHT_NUDGES": str(count_nudges(desk.events)),
+            "PRIZEFIGHT_CONFIG_DIR": str(self.program.folder),
+            **(gateway.environment if gateway else {}),
+            **self.environment,
+        }
+        exports = " ".join(shlex.quote(f"{name}={value}") for name, value in variables.items())
+        folders = shlex.quote("".join(f"{path.parent}:" for path in self.program.runtimes if path.is_file()))
+        shell.launch(f"export {exports}; PATH={folders}$PATH\n{self.program.command}")
+        ending = _attend(desk, shell, gateway)
+        code, printed = ending.code if isinstance(ending, Exit) else None, shell.finish().rstrip()
+        if ending == Exit(None):
+            printed += "\n[killed for using too much memory]"
+        seconds, desk.unrecorded_seconds = desk.unrecorded_seconds, 0
+        desk.record(Output(None, self.program.command, printed, code, seconds))
+        if not isinstance(ending, Exit):
+            return ending
+
+        # An agent that was never able to work must not be scored as one that failed.
+        if gateway and gateway.rejection:
+            if isinstance(gateway.rejection, ContextFull) and desk.steps:
+                return "context"
+            raise gateway.rejection
+        if first and not desk.steps and code in NOT_RUNNABLE:
+            raise UserError(f"Its command did not start. Check `command` and `mounts`: {printed[-500:]}")
+        if gateway and not desk.steps:
+            raise InfrastructureError(
+                f"It ended without calling its model. {gateway.refusal or printed[-500:]}"
+            )
+        return "done"
+
+
+def _brief(desk: Desk) -> str:
+    """The agent starts afresh after a nudge, so it is given everything again."""
+    terms = render(PROMPTS / "command.md", limits=desk.limits, max_growth_mb=MAX_GROWTH_MB)
+    if not desk.events:
+        desk.record(Prompt("system", terms))
+        desk.record(Prompt("user", desk.assignment.brief))
+    nudge = [event.text for event in desk.events[-1:] if isinstance(event, Prompt) and event.nudge]
+    return "\n".join([terms, desk.assignment.brief, *nudge])
+
+
+def _attend(desk: Desk, shell: RelayShell, gateway: Gateway | None) -> Exit | Stop:
+    """The agent's clock runs here between calls. During one, only the model's successful try is timed."""
+    while desk.seconds_left > 0:
+        desk.halt.check()
+        started = time.monotonic()
+        news = shell.news(min(desk.seconds_left, 1))
+        desk.unrecorded_seconds += time.monotonic() - started
+        if isinstance(news, Exit):
+            return news
+        if news and not gateway:
+            shell.answer(404, "text/plain", b"This entrant has no model.")
+        elif news and gateway and (stop := gateway.serve(news)):
+            return stop
+    return "minutes"

@@ -1,0 +1,137 @@
+"""Finding a command-line agent's program on the host, to show it in the sandbox."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.entrant import Entrant
+from arena.errors import BadKey
+from arena.identity import identify
+from arena.sandbox.guest.trees import IGNORED, walk
+from arena.sandbox.interface import ROOT
+from arena.sandbox.layout import SYSTEM
+from arena.sandbox.namespaces import ENVIRONMENT
+from arena.store.database import data_folder
+
+FIRST_WORD = re.compile(r"""\s*(?:\w+=\S*\s+)*("[^"$`]+"|'[^']+'|[\w./~@+-]+)(?=\s|$)""")
+
+
+@dataclass(frozen=True)
+class Program:
+    command: str  # as it is run
+    folder: Path  # the config's
+    own: tuple[Path, ...]  # the agent's files
+    runtimes: tuple[Path, ...]  # a Python or Node that they need
+
+    @property
+    def mounts(self) -> tuple[Path, ...]:
+        return (*self.own, *self.runtimes)
+
+    def check_hides(self, private: Iterable[Path]) -> None:
+        """Refuses mounts that would show any of these folders, or what is always private. Raises BadKey."""
+        secret = [path.resolve() for path in (*private, ROOT / "payouts", ROOT / "objectives")]
+        for path in map(Path.resolve, self.mounts):
+            exposed = [each for each in (self.folder, Path.home(), *secret) if each.is_relative_to(path)]
+            exposed += [each for each in secret if path.is_relative_to(each)]
+            exposed += [*path.glob("lib*/python*/*-packages/prizefight-*"), *path.glob(".env")]
+            if exposed:
+                raise BadKey(
+                    "mounts",
+                    f"{path} would show the agent {exposed[0]}, where keys, results or hidden tests may lie. "
+                    "Put the agent in a folder of its own.",
+                )
+
+    def digest(self) -> str:
+        """Changes when the agent is edited or upgraded."""
+        return identify([sorted(_contents(path)) for path in self.own])
+
+
+def find_program(entrant: Entrant, folder: Path) -> Program:
+    """`folder` is the config's. Raises BadKey."""
+    folder, command = folder.resolve(), str(entrant.command)
+    own = [_absolute(folder, name) for name in entrant.mounts]
+    for path in own:
+        if not path.exists():
+            raise BadKey("mounts", f"{path}: no such file or folder.")
+    if (word := FIRST_WORD.match(command)) and (file := _on_host(word[1].strip("'\""), folder)):
+        command = command[: word.start(1)] + shlex.quote(str(file)) + command[word.end(1) :]
+        own.append(_installation(file))
+    elif word and word[1][0].isalpha() and "PATH" not in entrant.env and not _is_command(word[1]):
+        raise BadKey("command", f"there is no program {word[1]!r}. Install it, or give its path.")
+    own = [path for path in dict.fromkeys(own) if not any(other in path.parents for other in own)]
+    runtimes = {runtime for path in own for runtime in _runtimes(path) if not _always_shown(runtime)}
+    program = Program(command, folder, tuple(own), tuple(sorted(runtimes)))
+    program.check_hides([data_folder()])
+    return program
+
+
+def _absolute(folder: Path, name: str) -> Path:
+    return Path(os.path.normpath(folder / os.path.expanduser(name)))
+
+
+def _always_shown(path: Path) -> bool:
+    return any(path.is_relative_to(shown) for shown in (*SYSTEM, Path(sys.prefix), Path(sys.base_prefix)))
+
+
+def _on_host(word: str, folder: Path) -> Path | None:
+    """The file that a command's first word names, unless the sandbox has it anyway."""
+    if "/" not in word and (seen := shutil.which(word, path=ENVIRONMENT["PATH"])):
+        word = seen
+    found = shutil.which(_absolute(folder, word) if "/" in word else word)
+    if found is None:
+        return None
+    # A virtual environment's python is a link that must not be followed.
+    file = Path(found).absolute() if _is_venv(Path(found).parent.parent) else Path(found).resolve()
+    ordinary = _always_shown(file) and _always_shown(Path(found)) and "node_modules" not in file.parts
+    return None if ordinary else file
+
+
+def _is_command(word: str) -> bool:
+    """Whether bash in the sandbox will know it, as a program or as a word of its own."""
+    asking = ["bash", "-c", 'type -- "$0"', word]
+    return subprocess.run(asking, env={"PATH": ENVIRONMENT["PATH"]}, capture_output=True).returncode == 0
+
+
+def _is_venv(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").is_file()
+
+
+def _installation(file: Path) -> Path:
+    """The virtual environment or the npm packages that a program is part of, or else the file alone."""
+    if _is_venv(file.parent.parent):
+        return file.parent.parent
+    if (packages := next((up for up in reversed(file.parents) if up.name == "node_modules"), None)) is None:
+        return file
+    if (packages.parent / "package.json").exists():  # a project, where what it needs lies beside it
+        return packages
+    first, second, *_ = file.relative_to(packages).parts
+    return packages / first / second if first.startswith("@") else packages / first
+
+
+def _runtimes(path: Path) -> Iterator[Path]:
+    if _is_venv(path) and (
+        home := re.search("^home = (.+)", (path / "pyvenv.cfg").read_text(), re.MULTILINE)
+    ):
+        yield from (part for name in ("bin", "lib") if (part := Path(home[1]).parent / name).exists())
+    if "node_modules" in path.parts and (node := shutil.which("node")):
+        yield Path(node).resolve()
+
+
+def _contents(path: Path) -> Iterator[tuple[str, str]]:
+    try:
+        for file in (
+            [Path(entry) for entry in walk(str(path), IGNORED)] if path.is_dir() else [path.resolve()]
+        ):
+            if file.is_file() and not file.is_symlink():
+                with file.open("rb") as data:
+                    name = str(file.relative_to(path)) if path.is_dir() else ""
+                    yield name, hashlib.file_digest(data, "sha256").hexdigest()
+    except OSError as error:
+        raise BadKey("mounts", f"{error.filename}: {error.strerror}.") from None

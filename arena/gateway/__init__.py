@@ -1,0 +1,1 @@
+"""The only way from a command-line agent to its model."""

@@ -1,0 +1,91 @@
+"""An entrant's model: what is sent to it, and the most that a call to it can cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.entrant import CAP_FIELDS, Entrant, Limits, Price
+from arena.errors import BadKey, suggest
+from arena.models.interface import Json, Wire
+from arena.models.prices import GivenTariff, Tariff, listed_tariff
+from arena.models.providers import CHAT, MESSAGES, PROVIDERS, Provider
+from arena.money import to_nanos
+
+MAX_INPUT_TOKENS = 2**21  # assumed of a model whose context is not listed
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: Provider
+    name: str
+    params: Json
+    price: Price | None
+
+    @classmethod
+    def of(cls, entrant: Entrant) -> "Model":
+        """Needs no key. Raises BadKey."""
+        provider, _, name = (entrant.model or "").partition("/")
+        if not name:
+            raise BadKey("model", 'write it as "PROVIDER/NAME", such as "anthropic/claude-sonnet-4-5".')
+        if provider not in PROVIDERS:
+            raise BadKey("model", f"there is no provider {provider!r}. {suggest(provider, PROVIDERS)}")
+        model = cls(PROVIDERS[provider], name, entrant.params, entrant.price)
+        thinking = model.params.get("thinking", {})
+        budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else None
+        if not isinstance(budget, int) or budget >= model.max_tokens:
+            raise BadKey(
+                "params",
+                f"`thinking` should be a table, its `budget_tokens` below `max_tokens` ({model.max_tokens}).",
+            )
+        return model
+
+    @cached_property
+    def tariff(self) -> Tariff | None:
+        if self.price or self.provider.free:
+            return GivenTariff(self.price or Price(input=0, output=0))
+        tier = self.params.get("service_tier") or self.params.get("speed")
+        price_list = self.provider.price_list
+        return listed_tariff(price_list, self.name, tier and str(tier)) if price_list else None
+
+    @property
+    def max_tokens(self) -> int:
+        return _cap(self.params) or self.provider.max_tokens
+
+    def complete(self, wire: Wire, request: Json) -> tuple[Json, int]:
+        """The request as it is sent, and the most tokens that its reply can have."""
+        cap = min(_cap(request) or self.max_tokens, self.max_tokens)
+        body = {name: value for name, value in (request | self.params).items() if name not in CAP_FIELDS}
+        newer = "max_completion_tokens"  # OpenAI's reasoning models refuse max_tokens
+        renamed = wire is CHAT and (newer in request | self.params or self.provider is PROVIDERS["openai"])
+        body |= {"model": self.name, newer if renamed else wire.cap_field: cap}
+        if wire is CHAT and body.get("stream"):
+            body["stream_options"] = {"include_usage": True}
+        # An agent sizes its thinking to its own cap, and the API refuses thinking that fills a lower one.
+        if wire is MESSAGES and (body.get("thinking") or {}).get("budget_tokens", 0) >= cap:
+            body["thinking"] = body["thinking"] | {"budget_tokens": cap - 1}
+        return body, cap
+
+    def headers(self, wire: Wire, body: Json) -> Mapping[str, str]:
+        if wire is not MESSAGES:
+            return {}
+        sampling = body.keys() & {"temperature", "top_p", "top_k"}  # only the older version takes these
+        return {"anthropic-version": "2023-06-01" if sampling else "2026-10-21"}
+
+    @cached_property
+    def dearest_call(self) -> int | None:
+        """Nanodollars for a full context and the longest reply."""
+        if self.tariff is None:
+            return None
+        return self.tariff.most(self.tariff.context_tokens or MAX_INPUT_TOKENS, self.max_tokens, True)
+
+    def dearest_attempt(self, limits: Limits) -> int | None:
+        """Nanodollars. Calls that failed may add one dearest call's worth: see `Line`."""
+        if (call := self.dearest_call) is None:
+            return None
+        replies = limits.steps * call
+        return min(replies, to_nanos(limits.usd) + call if limits.usd else replies) + call
+
+
+def _cap(fields: Json) -> int | None:
+    caps = (fields.get(name) for name in CAP_FIELDS)
+    return min((cap for cap in caps if type(cap) is int and cap > 0), default=None)

@@ -1,0 +1,86 @@
+"""OpenAI's Responses API, with nothing stored on the server."""
+
+from collections.abc import Iterator, Sequence
+
+from arena.models.content import BASH, BASH_ARGUMENTS, count, prompt, text_of, tool_call, tool_result
+from arena.models.interface import Json
+from arena.transcript import Event, Output, Prompt, Reply, Usage
+
+
+class Responses:
+    path = "/responses"
+    cap_field = "max_output_tokens"
+    open_fields = frozenset(
+        {"input", "instructions", "tools", "tool_choice", "parallel_tool_calls", "text", "stream", "store"}
+        | {"temperature", "top_p", "reasoning", "include", "truncation", "prompt_cache_key"}
+    )
+
+    def request(self, transcript: Sequence[Event], tools: bool) -> Json:
+        offer = {"tools": [{"type": "function", **BASH, "parameters": BASH_ARGUMENTS, "strict": False}]}
+        items = [item for event in transcript for item in _items(event)]
+        return {"input": items, "store": False, **(offer if tools else {})}
+
+    def told(self, request: Json) -> Iterator[Prompt | Output]:
+        yield prompt("system", request.get("instructions"))
+        items = request["input"]
+        for item in [{"role": "user", "content": items}] if isinstance(items, str) else items:
+            if item.get("type", "").endswith("_call_output"):
+                yield tool_result(item["call_id"], item.get("output"))
+            elif item.get("role", "assistant") != "assistant":
+                yield prompt(item["role"], item.get("content"))
+
+    def is_output(self, event: Json) -> bool:
+        return str(event.get("type")).endswith((".delta", "output_item.added"))
+
+    def assemble(self, events: Sequence[Json]) -> Json:
+        (body,) = (
+            e["response"] for e in events if e["type"] in ("response.completed", "response.incomplete")
+        )
+        # These hold the encrypted reasoning that the API wants back.
+        items = [event["item"] for event in events if event["type"] == "response.output_item.done"]
+        return {**body, "output": items or body["output"]}
+
+    def reply(self, body: Json) -> Reply:
+        items = body["output"]
+        calls = (
+            tool_call(item["call_id"], item["name"], item.get("arguments", item.get("input")))
+            for item in items
+            if item["type"] in ("function_call", "custom_tool_call")
+        )
+        thoughts = (
+            item.get("summary") or item.get("content") for item in items if item["type"] == "reasoning"
+        )
+        return Reply(
+            "\n".join(text_of(item["content"]) for item in items if item["type"] == "message"),
+            tuple(calls),
+            "\n".join(filter(None, map(text_of, thoughts))),
+            items,
+            cut="length" if (body.get("incomplete_details") or {}).get("reason") == self.cap_field else None,
+        )
+
+    def usage(self, body: Json) -> Usage | None:
+        body = body.get("response") or body
+        if not (given := body.get("usage")):
+            return None
+        return Usage(
+            count(given, "input_tokens"),
+            count(given, "output_tokens"),
+            count(given, "input_tokens_details", "cached_tokens"),
+            count(given, "input_tokens_details", "cache_write_tokens"),
+            reasoning_tokens=count(given, "output_tokens_details", "reasoning_tokens"),
+            tier=body.get("service_tier"),
+        )
+
+
+def _items(event: Event) -> list[Json]:
+    match event:
+        case Prompt():
+            return [{"role": event.role, "content": event.text}]
+        case Reply():
+            items = list(event.raw)
+            while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
+                items.pop()
+            return items
+        case Output(call_id=None):
+            return [{"role": "user", "content": event.text}]
+    return [{"type": "function_call_output", "call_id": event.call_id, "output": event.text}]

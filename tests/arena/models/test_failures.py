@@ -1,0 +1,227 @@
+"""Each way in which a provider fails, with its outcome and its cost."""
+
+import json
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+
+import httpx
+import pytest
+
+from arena.agents.hiring import hire
+from arena.entrant import Price
+from arena.errors import InfrastructureError, Paused, UserError
+from arena.models.failures import classify
+from arena.models.interface import ContextFull, Rejected, TimeUp, Unavailable
+from arena.transcript import Prompt
+from tests.support.attempts import attempt, charges, desk, spent
+from tests.support.model_server import Response, Stream, fails
+from tests.support.provider_server import KEY
+from tests.support.wires import Turn
+
+WIRES = ("openai", "anthropic", "openrouter")
+PRICE = Price(input=1, output=10)
+ONE_CALL = 2_000_000
+
+
+@pytest.fixture(autouse=True)
+def short_back_off(monkeypatch):
+    monkeypatch.setattr("arena.models.retry.random.uniform", lambda *_: 0.001)
+
+
+def ask(store, entrant, retry_seconds=60, lanes=None, line=None, **limits):
+    line = line or hire(entrant, False, retry_seconds, lanes).line
+    wire = line.model.provider.wires[0]
+    request = {**wire.request([Prompt("user", "Go.")], tools=True), "stream": True}
+    return line.ask(desk(store, entrant, **limits), wire, request).reply
+
+
+@pytest.mark.parametrize("name", WIRES)
+def test_passing_refusals_are_retried_and_free(provider, store, name):
+    server = provider(name)
+    server.queue(*map(fails, (408, 409, 429, 500, 503, 529)), fails(400, x_should_retry="true"), fails(200))
+    assert ask(store, server.player(price=PRICE)).text == "Done."
+    assert (len(server.requests), spent(store)) == (9, ONE_CALL)
+
+
+OUT_OF_CREDIT = [
+    *(fails(429, code) for code in ("insufficient_quota", "credit_balance_exhausted")),
+    *(fails(429, code) for code in ("project_spend_limit_exceeded", "enforced_spend_limit_reached")),
+    fails(402),
+    fails(400, "You have reached your specified API usage limits."),
+    fails(400, "Your credit balance is too low to access the Anthropic API."),
+    Response([{"error": {"code": 429, "message": "Quota exceeded for metric: requests, limit: 0"}}], 429),
+    Stream([{"error": {"code": 402, "message": "Insufficient credits"}}]),
+    Stream([{"type": "error", "code": "insufficient_quota", "message": "No."}]),
+]
+FULL = [
+    *(
+        fails(400, text)
+        for text in ("context_length_exceeded", "maximum context length", "prompt is too long")
+    ),
+    *(fails(400, text) for text in ("exceed context limit", "exceeds the available context size")),
+    Response([{"error": {"message": "The input exceeds the maximum number of tokens allowed"}}], 400),
+    Stream([{"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}]),
+]
+LASTING = {
+    Paused: OUT_OF_CREDIT,
+    ContextFull: FULL,
+    UserError: [fails(401), fails(403), fails(404), fails(400, "Please pass a valid API key"), fails(307)],
+    Rejected: [fails(400), fails(413), fails(500, x_should_retry="false"), fails(403, "input was flagged")],
+}
+
+
+@pytest.mark.parametrize("name", WIRES)
+@pytest.mark.parametrize("outcome", LASTING)
+def test_lasting_refusals_are_not_retried_and_free(provider, store, name, outcome):
+    server = provider(name)
+    server.queue(*LASTING[outcome])
+    for _ in LASTING[outcome]:
+        with pytest.raises((InfrastructureError, UserError)) as caught:
+            ask(store, server.player(price=PRICE))
+        assert type(caught.value) is outcome
+    assert (len(server.requests), charges(store)) == (len(LASTING[outcome]), [])
+
+
+OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+SPOILT = {
+    "dropped before any answer": None,
+    "cut in the middle": lambda events: events[:4],
+    "cut before the usage": lambda events: events[:-2],
+    "an error in the middle": lambda events: [*events[:4], OVERLOADED],
+    "garbled": lambda events: [*events[:4], b"data: {oops\n\n"],
+    "not JSON": Response(b"<html>"),
+}
+
+
+@pytest.mark.parametrize("name", WIRES)
+@pytest.mark.parametrize("spoilt", SPOILT)
+def test_a_call_of_unknown_cost_is_retried_and_charged_its_bound(provider, store, name, spoilt):
+    server = provider(name)
+    server.queue(SPOILT[spoilt])
+    assert ask(store, server.player(price=PRICE, params={"max_tokens": 1000})).nanos == ONE_CALL
+    bound = (len(json.dumps(server.requests[0])) + 1000) * 1000 + 1000 * 10_000
+    assert [(c.basis, c.nanos) for c in charges(store)] == [("estimated", bound), ("reported", ONE_CALL)]
+
+
+@pytest.mark.parametrize(("name", "nanos"), [("anthropic", 1_010_000), ("openai", 0), ("openrouter", 0)])
+def test_an_error_before_the_model_began_costs_what_was_reported(provider, store, name, nanos):
+    server = provider(name)
+    server.queue(lambda events: [events[0], OVERLOADED])
+    ask(store, server.player(price=PRICE))
+    assert spent(store) == nanos + ONE_CALL
+
+
+def test_a_reply_that_cannot_be_parsed_was_still_billed(provider, store):
+    server = provider("ollama")
+    server.queue(Response({"choices": [], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}))
+    ask(store, server.player(price=PRICE))
+    assert spent(store) == 2 * ONE_CALL
+
+
+def test_a_server_that_is_not_there_costs_nothing(provider, store):
+    server = provider("openai")
+    server.shutdown(), server.server_close()
+    with pytest.raises(InfrastructureError, match="did not answer"):
+        ask(store, server.player(), retry_seconds=0)
+    assert charges(store) == []
+
+
+def test_failed_calls_are_not_paid_for_without_end(provider, store):
+    server = provider("anthropic")
+    server.answer = lambda request: SPOILT["cut in the middle"]
+    with pytest.raises(InfrastructureError, match="Too many calls failed"):
+        ask(store, entrant := server.player())
+    dearest = hire(entrant, False, 0).line.model.dearest_call
+    assert dearest < spent(store) <= 2 * dearest
+
+
+def test_a_models_own_words_are_never_taken_for_an_error(provider, store):
+    server = provider("openrouter")
+    server.queue(Turn("insufficient_quota, maximum context length"), lambda events: events[:-2])
+    assert "quota" in ask(store, server.player()).text
+
+
+def pause():
+    time.sleep(0.02)
+
+
+@pytest.mark.parametrize("filler", [[], [b": waiting\n\n"], [{"type": "ping"}]])
+def test_a_server_that_hangs_is_an_outage_even_after_time_is_up(provider, store, filler):
+    server = provider("anthropic")
+    server.queue(lambda events: [events[0], *[pause, *filler] * 1000])
+    with pytest.raises(InfrastructureError, match="did not answer"):
+        ask(store, server.player(timeout_minutes=0.004), retry_seconds=0, minutes=0.0001)
+
+
+@pytest.mark.parametrize("name", WIRES)
+def test_a_model_still_writing_has_spent_its_time(provider, store, name):
+    server = provider(name)
+    server.queue(lambda events: [*events[:3], *[pause, events[3]] * 1000])
+    with pytest.raises(TimeUp):
+        ask(store, server.player(), minutes=0.002)
+    assert [charge.basis for charge in charges(store)] == ["estimated"]
+
+
+def test_the_work_of_a_model_that_ran_out_of_time_counts(provider, store, sandbox):
+    server = provider("deepseek")
+    server.queue(Turn(calls=("rm a.txt",)), lambda events: [pause, events[1]] * 5000)
+    result = attempt(store, sandbox, server.player(), minutes=0.06)
+    assert (result.stop, result.files) == ("minutes", {})
+
+
+def test_anthropics_full_context_in_mid_reply(provider, store, sandbox):
+    server = provider("anthropic")
+    full = {"stop_reason": "model_context_window_exceeded"}
+    server.queue(lambda events: [*events[:-2], {**events[-2], "delta": full}, events[-1]])
+    assert attempt(store, sandbox, server.player()).stop == "context"
+
+
+def test_the_most_exact_wait_is_obeyed():
+    def wait(**headers):
+        error = classify(429, httpx.Headers(fails(429, **headers).headers), "limit: 0.5")
+        assert isinstance(error, Unavailable)
+        return error.retry_after
+
+    assert wait(retry_after_ms="1500", retry_after="9") == 1.5
+    assert wait(retry_after="9") == 9
+    assert 900 < wait(retry_after=formatdate(time.time() + 1000, usegmt=True)) <= 1000
+    assert wait(retry_after="soon") is None
+
+
+def test_entrants_of_one_provider_share_its_slots_and_back_off_together(provider, store):
+    server, lanes, times, busy = provider("deepseek"), {}, [], []
+
+    def answer(request):
+        busy.append(request)
+        times.append((time.monotonic(), len(busy)))
+        pause()
+        busy.pop()
+        return fails(429, retry_after_ms="500") if len(times) == 1 else Turn("Done.")
+
+    server.answer = answer
+    entrants = [server.player("one", concurrency=1), server.player("two")]
+    lines = [hire(entrant, False, 60, lanes).line for entrant in entrants]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda entrant, line: ask(store, entrant, line=line), entrants * 3, lines * 3))
+    assert [at_once for _, at_once in times] == [1] * 7
+    assert times[1][0] - times[0][0] >= 0.5
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        fails(401, f"Incorrect key: {KEY}"),
+        Response(b'{"error": "%s"}' % KEY.replace("-", "\\u002d").encode(), 400),
+        Stream([{"error": {"message": KEY}}]),
+        Response(f"<p>{KEY}</p>".encode()),
+    ],
+)
+def test_a_key_that_is_echoed_is_in_no_traceback(provider, store, echo):
+    server = provider("openrouter")
+    server.queue(echo)
+    with pytest.raises((UserError, InfrastructureError)) as caught:
+        ask(store, server.player(), retry_seconds=0)
+    assert "[key]" in str(caught.value)
+    assert KEY not in "".join(traceback.format_exception(caught.value))
