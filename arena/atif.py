@@ -1,0 +1,128 @@
+"""A transcript in the Agent Trajectory Interchange Format, which Harbor and its viewers read."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from sqlmodel import select
+
+from arena.errors import UserError
+from arena.money import NANOS
+from arena.store.attempts import load_transcript
+from arena.store.database import Store
+from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
+from arena.transcript import Call, Event, Output, Prompt, Reply
+
+Json = dict[str, Any]
+
+
+def to_atif(store: Store, attempt_id: int) -> Json:
+    with store.session() as session:
+        if (attempt := session.get(AttemptRow, attempt_id)) is None:
+            raise UserError(f"There is no attempt {attempt_id}.")
+        entrant = session.get_one(EntrantRow, attempt.entrant_id)
+        charges = session.exec(select(ChargeRow).where(ChargeRow.attempt_id == attempt_id)).all()
+        events = load_transcript(session, attempt_id)
+    steps = _steps(events or [Prompt("system", "The attempt ended before it began.")])
+    trajectory = {
+        "schema_version": "ATIF-v1.8",
+        "session_id": f"{attempt.work_id}-{attempt_id}",
+        "agent": _known(
+            name=entrant.name,
+            version=entrant.id,
+            model_name=entrant.definition.get("model"),
+            extra=entrant.definition,
+        ),
+        "steps": [{"step_id": number, **step} for number, step in enumerate(steps, start=1)],
+        "final_metrics": _known(
+            total_prompt_tokens=_total(charge.input_tokens for charge in charges),
+            total_completion_tokens=_total(charge.output_tokens for charge in charges),
+            total_cached_tokens=_total(charge.cache_read_tokens for charge in charges),
+            total_cost_usd=_usd(_total(charge.nanos for charge in charges)),
+            total_steps=len(steps),
+        ),
+        "extra": _known(prizefight=version("prizefight"), stop=attempt.stop, seconds=attempt.seconds),
+    }
+    valid: Json = _valid_text(trajectory)
+    return valid
+
+
+def _steps(events: Iterable[Event]) -> list[Json]:
+    steps: list[Json] = []
+    waiting: dict[
+        str | None, tuple[Json, str]
+    ] = {}  # by the provider's id: the call's step, and its id there
+    for event in events:
+        match event:
+            case Prompt():
+                extra = {"nudge": True} if event.nudge else None
+                steps.append(_known(source=event.role, message=event.text, extra=extra))
+            case Reply():
+                steps.append(step := _reply_step(event, len(steps) + 1))
+                for call, entry in zip(event.calls, step.get("tool_calls", ()), strict=True):
+                    waiting[call.id] = step, entry["tool_call_id"]
+            case Output():
+                if (
+                    event.call_id not in waiting
+                ):  # no model asked for it: a baseline's script, or an agent's run
+                    entry = _call(Call(None, event.command), f"step-{len(steps) + 1}")
+                    steps.append(
+                        {"source": "agent", "message": "", "llm_call_count": 0, "tool_calls": [entry]}
+                    )
+                    waiting[event.call_id] = steps[-1], entry["tool_call_id"]
+                step, call_id = waiting.pop(event.call_id)
+                extra = _known(exit_code=event.exit_code, seconds=event.seconds)
+                result = {"source_call_id": call_id, "content": event.text, "extra": extra}
+                step.setdefault("observation", {"results": []})["results"].append(result)
+    return steps
+
+
+def _reply_step(reply: Reply, number: int) -> Json:
+    usage = reply.usage
+    return _known(
+        source="agent",
+        message=reply.text,
+        reasoning_content=reply.reasoning or None,
+        tool_calls=[_call(call, f"step-{number}-{n}") for n, call in enumerate(reply.calls)] or None,
+        llm_call_count=1,
+        metrics=usage
+        and _known(
+            prompt_tokens=usage.input_tokens,
+            completion_tokens=usage.output_tokens,
+            cached_tokens=usage.cache_read_tokens,
+            cost_usd=_usd(reply.nanos),
+            extra={
+                "cache_write_tokens": usage.cache_write_tokens,
+                "reasoning_tokens": usage.reasoning_tokens,
+            },
+        ),
+        extra=_known(seconds=reply.seconds, first_token_seconds=reply.first_token_seconds, cut=reply.cut),
+    )
+
+
+def _call(call: Call, spare_id: str) -> Json:
+    arguments = call.arguments if call.id or call.arguments else {"command": call.command}
+    return {"tool_call_id": call.id or spare_id, "function_name": call.tool, "arguments": arguments}
+
+
+def _known(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _total(counts: Iterable[int | None]) -> int | None:
+    """Unknown if any part is."""
+    parts = list(counts)
+    return None if None in parts else sum(filter(None, parts))
+
+
+def _usd(nanos: int | None) -> float | None:
+    return None if nanos is None else nanos / NANOS
+
+
+def _valid_text(value: Any) -> Any:
+    """A model can write half a surrogate pair, which strict JSON readers refuse."""
+    if isinstance(value, dict):
+        return {_valid_text(name): _valid_text(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_valid_text(item) for item in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,86 @@
+"""How smoothly each entrant worked, derived from its stored attempts."""
+
+import polars as pl
+from scipy.special import betaincinv
+from sqlalchemy import select
+from sqlmodel import col, or_
+
+from arena.money import NANOS
+from arena.store.database import Store
+from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, VerdictRow
+
+COUNTS = ("nudges", "loops", "commands", "failed_commands", "cut_replies", "steps", "seconds")
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
+LIMITS = ("steps", "usd", "minutes", "context")
+
+
+def scorecard(store: Store) -> pl.DataFrame:
+    """A row for each entrant of the last run, best first. Counts are totals over its finished attempts."""
+    attempts = _attempts(store)
+    work = attempts.group_by("entrant").agg(
+        pl.len().cast(pl.Int64).alias("attempts"),
+        pl.col(*COUNTS).sum(),
+        hit_limit=pl.col("stop").is_in(LIMITS).sum().cast(pl.Int64),
+    )
+    return (
+        work.join(_passes(attempts), on="entrant", how="left")
+        .join(_calls(store, attempts), on="entrant", how="left")
+        .with_columns(pl.col("tasks", "estimated_calls").fill_null(0))
+        .with_columns(
+            pl.when(pl.col("called").is_null()).then(0).otherwise(name).alias(name)
+            for name in (*TOKENS, "cost_usd")
+        )
+        .drop("called")
+        .sort(
+            -pl.col("passed_without_nudge"), pl.col("nudges") / pl.col("attempts"), "entrant", nulls_last=True
+        )
+    )
+
+
+def _attempts(store: Store) -> pl.DataFrame:
+    return store.frame(
+        select(
+            col(AttemptRow.id).label("attempt_id"),
+            col(EntrantRow.name).label("entrant"),
+            col(AttemptRow.stop),
+            *(getattr(AttemptRow, name) for name in COUNTS),
+            col(JobRow.task_id),
+            col(VerdictRow.passed),
+        )
+        .select_from(AttemptRow)
+        .join(EntrantRow)
+        .outerjoin(MatchRow, col(MatchRow.id) == AttemptRow.match_id)
+        .outerjoin(JobRow, col(JobRow.id) == AttemptRow.work_id)
+        .outerjoin(VerdictRow)
+        .where(col(AttemptRow.stop).is_not(None), or_(col(MatchRow.current), col(JobRow.current)))
+    )
+
+
+def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
+    """Attempts at one task are not independent, so the interval is Clopper–Pearson's over tasks."""
+    unaided = pl.col("passed") & (pl.col("nudges") == 0)
+    tasks = attempts.drop_nulls("passed").group_by("entrant", "task_id").agg(share=unaided.mean())
+    rows = tasks.group_by("entrant").agg(tasks=pl.len().cast(pl.Int64), passed_without_nudge=pl.mean("share"))
+    passes = (rows["tasks"] * rows["passed_without_nudge"]).to_numpy()
+    failures = rows["tasks"].to_numpy() - passes
+    return rows.with_columns(
+        passed_without_nudge_low=pl.Series(betaincinv(passes, failures + 1, 0.025)).fill_nan(0),
+        passed_without_nudge_high=pl.Series(betaincinv(passes + 1, failures, 0.975)).fill_nan(1),
+    )
+
+
+def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
+    names = ("attempt_id", "nanos", "basis", "first_token_seconds", *TOKENS)
+    charges = store.frame(select(*(getattr(ChargeRow, name) for name in names)))
+    reported = pl.col("basis") == "reported"
+    return (
+        charges.join(attempts.select("attempt_id", "entrant"), on="attempt_id")
+        .group_by("entrant")
+        .agg(
+            pl.median("first_token_seconds"),
+            *(pl.when(reported.any()).then(pl.sum(name)).alias(name) for name in TOKENS),
+            cost_usd=pl.when(~pl.col("nanos").has_nulls()).then(pl.sum("nanos") / NANOS),
+            estimated_calls=(~reported).sum().cast(pl.Int64),
+            called=True,
+        )
+    )
