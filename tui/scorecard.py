@@ -15,13 +15,16 @@ def _unaided(row: Row) -> str:
     return "–" if share is None else f"{share:.0%} ({floor(low * 100)}–{ceil(high * 100)})"
 
 
-SCORECARD_COLUMNS: Columns = {
+SMOOTHNESS_COLUMNS: Columns = {
     "Entrant": lambda row: row["entrant"],
     "Attempts": lambda row: str(row["attempts"]),
     "Passed, no nudge": _unaided,
     "Nudges": _mean("nudges", 2),
     "Loops": _mean("loops", 1),
     "Failed commands": _mean("failed_commands", 1),
+}
+EFFORT_COLUMNS: Columns = {
+    "Entrant": lambda row: row["entrant"],
     "Steps": _mean("steps", 1),
     "Seconds": _mean("seconds", 0),
     "First token": lambda row: "–" if (first := row["first_token_seconds"]) is None else f"{first:.1f} s",

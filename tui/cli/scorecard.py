@@ -1,7 +1,7 @@
 """`scorecard`."""
 
 from tui.cli.options import Format
-from tui.scorecard import SCORECARD_COLUMNS, scorecard_notes
+from tui.scorecard import EFFORT_COLUMNS, SMOOTHNESS_COLUMNS, scorecard_notes
 
 
 def scorecard(format: Format = "table") -> None:
@@ -11,4 +11,6 @@ def scorecard(format: Format = "table") -> None:
     from tui.cli.output import emit
 
     table = derive.scorecard(Store.find())
-    emit(table, format, SCORECARD_COLUMNS, "Scorecard", scorecard_notes(table.to_dicts()))
+    if format in ("table", "markdown"):  # as one table it is too wide for a terminal
+        emit(table, format, SMOOTHNESS_COLUMNS, "Smoothness")
+    emit(table, format, EFFORT_COLUMNS, "Effort", scorecard_notes(table.to_dicts()))
