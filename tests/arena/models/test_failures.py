@@ -165,7 +165,7 @@ def test_a_model_still_writing_has_spent_its_time(provider, store, name):
 
 
 def test_the_work_of_a_model_that_ran_out_of_time_counts(provider, store, sandbox):
-    server = provider("deepseek")
+    server = provider("deepseek", strict=False)  # importing the SDK would use up the time
     server.queue(Turn(calls=("rm a.txt",)), lambda events: [pause, events[1]] * 5000)
     result = attempt(store, sandbox, server.player(), minutes=0.06)
     assert (result.stop, result.files) == ("minutes", {})
