@@ -101,6 +101,11 @@ class AttemptRow(SQLModel, table=True):
     snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")
     steps: int = 0
     seconds: float = 0  # of the entrant's own time
+    nudges: int = 0
+    commands: int = 0
+    failed_commands: int = 0
+    loops: int = 0
+    cut_replies: int = 0
 
 
 class EventRow(SQLModel, table=True):
@@ -119,6 +124,12 @@ class ChargeRow(SQLModel, table=True):
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
     input_tokens: int | None
     output_tokens: int | None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    first_token_seconds: float | None = None
+    # Of `nanos`: "reported" usage, or an upper bound, "reserved" before the call or "estimated" after it.
+    basis: str = "reserved"
 
 
 class TaskRow(SQLModel, table=True):

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import doctor, earnings, play, run, standings, tasks
+from tui.cli import doctor, earnings, play, run, scorecard, standings, tasks
 from tui.text import plain
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
-    (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare),
+    (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (play.play, standings.rate, earnings.grade),
 ):
     for command in commands:

@@ -7,10 +7,14 @@ from pathlib import Path
 
 from pydantic import Field
 
-from arena.agents.hiring import hire
+from arena.agents.hiring import hire, priced_model
 from arena.agents.interface import Agent
+from arena.agents.program import Program, find_program
+from arena.attempt import Work
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
+from arena.models.model import Model
+from arena.models.retry import Lane
 from arena.settings import Settings, TomlFile
 from arena.tournament.match import Match
 from arena.tournament.objective import find_objective
@@ -28,6 +32,10 @@ class Config(Settings):
     tournament: Tournament | None = None
     payouts: Payouts | None = None
 
+    @property
+    def dollars_limited(self) -> bool:
+        return self.budget_usd is not None or self.limits.usd is not None
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -35,14 +43,33 @@ class Plan:
     config: Config
     matches: list[Match]
     jobs: list[AgentJob]
+    programs: dict[int, Program]  # by entrant's position
+
+    @property
+    def work(self) -> list[Work]:
+        return [work for units in (self.matches, self.jobs) for unit in units for work in unit.work]
+
+    def models(self) -> dict[str, Model]:
+        """By entrant's name."""
+        models = {}
+        for number, entrant in enumerate(self.config.entrants):
+            if entrant.model:
+                with _at(self.file, "entrants", number):
+                    models[entrant.name] = priced_model(entrant, self.config.dollars_limited)
+        return models
 
     def hire(self) -> dict[str, Agent]:
         """The agents, by name. This is the step that needs keys."""
-        config, agents = self.config, {}
-        limited = config.budget_usd is not None or config.limits.usd is not None
+        config, agents, lanes = self.config, {}, dict[str, Lane]()
         for number, entrant in enumerate(config.entrants):
             with _at(self.file, "entrants", number):
-                agents[entrant.name] = hire(entrant, limited, config.retry_minutes * 60)
+                agents[entrant.name] = hire(
+                    entrant,
+                    config.dollars_limited,
+                    config.retry_minutes * 60,
+                    lanes,
+                    self.programs.get(number),
+                )
         return agents
 
 
@@ -58,8 +85,24 @@ def load_plan(path: Path) -> Plan:
         )
     if not config.tournament and not config.payouts:
         raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
+    config, programs = _find_programs(file, config)
     matches = _matches(file, config, config.tournament) if config.tournament else []
-    return Plan(file, config, matches, _jobs(file, config, config.payouts) if config.payouts else [])
+    jobs = _jobs(file, config, config.payouts) if config.payouts else []
+    for number, program in programs.items():
+        with _at(file, "entrants", number):
+            program.check_hides({job.suite.folder for job in jobs})
+    return Plan(file, config, matches, jobs, programs)
+
+
+def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Program]]:
+    """A command-line agent's files are part of its identity, so they are read before any work is planned."""
+    entrants, programs = list(config.entrants), {}
+    for number, entrant in enumerate(config.entrants):
+        if entrant.command:
+            with _at(file, "entrants", number):
+                programs[number] = find_program(entrant, file.path.parent)
+                entrants[number] = entrant.with_program(programs[number].digest())
+    return config.model_copy(update={"entrants": entrants}), programs
 
 
 def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from arena.money import NANOS, dollars
-from arena.store.attempts import count_running, total_spent
+from arena.store.attempts import count_running, total_settled
 from arena.store.database import Store
 from tui.cli.output import say
 
@@ -31,7 +31,7 @@ def live_progress(
         counts = {noun: count(store) for noun, count in counters.items()}
         done, total = map(sum, zip(*counts.values(), strict=True))
         with store.session() as session:
-            running, spent = count_running(session), dollars(total_spent(session) / NANOS)
+            running, spent = count_running(session), dollars(total_settled(session) / NANOS)
         budget = f" of {dollars(budget_usd)}" if budget_usd else ""
         parts = ", ".join(f"{count[0]}/{count[1]} {noun}" for noun, count in counts.items())
         line = f"{parts}, {running} working, {spent}{budget} spent"

@@ -25,14 +25,17 @@ def init() -> None:
 
 def run(
     config: ConfigPath = CONFIG,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the work left, and do none.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the work left and its greatest cost.")
+    ] = False,
     workers: Workers = None,
     format: Format = "table",
 ) -> None:
     """Run or resume everything in the config."""
     from arena.store.database import Store
     from tui.cli.config import load_plan
-    from tui.cli.running import execute, finish, forecast, print_results
+    from tui.cli.forecast import forecast
+    from tui.cli.running import execute, finish, print_results
 
     plan = load_plan(config)
     if dry_run:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import polars as pl
 import typer
 
 from arena.agents.interface import Agent
@@ -16,7 +15,6 @@ from arena.engine import Engine, default_workers, start_engine
 from arena.entrant import Limits
 from arena.errors import Paused
 from arena.sandbox.choice import choose_sandbox
-from arena.store.attempts import finished_work
 from arena.store.database import Store
 from arena.tournament.schedule import enter, rounds_played, troubles
 from arena.tournament.standings import match_results, standings
@@ -25,10 +23,9 @@ from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
 from tui.cli.options import FormatName
-from tui.cli.output import emit, say
+from tui.cli.output import say
 from tui.cli.progress import live_progress
 from tui.cli.standings import print_standings
-from tui.columns import Columns
 
 GO_ON = "Finished work is stored. Run the same command again to go on."
 
@@ -95,18 +92,3 @@ def finish(problems: Iterable[str]) -> None:
             say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
         say(f"None of that was scored. {GO_ON}")
         raise typer.Exit(1)
-
-
-def forecast(plan: Plan, format: FormatName) -> None:
-    done = set()
-    if Store.exists():
-        with Store.open().session() as session:
-            done = finished_work(session)
-    work = [w for match in plan.matches for w in match.work] + [w for job in plan.jobs for w in job.work]
-    left = Counter(w.entrant.name for w in work if w.id not in done)
-    rows = [{"entrant": entrant.name, "attempts": left[entrant.name]} for entrant in plan.config.entrants]
-    columns: Columns = {
-        "Entrant": lambda row: row["entrant"],
-        "Attempts left": lambda row: str(row["attempts"]),
-    }
-    emit(pl.DataFrame(rows), format, columns)

@@ -15,7 +15,8 @@ def baseline(name):
 
 
 def tournament(rounds=2, matches=1):
-    return f'[tournament]\nobjectives = ["gomoku"]\nrounds = {rounds}\nmatches = {matches}\ngames = 6\n'
+    terms = f"rounds = {rounds}\nmatches = {matches}\ngames = 6\n"
+    return f'[limits]\nnudges = 0\n[tournament]\nobjectives = ["gomoku"]\n{terms}'
 
 
 def query(prizefight, sql):

@@ -151,6 +151,11 @@ def upgrade() -> None:
         sa.Column("snapshot_id", sa.String(), nullable=True),
         sa.Column("steps", sa.Integer(), nullable=False),
         sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("nudges", sa.Integer(), nullable=False),
+        sa.Column("commands", sa.Integer(), nullable=False),
+        sa.Column("failed_commands", sa.Integer(), nullable=False),
+        sa.Column("loops", sa.Integer(), nullable=False),
+        sa.Column("cut_replies", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["entrant_id"],
             ["entrant.id"],
@@ -220,6 +225,11 @@ def upgrade() -> None:
         sa.Column("nanos", sa.BigInteger(), nullable=True),
         sa.Column("input_tokens", sa.Integer(), nullable=True),
         sa.Column("output_tokens", sa.Integer(), nullable=True),
+        sa.Column("cache_read_tokens", sa.Integer(), nullable=True),
+        sa.Column("cache_write_tokens", sa.Integer(), nullable=True),
+        sa.Column("reasoning_tokens", sa.Integer(), nullable=True),
+        sa.Column("first_token_seconds", sa.Float(), nullable=True),
+        sa.Column("basis", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(
             ["attempt_id"],
             ["attempt.id"],
