@@ -20,6 +20,7 @@ def save_round(
         match_id=match_id,
         number=number,
         winner=round.winner,
+        places=round.places,
         significant=round.significant,
         draws=round.draws,
         wins=round.wins,

@@ -1,4 +1,4 @@
-"""What one side is told about earlier rounds. Nothing that its rival wrote is in it, not even a traceback."""
+"""What one side is told about earlier rounds. Nothing that a rival wrote is in it, not even a traceback."""
 
 import json
 from collections import Counter, defaultdict
@@ -37,7 +37,7 @@ class Logs:
         self.headlines.append(self._headline(round))
         self._code.append(code)
         self._reports[f"{folder}/summary.md"] = text_file(self._summary(round, attempt))
-        rows = (self._row(number, game) for number, game in enumerate(round.games, start=1))
+        rows = (self._row(number, game) for number, game in self._games(round).items())
         self._reports[f"{folder}/games.jsonl"] = text_file("".join(f"{json.dumps(row)}\n" for row in rows))
         if attempt:
             actions = (event for event in attempt.transcript if not isinstance(event, Prompt))
@@ -53,48 +53,57 @@ class Logs:
                 break
         return files
 
-    def _result(self, winner: int | None) -> str:
-        return {self._side: "won", None: "drew"}.get(winner, "lost")
+    def _result(self, game: Game) -> str:
+        if game.winner is not None:
+            return "won" if game.winner == self._side else "lost"
+        return "lost" if any(game.margin(rival, self._side) > 0 for rival in game.seats) else "drew"
 
     def _seat(self, game: Game) -> str:
         return ascii_lowercase[game.seats.index(self._side)]
 
+    def _games(self, round: Round) -> dict[int, Game]:
+        return {} if round.invalid[self._side] else dict(enumerate(round.games, start=1))
+
     def _headline(self, round: Round) -> str:
         if not self.headlines:
-            return "Round 0 played the starter against itself, and does not count."
-        start = f"Round {len(self.headlines)}: you {self._result(round.winner)}"
-        if any(round.invalid):
+            return "Round 0 played the codebases as they began, and does not count."
+        sides, place = len(round.invalid), round.places[self._side] + 1
+        result = round.result(self._side) if sides == 2 else f"took place {place} of {sides}"
+        start = f"Round {len(self.headlines)}: you {result}"
+        if not self._games(round):
             whose = "your" if round.invalid[self._side] else "your rival's"
             return f"{start}, as {whose} codebase could not compete."
-        wins, forfeits = round.wins[self._side], round.forfeits[self._side]
-        score = f"{start}, with {wins} games won, {sum(round.wins) - wins} lost and {round.draws} drawn."
+        games, forfeits = Counter(map(self._result, round.games)), round.forfeits[self._side]
+        score = f"{start}, with {games['won']} games won, {games['lost']} lost and {games['drew']} drawn."
         return f"{score} You forfeited {forfeits}." if forfeits else score
 
     def _row(self, number: int, game: Game) -> dict[str, object]:
         return {
             "game": number,
             "you": self._seat(game),
-            "result": self._result(game.winner),
+            "result": self._result(game),
             "ending": game.ending,
             "your_fault": game.faults[self._side],
-            "record": game.record,
+            "record": game.record_for(self._side),
         }
 
     def _summary(self, round: Round, attempt: Attempt | None) -> str:
-        games, faults = dict(enumerate(round.games, start=1)), defaultdict(list)
+        games, faults = self._games(round), defaultdict(list)
         for number, game in games.items():
             if fault := game.faults[self._side]:
                 faults[fault].append(number)
-        lost = [number for number, game in games.items() if self._result(game.winner) == "lost"][:EXAMPLES]
+        lost = [(number, game) for number, game in games.items() if self._result(game) == "lost"][:EXAMPLES]
         return render(
             SUMMARY,
             headline=self.headlines[-1],
             attempt=attempt,
             stops=STOPS,
             invalid=round.invalid[self._side],
-            endings=Counter(
-                (self._result(g.winner), self._seat(g), g.ending) for g in round.games
-            ).most_common(12),
+            endings=Counter((self._result(g), self._seat(g), g.ending) for g in games.values()).most_common(
+                12
+            ),
             faults=sorted(faults.items(), key=lambda item: -len(item[1]))[:EXAMPLES],
-            losses=[(n, self._seat(games[n]), self._objective.replay(games[n].record)[-1]) for n in lost],
+            losses=[
+                (n, self._seat(g), self._objective.replay(g.record_for(self._side))[-1]) for n, g in lost
+            ],
         )

@@ -12,14 +12,17 @@ from arena.assignment import Assignment
 from arena.attempt import Work
 from arena.engine import Engine
 from arena.entrant import Entrant, Limits
+from arena.errors import UserError
 from arena.files import Tree, tree_id
 from arena.identity import derive_seed, identify
 from arena.store.database import Store
 from arena.store.rounds import load_round, save_round
-from arena.store.tables import MatchRow
+from arena.store.snapshots import load_snapshot
+from arena.store.tables import MatchRow, RoundRow
 from arena.templates import render
 from arena.tournament.feedback import Logs
 from arena.tournament.objective import Objective
+from arena.tournament.opponents import Opponent
 from arena.tournament.round import Round
 
 BRIEF = Path(__file__).parent / "prompts" / "brief.md"
@@ -32,6 +35,7 @@ class Terms:
     rounds: int
     games: int
     limits: Limits
+    transparent: bool = False
 
     @property
     def definition(self) -> dict[str, Any]:
@@ -44,27 +48,39 @@ class Match:
     entrants: tuple[Entrant, ...]  # by side
     number: int
     terms: Terms
+    opponent: Opponent | None = None  # on a ladder; it takes the last side
+    after: "Match | None" = None  # the rung below, whose last codebases this match starts from
+
+    @property
+    def sides(self) -> tuple[Entrant | Opponent, ...]:
+        return (*self.entrants, self.opponent) if self.opponent else self.entrants
+
+    @property
+    def rung(self) -> int | None:
+        below = self.after and self.after.rung
+        return (below or 0) + 1 if self.opponent else None
 
     @cached_property
     def id(self) -> str:
-        return identify(self.objective.id, [e.id for e in self.entrants], self.number, self.terms.definition)
+        sides, after = [side.id for side in self.sides], self.after and self.after.id
+        return identify(self.objective.id, sides, self.number, self.terms.definition, after)
 
     def run(self, engine: Engine) -> None:
         """Stored attempts and rounds are read back, so this also resumes."""
-        starter = self.objective.starter
-        codebases = [starter for _ in self.entrants]
+        starter, fixed = self.objective.starter, [self.opponent.files] if self.opponent else []
+        codebases = self.after._last_codebases(engine.store) if self.after else [starter] * len(self.entrants)
         logs = [Logs(self.objective, side) for side in range(len(self.entrants))]
-        warm_up = self._play(engine, 0, codebases)
-        for log in logs:
-            log.add(warm_up, starter, attempt=None)
+        warm_up = self._play(engine, 0, codebases + fixed)
+        for log, codebase in zip(logs, codebases, strict=True):
+            log.add(warm_up, codebase, attempt=None)
 
         for number in range(1, self.terms.rounds + 1):
             attempts = engine.attempt_all(
-                (self._work(number, entrant), self._assignment(number, codebase, starter, log))
-                for entrant, codebase, log in zip(self.entrants, codebases, logs, strict=True)
+                (self._work(number, entrant), self._assignment(number, side, codebases + fixed, starter, log))
+                for side, (entrant, log) in enumerate(zip(self.entrants, logs, strict=True))
             )
             codebases = [attempt.files for attempt in attempts]
-            result = self._play(engine, number, codebases)
+            result = self._play(engine, number, codebases + fixed)
             for log, attempt in zip(logs, attempts, strict=True):
                 log.add(result, attempt.files, attempt)
 
@@ -79,15 +95,35 @@ class Match:
     def _work(self, number: int, entrant: Entrant) -> Work:
         return Work(identify(self.id, number, entrant.id), entrant, self.id, number)
 
-    def _assignment(self, number: int, codebase: Tree, starter: Tree, logs: Logs) -> Assignment:
+    def _last_codebases(self, store: Store) -> list[Tree]:
+        with store.session() as session:
+            snapshots = session.get_one(RoundRow, (self.id, self.terms.rounds)).snapshots
+            return [load_snapshot(session, id) for id in snapshots[: len(self.entrants)]]
+
+    def _assignment(
+        self, number: int, side: int, codebases: list[Tree], starter: Tree, logs: Logs
+    ) -> Assignment:
+        rivals = codebases[:side] + codebases[side + 1 :]
         brief = render(
-            BRIEF, number=number, terms=self.terms, rules=self.objective.brief, history=logs.headlines
+            BRIEF,
+            number=number,
+            terms=self.terms,
+            games=self.objective.most_games(self.terms.games),
+            rivals=len(rivals),
+            fixed=self.opponent is not None,
+            rules=self.objective.brief,
+            history=logs.headlines,
         )
+        extras = {"/logs": logs.files, **self.objective.extras}
+        if self.terms.transparent:
+            extras["/rivals"] = {
+                f"{n}/{path}": file for n, rival in enumerate(rivals, start=1) for path, file in rival.items()
+            }
         return Assignment(
             brief,
-            files=codebase,
+            files=codebases[side],
             base=starter,
-            extras={"/logs": logs.files},
+            extras=extras,
             spec=self.objective.workshop,
             scripts=self.objective.scripts(number),
         )
@@ -99,14 +135,28 @@ class Match:
         engine.halt.check()
         games = self.terms.games if number else min(WARM_UP_GAMES, self.terms.games)
         # Names, not ids: the same seed and code give the same games after a server has moved, say.
-        names = [entrant.name for entrant in self.entrants]
+        names = [entrant.name for entrant in self.entrants] + ([self.opponent.id] if self.opponent else [])
         seed = derive_seed(self.terms.seed, self.objective.name, names, self.number, number)
         result = engine.venue.play_round(self.objective, codebases, seed, games)
+        if number == 0:
+            self._vet(result)
         with engine.store.session() as session:
             save_round(
                 session, self.id, number, result, [*map(tree_id, codebases)], engine.venue.sandbox.name
             )
         return result
+
+    def _vet(self, warm_up: Round) -> None:
+        """A starter or an opponent that can't play is the user's to mend, before any money is spent on it."""
+        suspects = {} if self.after else {0: "its starting codebase"}
+        if self.opponent:
+            suspects[len(self.entrants)] = f"the opponent {self.opponent.name}"
+        for side, who in suspects.items():
+            reason = warm_up.invalid[side]
+            if warm_up.games and all(all(game.forfeits) for game in warm_up.games):
+                reason = warm_up.games[0].faults[side]
+            if reason:
+                raise UserError(f"{self.objective.name}: {who} can't compete. Mend this first:\n{reason}")
 
     @property
     def row(self) -> MatchRow:
@@ -116,6 +166,7 @@ class Match:
             number=self.number,
             rounds=self.terms.rounds,
             terms=self.terms.definition,
+            rung=self.rung,
         )
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:

@@ -1,8 +1,10 @@
 """What codebases compete on."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Protocol
 
 from arena.assignment import Script
@@ -11,6 +13,8 @@ from arena.files import Tree
 from arena.sandbox.interface import Sandbox, Spec
 
 ENTRY_POINTS = "prizefight.objectives"
+KINDS = "prizefight.objective_kinds"  # each makes an objective of what follows its name in `KIND:REST`
+MAX_PLAYERS = 8
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,33 @@ class Game:
     faults: list[str | None]  # each side's last failed reply
     forfeits: list[bool]  # whether that fault cost it the game
     record: Any  # JSON, enough for `Objective.replay`
+    points: list[float] | None = None  # by side, from −1 to 1, where there is more to a result than who won
+    close: bool = False  # whether noise in a timing could have turned it
+
+    def margin(self, side: int, rival: int) -> float:
+        """From −1 to 1."""
+        if self.points is None:
+            return (self.winner == side) - (self.winner == rival)
+        return (self.points[side] - self.points[rival]) / 2
+
+    def record_for(self, side: int) -> Any:
+        """What an entrant is shown: nothing under the key "private", and of "views" only its own seat's."""
+        if not isinstance(self.record, dict):
+            return self.record
+        shown = {key: value for key, value in self.record.items() if key not in ("private", "views")}
+        return shown | (
+            {"view": self.record["views"][self.seats.index(side)]} if "views" in self.record else {}
+        )
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A cell is `.`, `*` for food, or a seat's letter from `a`, in upper case where it last moved."""
+    """In a grid, a cell is `.`, `*` for food, `#` for rock, or a seat's letter from `a`, in upper case where
+    it last moved. Otherwise the rows are lines of text."""
 
     rows: list[str]
     caption: str
+    grid: bool = True
 
 
 class Objective(Protocol):
@@ -55,6 +78,24 @@ class Objective(Protocol):
     def workshop(self) -> Spec:
         """The sandbox in which entrants edit."""
 
+    @property
+    def extras(self) -> Mapping[str, Tree]:
+        """What entrants get there beside their codebase, by folder."""
+
+    @property
+    def secrets(self) -> Sequence[Path]:
+        """Host folders that no sandbox may show."""
+
+    @property
+    def players(self) -> range:
+        """How many codebases can meet in a game."""
+
+    def seatings(self, players: int) -> int:
+        """How many games one seed gives."""
+
+    def most_games(self, wanted: int) -> int:
+        """How many of so many games a round should play. Slow games may set a limit."""
+
     def scripts(self, round_number: int) -> Mapping[str, Script]:
         """What each baseline does in a round."""
 
@@ -67,9 +108,22 @@ class Objective(Protocol):
     def replay(self, record: Any) -> list[Frame]: ...
 
 
-def find_objective(name: str) -> Objective:
-    installed = entry_points(group=ENTRY_POINTS)
-    if name not in installed.names:
-        raise UserError(f"There is no objective {name!r}. {suggest(name, installed.names)}")
-    objective: Objective = installed[name].load()
-    return objective
+def find_objective(name: str, base: Path = Path()) -> Objective:
+    """An installed name, `KIND:REST`, or a folder's path from `base`."""
+    installed, kinds = entry_points(group=ENTRY_POINTS), entry_points(group=KINDS)
+    if name in installed.names:
+        objective: Objective = installed[name].load()
+        return objective
+    kind, _, rest = name.partition(":")
+    if kind not in kinds.names or not rest:
+        if "/" not in name and not (name and os.path.isdir(base / name)):
+            cure = suggest(name, installed.names)
+            raise UserError(f"There is no objective {name!r}. {cure} A folder or openspiel:NAME will do too.")
+        kind, rest = "folder", str(base / os.path.expanduser(name))
+    load: Callable[[str], Objective] = kinds[kind].load()
+    return load(rest)
+
+
+def describe_players(objective: Objective) -> str:
+    fewest, most = objective.players[0], objective.players[-1]
+    return str(most) if fewest == most else f"{fewest} to {most}"

@@ -14,6 +14,7 @@ with warnings.catch_warnings():
     import trueskill
 
 Floats = NDArray[np.float64]
+BETA, SIGMA = trueskill.BETA, trueskill.SIGMA
 MAX_DRAW_SHARE = 0.95  # at 1 the draw margin is infinite
 ELO_BASE, ELO_SCALE = 1200, 400 / np.log(10)
 ELO_PRIOR_VARIANCE = 50  # in log-odds: just enough to keep an unbeaten entrant's rating finite
@@ -49,12 +50,15 @@ class Fit:
         i, j, covariance = self.names.index(first), self.names.index(second), self.covariance
         return self.mu[i] - self.mu[j], np.sqrt(covariance[i, i] + covariance[j, j] - 2 * covariance[i, j])
 
-    def sample_ranks(self, draws: int = 10_000) -> NDArray[np.intp]:
-        """Everyone's rank, from 1, in each of many seeded draws from the belief."""
-        skills = np.random.default_rng(0).multivariate_normal(
+    def sample_skills(self, draws: int = 10_000) -> Floats:
+        """Many seeded draws from the belief."""
+        return np.random.default_rng(0).multivariate_normal(
             self.mu, self.covariance, draws, method="cholesky"
         )
-        return (-skills).argsort(axis=1).argsort(axis=1) + 1
+
+    def sample_ranks(self, draws: int = 10_000) -> NDArray[np.intp]:
+        """Everyone's rank, from 1, in each such draw."""
+        return (-self.sample_skills(draws)).argsort(axis=1).argsort(axis=1) + 1
 
 
 class Design:
@@ -82,7 +86,7 @@ class Design:
         return np.linalg.inv(np.diag(links.sum(axis=1) + 1 / prior_variance) - links).astype(np.float64)
 
 
-def fit_trueskill(tally: Tally) -> Fit:
+def fit_trueskill(tally: Tally, prior_sigma: float = SIGMA) -> Fit:
     """TrueSkill's model with no drift, solved by expectation propagation with a full covariance.
 
     Each group has a Gaussian site on its skill difference, with precision r and precision-mean h. A sweep
@@ -95,12 +99,12 @@ def fit_trueskill(tally: Tally) -> Fit:
     margin = trueskill.calc_draw_margin(draw_share, 2, trueskill.TrueSkill(backend=(None, None, ndtri)))
     r, h, mean = np.zeros(len(i)), np.zeros(len(i)), np.full(len(design.names), np.inf)
     for _ in range(10_000):
-        covariance = design.covariance(r, trueskill.SIGMA**2)
+        covariance = design.covariance(r, prior_sigma**2)
         previous, mean = mean, covariance @ design.vector(h)
         variance = covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]
         cavity_variance = 1 / (1 / variance - one * r)
         cavity_mean = cavity_variance * ((mean[i] - mean[j]) / variance - one * h)
-        c = np.sqrt(2 * trueskill.BETA**2 + cavity_variance)
+        c = np.sqrt(2 * BETA**2 + cavity_variance)
         v, w = _truncation(cavity_mean / c, margin / c, design.drawn)
         r_step = w / (c**2 - w * cavity_variance) - r
         h_step = (w * cavity_mean + v * c) / (c**2 - w * cavity_variance) - h

@@ -1,9 +1,11 @@
-"""One round: two codebases play seeded pairs of games until it is decided."""
+"""One round: codebases play each seed from every seating until it is decided."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import combinations
+from statistics import fmean
 
 from arena.files import Tree
 from arena.identity import derive_seed
@@ -11,8 +13,8 @@ from arena.sandbox.interface import Sandbox
 from arena.tournament.objective import Game, Objective
 from arena.tournament.stopping import Lead
 
-FIRST_WAVE = 14  # pairs; no lead is significant before 13
-SMALLEST_BATCH = 6  # pairs that make a batch worth its own sandboxes
+FIRST_WAVE = 14  # seeds; no lead is significant before 13
+SMALLEST_BATCH = 6  # seeds that make a batch worth its own sandboxes
 MAX_GAMES = 100_000
 
 
@@ -42,11 +44,26 @@ class Round:
             for side, reason in enumerate(self.invalid)
         ]
 
+    @cached_property
+    def places(self) -> list[int]:
+        """For each side, how many finished ahead of it."""
+        sides = range(len(self.invalid))
+        return [sum(self._beats(rival, side) for rival in sides if rival != side) for side in sides]
+
+    def _beats(self, side: int, rival: int) -> bool:
+        if self.invalid[side] or self.invalid[rival]:
+            return not self.invalid[side]
+        lead = Lead.among(self.invalid.count(None))
+        for game in self.games:
+            lead = lead.after(game.margin(side, rival), game.close)
+        return lead.total > 0 and lead.decided(pairs_left=0)
+
     @property
     def winner(self) -> int | None:
-        wins = {side: count for side, count in enumerate(self.wins) if not self.invalid[side]}
-        leaders = [side for side in wins if wins[side] == max(wins.values())]
-        return leaders[0] if len(leaders) == 1 else None
+        return self.places.index(0) if self.places.count(0) == 1 else None
+
+    def result(self, side: int) -> str:
+        return "lost" if self.places[side] else "drew" if self.winner is None else "won"
 
 
 @dataclass(frozen=True)
@@ -58,24 +75,43 @@ class Venue:
     cores: int
 
     def play_round(
-        self, objective: Objective, codebases: Sequence[Tree], seed: int, games: int, stop_early: bool = True
+        self,
+        objective: Objective,
+        codebases: Sequence[Tree],
+        seed: int,
+        games: int,
+        stop_early: bool = True,
+        until_significant: bool = False,
     ) -> Round:
-        invalid = list(self.executor.map(partial(objective.check, self.sandbox), codebases))
-        if any(invalid):
+        """With `until_significant`, a lead that merely can't be caught does not end the round."""
+        distinct = [codebase for side, codebase in enumerate(codebases) if codebase not in codebases[:side]]
+        reasons = list(self.executor.map(partial(objective.check, self.sandbox), distinct))
+        invalid = [reasons[distinct.index(codebase)] for codebase in codebases]
+        sides = [side for side, reason in enumerate(invalid) if not reason]
+        if len(sides) not in objective.players:
             return Round([], invalid)
-        seeds = [derive_seed(seed, "pair", number) for number in range(games // 2)]
-        played, lead = [], Lead()
-        for number, pair in enumerate(self._pairs(objective, codebases, seeds, stop_early), start=1):
-            played += pair
-            lead = lead.after(sum((game.winner == 0) - (game.winner == 1) for game in pair) / 2)
-            if stop_early and lead.decided(pairs_left=len(seeds) - number):
+        count = max(1, objective.most_games(games) // objective.seatings(len(sides)))
+        seeds = [derive_seed(seed, "pair", number) for number in range(count)]
+        played, leads = (
+            list[Game](),
+            dict.fromkeys(combinations(range(len(sides)), 2), Lead.among(len(sides))),
+        )
+        valid = [codebases[side] for side in sides]
+        for number, group in enumerate(self._groups(objective, valid, seeds, stop_early), start=1):
+            played += (_among_all(game, sides, len(codebases)) for game in group)
+            close = any(game.close for game in group)
+            leads = {
+                two: lead.after(fmean(g.margin(*two) for g in group), close) for two, lead in leads.items()
+            }
+            left = count if until_significant else count - number
+            if stop_early and all(lead.decided(pairs_left=left) for lead in leads.values()):
                 break
-        return Round(played, invalid, lead.significant)
+        return Round(played, invalid, all(lead.significant for lead in leads.values()))
 
-    def _pairs(
+    def _groups(
         self, objective: Objective, codebases: Sequence[Tree], seeds: list[int], in_waves: bool
     ) -> Iterator[list[Game]]:
-        """Pairs in seed order, so that the result is the same on any number of cores."""
+        """Each seed's games in seed order, so that the result is the same on any number of cores."""
         done = 0
         while wave := seeds[done : done + max(FIRST_WAVE, done // 2) if in_waves else None]:
             size = max(SMALLEST_BATCH, -(-len(wave) // self.cores))
@@ -83,3 +119,18 @@ class Venue:
             for batch in self.executor.map(partial(objective.play, self.sandbox, codebases), batches):
                 yield from batch
             done += len(wave)
+
+
+def _among_all(game: Game, sides: list[int], count: int) -> Game:
+    """Renumbers a game that only these sides could play."""
+    if len(sides) == count:
+        return game
+    among = [sides.index(side) if side in sides else None for side in range(count)]
+    return replace(
+        game,
+        seats=[sides[player] for player in game.seats],
+        winner=None if game.winner is None else sides[game.winner],
+        faults=[None if player is None else game.faults[player] for player in among],
+        forfeits=[player is not None and game.forfeits[player] for player in among],
+        points=game.points and [-1 if player is None else game.points[player] for player in among],
+    )

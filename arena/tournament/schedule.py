@@ -1,19 +1,20 @@
-"""Which matches a tournament has."""
+"""A tournament's settings, and the entering of its matches in the store."""
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Literal
 
 from pydantic import Field
 from sqlmodel import col, func, select, update
 
 from arena.entrant import Entrant, Limits
 from arena.settings import Settings
-from arena.store.attempts import save_entrants
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
-from arena.store.tables import MatchRow, ObjectiveRow, RoundRow, SideRow
+from arena.store.tables import EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
 from arena.tournament.match import Match, Terms
-from arena.tournament.objective import Objective
+from arena.tournament.objective import MAX_PLAYERS, Objective
+from arena.tournament.opponents import Opponent
 from arena.tournament.round import MAX_GAMES
 
 MAX_MATCHES = 100_000
@@ -22,8 +23,17 @@ MAX_MATCHES = 100_000
 class Tournament(Settings):
     objectives: list[str] = Field(min_length=1)
     rounds: int = Field(15, gt=0, le=1000)
-    matches: int = Field(10, gt=0, le=MAX_MATCHES)  # for each pair on each objective
+    matches: int = Field(10, gt=0, le=MAX_MATCHES)  # for each group of players on each objective
     games: int = Field(1000, ge=2, le=MAX_GAMES)  # the most in one round
+    players: int = Field(2, ge=2, le=MAX_PLAYERS)  # in one match
+    transparent: bool = False
+    format: Literal["round_robin", "ladder", "find_best"] = "round_robin"
+    opponents: str | None = None  # a ladder's folder
+    confidence: float = Field(0.95, gt=0.5, le=0.999)  # at which find_best stops
+    max_matches: int | None = Field(None, gt=0, le=MAX_MATCHES)  # at which it gives up
+
+    def terms(self, limits: Limits, seed: int) -> Terms:
+        return Terms(seed, self.rounds, self.games, limits, self.transparent)
 
 
 def round_robin(
@@ -33,28 +43,33 @@ def round_robin(
     limits: Limits,
     seed: int,
 ) -> list[Match]:
-    """Every pair's first match comes before any pair's second, so that a paused run is still balanced."""
-    terms = Terms(seed, tournament.rounds, tournament.games, limits)
+    """Every group's first match comes before any group's second, so that a paused run is still balanced."""
+    terms = tournament.terms(limits, seed)
     return [
-        Match(objective, pair, number, terms)
+        Match(objective, group, number, terms)
         for number in range(1, tournament.matches + 1)
         for objective in objectives
-        for pair in combinations(sorted(entrants, key=lambda entrant: entrant.name), 2)
+        for group in combinations(sorted(entrants, key=lambda entrant: entrant.name), tournament.players)
     ]
 
 
-def enter(store: Store, matches: Sequence[Match]) -> list[Match]:
+def enter(store: Store, matches: Sequence[Match], confidence: float | None = None) -> list[Match]:
     """Makes these matches the current tournament, and returns those that are not finished."""
     with store.session() as session:
-        save_entrants(session, {e.name: e for match in matches for e in match.entrants}.values())
+        for side in {side.name: side for match in matches for side in match.sides}.values():
+            session.merge(EntrantRow(id=side.id, name=side.name, definition=side.definition))
+            if isinstance(side, Opponent):
+                save_snapshot(session, side.files)
         for objective in {match.objective.name: match.objective for match in matches}.values():
             starter_id = save_snapshot(session, objective.starter)
             insert_new(session, [ObjectiveRow(id=objective.id, name=objective.name, starter_id=starter_id)])
         insert_new(session, (match.row for match in matches))
-        sides = ((match, side, entrant) for match in matches for side, entrant in enumerate(match.entrants))
+        sides = ((match, side, entrant) for match in matches for side, entrant in enumerate(match.sides))
         insert_new(session, (SideRow(match_id=m.id, side=side, entrant_id=e.id) for m, side, e in sides))
         session.exec(update(MatchRow).values(current=False))
-        session.bulk_update_mappings(MatchRow, [{"id": match.id, "current": True} for match in matches])
+        session.bulk_update_mappings(
+            MatchRow, [{"id": match.id, "current": True, "confidence": confidence} for match in matches]
+        )
         last = dict(
             session.exec(
                 select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)

@@ -1,23 +1,30 @@
 """Standings, derived from the stored rounds."""
 
-from collections import Counter
+from collections import defaultdict
 
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import String, cast, select
 from sqlmodel import col, func
 
 from arena.errors import UserError, suggest
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
+from arena.tournament.find_best import leader
 from arena.tournament.ratings import Outcome, Tally
 from arena.tournament.table import Standings, rank
+
+RECORD = {"wins": "win", "draws": "draw", "losses": "loss"}
+LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings take skill to be constant."
+ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too narrow to rank the rest."
 
 
 def match_results(store: Store) -> pl.DataFrame:
     """A row for each side of each stored match. `result` is null until the match is finished.
 
-    A match goes to the most rounds won, then to the winner of the last decided round, else it is drawn.
+    A side scores one in a round for each rival that it finishes ahead of, and a tie goes to whoever was ahead
+    in the last round that told them apart. Between two, that is the most rounds won and then the last decided
+    round. `place` counts the sides ahead: first place alone is a win, shared it is a draw, else a loss.
     """
     sides = store.frame(
         select(
@@ -29,34 +36,61 @@ def match_results(store: Store) -> pl.DataFrame:
             col(MatchRow.number),
             col(MatchRow.rounds),
             col(MatchRow.current),
+            col(MatchRow.rung),
+            col(MatchRow.confidence),
         )
         .select_from(SideRow)
         .join(EntrantRow)
         .join(MatchRow)
         .join(ObjectiveRow)
     )
-    rounds = store.frame(select(col(RoundRow.match_id), col(RoundRow.number), col(RoundRow.winner)))
-    rounds = rounds.filter(pl.col("number") > 0)
-    won = rounds.group_by("match_id", side="winner").agg(rounds_won=pl.len(), last_won=pl.max("number"))
-    merit = pl.col("rounds_won") * (pl.col("rounds") + 1) + pl.col("last_won")
+    played = store.frame(
+        select(
+            col(RoundRow.match_id), col(RoundRow.number), cast(col(RoundRow.places), String).label("places")
+        )
+    ).filter(pl.col("number") > 0)
+    first = pl.col("place") == 0
     result = (
-        pl.when(pl.col("rounds_played") < pl.col("rounds"))
-        .then(None)
-        .when(merit.max().over("match_id") == 0)
-        .then(pl.lit("draw"))
-        .when(merit == merit.max().over("match_id"))
-        .then(pl.lit("win"))
-        .otherwise(pl.lit("loss"))
+        pl.when(pl.col("place") > 0)
+        .then(pl.lit("loss"))
+        .when(first)
+        .then(pl.when(first.sum().over("match_id") == 1).then(pl.lit("win")).otherwise(pl.lit("draw")))
     )
     return (
-        sides.join(rounds.group_by("match_id").agg(rounds_played=pl.len()), on="match_id", how="left")
-        .join(won, on=["match_id", "side"], how="left")
-        .with_columns(pl.col("rounds_played", "rounds_won", "last_won").fill_null(0).cast(pl.Int64))
+        sides.join(_places(played), on=["match_id", "side"], how="left")
+        .with_columns(pl.col("rounds_played", "rounds_won").fill_null(0).cast(pl.Int64))
+        .with_columns(place=pl.when(pl.col("rounds_played") == pl.col("rounds")).then("place"))
         .with_columns(result=result)
-        .drop("last_won")
         .join(_costs(store), on=["match_id", "entrant_id"], how="left")
         .with_columns(pl.col("nanos", "unpriced_calls").fill_null(0))
-        .sort("objective", "number", "match_id", "side")
+        .sort("objective", "number", "rung", "match_id", "side")
+    )
+
+
+def _places(rounds: pl.DataFrame) -> pl.DataFrame:
+    """Each side's place in its match, on the rounds so far."""
+    each = (
+        rounds.with_columns(pl.col("places").str.json_decode(pl.List(pl.Int64)))
+        .with_columns(side=pl.int_ranges(pl.col("places").list.len()))
+        .explode("places", "side")
+    )
+    in_round = "match_id", "number"
+    scored = each.with_columns(
+        behind=(pl.len() - pl.col("places").rank("max")).over(in_round),
+        sides=pl.len().over(in_round),
+    )
+    newest_first = pl.col("behind").sort_by("number", descending=True).cast(pl.String).str.join()
+    merit = pl.struct("score", "newest_first")
+    return (
+        scored.group_by("match_id", "side")
+        .agg(
+            rounds_played=pl.len(),
+            rounds_won=(pl.col("behind") == pl.col("sides") - 1).sum(),
+            score=pl.sum("behind"),
+            newest_first=newest_first,
+        )
+        .with_columns(place=merit.rank("min", descending=True).over("match_id").cast(pl.Int64) - 1)
+        .drop("score", "newest_first")
     )
 
 
@@ -73,12 +107,16 @@ def _costs(store: Store) -> pl.DataFrame:
 
 
 def tally(results: pl.DataFrame) -> Tally:
-    finished = results.drop_nulls("result").select("match_id", "side", "entrant", "result")
-    pairs = finished.join(finished, on="match_id").filter(pl.col("side") < pl.col("side_right"))
-    return Counter(
-        Outcome(second, first) if result == "loss" else Outcome(first, second, drawn=result == "draw")
-        for first, second, result in pairs.select("entrant", "entrant_right", "result").iter_rows()
+    """A match of k sides counts as all its pairs, each weighted 3/(k + 1), as they are not independent."""
+    finished = results.drop_nulls("result").select(
+        "match_id", "side", "entrant", "place", weight=3 / (pl.len().over("match_id") + 1)
     )
+    pairs = finished.join(finished, on="match_id").filter(pl.col("side") < pl.col("side_right"))
+    rows = pairs.select("entrant", "entrant_right", pl.col("place") - pl.col("place_right"), "weight")
+    counts = defaultdict[Outcome, float](float)
+    for first, second, gap, weight in sorted(rows.iter_rows()):
+        counts[Outcome(second, first) if gap > 0 else Outcome(first, second, drawn=gap == 0)] += weight
+    return dict(counts)
 
 
 def select_results(stored: pl.DataFrame, objective: str | None = None, earlier: bool = False) -> pl.DataFrame:
@@ -101,10 +139,17 @@ def standings(
     finished = results.drop_nulls("result")
     cost = pl.when(pl.sum("unpriced_calls") == 0).then(pl.sum("nanos") / NANOS)
     ranked = rank(tally(results), method)
-    costs = finished.group_by("entrant").agg(cost_usd=cost)
-    table = ranked.table.drop("cost_usd").join(costs, on="entrant", how="left", maintain_order="left")
+    record = {name: (pl.col("result") == result).sum().cast(pl.Int64) for name, result in RECORD.items()}
+    whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **record, cost_usd=cost)
+    table = ranked.table.drop("matches", *RECORD, "cost_usd")
+    table = table.join(whole, on="entrant", how="left", maintain_order="left")
 
     notes = list(ranked.notes)
+    if not (climbs := _climbs(results)).is_empty():
+        table = table.join(climbs, on="entrant", how="left", maintain_order="left")
+        notes.append(LADDER)
+    if finished["confidence"].count():
+        notes += [ADAPTIVE] if earlier or objective else [_verdict(results), ADAPTIVE]
     if unfinished := (total := results["match_id"].n_unique()) - finished["match_id"].n_unique():
         notes.append(
             f"{unfinished} of {total} matches are unfinished and not counted. `prizefight run` goes on."
@@ -114,3 +159,23 @@ def standings(
     if not earlier and (old := stored.filter(~pl.col("current")).drop_nulls("result")["match_id"].n_unique()):
         notes.append(f"Matches from earlier configurations are left out: {old}. `--earlier` includes them.")
     return Standings(table, notes)
+
+
+def _climbs(results: pl.DataFrame) -> pl.DataFrame:
+    """How many opponents each climber beat, on average over its climbs that have ended."""
+    rungs = results.drop_nulls("rung").filter(side=0)
+    climbs = rungs.group_by("entrant", "objective", "number").agg(
+        rungs=pl.col("rung").filter(pl.col("result") == "win").max().fill_null(0),
+        ended=pl.col("result").is_not_null().all(),
+    )
+    return climbs.group_by("entrant").agg(pl.col("rungs").filter("ended").mean())
+
+
+def _verdict(results: pl.DataFrame) -> str:
+    if set(results["entrant"]) != set(results.drop_nulls("result")["entrant"]):
+        return "The best is not settled."
+    (name, confidence), wanted = leader(tally(results)), results["confidence"].drop_nulls()[0]
+    stated = f"{min(int(confidence * 1000), 999) / 10:g}%"
+    if confidence >= wanted:
+        return f"{name} is the best, with {stated} confidence."
+    return f"The best is not settled: {name} leads with {stated} confidence, short of {wanted * 100:g}%."

@@ -39,7 +39,10 @@ def print_standings(
     from tui.cli.output import emit
 
     stored, columns = derive.match_results(store), standings_columns(method)
-    names = sorted(set(derive.select_results(stored, objective, earlier).drop_nulls("result")["objective"]))
+    finished = derive.select_results(stored, objective, earlier).drop_nulls("result")
+    names = sorted(set(finished["objective"]))
+    if finished["rung"].count():
+        columns = {**columns, "Rungs": lambda row: "" if row.get("rungs") is None else f"{row['rungs']:.3g}"}
     if format == "table" and len(names) > 1:
         for name in names:
             emit(derive.standings(stored, name, method, earlier).table, format, columns, name)

@@ -1,0 +1,168 @@
+"""Whether code rots: size, duplication and erosion, for every snapshot that played a round."""
+
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+from subprocess import DEVNULL, PIPE
+
+import lizard
+import polars as pl
+from sqlalchemy import select
+from sqlmodel import Session, col
+
+from arena.errors import InfrastructureError
+from arena.files import LINK
+from arena.store.database import Store, insert_new
+from arena.store.snapshots import Manifest, load_blobs, load_manifest
+from arena.store.tables import EntrantRow, HealthRow, MatchRow, ObjectiveRow, RoundRow, SideRow
+
+CLONE_LINES = 6  # the shortest run of lines that counts as a copy
+MAX_SOURCE_BYTES = 2**19  # of one file
+FILE_SECONDS = 3.0  # of CPU, to parse one
+MAX_FAILURES = 5  # files that stop the parser, before the rest of a snapshot is given up
+CHUNK = 100  # snapshots measured in one transaction
+WORDY = re.compile(r"\w")
+
+Key = tuple[str, str]  # a file's blob, and its suffix
+
+
+@dataclass(frozen=True)
+class Source:
+    lines: int
+    mass: float
+    complex_mass: float
+    hashes: list[int]  # of the lines that could be copied
+
+
+def code_health(store: Store, match_ids: Collection[str] | None = None) -> pl.DataFrame:
+    """A row for each side of each stored round, by default of the current tournament. Round 0 is the start.
+
+    A snapshot is measured when it is first asked for, which may be slow, and the figures are then stored.
+    """
+    wanted = col(MatchRow.current) if match_ids is None else col(MatchRow.id).in_(match_ids)
+    sides = store.frame(
+        select(
+            col(SideRow.match_id),
+            col(SideRow.side),
+            col(EntrantRow.name).label("entrant"),
+            col(ObjectiveRow.name).label("objective"),
+        )
+        .select_from(SideRow)
+        .join(EntrantRow)
+        .join(MatchRow)
+        .join(ObjectiveRow)
+        .where(wanted)
+    )
+    query = select(col(RoundRow.match_id), col(RoundRow.number), col(RoundRow.snapshots)).join(MatchRow)
+    with store.session() as session:
+        played = [
+            (match_id, side, number, snapshot_id)
+            for match_id, number, snapshots in session.connection().execute(query.where(wanted))
+            for side, snapshot_id in enumerate(snapshots)
+        ]
+    schema = {"match_id": pl.String, "side": pl.Int64, "round": pl.Int64, "snapshot_id": pl.String}
+    rounds = pl.DataFrame(played, schema, orient="row")
+
+    figures = select(*(getattr(HealthRow, name) for name in HealthRow.model_fields))
+    measured = set(store.frame(figures)["snapshot_id"])
+    missing = [id for id in rounds["snapshot_id"].unique(maintain_order=True) if id not in measured]
+    for start in range(0, len(missing), CHUNK):
+        with store.session() as session:
+            rows = list(_measure(session, missing[start : start + CHUNK]))
+        with store.session() as session:
+            insert_new(session, rows)
+    return (
+        sides.join(rounds, on=["match_id", "side"])
+        .join(store.frame(figures), on="snapshot_id")
+        .sort("objective", "match_id", "side", "round")
+    )
+
+
+def _measure(session: Session, snapshot_ids: Sequence[str]) -> Iterator[HealthRow]:
+    sizes, sources = dict[str, int](), dict[Key, Source | None]()
+    with closing(Parser()) as parser:
+        for id in snapshot_ids:
+            manifest = load_manifest(session, id)
+            keys = _source_keys(manifest)
+            unread = {blob for _, blob in manifest.values()} - sizes.keys()
+            blobs = load_blobs(session, unread | {key[0] for key in keys if key not in sources})
+            sizes |= {blob: len(data) for blob, data in blobs.items()}
+            give_up_at = parser.failures + MAX_FAILURES
+            for key in keys:
+                if key not in sources and parser.failures < give_up_at:
+                    sources[key] = parser.parse(key[1], blobs[key[0]])
+            parsed = [source for key in keys if (source := sources.get(key))]
+            mass = sum(source.mass for source in parsed)
+            yield HealthRow(
+                snapshot_id=id,
+                files=len(manifest),
+                size=sum(sizes[blob] for _, blob in manifest.values()),
+                lines=sum(source.lines for source in parsed),
+                duplication=duplication([source.hashes for source in parsed]),
+                erosion=sum(source.complex_mass for source in parsed) / mass if mass else None,
+                unparsed=len(keys) - len(parsed),
+            )
+
+
+def _source_keys(manifest: Manifest) -> list[Key]:
+    files = ((blob, PurePosixPath(path).suffix) for path, (mode, blob) in manifest.items() if mode != LINK)
+    return [(blob, suffix) for blob, suffix in files if suffix[1:].isalnum() and _is_source(suffix)]
+
+
+@cache
+def _is_source(suffix: str) -> bool:
+    return lizard.get_reader_for(f"file{suffix}") is not None
+
+
+def duplication(files: Sequence[Sequence[int]]) -> float | None:
+    """The share of lines that lie in a run that occurs more than once."""
+    runs = [[hash(tuple(f[at : at + CLONE_LINES])) for at in range(len(f) - CLONE_LINES + 1)] for f in files]
+    counts = Counter(run for file in runs for run in file)
+    copied = sum(
+        len({at + step for at, run in enumerate(file) if counts[run] > 1 for step in range(CLONE_LINES)})
+        for file in runs
+    )
+    return copied / total if (total := sum(map(len, files))) else None
+
+
+class Parser:
+    """The measuring program, started again whenever a file has been the end of it."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self.failures = 0
+
+    def parse(self, suffix: str, data: bytes) -> Source | None:
+        if len(data) > MAX_SOURCE_BYTES:
+            return None
+        text, process = data.decode("utf-8-sig", errors="replace"), self._process or self._start()
+        assert process.stdin and process.stdout
+        process.stdin.write(json.dumps([f"file{suffix}", text]).encode() + b"\n")
+        process.stdin.flush()
+        if not (answer := process.stdout.readline()):
+            self.failures += 1
+            self.close()
+            return None
+        lines = (line.strip() for line in text.splitlines())
+        hashes = [hash(line) for line in lines if WORDY.search(line) and not line.startswith(("#", "//"))]
+        count, mass, complex_mass = json.loads(answer)
+        return Source(count, mass, complex_mass, hashes)
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-P", "-m", "arena.tournament.complexity", str(FILE_SECONDS)]
+        self._process = process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+        if not (process.stdout and process.stdout.readline()):
+            raise InfrastructureError("The program that measures code did not start.")
+        return process
+
+    def close(self) -> None:
+        if self._process:
+            self._process.communicate()
+            self._process = None
