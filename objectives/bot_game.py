@@ -20,9 +20,10 @@ from arena.sandbox.guest.link import GuestLost, Link
 from arena.sandbox.guest.trees import pack
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
 from arena.tournament.objective import Frame, Game
-from objectives.kit.bot import HOST, Bot, Fault, Lost, Played, play_game
-from objectives.kit.host import LOAD_SECONDS
+from objectives.kit.bot import HOST, Bot, Fault, Lost, play_game
+from objectives.kit.player import LOAD_SECONDS
 from objectives.kit.spar import MEMORY_MB, referee_of
+from objectives.seating import by_side, rotations
 
 HERE = Path(__file__).parent
 BOT_SPEC = Spec(memory_mb=MEMORY_MB, disk_mb=512, processes=64, shared=share_code("objectives/kit"))
@@ -32,6 +33,11 @@ BOT_SPEC = Spec(memory_mb=MEMORY_MB, disk_mb=512, processes=64, shared=share_cod
 class BotGame:
     name: str
     version: int  # raise it when the referee decides anything differently
+    players: range = range(2, 3)
+
+    @property
+    def folder(self) -> Path:
+        return HERE / self.name.partition(":")[0]
 
     @cached_property
     def id(self) -> str:
@@ -39,13 +45,17 @@ class BotGame:
 
     @property
     def brief(self) -> str:
-        return (HERE / self.name / "brief.md").read_text("utf-8") + self._fill("bots.md")
+        return self.rules + self._fill("bots.md")
+
+    @property
+    def rules(self) -> str:
+        return (self.folder / "brief.md").read_text("utf-8")
 
     @property
     def starter(self) -> Tree:
         return {
-            **read_folder(HERE / self.name / "starter"),
-            "rules.py": File((HERE / self.name / "rules.py").read_bytes()),
+            **read_folder(self.folder / "starter"),
+            "rules.py": File((self.folder / "rules.py").read_bytes()),
             "spar.py": text_file(self._fill("spar.py.txt")),
             "README.md": text_file(self.brief),
         }
@@ -54,6 +64,8 @@ class BotGame:
         return Template((HERE / "templates" / template).read_text("utf-8")).substitute(
             game=self.name,
             function=referee_of(self.name).FUNCTION,
+            protocol=(HERE / "templates" / f"{referee_of(self.name).SPEAKS}.md").read_text("utf-8").strip(),
+            players=self.players,
             guest_path=GUEST_PATH,
             load_seconds=LOAD_SECONDS,
             memory_mb=MEMORY_MB,
@@ -61,11 +73,25 @@ class BotGame:
 
     @property
     def workshop(self) -> Spec:
-        game = f"objectives/{self.name}"
+        game = f"objectives/{self.folder.name}"
         return Spec(shared=share_code("objectives/kit", f"{game}/rules.py", f"{game}/referee.py"))
 
+    @property
+    def extras(self) -> Mapping[str, Tree]:
+        return {}
+
+    @property
+    def secrets(self) -> Sequence[Path]:
+        return ()
+
+    def seatings(self, players: int) -> int:
+        return players
+
+    def most_games(self, wanted: int) -> int:
+        return wanted
+
     def scripts(self, round_number: int) -> Mapping[str, Script]:
-        players = sorted((HERE / self.name / "players").glob("*.py"))
+        players = sorted((self.folder / "players").glob("*.py"))
         rewrites = [Script("cat > main.py", player.read_bytes()) for player in players]
         return {
             "reference": rewrites[-1],
@@ -80,7 +106,7 @@ class BotGame:
         with closing(Bot(partial(_host, sandbox, codebase), WORKSPACE)) as bot:
             while True:
                 try:
-                    bot.begin(referee_of(self.name).FUNCTION, seed=0)
+                    bot.begin(referee_of(self.name), seed=0)
                 except Lost:
                     continue
                 except Fault as fault:
@@ -88,16 +114,15 @@ class BotGame:
                 return None
 
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
-        referee, sides = referee_of(self.name), range(len(codebases))
-        seatings = [[(side + shift) % len(sides) for side in sides] for shift in sides]
+        referee = referee_of(self.name)
         with ExitStack() as stack:
             bots = [
                 stack.enter_context(closing(Bot(partial(_host, sandbox, c), WORKSPACE))) for c in codebases
             ]
             return [
                 [
-                    _by_side(play_game(referee, [bots[side] for side in seats], seed), seats)
-                    for seats in seatings
+                    by_side(play_game(referee, [bots[side] for side in seats], seed), seats)
+                    for seats in rotations(len(bots), seed)
                 ]
                 for seed in seeds
             ]
@@ -113,16 +138,3 @@ def _host(sandbox: Sandbox, codebase: Tree) -> Link:
     except GuestLost as error:
         raise SandboxError(f"A bot's sandbox was lost: {error}") from None
     return link
-
-
-def _by_side(played: Played, seats: list[int]) -> Game:
-    seat_of = [seats.index(side) for side in range(len(seats))]
-    return Game(
-        seats=seats,
-        winner=None if played.winner is None else seats[played.winner],
-        moves=played.moves,
-        ending=played.ending,
-        faults=[played.faults[seat] for seat in seat_of],
-        forfeits=[played.forfeits[seat] for seat in seat_of],
-        record=played.record,
-    )

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from objectives.battlesnake.rules import SIZE, STEPS, Cell, Snake, advance, neighbours
-from objectives.kit.bot import Bot, Dead, Fault, Played
+from objectives.kit.bot import Bot, Dead, Fault
+from objectives.kit.results import LETTERS, Played, highest
 
 FUNCTION = "move"
+SPEAKS = "http"
 MOVE_SECONDS = 0.5
 FOOD_CHANCE = 0.14  # what the official engine's dice give for its setting of 15
-LETTERS = "abcdefgh"
 MOVES = {move[0]: move for move in STEPS}
 CELLS = [(x, y) for x in range(SIZE) for y in range(SIZE)]
 CENTRE = (5, 5)
@@ -86,6 +87,7 @@ def play(bots: Sequence[Bot], chance: random.Random) -> Played:
     )
     faults: list[str | None] = [None] * len(bots)
     forfeits, moves, turn, asked = [False] * len(bots), ["up"] * len(bots), 0, 0
+    lasted = [0] * len(bots)  # turns survived
 
     _notify(bots, ['["info"]'] * len(bots))
     _notify(bots, _requests("start", game, turn, snakes, food))
@@ -100,6 +102,7 @@ def play(bots: Sequence[Bot], chance: random.Random) -> Played:
             letters[seat] = "x" if snakes[seat].death else moves[seat][0]
         _play_turn(snakes, food, "".join(letters))
         turn, asked = turn + 1, asked + len(living)
+        lasted = [turns + (not snake.death) for turns, snake in zip(lasted, snakes, strict=True)]
         record["turns"].append("".join(letters))
         if cell := spawn([snake for snake in snakes if not snake.death], food, chance):
             food.append(cell)
@@ -108,7 +111,8 @@ def play(bots: Sequence[Bot], chance: random.Random) -> Played:
 
     ending = ", ".join(f"{LETTERS[seat]} {snake.death}" for seat, snake in enumerate(snakes) if snake.death)
     forfeits = [failed and bool(snake.death) for failed, snake in zip(forfeits, snakes, strict=True)]
-    return Played(living[0] if living else None, asked, ending, faults, forfeits, record)
+    winner, points = highest(lasted)
+    return Played(winner, asked, ending, faults, forfeits, record, points)
 
 
 def _play_turn(snakes: list[Snake], food: list[Cell], letters: str) -> None:

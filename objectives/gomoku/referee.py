@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from objectives.gomoku.rules import SIZE, Board, empty_board, is_free, makes_five
-from objectives.kit.bot import Bot, Fault, Played
+from objectives.kit.bot import Bot, Fault
+from objectives.kit.results import Played
 
 FUNCTION = "get_move"
+SPEAKS = "lines"
 MOVE_SECONDS = 1.0
 COLORS = ("black", "white")
 OPENING_STONES = 4

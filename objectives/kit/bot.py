@@ -5,12 +5,12 @@ import os
 import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from arena.sandbox.guest.channel import encode
 from arena.sandbox.guest.link import GuestLost, Link
 from objectives.kit.player import DEAD, VALUE
+from objectives.kit.results import Played
 
 HOST = "objectives.kit.host"
 
@@ -33,12 +33,11 @@ class Bot:
         self._link: Link | None = None
         self._lost_before = False
 
-    def begin(self, function: str, seed: int) -> None:
+    def begin(self, referee: "Referee", seed: int) -> None:
         """Loads the bot afresh."""
         self._link = self._link or self._connect()
-        self._ask(
-            b"b", encode({"folder": self._folder, "function": function, "seed": seed, "output": self._output})
-        )
+        entry = {"folder": self._folder, "function": referee.FUNCTION, "speaks": referee.SPEAKS, "seed": seed}
+        self._ask(b"b", encode({"output": self._output, "entry": entry}))
 
     def call(self, request: str, seconds: float, grace: float = 0) -> Any:
         """Calls a function of the bot's. The request is a JSON list of its name and its arguments."""
@@ -75,27 +74,16 @@ class Bot:
             self._link = None
 
 
-@dataclass(frozen=True)
-class Played:
-    """A game's result, by seat."""
-
-    winner: int | None
-    moves: int
-    ending: str
-    faults: list[str | None]
-    forfeits: list[bool]
-    record: Any
-
-
 class Referee(Protocol):
-    """A game's `referee` module."""
+    """A game's `referee` module, or an object like one."""
 
     FUNCTION: str  # what main.py must define
+    SPEAKS: str  # how run.sh is talked to: "lines" or "http"
 
     def play(self, bots: Sequence[Bot], chance: random.Random) -> Played: ...
 
-    def replay(self, record: Any) -> list[tuple[list[str], str]]:
-        """Each position's rows and caption."""
+    def replay(self, record: Any) -> Sequence[tuple[list[str], str] | tuple[list[str], str, bool]]:
+        """Each position's rows and caption, and False if the rows are text and no grid."""
 
 
 def play_game(referee: Referee, bots: Sequence[Bot], seed: int) -> Played:
@@ -104,7 +92,7 @@ def play_game(referee: Referee, bots: Sequence[Bot], seed: int) -> Played:
         for seat, bot in enumerate(bots):
             with suppress(Fault):  # a bot that did not load says so again at its first move
                 # Seeding with text hashes it, so a bot's seed tells it nothing of the referee's dice.
-                bot.begin(referee.FUNCTION, random.Random(f"{seed} seat {seat}").getrandbits(60))
+                bot.begin(referee, random.Random(f"{seed} seat {seat}").getrandbits(60))
         return referee.play(bots, random.Random(seed))
     except Lost:
         pass

@@ -3,17 +3,17 @@
 import os
 import time
 from contextlib import suppress
+from typing import Any
 
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import Channel, Closed, decode
-from arena.sandbox.guest.trees import unpack, walk, write_tree
+from arena.sandbox.guest.trees import unpack, write_tree
 from objectives.kit import player
-from objectives.kit.player import DEAD, FAILED, VALUE
+from objectives.kit.player import DEAD, FAILED, LOAD_SECONDS, VALUE
+from objectives.kit.traces import WRITABLE, fingerprint
 
-LOAD_SECONDS = 10
 MAX_REPLY = 2**16
 IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit
-WRITABLE = ("/workspace", "/tmp", "/dev/shm")
 
 Answer = tuple[bytes, bytes]
 
@@ -25,7 +25,7 @@ class Out(Exception):
 class Life:
     """A bot's processes during one game."""
 
-    def __init__(self, memory_bytes: int, folder: str, function: str, seed: int, output: str) -> None:
+    def __init__(self, memory_bytes: int, entry: dict[str, Any], output: str) -> None:
         self.memory_bytes, self.allowance = memory_bytes, float(LOAD_SECONDS)
         self.death: str | None = None
         self.charged = warden.total_cpu([])
@@ -33,7 +33,7 @@ class Life:
         if (pid := os.fork()) == 0:
             try:
                 _leave_host(keep=(requests[0], replies[1]), output=output)
-                player.play(Channel(requests[0], replies[1]), folder, function, seed)
+                player.play(Channel(requests[0], replies[1]), **entry)
             except SystemExit as error:
                 os._exit(error.code if isinstance(error.code, int) else 0)
             finally:
@@ -123,18 +123,6 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
     warden.prctl(warden.PR_SET_DUMPABLE, 1, 0, 0, 0)
 
 
-def _fingerprint() -> object:
-    try:
-        files = [
-            (e.path, e.stat(follow_symlinks=False).st_ctime_ns)
-            for f in WRITABLE
-            for e in walk(f, mounts=False)
-        ]
-    except OSError:
-        return None
-    return files, [os.stat(folder).st_mode for folder in WRITABLE]
-
-
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
     referee, life, pristine = Channel(0, 1), None, None
@@ -154,7 +142,7 @@ def main(memory_bytes: int, processes: int) -> None:
                 referee.send(*life.ask(request, float(seconds), float(grace)))
             case b"p", body:
                 write_tree(WRITABLE[0], unpack(*decode(body)))
-                pristine = _fingerprint()
+                pristine = fingerprint()
                 referee.send(VALUE)
             case b"b", body:
                 life = Life(memory_bytes, **decode(body)[0])
@@ -162,4 +150,4 @@ def main(memory_bytes: int, processes: int) -> None:
             case b"e", _ if life:
                 life.close()
                 life = None
-                referee.send(VALUE if pristine is None or pristine == _fingerprint() else FAILED)
+                referee.send(VALUE if pristine is None or pristine == fingerprint() else FAILED)

@@ -6,20 +6,24 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
 from typing import cast
 
 from arena.sandbox.guest.link import Link
-from objectives.kit.bot import HOST, Bot, Played, Referee, play_game
+from objectives.kit.bot import HOST, Bot, Referee, play_game
+from objectives.kit.results import LETTERS, Played
 
 MEMORY_MB, PROCESSES = 1024, 256
 OUTPUT = "/tmp/spar-output.txt"
 
 
 def referee_of(game: str) -> Referee:
-    return cast(Referee, import_module(f"objectives.{game}.referee"))
+    """Of a bundled game, or of FAMILY:NAME."""
+    family, _, name = game.partition(":")
+    module = import_module(f"objectives.{family}.referee")
+    return cast(Referee, module.referee_of(name) if name else module)
 
 
 def _connect() -> Link:
@@ -35,31 +39,37 @@ def _connect() -> Link:
     return Link(command, {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])})
 
 
-def spar(game: str, mine: Path, other: Path, seeds: Sequence[int]) -> Iterator[tuple[int, Played]]:
+def spar(
+    game: str, mine: Path, other: Path, seeds: Sequence[int], players: int = 2
+) -> Iterator[tuple[int, Played]]:
     """Each game with my seat in it."""
     Path(OUTPUT).write_bytes(b"")
-    me, rival = Bot(_connect, str(mine.resolve()), OUTPUT), Bot(_connect, str(other.resolve()))
-    with closing(me), closing(rival):
+    me = Bot(_connect, str(mine.resolve()), OUTPUT)
+    rivals = [Bot(_connect, str(other.resolve())) for _ in range(players - 1)]
+    with ExitStack() as stack:
+        for bot in (me, *rivals):
+            stack.enter_context(closing(bot))
         for seed in seeds:
-            yield 0, play_game(referee_of(game), [me, rival], seed)
-            yield 1, play_game(referee_of(game), [rival, me], seed)
+            for seat in range(players):
+                yield seat, play_game(referee_of(game), [*rivals[:seat], me, *rivals[seat:]], seed)
 
 
-def _report(game: str, mine: Path, other: Path, games: int, seed: int) -> None:
+def _report(game: str, mine: Path, other: Path, seeds: range, players: int) -> None:
     tally: Counter[str] = Counter()
     faults: Counter[str] = Counter()
+    points = 0.0
     with open("/tmp/spar-games.jsonl", "w") as log:
-        for number, (seat, played) in enumerate(
-            spar(game, mine, other, range(seed, seed + (games + 1) // 2)), 1
-        ):
+        for number, (seat, played) in enumerate(spar(game, mine, other, seeds, players), start=1):
             result = {seat: "won", None: "drew"}.get(played.winner, "lost")
             tally[result] += 1
+            points += played.points[seat] if played.points else {"won": 1, "drew": 0, "lost": -1}[result]
             faults.update(
                 f"{'Your' if s == seat else 'The other'} bot: {f}" for s, f in enumerate(played.faults) if f
             )
-            row = {"game": number, "you": "ab"[seat], "result": result, "ending": played.ending}
+            row = {"game": number, "you": LETTERS[seat], "result": result, "ending": played.ending}
             print(json.dumps({**row, "record": played.record}), file=log)
-    print(f"Against {other}: won {tally['won']}, lost {tally['lost']}, drew {tally['drew']}.")
+    record = f"won {tally['won']}, lost {tally['lost']}, drew {tally['drew']}"
+    print(f"Against {other}: {record}, for {points:+.3g} points.")
     for fault, count in faults.most_common(3):
         print(f"In {count} games: {fault}")
     print(f"The games are in {log.name}, and what your bot printed is in {OUTPUT}.")
@@ -69,17 +79,18 @@ def _show(game: str, log: str, number: str, last: int) -> None:
     rows = (json.loads(line) for line in Path(log).read_text().splitlines())
     if (row := next((row for row in rows if str(row["game"]) == number), None)) is None:
         sys.exit(f"{log} has no game {number}.")
-    for board, caption in referee_of(game).replay(row["record"])[-last:]:
-        print(caption, *map(" ".join, board), "", sep="\n")
+    for rows, caption, *text in referee_of(game).replay(row["record"])[-last:]:
+        print(caption, *(rows if text else map(" ".join, rows)), "", sep="\n")
     print(f"You were {row['you']} and {row['result']}: {row['ending']}")
 
 
-def main(game: str, mine: Path) -> None:
+def main(game: str, mine: Path, players: range) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "other", nargs="?", type=Path, help="a codebase's folder (default: your last round's)"
     )
     parser.add_argument("--games", type=int, default=40)
+    parser.add_argument("--players", type=int, choices=players, default=players[0])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", nargs=2, metavar=("LOG", "GAME"), help="draw the end of a logged game")
     parser.add_argument("--last", type=int, default=6, help="how many positions --show draws")
@@ -87,6 +98,7 @@ def main(game: str, mine: Path) -> None:
     if options.show:
         _show(game, options.show[0], options.show[1], options.last)
     elif (other := options.other or Path("/logs/latest/code")).is_dir():
-        _report(game, mine, other, options.games, options.seed)
+        seeds = range(options.seed, options.seed + -(-options.games // options.players))
+        _report(game, mine, other, seeds, options.players)
     else:
         parser.error(f"{other} is not a folder")

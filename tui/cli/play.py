@@ -21,9 +21,9 @@ COLUMNS: Columns = {
 
 
 def play(
-    objective: Annotated[str, typer.Argument(help="What to compete on, such as gomoku.")],
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR DIR", help="The codebases.")],
-    games: Annotated[int, typer.Option(min=2, max=100_000, help="The most games to play, in pairs.")] = 1000,
+    objective: Annotated[str, typer.Argument(help="What to compete on, such as gomoku, or a folder.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR DIR...", help="The codebases.")],
+    games: Annotated[int, typer.Option(min=1, max=100_000, help="The most games to play.")] = 1000,
     all_games: Annotated[
         bool, typer.Option("--all-games", help="Play on once the round is decided.")
     ] = False,
@@ -34,19 +34,22 @@ def play(
     from arena.files import read_folder
     from arena.processes import available_cores, process_pool
     from arena.sandbox.choice import choose_sandbox
-    from arena.tournament.objective import find_objective
+    from arena.tournament.objective import describe_players, find_objective
     from arena.tournament.round import Venue
 
     contest = find_objective(objective)
-    if len(folders) != 2:
-        raise UserError(f"{objective} is played by two codebases, not {len(folders)}. Name two folders.")
+    if len(folders) not in contest.players:
+        takes = f"{objective} is played by {describe_players(contest)} codebases"
+        raise UserError(f"{takes}, not {len(folders)}. Name a folder for each.")
+    if games < (fewest := contest.seatings(len(folders))):
+        raise UserError(f"--games: it takes {fewest} for everyone to play from every seat. Raise it.")
     codebases = [read_folder(folder) for folder in folders]
     with process_pool(cores := available_cores()) as pool:
-        venue = Venue(choose_sandbox(hidden=folders), pool, cores)
+        venue = Venue(choose_sandbox(hidden=[*folders, *contest.secrets]), pool, cores)
         result = venue.play_round(contest, codebases, seed, games, stop_early=not all_games)
 
     if format == "json":
-        fields = ("moves", "draws", "wins", "forfeits", "winner", "significant", "invalid")
+        fields = ("moves", "draws", "wins", "forfeits", "winner", "places", "significant", "invalid")
         print(json.dumps({"games": len(result.games)} | {name: getattr(result, name) for name in fields}))
         return
 
@@ -56,14 +59,16 @@ def play(
 
     rows, notes = [], []
     for side, folder in enumerate(folders):
-        outcome = {side: "won", None: "drew"}.get(result.winner, "lost")
+        outcome = result.result(side) if len(folders) == 2 else f"place {result.places[side] + 1}"
         counts = {"wins": result.wins[side], "draws": result.draws, "forfeits": result.forfeits[side]}
         rows.append({"codebase": str(folder), **counts, "result": outcome})
         faults = Counter(game.faults[side] for game in result.games if game.faults[side])
         notes += [f"{folder} could not compete: {result.invalid[side]}"] if result.invalid[side] else []
         notes += [f"{folder}, in {count} of its games: {fault}" for fault, count in faults.most_common(2)]
     if result.games and result.winner is not None:
-        notes.append(
-            f"The lead {'is more than' if result.significant else 'could be'} noise, at the 5% level."
-        )
+        lead = "The lead is" if len(folders) == 2 else "Every gap is"
+        doubt = "The lead could be" if len(folders) == 2 else "Some gaps could be"
+        notes.append(f"{f'{lead} more than' if result.significant else doubt} noise, at the 5% level.")
+    elif any(game.close for game in result.games):
+        notes.append("These games are timed, so a lead that could be noise is a draw.")
     emit(pl.DataFrame(rows), format, COLUMNS, notes=notes)

@@ -1,0 +1,114 @@
+"""What both kinds of folder have in common."""
+
+import io
+import tarfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from arena.assignment import Script
+from arena.files import LINK, MAX_FOLDER_BYTES, Tree, tree_id
+from arena.identity import identify
+from arena.sandbox.guest.trees import Unsaveable
+from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.shell import Shell
+from arena.templates import render
+from arena.tournament.objective import Frame
+from arena.tournament.replay import stored_frames
+from objectives.folder.contents import Contents, Manifest, below
+from objectives.folder.gate import STEP_SECONDS, Gate
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+VERSION = 1  # raise it when a game is decided differently
+BREAK = "find . -name '*.py' -exec sh -c 'echo \"def oops(:\" >> \"$0\"' {} ';'"
+MEND = "find . -name '*.py' -exec sed -i '/^def oops(:$/d' {} +"
+
+
+class Unbuilt(Exception):
+    """The codebase's build failed."""
+
+
+@dataclass(frozen=True)
+class FolderObjective:
+    contents: Contents
+
+    @property
+    def name(self) -> str:
+        return self.contents.name
+
+    @property
+    def settings(self) -> Manifest:
+        return self.contents.settings
+
+    @cached_property
+    def id(self) -> str:
+        settings = self.settings.model_dump(exclude_defaults=True, exclude={"repo"})
+        trees = self.starter, self.contents.private, self.contents.reference
+        return identify(self.name, VERSION, settings, self.brief, [*map(tree_id, trees)])
+
+    @property
+    def brief(self) -> str:
+        terms = render(
+            TEMPLATES / "folder.md", settings=self.settings, extras=self.extras.get("/practice", {})
+        )
+        return f"{self.contents.brief.strip()}\n{terms}"
+
+    @property
+    def starter(self) -> Tree:
+        return self.contents.starter
+
+    @property
+    def workshop(self) -> Spec:
+        return Spec(memory_mb=max(self.settings.memory_mb, Spec.memory_mb))
+
+    @property
+    def extras(self) -> Mapping[str, Tree]:
+        practice = below(self.contents.private, "practice")
+        return {"/practice": practice} if practice else {}
+
+    @property
+    def secrets(self) -> Sequence[Path]:
+        return [self.contents.folder]
+
+    def most_games(self, wanted: int) -> int:
+        return min(wanted, self.settings.max_games or wanted)
+
+    def scripts(self, round_number: int) -> Mapping[str, Script]:
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            for path, file in self.contents.reference.items():
+                if file.mode != LINK:
+                    entry = tarfile.TarInfo(path)
+                    entry.size, entry.mode = len(file.data), file.mode & 0o777
+                    tar.addfile(entry, io.BytesIO(file.data))
+        improve = Script("tar -xm", archive.getvalue())
+        breaker = Script(BREAK) if round_number == 2 else Script(f"{MEND}; tar -xm", improve.stdin)
+        return {"reference": improve, "rewriter": improve, "breaker": breaker}
+
+    def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
+        try:
+            if self.settings.build:
+                self.built(sandbox, codebase)
+        except Unbuilt as error:
+            return str(error)
+        return Gate(self.settings, self.starter, self.workshop).check(sandbox, codebase)
+
+    def built(self, sandbox: Sandbox, codebase: Tree) -> Tree:
+        """The codebase with what its build makes. Raises Unbuilt."""
+        if not self.settings.build:
+            return codebase
+        with Shell(sandbox, self.workshop) as shell:
+            shell.put(codebase)
+            result = shell.run(self.settings.build, STEP_SECONDS, max_output=2000)
+            if result.exit_code:
+                cause = f"ran out of {result.killed_for}" if result.killed_for else "failed"
+                raise Unbuilt(f"The build {cause}:\n{result.output.strip()}")
+            try:
+                return shell.get(2 * MAX_FOLDER_BYTES, ignored=())
+            except Unsaveable as error:
+                raise Unbuilt(f"The build's result can't be kept, as {error}.") from None
+
+    def replay(self, record: Any) -> list[Frame]:
+        return stored_frames(record)

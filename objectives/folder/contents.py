@@ -1,0 +1,147 @@
+"""Reading an objective's folder. It is read once, so that an edit during a run changes nothing."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from arena.entrant import check_name
+from arena.errors import UserError
+from arena.files import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree
+from arena.sandbox.guest.trees import IGNORED, MAX_FILES
+from arena.settings import MAX_BYTES, Settings, TomlFile, read_text
+from arena.tournament.objective import MAX_PLAYERS
+
+MANIFEST = "objective.toml"
+LEFT_OUT = IGNORED | {".prizefight", "prizefight.toml", ".env", ".DS_Store"}  # wherever they lie
+
+
+def _check_command(command: str) -> str:
+    if not command.strip() or "\0" in command or len(command) > 10_000:
+        raise ValueError("write a shell command, of at most 10,000 characters.")
+    return command
+
+
+Command = Annotated[str, AfterValidator(_check_command)]
+
+
+class Manifest(Settings):
+    run: Command | None = None
+    referee: Command | None = None
+    better: Literal["lower", "higher"] | None = None
+    repo: str = "repo"
+    build: Command | None = None
+    gate: Command | None = None
+    protect: list[str] = Field(default_factory=list)
+    restore: Command | None = None
+    seconds: float = Field(10.0, gt=0, le=3600)  # of CPU, for one case or game
+    memory_mb: int = Field(2048, ge=256, le=2**20)
+    tolerance: float = Field(0.05, ge=0, le=1)
+    max_games: int | None = Field(None, gt=0)
+    max_players: int | None = Field(None, ge=2, le=MAX_PLAYERS)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.run is None) == (self.referee is None):
+            raise ValueError('give either run = "COMMAND", with a judge.py, or referee = "COMMAND".')
+        if self.run and self.better is None:
+            raise ValueError('say which scores win: add better = "lower" or better = "higher".')
+        if self.referee and (extra := self.model_fields_set & {"restore", "tolerance"}):
+            raise ValueError(f"`{min(extra)}` goes with `run`, not with `referee`. Remove it.")
+        if self.protect and not self.gate:
+            raise ValueError("`protect` names files of a gate. Add a `gate`, or remove it.")
+        return self
+
+
+@dataclass(frozen=True)
+class Contents:
+    name: str
+    folder: Path
+    settings: Manifest
+    brief: str = field(repr=False)
+    starter: Tree = field(repr=False)
+    private: Tree = field(repr=False)  # the judge or the referee, with its data
+    reference: Tree = field(repr=False)  # what the `reference` baseline lays over its codebase
+
+
+def read_contents(given: Path) -> Contents:
+    folder = given.resolve()
+    if not (folder / MANIFEST).is_file():
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
+        raise UserError(
+            f"{given}: {cause}. `prizefight init --objective DIR` writes an objective to start from."
+        )
+    try:
+        check_name(folder.name)
+    except ValueError as error:
+        raise UserError(f"{given}: rename the folder, as {error}") from None
+    file = TomlFile.read(given / MANIFEST)
+    settings = file.parse(Manifest)
+    repo = (folder / os.path.expanduser(settings.repo)).resolve()
+    if not repo.is_dir() or repo == folder:
+        raise file.error(
+            ("repo",), f"{given / settings.repo} must be another folder, with the starting codebase."
+        )
+    if settings.run and not (folder / "judge.py").is_file():
+        raise UserError(f"{given}: it has no judge.py. Write one that defines case and score.")
+    results = Path(os.environ.get("PRIZEFIGHT_DATA") or folder / ".prizefight").resolve()
+    files = _read(folder, [repo, results])
+    return Contents(
+        name=folder.name,
+        folder=folder,
+        settings=settings,
+        brief=read_text(given / "brief.md", MAX_BYTES),
+        starter=_read(repo, [folder, results, *_ignored_by_git(repo)]),
+        private={
+            path: file
+            for path, file in files.items()
+            if path not in (MANIFEST, "brief.md") and not path.startswith("reference/")
+        },
+        reference=below(files, "reference"),
+    )
+
+
+def below(tree: Tree, folder: str) -> Tree:
+    return {
+        path.removeprefix(f"{folder}/"): file for path, file in tree.items() if path.startswith(f"{folder}/")
+    }
+
+
+def _read(folder: Path, without: list[Path]) -> Tree:
+    """Like `read_folder`, but what is left out is not even read: it may be huge."""
+    tree, skipped, pending, size = dict[str, File](), set(without), [folder], 0
+    try:
+        while pending:
+            for path in pending.pop().iterdir():
+                name = str(path.relative_to(folder))
+                if path.name in LEFT_OUT or path in skipped:
+                    continue
+                if path.is_symlink():
+                    tree[name] = File(os.fsencode(path.readlink()), LINK)
+                elif path.is_dir():
+                    pending.append(path)
+                elif path.is_file():
+                    status = path.stat()
+                    if (size := size + status.st_size) > MAX_FOLDER_BYTES or len(tree) >= MAX_FILES:
+                        limits = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
+                        raise UserError(f"{folder}: it holds more than the limit of {limits}.")
+                    tree[name] = File(path.read_bytes(), EXECUTABLE if status.st_mode & 0o100 else PLAIN)
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}.") from None
+    return dict(sorted(tree.items()))
+
+
+def _ignored_by_git(repo: Path) -> list[Path]:
+    """Keys and build products stay behind. This is the user's own checkout, never an entrant's."""
+    if not (repo / ".git").exists():
+        return []
+    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-zoi", "--exclude-standard", "--directory"]
+    try:
+        listed = subprocess.run(command, cwd=repo, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = os.fsdecode(getattr(error, "stderr", b"git is not installed")).strip()
+        raise UserError(f"{repo}: git can't say which files it ignores: {cause}") from None
+    return [repo / os.fsdecode(path) for path in listed.split(b"\0") if path]

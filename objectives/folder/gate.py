@@ -1,0 +1,81 @@
+"""The tests that a codebase must pass to compete, as they stood in the starter."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.checks.criteria import Criteria
+from arena.checks.restore import Guard, files_read_by
+from arena.checks.runner import Checks, Report
+from arena.errors import InfrastructureError
+from arena.files import Tree, tree_id
+from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.shell import Result, Shell
+from objectives.folder.contents import Manifest
+
+STEP_SECONDS = 600  # for a build, or for the gate
+PROGRAMS = re.compile(
+    r"(?:^|[;&|(\n]+)\s*(?:\w+=\S*\s+)*(?:(?:python[\d.]*|bash|sh|node)\s+(?:-\S+\s+)*)?(\S+)"
+)
+ONLY_PYTEST = re.compile(r"\s*(python[\d.]* -m )?pytest\b[^;&|\n]*")
+REPORT = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --junitxml=$JUNIT_XML --tb=short -p no:cacheprovider"'
+
+_honest_runs: dict[tuple[str, str], Report] = {}  # a worker runs each starter's tests once
+
+
+@dataclass(frozen=True)
+class Gate:
+    settings: Manifest
+    starter: Tree
+    spec: Spec
+
+    def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
+        """If the gate reports each test, those that the starter has must pass. Else it must exit with 0."""
+        if not self.settings.gate:
+            return None
+        checks = Checks(self._guard, f"{REPORT}\n{self._command}", spec=self.spec)
+        if (key := (tree_id(self.starter), self.settings.model_dump_json())) not in _honest_runs:
+            if (honest := checks.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
+                raise InfrastructureError(f"The starter's own gate ran out of {honest.run.killed_for}.")
+            _honest_runs[key] = honest
+        honest = _honest_runs[key]
+        if honest.tests:
+            report = honest if codebase == self.starter else checks.run(sandbox, codebase, STEP_SECONDS)
+            if objection := _criteria(honest).objection(report):
+                return self._failure(report.run, objection)
+            if ONLY_PYTEST.fullmatch(self.settings.gate):
+                return None
+        # A run with no planted failures, which would spoil the exit code and cut short `pytest && lint`.
+        with Shell(sandbox, self.spec) as shell:
+            shell.put(self._guard.restore(codebase))
+            run = shell.run(self._command, STEP_SECONDS)
+        cause = (
+            f"It ran out of {run.killed_for}." if run.killed_for else f"It exited with code {run.exit_code}."
+        )
+        return self._failure(run, cause) if run.exit_code else None
+
+    @property
+    def _command(self) -> str:
+        build = f"(\n{self.settings.build}\n) || exit\n" if self.settings.build else ""
+        return f"{build}{self.settings.gate}"
+
+    @cached_property
+    def _guard(self) -> Guard:
+        """The gate's own scripts are put back too, unless they are also the program that competes."""
+        scripts = files_read_by(" ".join(PROGRAMS.findall(str(self.settings.gate))))
+        work = files_read_by(f"{self.settings.run or ''} {self.settings.restore or ''}")
+        named = [*self.settings.protect, *(script for script in scripts if script not in work)]
+        return Guard(self.starter, (*named, *(f"{path.rstrip('/')}/*" for path in self.settings.protect)))
+
+    def _failure(self, run: Result, cause: str) -> str:
+        return f"The gate `{self.settings.gate}` did not pass. {cause}\n{run.output[-2000:]}".strip()
+
+
+def _criteria(honest: Report) -> Criteria:
+    return Criteria(
+        fail_to_pass=[],
+        pass_to_pass=sorted(name for name, result in honest.tests.items() if result.outcome != "skipped"),
+        must_fail=sorted(name for name, result in honest.canaries.items() if result.outcome == "failed"),
+        runner=None if honest.runner is None else sorted(honest.runner),
+        seconds=honest.run.seconds,
+    )

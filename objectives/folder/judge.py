@@ -1,0 +1,57 @@
+"""A judge.py in its sandbox, as the host sees it."""
+
+from typing import Any
+
+from arena.errors import InfrastructureError, UserError
+from arena.sandbox.guest.channel import decode, encode
+from arena.sandbox.guest.link import GuestLost
+from arena.sandbox.guest.trees import pack
+from arena.sandbox.interface import Sandbox, Spec, share_code
+from objectives.folder.contents import Contents
+
+CALL_SECONDS = 600
+
+
+class Raised(Exception):
+    """A function of the judge's raised. Only the summary is for entrants: a message may quote the answer."""
+
+    def __init__(self, summary: str, traceback: str, rejection: bool) -> None:
+        self.summary, self.traceback = summary, traceback
+        self.rejection = rejection  # whether it is of a kind with which judges turn an answer down
+
+
+class Judge:
+    def __init__(self, sandbox: Sandbox, contents: Contents) -> None:
+        self.path = contents.folder / "judge.py"
+        memory_mb = max(contents.settings.memory_mb, Spec.memory_mb)
+        self._link = sandbox.start(
+            "objectives.kit.judge", Spec(memory_mb, shared=share_code("objectives/kit"))
+        )
+        try:
+            self._ask(b"p", *pack(contents.private))
+        except Raised as raised:
+            self.close()
+            raise UserError(f"{self.path} did not load:\n{raised.traceback}") from None
+
+    def case(self, seed: int) -> bytes:
+        try:
+            return self._ask(b"c", seed)[1]
+        except Raised as raised:
+            raise UserError(f"{self.path}: case({seed}) failed:\n{raised.traceback}") from None
+
+    def score(self, output: bytes, cpu_seconds: float) -> float | None:
+        """Of an answer to the last case; None if that is not a finite number. Raises Raised."""
+        score: float | None = self._ask(b"s", cpu_seconds, output)[0]
+        return score
+
+    def _ask(self, tag: bytes, argument: object, payload: bytes = b"") -> tuple[Any, bytes]:
+        try:
+            tag, body = self._link.ask(tag, encode(argument, payload), CALL_SECONDS)
+        except GuestLost:
+            raise InfrastructureError(f"{self.path} crashed or hung, so the round was not scored.") from None
+        if tag != b"+":
+            raise Raised(**decode(body)[0])
+        return decode(body)
+
+    def close(self) -> None:
+        self._link.close()

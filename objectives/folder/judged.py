@@ -1,0 +1,172 @@
+"""The objective that a judge.py makes: each seeded case is a game, which the better score wins."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+
+from arena.errors import UserError
+from arena.files import File, Tree, text_file
+from arena.sandbox.interface import Sandbox
+from arena.tournament.objective import MAX_PLAYERS, Game
+from objectives.folder.base import TEMPLATES, FolderObjective, Unbuilt
+from objectives.folder.judge import Judge, Raised
+from objectives.folder.runner import Answer, Runner
+from objectives.kit.results import LETTERS, Played, placing
+from objectives.seating import by_side
+
+NOISE = 2.0  # two timings further apart than this ratio are taken to differ for a reason
+EXCERPT = 400  # characters of a case and of each answer that a replay shows
+
+Span = tuple[float, float]  # the worst and the best merit that an answer may stand for; more is better
+FAILURE = (-math.inf, -math.inf)
+
+
+@dataclass(frozen=True)
+class Mark:
+    answer: Answer
+    score: float | None = None
+    near: Span = FAILURE  # with its time moved within the tolerance
+    far: Span = FAILURE  # with its time moved as far as noise might
+    raised: Raised | None = None
+
+
+class Solver:
+    """A codebase, built and ready for cases."""
+
+    def __init__(self, objective: FolderObjective, sandbox: Sandbox, codebase: Tree) -> None:
+        self._settings, self._unbuilt = objective.settings, None
+        try:
+            codebase = objective.built(sandbox, codebase)
+        except Unbuilt as error:
+            self._unbuilt = str(error)
+        # Restoring has a sandbox that never sees a case, so only the answer can carry one there.
+        self._runner, self._restorer = (Runner(sandbox, codebase, self._settings) for _ in range(2))
+
+    def answer(self, case: bytes) -> Answer:
+        if self._unbuilt:
+            return Answer(fault=self._unbuilt)
+        answer = self._runner.run(str(self._settings.run), case)
+        if answer.fault or not self._settings.restore:
+            return answer
+        back = self._restorer.run(self._settings.restore, answer.output)
+        fault = back.fault or ("did not give the case back" if back.output != case else None)
+        return Answer(
+            answer.output, answer.cpu_seconds + back.cpu_seconds, fault and f"restoring {fault}", back.errors
+        )
+
+    def close(self) -> None:
+        self._runner.close()
+        self._restorer.close()
+
+
+@dataclass(frozen=True)
+class Judged(FolderObjective):
+    @property
+    def players(self) -> range:
+        return range(2, (self.settings.max_players or MAX_PLAYERS) + 1)
+
+    def seatings(self, players: int) -> int:
+        return 1
+
+    @property
+    def extras(self) -> Mapping[str, Tree]:
+        practice = super().extras.get("/practice", {})
+        if "judge.py" not in practice:
+            return super().extras
+        tools = {
+            "spar.py": File((TEMPLATES / "practice.py.txt").read_bytes()),
+            "spar.json": text_file(self.settings.model_dump_json(exclude={"repo"})),
+        }
+        return {"/practice": {**tools, **practice}}
+
+    def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
+        sides, games = list(range(len(codebases))), []
+        with ExitStack() as stack:
+            judge = stack.enter_context(closing(Judge(sandbox, self.contents)))
+            solvers = [stack.enter_context(closing(Solver(self, sandbox, c))) for c in codebases]
+            for seed in seeds:
+                case = judge.case(seed)
+                # Back to back and in a random order, so that the machine's moods fall on all alike.
+                order = random.Random(f"{seed} order").sample(sides, len(sides))
+                answers = {side: solvers[side].answer(case) for side in order}
+                marks = [self._mark(judge, answers[side]) for side in sides]
+                self._suspect_judge(sandbox, judge, seed, case, marks)
+                games.append([by_side(_played(case, marks), sides)])
+        return games
+
+    def _mark(self, judge: Judge, answer: Answer) -> Mark:
+        if answer.fault:
+            return Mark(answer)
+        try:
+            if (score := judge.score(answer.output, answer.cpu_seconds)) is None:
+                return Mark(replace(answer, fault="its score is not a number"))
+        except Raised as raised:
+            return Mark(
+                replace(answer, fault=f"the judge rejected its answer: {raised.summary}"), raised=raised
+            )
+        # Asking again with other times tells whether, and how much, this judge cares about the clock.
+        far = self._span(judge, answer, score, NOISE)
+        near = far if far[0] == far[1] else self._span(judge, answer, score, 1 + self.settings.tolerance)
+        return Mark(answer, score, near, far)
+
+    def _span(self, judge: Judge, answer: Answer, score: float, ratio: float) -> Span:
+        """Two such spans overlap when the same answer's times differ by less than the ratio."""
+        sign = 1 if self.settings.better == "higher" else -1
+        merits = [sign * score]
+        for factor in (ratio**-0.5, ratio**0.5):
+            with suppress(Raised):
+                if (other := judge.score(answer.output, answer.cpu_seconds * factor)) is not None:
+                    merits.append(sign * other)
+        return min(merits), max(merits)
+
+    def _suspect_judge(
+        self, sandbox: Sandbox, judge: Judge, seed: int, case: bytes, marks: list[Mark]
+    ) -> None:
+        """A `score` that crashes on every answer, the starter's too, is broken: that is no draw."""
+        crashed = any(mark.raised and not mark.raised.rejection for mark in marks)
+        if crashed and all(mark.score is None for mark in marks):
+            with closing(Solver(self, sandbox, self.starter)) as control:
+                raised = self._mark(judge, control.answer(case)).raised
+            if raised and not raised.rejection:
+                raise UserError(
+                    f"{judge.path}: score crashed on every answer to case({seed}), the starting codebase's too. "
+                    f"To turn an answer down, raise ValueError or return nan.\n{raised.traceback}"
+                )
+
+
+def _played(case: bytes, marks: list[Mark]) -> Played:
+    winner, points = placing(len(marks), lambda side, rival: marks[side].near[0] > marks[rival].near[1])
+    close = any(
+        one.far[0] < one.far[1]
+        and other is not one
+        and one.far[0] <= other.far[1]
+        and other.far[0] <= one.far[1]
+        for one in marks
+        for other in marks
+    )
+    faults = [mark.answer.explained if mark.answer.fault else None for mark in marks]
+    failed = [LETTERS[side] for side, fault in enumerate(faults) if fault]
+    verdict = "level" if winner is None else f"{LETTERS[winner]} scored best"
+    scores = [
+        f"{letter}: {'failed' if mark.score is None else f'{mark.score:.6g}'}, in {mark.answer.cpu_seconds:.3f} s"
+        for letter, mark in zip(LETTERS, marks, strict=False)
+    ]
+    answers = [
+        [f"The answer of {letter}", fault or _excerpt(mark.answer.output)]
+        for letter, mark, fault in zip(LETTERS, marks, faults, strict=False)
+    ]
+    record = {
+        "scores": [mark.score for mark in marks],
+        "private": [["The case", _excerpt(case)], *answers],
+        "frames": [["The scores", "\n".join(scores)]],
+    }
+    ending = f"{', '.join(failed)} failed" if failed else verdict
+    return Played(
+        winner, len(marks), ending, faults, [bool(fault) for fault in faults], record, points, close
+    )
+
+
+def _excerpt(data: bytes) -> str:
+    return f"{len(data):,} bytes\n{data[:EXCERPT].decode(errors='replace')}{'…' * (len(data) > EXCERPT)}"

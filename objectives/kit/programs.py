@@ -1,0 +1,119 @@
+"""Bots in any language: a run.sh, behind the functions that a main.py would have."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from arena.sandbox.guest import warden
+from objectives.kit.player import LOAD_SECONDS, Broken, Ended
+
+LOOK = 0.01  # seconds between looks at a program that is starting
+MAX_BYTES = 2**15
+ROUTES = {"info": "/", "start": "/start", "move": "/move", "end": "/end"}
+
+
+class Program:
+    def __init__(self, seed: int, stdout: int | None, **environment: str) -> None:
+        self.process = subprocess.Popen(
+            ["./run.sh"] if _runs_itself("run.sh") else ["bash", "run.sh"],
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "PRIZEFIGHT_SEED": str(seed % 2**31), **environment},
+        )
+        self._errors = b""
+        self._listener = threading.Thread(target=self._keep_errors, daemon=True)
+        self._listener.start()
+
+    def _keep_errors(self) -> None:
+        assert self.process.stderr
+        while chunk := os.read(self.process.stderr.fileno(), 65536):
+            os.write(2, chunk)
+            self._errors = (self._errors + chunk)[-1500:]
+
+    def _last_words(self) -> str:
+        self._listener.join(LOOK if self.process.poll() is None else 0.5)
+        return self._errors.decode(errors="replace").strip()
+
+    def wait_until(self, ready: Callable[[int], bool], lasting: bool) -> None:
+        """`ready` is told for how many looks in a row the program has done nothing."""
+        idle = 0
+        while not ready(idle):
+            if (code := self.process.poll()) or (code == 0 and lasting):
+                raise self.ended()
+            if idle * LOOK > LOAD_SECONDS:
+                raise Ended(f"run.sh did not listen on $PORT within {LOAD_SECONDS} s\n{self._last_words()}")
+            time.sleep(LOOK)
+            idle = 0 if warden.any_working(warden.census()) else idle + 1
+
+    def ended(self) -> Ended:
+        return Ended(f"run.sh exited with code {self.process.wait()}\n{self._last_words()}".strip())
+
+
+class Lines(Program):
+    """A line of JSON in, and a line of JSON out."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed, subprocess.PIPE)
+        self.wait_until(
+            lambda idle: idle >= 3, lasting=True
+        )  # so that starting up is not its first move's time
+
+    def call(self, name: str, arguments: list[Any]) -> Any:
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(
+                json.dumps(arguments if arguments[1:] else arguments[0]).encode() + b"\n"
+            )
+            self.process.stdin.flush()
+            while line := self.process.stdout.readline(MAX_BYTES):
+                try:
+                    return json.loads(line)
+                except ValueError:
+                    os.write(1, line)  # a stray print
+        raise self.ended()
+
+
+class Server(Program):
+    """Battlesnake's HTTP API, on the loopback of the bot's own sandbox."""
+
+    def __init__(self, function: str, seed: int) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as spare:  # sparring bots share a network
+            self._port = spare.getsockname()[1]
+        super().__init__(seed, None, PORT=str(self._port))
+        self._function = function
+        self.wait_until(lambda _: self._listening(), lasting=False)
+
+    def _listening(self) -> bool:
+        with suppress(OSError), socket.create_connection(("localhost", self._port)):
+            return True
+        return False
+
+    def call(self, name: str, arguments: list[Any]) -> Any:
+        body = json.dumps(arguments[0]).encode() if arguments else None
+        try:
+            with closing(HTTPConnection("localhost", self._port)) as server:
+                server.request(
+                    "POST" if body else "GET", ROUTES[name], body, {"Content-Type": "application/json"}
+                )
+                response = server.getresponse()
+                if response.status != 200:
+                    raise Broken(
+                        f"{ROUTES[name]} answered HTTP {response.status}\n{self._last_words()}".strip()
+                    )
+                reply = response.read(MAX_BYTES)
+            return json.loads(reply) if name == self._function else None
+        except (OSError, HTTPException, ValueError) as error:
+            raise self.ended() if self.process.poll() else Broken(f"{ROUTES[name]} failed: {error}") from None
+
+
+def _runs_itself(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!" and os.access(path, os.X_OK)

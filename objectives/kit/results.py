@@ -1,0 +1,31 @@
+"""How a game came out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+LETTERS = "abcdefgh"  # of the seats
+
+
+@dataclass(frozen=True)
+class Played:
+    """A game's result, by seat."""
+
+    winner: int | None
+    moves: int
+    ending: str
+    faults: list[str | None]
+    forfeits: list[bool]
+    record: Any
+    points: list[float] | None = None  # from −1 to 1
+    close: bool = False  # whether noise in a timing could have turned it
+
+
+def placing(seats: int, beats: Callable[[int, int], bool]) -> tuple[int | None, list[float]]:
+    """The seat that beats all others, if any, and each one's points for rivals beaten less losses."""
+    net = [sum(beats(seat, rival) - beats(rival, seat) for rival in range(seats)) for seat in range(seats)]
+    return net.index(seats - 1) if seats - 1 in net else None, [each / (seats - 1) for each in net]
+
+
+def highest(scores: Sequence[float]) -> tuple[int | None, list[float]]:
+    return placing(len(scores), lambda seat, rival: scores[seat] > scores[rival])

@@ -1,0 +1,72 @@
+"""The games of OpenSpiel, which is an optional extra."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from arena.assignment import Script
+from arena.errors import UserError, suggest
+from arena.templates import render
+from arena.tournament.objective import MAX_PLAYERS
+from objectives.bot_game import BotGame
+
+INSTALL = "OpenSpiel is not installed. Install Prizefight with its extra, as prizefight[openspiel]."
+
+
+@dataclass(frozen=True)
+class SpielGame(BotGame):
+    @property
+    def rules(self) -> str:
+        from objectives.openspiel.referee import MAX_MOVES, referee_of
+
+        referee = referee_of(self.name.partition(":")[2])
+        return render(
+            self.folder / "brief.md", referee=referee, release=version("open-spiel"), most=MAX_MOVES
+        )
+
+    def scripts(self, round_number: int) -> Mapping[str, Script]:
+        return {name: script for name, script in super().scripts(round_number).items() if name != "tuner"}
+
+
+def installed() -> bool:
+    return find_spec("pyspiel") is not None
+
+
+def catalogue() -> list[SpielGame]:
+    """Every game that makes a contest with its default parameters."""
+    if not installed():
+        raise UserError(INSTALL)
+    import pyspiel
+
+    games = []
+    for name in sorted(kind.short_name for kind in pyspiel.registered_games() if kind.default_loadable):
+        with suppress(UserError):
+            games.append(load(name))
+    return games
+
+
+def load(name: str) -> SpielGame:
+    """A game's name, with its parameters if any: kuhn_poker(players=3)."""
+    if not installed():
+        raise UserError(f"openspiel:{name}: {INSTALL}")
+    import pyspiel
+
+    from objectives.openspiel.referee import referee_of
+
+    if not (parts := re.fullmatch(r"(\w+)(\([\w ,.=()+-]*\))?", name)):
+        raise UserError(f"openspiel:{name}: write a game as NAME or NAME(key=value,key=value).")
+    if parts[1] not in pyspiel.registered_names():
+        raise UserError(
+            f"OpenSpiel has no game {parts[1]!r}. {suggest(parts[1], pyspiel.registered_names())}"
+        )
+    try:
+        referee = referee_of(name)
+    except (pyspiel.SpielError, IndexError, ValueError) as error:
+        raise UserError(f"openspiel:{name} does not load: {str(error).strip():.300}") from None
+    players = referee.game.num_players()
+    if reason := referee.unfit() if 2 <= players <= MAX_PLAYERS else f"it is a game for {players}":
+        raise UserError(f"openspiel:{name} makes no contest, as {reason}. Choose another game.")
+    return SpielGame(f"openspiel:{name}", version=1, players=range(players, players + 1))

@@ -1,0 +1,27 @@
+"""Who sits where."""
+
+import random
+
+from arena.tournament.objective import Game
+from objectives.kit.results import Played
+
+
+def rotations(sides: int, seed: int) -> list[list[int]]:
+    """Seatings in which every side takes every seat once. The seed says who sits beside whom."""
+    order = [0, *random.Random(f"{seed} seats").sample(range(1, sides), sides - 1)]
+    return [order[shift:] + order[:shift] for shift in range(sides)]
+
+
+def by_side(played: Played, seats: list[int]) -> Game:
+    seat_of = [seats.index(side) for side in range(len(seats))]
+    return Game(
+        seats=seats,
+        winner=None if played.winner is None else seats[played.winner],
+        moves=played.moves,
+        ending=played.ending,
+        faults=[played.faults[seat] for seat in seat_of],
+        forfeits=[played.forfeits[seat] for seat in seat_of],
+        record=played.record,
+        points=played.points and [played.points[seat] for seat in seat_of],
+        close=played.close,
+    )

@@ -1,0 +1,135 @@
+"""`objectives`, `health` and `hindsight`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import UserError, suggest
+from tui.cli.options import Format
+from tui.columns import Columns, Row
+
+
+def _text(field: str) -> Callable[[Row], str]:
+    return lambda row: str(row[field])
+
+
+def _number(field: str, spec: str) -> Callable[[Row], str]:
+    return lambda row: "–" if row[field] is None else format(row[field], spec)
+
+
+def objectives(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Describe these, or with `openspiel` list its games."),
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """List what there is to compete on."""
+    from importlib.metadata import entry_points
+
+    import polars as pl
+
+    from arena.tournament.objective import ENTRY_POINTS, Objective, describe_players, find_objective
+    from objectives import openspiel
+    from tui.cli.output import emit
+
+    found, notes = list[Objective](), []
+    for name in names or sorted(entry_points(group=ENTRY_POINTS).names):
+        found += openspiel.catalogue() if name == "openspiel" else [find_objective(name)]
+    if not names:
+        listing = "`prizefight objectives openspiel` lists OpenSpiel's games."
+        notes = [listing if openspiel.installed() else openspiel.INSTALL]
+        notes.append("`prizefight init --objective DIR` starts one of your own.")
+    rows = [
+        {
+            "objective": o.name,
+            "players": describe_players(o),
+            "goal": o.brief.strip().split("\n")[0].lstrip("# "),
+        }
+        for o in found
+    ]
+    columns: Columns = {"Objective": _text("objective"), "Players": _text("players"), "Goal": _text("goal")}
+    emit(pl.DataFrame(rows), format, columns, notes=notes)
+
+
+def health(
+    objective: Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")] = None,
+    format: Format = "table",
+) -> None:
+    """Print how each entrant's code grew and eroded, round by round."""
+    import polars as pl
+
+    from arena.store.database import Store
+    from arena.tournament.health import code_health
+    from arena.tournament.standings import match_results, select_results
+    from tui.cli.output import emit
+
+    store = Store.find()
+    frame = code_health(store, set(select_results(match_results(store), objective)["match_id"]))
+    if format in ("table", "markdown"):
+        means = pl.mean("files", "size", "lines", "duplication", "erosion")
+        frame = frame.group_by(keys := ("objective", "entrant", "round")).agg(means).sort(keys)
+    columns: Columns = {
+        **{name.title(): _text(name) for name in ("objective", "entrant", "round")},
+        "Files": _number("files", ",.1f"),
+        "Bytes": _number("size", ",.0f"),
+        "Lines": _number("lines", ",.0f"),
+        "Duplication": _number("duplication", ".0%"),
+        "Erosion": _number("erosion", ".0%"),
+    }
+    emit(frame, format, columns, "Code health, as means over matches")
+
+
+def hindsight(
+    entrant: Annotated[str, typer.Argument(help="Whose codebases to try.")],
+    objective: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="Only this one. Give your own by its folder.")
+    ] = None,
+    matches: Annotated[int, typer.Option(min=1, help="How many matches to take on each objective.")] = 1,
+    games: Annotated[int, typer.Option(min=2, max=100_000, help="The most games against one round.")] = 200,
+    format: Format = "table",
+) -> None:
+    """Play an entrant's last codebase against its own earlier rounds."""
+    import polars as pl
+
+    from arena.processes import available_cores, process_pool
+    from arena.sandbox.choice import choose_sandbox
+    from arena.store.database import Store
+    from arena.tournament.hindsight import play_earlier
+    from arena.tournament.objective import find_objective
+    from arena.tournament.round import Venue
+    from arena.tournament.standings import match_results, select_results
+    from tui.cli.output import emit
+
+    store = Store.find()
+    contests = {(given := find_objective(objective)).name: given} if objective else {}
+    finished = select_results(match_results(store), next(iter(contests), None)).drop_nulls("result")
+    if entrant not in (known := set(finished["entrant"])):
+        cure = suggest(entrant, known) if known else "Run a tournament first."
+        raise UserError(f"{entrant!r} has finished no match. {cure}")
+    chosen = finished.filter(entrant=entrant).group_by("objective", maintain_order=True).head(matches)
+    for name in set(chosen["objective"]) - contests.keys():
+        try:
+            contests[name] = find_objective(name)
+        except UserError:
+            raise UserError(f"{name} is not installed. Give its folder with --objective.") from None
+
+    secrets: list[Path] = [store.folder, *(path for contest in contests.values() for path in contest.secrets)]
+    with process_pool(cores := available_cores()) as pool:
+        venue = Venue(choose_sandbox(hidden=secrets), pool, cores)
+        rows = [
+            {"objective": name, "match_id": match_id, **row}
+            for name, match_id, side in chosen.select("objective", "match_id", "side").iter_rows()
+            for row in play_earlier(store, venue, contests[name], match_id, side, games)
+        ]
+    columns: Columns = {
+        "Objective": _text("objective"),
+        "Match": lambda row: row["match_id"][:6],
+        "Against round": _text("round"),
+        "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
+        "Verdict": _text("verdict"),
+    }
+    note = "Better and worse are significant at the 5% level, each taken by itself."
+    emit(pl.DataFrame(rows), format, columns, f"The last codebase of {entrant}", [note])
