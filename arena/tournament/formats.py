@@ -10,6 +10,7 @@ import polars as pl
 
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
+from arena.identity import derive_seed
 from arena.store.database import Store
 from arena.tournament.find_best import leader, next_pairs
 from arena.tournament.match import Match, Terms
@@ -64,7 +65,9 @@ class FindBest(Schedule):
             if results and leader(results)[1] >= self.confidence:
                 break
             for first, second in next_pairs(list(self.entrants), results)[: len(self.matches) - len(chosen)]:
-                number, turn = divmod(met[first, second], len(self.objectives))
+                # A pair takes the objectives in turn, and pairs do not all begin with the same one.
+                number = met[first, second] // len(self.objectives)
+                turn = (met[first, second] + derive_seed(first, second)) % len(self.objectives)
                 met[first, second] += 1
                 pair = self.entrants[first], self.entrants[second]
                 chosen.append(Match(self.objectives[turn], pair, number + 1, self.terms))

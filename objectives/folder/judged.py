@@ -2,9 +2,10 @@
 
 import math
 import random
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 from arena.errors import UserError
 from arena.files import File, Tree, text_file
@@ -93,33 +94,38 @@ class Judged(FolderObjective):
                 answers = {side: solvers[side].answer(case) for side in order}
                 marks = [self._mark(judge, answers[side]) for side in sides]
                 self._suspect_judge(sandbox, judge, seed, case, marks)
-                games.append([by_side(_played(case, marks), sides)])
+                games.append([by_side(_played(case, marks, self.settings.seconds), sides)])
         return games
 
     def _mark(self, judge: Judge, answer: Answer) -> Mark:
         if answer.fault:
             return Mark(answer)
+        score, raised = None, None
         try:
-            if (score := judge.score(answer.output, answer.cpu_seconds)) is None:
-                return Mark(replace(answer, fault="its score is not a number"))
-        except Raised as raised:
-            return Mark(
-                replace(answer, fault=f"the judge rejected its answer: {raised.summary}"), raised=raised
-            )
+            score = judge.score(answer.output, answer.cpu_seconds)
+        except Raised as error:
+            raised = error
         # Asking again with other times tells whether, and how much, this judge cares about the clock.
-        far = self._span(judge, answer, score, NOISE)
-        near = far if far[0] == far[1] else self._span(judge, answer, score, 1 + self.settings.tolerance)
-        return Mark(answer, score, near, far)
+        merit = self._merit(score)
+        far = _span([merit, *self._merits(judge, answer, NOISE)])
+        if score is None:
+            fault = (
+                f"the judge rejected its answer: {raised.summary}" if raised else "its score is not a number"
+            )
+            return Mark(replace(answer, fault=fault), far=far, raised=raised)
+        nearby = self._merits(judge, answer, 1 + self.settings.tolerance) if far[0] < far[1] else ()
+        return Mark(answer, score, _span([merit, *filter(math.isfinite, nearby)]), far)
 
-    def _span(self, judge: Judge, answer: Answer, score: float, ratio: float) -> Span:
-        """Two such spans overlap when the same answer's times differ by less than the ratio."""
-        sign = 1 if self.settings.better == "higher" else -1
-        merits = [sign * score]
+    def _merit(self, score: float | None) -> float:
+        return -math.inf if score is None else score if self.settings.better == "higher" else -score
+
+    def _merits(self, judge: Judge, answer: Answer, ratio: float) -> Iterator[float]:
+        """Had it been faster or slower. Two answers' spans overlap when their times are within the ratio."""
         for factor in (ratio**-0.5, ratio**0.5):
-            with suppress(Raised):
-                if (other := judge.score(answer.output, answer.cpu_seconds * factor)) is not None:
-                    merits.append(sign * other)
-        return min(merits), max(merits)
+            try:
+                yield self._merit(judge.score(answer.output, answer.cpu_seconds * factor))
+            except Raised:
+                yield -math.inf
 
     def _suspect_judge(
         self, sandbox: Sandbox, judge: Judge, seed: int, case: bytes, marks: list[Mark]
@@ -131,37 +137,38 @@ class Judged(FolderObjective):
                 raised = self._mark(judge, control.answer(case)).raised
             if raised and not raised.rejection:
                 raise UserError(
-                    f"{judge.path}: score crashed on every answer to case({seed}), the starting codebase's too. "
+                    f"{judge.path}: score crashed on every answer to case({seed}), the starter's too. "
                     f"To turn an answer down, raise ValueError or return nan.\n{raised.traceback}"
                 )
 
 
-def _played(case: bytes, marks: list[Mark]) -> Played:
+def _span(merits: list[float]) -> Span:
+    return min(merits), max(merits)
+
+
+def _close(one: Mark, other: Mark, limit: float) -> bool:
+    """Whether a timing's noise could have changed the order of these two."""
+    if one.answer.fault and "timed out" in one.answer.fault:
+        return other.answer.cpu_seconds * NOISE > limit and not other.answer.fault
+    return one.far[0] < one.far[1] and one.far[0] <= other.far[1] and other.far[0] <= one.far[1]
+
+
+def _played(case: bytes, marks: list[Mark], limit: float) -> Played:
     winner, points = placing(len(marks), lambda side, rival: marks[side].near[0] > marks[rival].near[1])
-    close = any(
-        one.far[0] < one.far[1]
-        and other is not one
-        and one.far[0] <= other.far[1]
-        and other.far[0] <= one.far[1]
-        for one in marks
-        for other in marks
-    )
+    close = any(_close(one, other, limit) for one, other in permutations(marks, 2))
     faults = [mark.answer.explained if mark.answer.fault else None for mark in marks]
-    failed = [LETTERS[side] for side, fault in enumerate(faults) if fault]
-    verdict = "level" if winner is None else f"{LETTERS[winner]} scored best"
-    scores = [
-        f"{letter}: {'failed' if mark.score is None else f'{mark.score:.6g}'}, in {mark.answer.cpu_seconds:.3f} s"
-        for letter, mark in zip(LETTERS, marks, strict=False)
-    ]
-    answers = [
-        [f"The answer of {letter}", fault or _excerpt(mark.answer.output)]
-        for letter, mark, fault in zip(LETTERS, marks, faults, strict=False)
-    ]
+    scores, pages, failed = [], [["The case", _excerpt(case)]], []
+    for letter, mark, fault in zip(LETTERS, marks, faults, strict=False):
+        score = "failed" if fault else f"{mark.score:.6g}"
+        scores.append(f"{letter}: {score}, in {mark.answer.cpu_seconds:.3f} s")
+        pages.append([f"The answer of {letter}", fault or _excerpt(mark.answer.output)])
+        failed += [letter] if fault else []
     record = {
         "scores": [mark.score for mark in marks],
-        "private": [["The case", _excerpt(case)], *answers],
+        "private": pages,
         "frames": [["The scores", "\n".join(scores)]],
     }
+    verdict = "level" if winner is None else f"{LETTERS[winner]} scored best"
     ending = f"{', '.join(failed)} failed" if failed else verdict
     return Played(
         winner, len(marks), ending, faults, [bool(fault) for fault in faults], record, points, close

@@ -35,8 +35,8 @@ class Refereed(FolderObjective):
             except Unbuilt as error:
                 raise InfrastructureError(f"{self.name}: a build that had passed did not. {error}") from None
             # No links: one could lead the engine to a rival's files, or to its own.
-            files |= {f"{ENTRANTS}/{side}/{path}": file for path, file in built.items() if file.mode != LINK}
-            files[f"{ENTRANTS}/{side}/.keep"] = File(b"")
+            plain = {path: file for path, file in built.items() if file.mode != LINK} or {".keep": File(b"")}
+            files |= {f"{ENTRANTS}/{side}/{path}": file for path, file in plain.items()}
         with closing(Runner(sandbox, files, self.settings)) as engine:
             return [
                 [by_side(self._game(engine, seats, seed), seats) for seats in rotations(len(codebases), seed)]

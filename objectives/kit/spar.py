@@ -79,8 +79,8 @@ def _show(game: str, log: str, number: str, last: int) -> None:
     rows = (json.loads(line) for line in Path(log).read_text().splitlines())
     if (row := next((row for row in rows if str(row["game"]) == number), None)) is None:
         sys.exit(f"{log} has no game {number}.")
-    for rows, caption, *text in referee_of(game).replay(row["record"])[-last:]:
-        print(caption, *(rows if text else map(" ".join, rows)), "", sep="\n")
+    for board, caption, *text in referee_of(game).replay(row["record"])[-last:]:
+        print(caption, *(board if text else map(" ".join, board)), "", sep="\n")
     print(f"You were {row['you']} and {row['result']}: {row['ending']}")
 
 

@@ -15,6 +15,7 @@ MOVE_SECONDS = 1.0
 MAX_MOVES = 5000
 OPENING_PLIES = 4
 OPENING_TRIES = 20
+TELLING_NAMES = {"dark_chess"}  # where the name of a move, such as Qxf7+, depends on hidden pieces
 Kind = pyspiel.GameType
 
 
@@ -83,7 +84,7 @@ class SpielReferee:
 
     def observe(self, state: Any, seat: int) -> dict[str, Any]:
         legal, kind = state.legal_actions(seat), self.kind
-        namer = state if self.open else self.game  # a name such as Qxf7+ would tell of hidden pieces
+        namer = self.game if kind.short_name in TELLING_NAMES else state
         return {
             "game": self.name,
             "player": seat,

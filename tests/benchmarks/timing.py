@@ -1,7 +1,7 @@
 """Whether timing noise is a draw, on `queries`: python -m tests.benchmarks.timing [ROUNDS] [GAMES]
 
-Every core is kept busy meanwhile. The slower codebase is the same one, made to spin until it has used 1.25 times
-its CPU time, so that the other takes 20% less.
+Every core is kept busy meanwhile. The slower codebase is the same one, made to spin until it has used 1.25
+times its CPU time, so that the other takes 20% less.
 """
 
 import subprocess

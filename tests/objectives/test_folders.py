@@ -11,7 +11,7 @@ from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
 from objectives.folder.judge import Judge
-from objectives.folder.judged import _played
+from objectives.folder.judged import Mark, _played
 from objectives.folder.runner import Answer
 from objectives.folder.scaffold import scaffold
 from tests.objectives.folders import JUDGE, judged, refereed, solver, write
@@ -56,7 +56,8 @@ def test_code_sees_no_judge_and_keeps_nothing_from_case_to_case(sandbox, tmp_pat
 
 
 def test_entrants_are_shown_no_case_no_rival_answer_and_no_message_of_the_judges(sandbox, tmp_path):
-    judge = "def case(seed): return 'CASE'\ndef score(case, output, _):\n    assert 'GOOD' in output, 'LABEL'\n    return 1"
+    judge = "def case(seed): return 'CASE'\n"
+    judge += "def score(case, output, _):\n    assert 'GOOD' in output, 'LABEL'\n    return 1"
     [game] = games(sandbox, judged(tmp_path, judge=judge), "echo bad", "echo GOOD")
     assert game.winner == 1
     assert all(word in str(game.record) for word in ("CASE", "GOOD"))
@@ -87,7 +88,8 @@ def test_answers_that_crash_a_sound_judge_lose(sandbox, tmp_path):
 
 
 def test_an_archive_must_hold_the_case_itself(sandbox, tmp_path):
-    judge = "def case(seed): return 'é' * 500\ndef score(case, out, _): return len(out.encode(errors='surrogateescape'))"
+    judge = "def case(seed): return 'é' * 500\n"
+    judge += "def score(case, output, _): return len(output.encode(errors='surrogateescape'))"
     objective = judged(tmp_path, 'restore = "bash solve.sh -d"', judge)
     [game] = games(
         sandbox,
@@ -112,7 +114,7 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
     judge = Judge(sandbox, objective.contents)
     judge.case(1)
     level, close, far = (
-        _played(b"", [objective._mark(judge, Answer(b"", seconds)) for seconds in (1, other)])
+        _played(b"", [objective._mark(judge, Answer(b"", seconds)) for seconds in (1, other)], 10)
         for other in (1.04, 1.06, 2.1)
     )
     judge.close()
@@ -125,6 +127,19 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
     won = replace(game, winner=0, points=[1, -1], close=True)
     assert [Round([won] * count, [None, None]).winner for count in (5, 13)] == [None, 0]
     assert Round([replace(won, close=False)], [None, None]).winner == 0
+
+
+@pytest.mark.parametrize(("seconds", "close"), [(9, True), (1, False)])
+def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
+    marks = [Mark(Answer(fault="timed out")), Mark(Answer(b"", seconds), 1, (1, 1), (1, 1))]
+    assert (_played(b"", marks, limit=10).winner, _played(b"", marks, limit=10).close) == (1, close)
+
+
+def test_shared_memory_does_not_last_from_case_to_case(sandbox, tmp_path):
+    played = games(
+        sandbox, judged(tmp_path), "wc -l </proc/sysvipc/shm; ipcmk -M 64 >&2", "cat", seeds=(0, 1000)
+    )
+    assert [game.record["scores"][0] for game in played] == [1, 1]
 
 
 WRONG = "def solve(points): return []\n"

@@ -127,6 +127,15 @@ class TestOpenSpiel:
             seen.append(referee.observe(referee.game.new_initial_state().child(mine).child(theirs), 0))
         assert seen[0] == seen[1] != seen[2]
 
+    def test_the_names_of_moves_tell_nothing_of_hidden_pieces(self):
+        from objectives.openspiel.referee import referee_of
+
+        referee = referee_of("dark_chess")
+        state = referee.game.new_initial_state()
+        for move in ("e4", "f6"):
+            state.apply_action(state.string_to_action(move))
+        assert not any("+" in name or "Qh5" in name for name in referee.observe(state, 1)["action_names"])
+
     def test_poker_is_won_by_chips_and_its_logs_show_one_hand(self, sandbox):
         poker = find_objective("openspiel:leduc_poker")
         [games] = poker.play(sandbox, [poker.starter] * 2, [3])

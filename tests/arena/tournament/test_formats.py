@@ -3,8 +3,10 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 
 from arena.attempt import Workshop
@@ -19,11 +21,12 @@ from arena.tournament.formats import plan_tournament
 from arena.tournament.health import code_health
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game
-from arena.tournament.ratings import Outcome
+from arena.tournament.ratings import BETA, Outcome, fit_trueskill
 from arena.tournament.replay import replay_game
 from arena.tournament.round import Round, Venue
 from arena.tournament.schedule import Tournament, enter, troubles
 from arena.tournament.standings import match_results, standings, tally
+from arena.tournament.table import Z
 from tests.arena.tournament import simulated
 from tests.objectives.folders import refereed, write
 
@@ -97,6 +100,20 @@ def test_places_go_by_rivals_beaten_and_then_by_the_latest_round(store, tmp_path
     [match] = enter(store, plan(tmp_path, "abc", players=3, rounds=len(rounds)).matches)
     store_match(store, match, *rounds)
     assert match_results(store).select("place", "result").rows() == list(zip(places, results, strict=True))
+
+
+def test_intervals_cover_the_true_skills_in_matches_of_four():
+    chance, covered = np.random.default_rng(1), []
+    groups = np.array([*combinations(range(8), 4)])
+    for _ in range(60):
+        skills = chance.normal(0, 4, 8)
+        places = (-chance.normal(skills[groups], BETA)).argsort().argsort()
+        rows = [(m, s, str(groups[m, s]), int(places[m, s]), "") for m, s in np.ndindex(groups.shape)]
+        fit = fit_trueskill(
+            tally(pl.DataFrame(rows, ["match_id", "side", "entrant", "place", "result"], orient="row"))
+        )
+        covered += list(abs(fit.mu - 25 - skills + skills.mean()) < Z * fit.sigma)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
 
 
 @pytest.mark.parametrize(("transparent", "places"), [(True, [0, 1]), (False, [1, 0])])
