@@ -34,9 +34,19 @@ class Schedule:
         """Enters and yields unfinished matches. Run each wave before asking for the next."""
         yield enter(store, self.matches)
 
+    def describe(self, first_wave: Sequence[Match]) -> str:
+        """What there is to do."""
+        return f"{len(first_wave)} of {len(self.matches)} matches"
+
 
 @dataclass(frozen=True)
-class Ladder(Schedule):
+class Adaptive(Schedule):
+    def describe(self, first_wave: Sequence[Match]) -> str:
+        return f"{len(first_wave)} matches to begin with, of at most {len(self.matches)}"
+
+
+@dataclass(frozen=True)
+class Ladder(Adaptive):
     def waves(self, store: Store) -> Iterator[list[Match]]:
         tried: set[str] = set()  # one that met a fault waits for the next run, while other climbs go on
         while True:
@@ -49,7 +59,7 @@ class Ladder(Schedule):
 
 
 @dataclass(frozen=True)
-class FindBest(Schedule):
+class FindBest(Adaptive):
     """`matches` only stands in for those that will be chosen: there are as many at most."""
 
     objectives: Sequence[Objective]

@@ -8,6 +8,7 @@ from arena.sandbox.guest.link import GuestLost
 from arena.sandbox.guest.trees import pack
 from arena.sandbox.interface import Sandbox, Spec, share_code
 from objectives.folder.contents import Contents
+from objectives.kit import judge as guest
 
 CALL_SECONDS = 600
 
@@ -24,9 +25,7 @@ class Judge:
     def __init__(self, sandbox: Sandbox, contents: Contents) -> None:
         self.path = contents.folder / "judge.py"
         memory_mb = max(contents.settings.memory_mb, Spec.memory_mb)
-        self._link = sandbox.start(
-            "objectives.kit.judge", Spec(memory_mb, shared=share_code("objectives/kit"))
-        )
+        self._link = sandbox.start(guest.__name__, Spec(memory_mb, shared=share_code("objectives/kit")))
         try:
             self._ask(b"p", *pack(contents.private))
         except Raised as raised:

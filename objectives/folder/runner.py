@@ -9,6 +9,7 @@ from arena.sandbox.guest.link import GuestLost, Link
 from arena.sandbox.guest.trees import pack
 from arena.sandbox.interface import Sandbox, Spec, share_code
 from objectives.folder.contents import Manifest
+from objectives.kit import runner as guest
 
 OVERLOAD = 50  # how many times longer than its CPU time a run may take, on a crowded machine
 
@@ -49,7 +50,7 @@ class Runner:
 
     def _start(self) -> Link:
         spec = Spec(memory_mb=self._settings.memory_mb, shared=share_code("objectives/kit"))
-        link = self._sandbox.start("objectives.kit.runner", spec)
+        link = self._sandbox.start(guest.__name__, spec)
         try:
             link.ask(b"p", encode(*pack(self._files)))
         except GuestLost as error:

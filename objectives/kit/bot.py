@@ -9,10 +9,11 @@ from typing import Any, Protocol
 
 from arena.sandbox.guest.channel import encode
 from arena.sandbox.guest.link import GuestLost, Link
+from objectives.kit import host
 from objectives.kit.player import DEAD, VALUE
 from objectives.kit.results import Played
 
-HOST = "objectives.kit.host"
+HOST = host.__name__  # importing it leaves bytecode, which sandboxes can read but not write
 
 
 class Fault(Exception):

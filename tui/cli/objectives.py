@@ -46,11 +46,11 @@ def objectives(
         {
             "objective": o.name,
             "players": describe_players(o),
-            "goal": o.brief.strip().split("\n")[0].lstrip("# "),
+            "title": o.brief.strip().split("\n")[0].lstrip("# "),
         }
         for o in found
     ]
-    columns: Columns = {"Objective": _text("objective"), "Players": _text("players"), "Goal": _text("goal")}
+    columns: Columns = {"Objective": _text("objective"), "Players": _text("players"), "Title": _text("title")}
     emit(pl.DataFrame(rows), format, columns, notes=notes)
 
 
