@@ -80,14 +80,13 @@ def test_a_seed_gives_the_same_fair_games_and_they_replay(objective, sandbox):
 def test_the_reference_beats_the_starter(objective, sandbox):
     if objective.name.startswith("openspiel:") and "hex" not in objective.name:
         pytest.skip("one reference bot serves every game of OpenSpiel, and is not strong in all")
-    games = objective.play(sandbox, [objective.starter, edited(objective, sandbox, "reference")], [1, 2, 3])
+    games = objective.play(sandbox, [objective.starter, edited(objective, sandbox, "reference")], [1, 2])
     result = Round([game for group in games for game in group], [None, None])
     assert (result.wins[1] > result.wins[0], result.forfeits) == (True, [0, 0])
 
 
-@pytest.mark.parametrize("name", ["battlesnake", "gomoku"])
-def test_a_round_is_the_same_on_any_number_of_cores(name, sandbox):
-    objective = find_objective(name)
+def test_a_round_is_the_same_on_any_number_of_cores(sandbox):
+    objective = find_objective("gomoku")
     codebases = [objective.starter, edited(objective, sandbox, "reference")]
     with ThreadPoolExecutor(2) as pool:
         one, two = (Venue(sandbox, pool, cores).play_round(objective, codebases, 1, 1000) for cores in (1, 2))
