@@ -47,6 +47,8 @@ class MatchRow(SQLModel, table=True):
     number: int  # among the matches of these entrants on this objective
     rounds: int
     terms: dict[str, Any] = Field(sa_type=JSON)  # the seed, games and limits that it is played under
+    rung: int | None = None  # on a ladder, from 1
+    confidence: float | None = None  # if `find_best` chose it, what that was to reach
     current: bool = True  # whether the tournament that was run last includes it
     trouble: str | None = Field(default=None, sa_type=JSON)  # why the last run left it unfinished
 
@@ -65,6 +67,7 @@ class RoundRow(SQLModel, table=True):
     match_id: str = Field(foreign_key="match.id", primary_key=True)
     number: int = Field(primary_key=True)
     winner: int | None
+    places: list[int] = Field(sa_type=JSON)  # how many sides finished ahead
     significant: bool
     draws: int
     wins: list[int] = Field(sa_type=JSON)
@@ -74,6 +77,19 @@ class RoundRow(SQLModel, table=True):
     games_id: str = Field(foreign_key="blob.id")  # a JSON list of games
     sandbox: str
     ended_at: datetime = Field(default_factory=now)
+
+
+class HealthRow(SQLModel, table=True):
+    """A snapshot's code health. It can be derived again, but is slow to measure."""
+
+    __tablename__ = "health"
+    snapshot_id: str = Field(foreign_key="snapshot.id", primary_key=True)
+    files: int
+    size: int  # bytes
+    lines: int
+    duplication: float | None
+    erosion: float | None
+    unparsed: int  # source files left out of the last three
 
 
 class AttemptRow(SQLModel, table=True):

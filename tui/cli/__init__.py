@@ -6,7 +6,7 @@ import sys
 import typer
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import doctor, earnings, play, run, scorecard, standings, tasks
+from tui.cli import doctor, earnings, objectives, play, run, scorecard, standings, tasks
 from tui.text import plain
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (play.play, standings.rate, earnings.grade),
+    (objectives.objectives, objectives.health, objectives.hindsight),
 ):
     for command in commands:
         app.command()(command)

@@ -16,9 +16,9 @@ from arena.errors import BadKey, UserError
 from arena.models.model import Model
 from arena.models.retry import Lane
 from arena.settings import Settings, TomlFile
+from arena.tournament.formats import Schedule, plan_tournament
 from arena.tournament.match import Match
-from arena.tournament.objective import find_objective
-from arena.tournament.schedule import MAX_MATCHES, Tournament, round_robin
+from arena.tournament.schedule import Tournament
 from payouts.job import AgentJob
 from payouts.schedule import Payouts, plan_jobs
 
@@ -41,7 +41,7 @@ class Config(Settings):
 class Plan:
     file: TomlFile
     config: Config
-    matches: list[Match]
+    schedule: Schedule | None
     jobs: list[AgentJob]
     programs: dict[int, Program]  # by entrant's position
 
@@ -57,6 +57,10 @@ class Plan:
                 with _at(self.file, "entrants", number):
                     models[entrant.name] = priced_model(entrant, self.config.dollars_limited)
         return models
+
+    @property
+    def matches(self) -> list[Match]:
+        return self.schedule.matches if self.schedule else []
 
     def hire(self) -> dict[str, Agent]:
         """The agents, by name. This is the step that needs keys."""
@@ -86,12 +90,12 @@ def load_plan(path: Path) -> Plan:
     if not config.tournament and not config.payouts:
         raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
     config, programs = _find_programs(file, config)
-    matches = _matches(file, config, config.tournament) if config.tournament else []
+    schedule = _schedule(file, config, config.tournament) if config.tournament else None
     jobs = _jobs(file, config, config.payouts) if config.payouts else []
     for number, program in programs.items():
         with _at(file, "entrants", number):
             program.check_hides({job.suite.folder for job in jobs})
-    return Plan(file, config, matches, jobs, programs)
+    return Plan(file, config, schedule, jobs, programs)
 
 
 def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Program]]:
@@ -112,18 +116,9 @@ def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
         raise file.error(("payouts", error.key), str(error)) from None
 
 
-def _matches(file: TomlFile, config: Config, tournament: Tournament) -> list[Match]:
-    if (count := len(config.entrants)) < 2:
-        raise file.error(("tournament",), "it needs two entrants. Add another [[entrants]] table.")
-    with _at(file, "tournament", "objectives"):
-        objectives = [find_objective(name) for name in tournament.objectives]
-        if (twice := _repeat([objective.name for objective in objectives])) is not None:
-            raise UserError(f"{objectives[twice].name!r} is listed twice. Remove one.")
-    if (total := count * (count - 1) // 2 * len(objectives) * tournament.matches) > MAX_MATCHES:
-        raise file.error(
-            ("tournament", "matches"), f"that makes {total:,} in all, and the limit is {MAX_MATCHES:,}."
-        )
-    return round_robin(tournament, objectives, config.entrants, config.limits, config.seed)
+def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedule:
+    with _at(file, "tournament"):
+        return plan_tournament(tournament, config.entrants, config.limits, config.seed, file.path.parent)
 
 
 def _repeat(names: Sequence[str]) -> int | None:

@@ -13,8 +13,18 @@ CONFIG = Path("prizefight.toml")
 ConfigPath = Annotated[Path, typer.Argument(metavar="[CONFIG]", help="The configuration file.")]
 
 
-def init() -> None:
+def init(
+    objective: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write an objective to start from instead.")
+    ] = None,
+) -> None:
     """Write a commented prizefight.toml."""
+    if objective:
+        from objectives.folder.scaffold import scaffold
+
+        scaffold(objective)
+        typer.echo(f"Wrote {objective}. List its path in the `objectives` of {CONFIG}.", err=True)
+        return
     try:
         with CONFIG.open("xb") as file:
             file.write((CONFIGS / "template.toml").read_bytes())

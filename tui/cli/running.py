@@ -16,7 +16,7 @@ from arena.entrant import Limits
 from arena.errors import Paused
 from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
-from arena.tournament.schedule import enter, rounds_played, troubles
+from arena.tournament.schedule import rounds_played, troubles
 from arena.tournament.standings import match_results, standings
 from payouts.earnings import earnings, job_results
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
@@ -34,16 +34,20 @@ def execute(plan: Plan, agents: Mapping[str, Agent], store: Store, workers: int 
     """Runs what is missing, and returns why anything is still unfinished."""
     config, problems = plan.config, list[str]()
     hidden = {plan.file.path.parent, *(job.suite.folder for job in plan.jobs)}
+    hidden.update(plan.schedule.secrets if plan.schedule else ())
     with running(store, agents, config.limits, config.budget_usd, workers, hidden, problems) as engine:
-        matches = enter(store, plan.matches) if plan.matches else []
+        waves = plan.schedule.waves(store) if plan.schedule else iter(())
+        matches = next(waves, [])
         jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
-        left = [f"{len(matches)} of {len(plan.matches)} matches"] if plan.matches else []
+        left = [plan.schedule.describe(matches)] if plan.schedule else []
         left += [f"{len(jobs)} of {len(plan.jobs)} task attempts"] if plan.jobs else []
         say(f"To do: {' and '.join(left)}. Sandbox: {engine.venue.sandbox.name}.")
         counters = {"rounds": rounds_played} if plan.matches else {}
         counters |= {"tasks": jobs_graded} if plan.jobs else {}
         with live_progress(store, counters, config.budget_usd) as tick:
             engine.run([*prepare(engine, jobs, tick), *matches], tick)
+            for wave in waves:
+                engine.run(wave, tick)
         problems += (troubles(store) if plan.matches else []) + job_troubles(store, jobs)
     return problems
 

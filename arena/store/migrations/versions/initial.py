@@ -58,6 +58,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "health",
+        sa.Column("snapshot_id", sa.String(), nullable=False),
+        sa.Column("files", sa.Integer(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("lines", sa.Integer(), nullable=False),
+        sa.Column("duplication", sa.Float(), nullable=True),
+        sa.Column("erosion", sa.Float(), nullable=True),
+        sa.Column("unparsed", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshot.id"],
+        ),
+        sa.PrimaryKeyConstraint("snapshot_id"),
+    )
+    op.create_table(
         "job",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("task_id", sa.String(), nullable=False),
@@ -101,6 +116,8 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("rounds", sa.Integer(), nullable=False),
         sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("rung", sa.Integer(), nullable=True),
+        sa.Column("confidence", sa.Float(), nullable=True),
         sa.Column("current", sa.Boolean(), nullable=False),
         sa.Column("trouble", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -184,6 +201,7 @@ def upgrade() -> None:
         sa.Column("match_id", sa.String(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("winner", sa.Integer(), nullable=True),
+        sa.Column("places", sa.JSON(), nullable=False),
         sa.Column("significant", sa.Boolean(), nullable=False),
         sa.Column("draws", sa.Integer(), nullable=False),
         sa.Column("wins", sa.JSON(), nullable=False),
