@@ -1,0 +1,235 @@
+"""The browser: a trail of pages, loaded in threads and kept fresh while a run writes."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.command import Provider
+from textual.containers import Container, Horizontal
+from textual.events import Key
+from textual.theme import Theme
+from textual.widgets import Input, Label
+
+from arena.errors import InfrastructureError, UserError
+from tui.palette import Shortcuts
+from tui.queries.activity import Progress, Watch, progress
+from tui.results import Results
+from tui.screens.help import help_page, key_hints
+from tui.screens.home import home
+from tui.screens.live import status_line
+from tui.screens.page import Document, Film, Page, Pane, Place, Tab, Table, message
+from tui.widgets.board import BoardView
+from tui.widgets.chrome import Crumbs, Line, Tabs
+from tui.widgets.document import DocumentView
+from tui.widgets.marks import ACCENT, DIM, INK, RAISED
+from tui.widgets.table import TableView
+from tui.widgets.view import Opened, View
+
+T = TypeVar("T")
+VIEWS: dict[type, type[View[Any]]] = {Table: TableView, Document: DocumentView, Film: BoardView}
+THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#dde1ec", background=INK, panel=RAISED)
+PATIENCE = 0.06  # seconds for which the old screen stays, so that a quick load does not flicker
+REST = 4  # times as long as a refresh took, so that watching a large run takes little from it
+
+
+@dataclass(eq=False)
+class Visit:
+    """A page on the trail, and where its reader was."""
+
+    place: Place
+    page: Page | None = None
+    tab: str | None = None
+    chosen: dict[str, str] = field(default_factory=dict)  # by key
+    views: dict[tuple[str, int], View[Any]] = field(default_factory=dict)  # by tab and option
+
+    def find(self, page: Page) -> tuple[Tab, int]:
+        """The tab and its option. Both are kept by name, since a run may add others."""
+        tab = next((tab for tab in page.tabs if tab.title == self.tab), page.tabs[page.first])
+        if tab.choice is None:
+            return tab, 0
+        options, chosen = tab.choice.options, self.chosen.get(tab.choice.key)
+        return tab, options.index(chosen) if chosen in options else tab.choice.first
+
+    def load(self, results: Results) -> tuple[Page, Pane]:
+        try:
+            tab, option = self.find(page := self.place(results))
+            return page, tab.load(option)
+        except (UserError, InfrastructureError) as error:
+            pane = message(str(error))
+            return self.page or Page("Error", [Tab("Error", lambda _: pane)]), pane
+
+
+class Browser(App[None]):
+    TITLE = "Prizefight"
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = None
+    COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Shortcuts}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,backspace", "leave", "back"),
+        Binding("slash", "seek", "search", priority=True),
+        Binding("question_mark", "help", "help"),
+        Binding("q,ctrl+c", "quit", "quit"),
+        Binding("tab", "turn(1)", "to the next tab", show=False, priority=True),
+        Binding("shift+tab", "turn(-1)", "to the tab before", show=False, priority=True),
+        Binding("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
+        *(Binding(str(number + 1), f"tab({number})", show=False) for number in range(9)),
+    ]
+
+    def __init__(self, results: Results, refresh_seconds: float = 1) -> None:
+        super().__init__()
+        self.results, self.trail = results, [Visit(home)]
+        self.view: View[Any] | None = None
+        self.progress: Progress | None = None
+        self.loaded = asyncio.Event()  # whether what was last asked for is on the screen
+        self._refresh_seconds, self._watch_store = refresh_seconds, Watch(results.store)
+        self._threads, self._asked = ThreadPoolExecutor(4), 0
+        self._crumbs, self._tabs, self._keys = Crumbs(), Tabs(), Line(id="keys")
+        self._views, self._input = Container(id="views"), Input(compact=True, select_on_focus=False)
+        self._prompt = Horizontal(Label("/"), self._input, id="prompt")
+        self.register_theme(THEME)
+        self.theme = THEME.name
+
+    def compose(self) -> ComposeResult:
+        yield from (self._crumbs, self._tabs, self._views, self._prompt, self._keys)
+
+    async def on_mount(self) -> None:
+        self.run_worker(self._keep_fresh())
+        await self._go()
+
+    async def _in_thread(self, function: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, function)
+
+    async def _go(self) -> None:
+        """Shows the end of the trail. Keys wait for a quick load, and are not held up by a slow one."""
+        self._asked += 1
+        self.loaded.clear()
+        self._prompt.display = False
+        visit = self.trail[-1]
+        self.run_worker(partial(self._load, self.results), group="load", exclusive=True)
+        try:
+            await asyncio.wait_for(self.loaded.wait(), PATIENCE)
+        except TimeoutError:
+            tab, option = visit.find(visit.page) if visit.page else (None, 0)
+            self._present(visit.views.get((tab.title, option)) if tab else None)
+
+    async def _load(self, results: Results) -> None:
+        asked, visit = self._asked, self.trail[-1]
+        page, pane = await self._in_thread(partial(visit.load, results))
+        self.results = results
+        if asked != self._asked:
+            return
+        tab, option = visit.find(page)
+        visit.page, visit.tab = page, tab.title
+        view = visit.views.get((tab.title, option))
+        if isinstance(view, kind := VIEWS[type(pane.body)]):
+            view.show(pane)
+        else:
+            if view:
+                view.remove()
+            visit.views[tab.title, option] = view = kind(pane)
+            self._views.mount(view)
+        self._present(view)
+        self.loaded.set()
+
+    def _present(self, view: View[Any] | None) -> None:
+        self.view = view
+        for child in self._views.children:
+            child.display = child is view
+        if not self._prompt.display:
+            self._views.screen.set_focus(view, scroll_visible=False)
+        self.on_moved()
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            await self.loaded.wait()
+            started, was_running = time.monotonic(), self.progress and self.progress.running
+            changed = await self._in_thread(self._watch_store.changed)
+            if changed or not self.progress or was_running or self.results.store.in_use():
+                try:
+                    self.progress = await self._in_thread(partial(progress, self.results.store))
+                except InfrastructureError:
+                    self.progress = None  # the page says what is wrong
+                if changed or was_running or (self.progress and self.progress.running):
+                    await self._load(replace(self.results) if changed else self.results)
+                self.on_moved()
+            await asyncio.sleep(max(self._refresh_seconds, REST * (time.monotonic() - started)))
+
+    def on_moved(self) -> None:
+        """Brings the lines around the view up to date."""
+        visit, view = self.trail[-1], self.view
+        titles = [Text(visit.page.title if visit.page else "…") for visit in self.trail]
+        titles[-1].stylize("bold")
+        self._crumbs.update(titles, status_line(self.progress))
+        choice = None
+        if page := visit.page:
+            tab, option = visit.find(page)
+            choice, label = tab.choice if tab.choice and len(tab.choice.options) > 1 else None, Text()
+            if choice:
+                label = Text.assemble((f" {choice.name}: ", DIM), (f"{choice.options[option]} ", "bold"))
+            self._tabs.update([tab.title for tab in page.tabs], page.tabs.index(tab), label)
+        sought = f"/{view.sought}  " if view and view.sought else ""
+        position = Text.assemble((sought, ACCENT), view.position if view else "Loading…")
+        self._keys.update(key_hints(view, choice, len(self.trail) > 1, self._prompt.display), position)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("seek", "turn") or len(self.screen_stack) == 1
+
+    async def on_opened(self, event: Opened) -> None:
+        await self.go_to(event.place)
+
+    async def go_to(self, place: Place) -> None:
+        self.trail.append(Visit(place))
+        await self._go()
+
+    async def action_leave(self) -> None:
+        if self._prompt.display or (self.view and self.view.sought):
+            self._input.value, self._prompt.display = "", False
+            if self.view:
+                self.view.seek("")
+            self._present(self.view)
+        elif len(self.trail) > 1:
+            left = self.trail.pop()
+            await self._go()
+            self._views.remove_children(list(left.views.values()))
+
+    async def action_tab(self, number: int) -> None:
+        if (page := self.trail[-1].page) and number < len(page.tabs):
+            self.trail[-1].tab = page.tabs[number].title
+            await self._go()
+
+    async def action_turn(self, step: int) -> None:
+        await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))
+
+    async def on_key(self, event: Key) -> None:
+        visit = self.trail[-1]
+        if visit.page and len(self.screen_stack) == 1:
+            tab, option = visit.find(visit.page)
+            if tab.choice and event.key.lower() == tab.choice.key:
+                step, options = 1 if event.key.islower() else -1, tab.choice.options
+                visit.chosen[tab.choice.key] = options[(option + step) % len(options)]
+                await self._go()
+
+    async def action_help(self) -> None:
+        if self.view and (page := self.trail[-1].page) and page.title != "Help":
+            await self.go_to(help_page(self.view, self.BINDINGS, self.trail[-1].find(page)[0].choice))
+
+    def action_seek(self) -> None:
+        if self.view and self.view.SEEKING:
+            self._input.value, self._prompt.display = "", True
+            self.screen.set_focus(self._input, scroll_visible=False)
+            self.on_moved()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input is self._input and self._prompt.display and self.view:
+            self.view.seek(event.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._prompt.display = False
+        self._present(self.view)

@@ -1,0 +1,66 @@
+"""`export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from arena.errors import UserError
+from tui.cli.browse import Earlier
+from tui.cli.standings import Method
+from tui.columns import Columns
+from tui.wording import SHORT_ID
+
+export = typer.Typer(help="Write results as files for other programs.", no_args_is_help=True)
+
+MATCHES: Columns = {
+    "Match": lambda row: row["match_id"][:SHORT_ID],
+    "Objective": lambda row: f"{row['objective']} #{row['number']}",
+    "Entrants": lambda row: row["entrants"],
+    "Rounds": lambda row: f"{row['rounds_played']}/{row['rounds']}",
+}
+
+
+@export.command()
+def tables(
+    folder: Annotated[Path, typer.Argument(help="A new folder.")],
+    format: Annotated[Literal["parquet", "csv"], typer.Option(help="The files' format.")] = "parquet",
+    method: Method = "trueskill",
+    earlier: Earlier = False,
+) -> None:
+    """Write every table, a file for each."""
+    from tui.cli.output import say
+    from tui.export.tables import export_tables
+    from tui.results import open_results
+
+    names, notes = export_tables(open_results(None, method, earlier), folder, format)
+    say("\n".join([f"Wrote to {folder}: {', '.join([*names, 'notes'])}.", *notes]))
+
+
+@export.command()
+def match(
+    id: Annotated[str | None, typer.Argument(metavar="[MATCH]", help="The start of its id.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]", help="A new folder.")] = None,
+) -> None:
+    """Write a match as a git repository. With no arguments, list the matches."""
+    import shlex
+
+    import polars as pl
+
+    from tui.cli.output import emit, say
+    from tui.export.repository import export_match, find_match
+    from tui.results import open_results
+
+    results = open_results()
+    if id is None:
+        matches = results.matches().group_by("match_id", maintain_order=True)
+        facts = pl.first("objective", "number", "rounds_played", "rounds")
+        emit(matches.agg(facts, entrants=pl.col("entrant").str.join(" v ")), "table", MATCHES)
+        return
+    if folder is None:
+        raise UserError("Name a new folder for the repository: `prizefight export match MATCH FOLDER`.")
+    branches, left_out = export_match(results, find_match(results, id), folder)
+    say(f"Wrote a bare repository with the branches {', '.join(branches)}.")
+    say(f"Read it with `git -C {shlex.quote(str(folder))} log -p {branches[0]}`, or clone it.")
+    if left_out:
+        say(f"Paths that git would act on are left out: {len(left_out)}. The commits name them.")

@@ -1,0 +1,22 @@
+"""The browser's opening screen as an SVG picture."""
+
+import asyncio
+import re
+
+from tui.app import Browser
+from tui.results import Results
+
+SIZE = 100, 16
+# Rich's SVG would fetch its font from a host, and carries a link in a comment.
+OUTSIDE = re.compile(r"\s*(@font-face \{.*?\}|<!--.*?-->)", re.DOTALL)
+
+
+def picture(results: Results) -> str:
+    async def take() -> str:
+        async with (browser := Browser(results)).run_test(size=SIZE) as pilot:
+            await browser.loaded.wait()
+            await pilot.pause()
+            return browser.export_screenshot(title="prizefight browse", simplify=True)
+
+    head, style_end, body = asyncio.run(take()).partition("</style>")
+    return OUTSIDE.sub("", head) + style_end + body

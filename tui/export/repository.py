@@ -1,0 +1,118 @@
+"""A match as a bare git repository. Git is fed a stream, so no entrant's file ever lies in its reach."""
+
+import os
+import re
+import subprocess
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from sqlmodel import Session
+
+from arena.errors import UserError
+from arena.store.snapshots import load_blobs, load_manifest
+from arena.store.tables import AttemptRow
+from tui.columns import Row
+from tui.export.destination import new_folder
+from tui.queries.rounds import objective_of
+from tui.results import Results
+from tui.text import plain
+from tui.wording import RESULTS
+
+STARTER = "starter"
+# Names that git acts on or that lead out of a checkout, in each spelling that some file system takes for them.
+RESERVED = re.compile(r"(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d|\.*)[. ]*(:.*)?", re.I | re.S)
+
+
+def find_match(results: Results, start: str) -> str:
+    found = sorted({id for id in results.stored_matches["match_id"] if id.startswith(start.lower())})
+    if len(found) != 1:
+        raise UserError(
+            f"{len(found) or 'No'} matches have an id that starts with {start!r}. "
+            "`prizefight export match` lists the ids, and `prizefight browse` shows them."
+        )
+    return found[0]
+
+
+def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[str], set[str]]:
+    """Returns the entrants' branches, and the paths that were left out."""
+    branches = _branches(results.sides(match_id)["entrant"].to_list())
+    starter_id = objective_of(results.store, match_id).starter_id
+    with new_folder(folder) as draft, TemporaryFile() as stream, results.store.session() as session:
+        history = History(session)
+        stream.writelines(history.commit(STARTER, "Prizefight", 0, "The starter", starter_id))
+        stream.writelines(
+            f"reset refs/heads/{name}\nfrom refs/heads/{STARTER}\n".encode() for name in branches
+        )
+        for row in results.rounds(match_id).drop_nulls("snapshot_id").to_dicts():
+            ended = session.get_one(AttemptRow, row["attempt_id"]).ended_at
+            when, branch = int(ended.timestamp()) if ended else 0, branches[row["side"]]
+            stream.writelines(history.commit(branch, row["entrant"], when, _message(row), row["snapshot_id"]))
+        stream.seek(0)
+        _git(draft, "init", "--bare", "--template=", f"--initial-branch={STARTER}")
+        _git(draft, "fast-import", stdin=stream.fileno())
+    return branches, history.left_out
+
+
+def _branches(names: list[str]) -> list[str]:
+    """Valid for git, and distinct even where case is ignored."""
+    taken = [STARTER, "HEAD"]
+    for name in names:
+        branch = re.sub(r"[^\w.]+|\.\.+", "-", name, flags=re.A).strip("-.") or "entrant"
+        while branch.lower() in map(str.lower, taken) or branch.endswith(".lock"):
+            branch += "-2"
+        taken.append(branch)
+    return taken[2:]
+
+
+def _message(row: Row) -> str:
+    score = f", {row['wins']} of {row['games']} games" if row["games"] else ""
+    subject = f"Round {row['round']}: {RESULTS[row['result']]}{score}"
+    return f"{subject}\n\nIt could not compete:\n{row['invalid']}" if row["invalid"] else subject
+
+
+def _reserved(path: str) -> bool:
+    visible = "".join(letter for letter in path if unicodedata.category(letter) != "Cf")
+    return any(RESERVED.fullmatch(part) for part in re.split(r"[/\\]", visible))
+
+
+class History:
+    """Writes commits in the language of `git fast-import`, and each file's content once."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._marks = session, dict[str, int]()
+        self.left_out = set[str]()
+
+    def commit(self, branch: str, author: str, when: int, message: str, snapshot_id: str) -> Iterator[bytes]:
+        files = load_manifest(self._session, snapshot_id)
+        if refused := sorted(filter(_reserved, files)):
+            self.left_out.update(refused)
+            files = {path: files[path] for path in files.keys() - refused}
+            message += f"\n\nLeft out, as git would act on them: {', '.join(map(ascii, refused[:20]))}"
+        for id, data in load_blobs(
+            self._session, {id for _, id in files.values()} - self._marks.keys()
+        ).items():
+            self._marks[id] = len(self._marks) + 1
+            yield b"blob\nmark :%d\n%b" % (self._marks[id], _data(data))
+        name = re.sub("[<>\n]", "", plain(author))
+        yield f"commit refs/heads/{branch}\ncommitter {name} <> {when} +0000\n".encode()
+        yield _data(f"{plain(message)}\n".encode()) + b"deleteall\n"
+        for path, (mode, id) in files.items():
+            quoted = b"".join(b"\\%03o" % byte for byte in path.encode(errors="surrogateescape"))
+            yield b'M %o :%d "%b"\n' % (mode, self._marks[id], quoted)
+
+
+def _data(data: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(data), data)
+
+
+def _git(folder: Path, *arguments: str, stdin: int = subprocess.DEVNULL) -> None:
+    """With none of the user's git settings, which could point it at another repository."""
+    environment = {"PATH": os.environ.get("PATH", ""), "GIT_DIR": str(folder), "GIT_CONFIG_NOSYSTEM": "1"}
+    try:
+        done = subprocess.run(["git", *arguments], env=environment, stdin=stdin, capture_output=True)
+    except FileNotFoundError:
+        raise UserError("git is not installed. Install it to export a match.") from None
+    if done.returncode:
+        raise UserError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace')[:300]}")

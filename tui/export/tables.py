@@ -1,0 +1,43 @@
+"""Every table, as Parquet or CSV."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from tui.export.destination import new_folder
+from tui.queries.history import ORDER_NOTE
+from tui.results import Results
+from tui.text import plain, to_csv
+
+TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
+    "standings": lambda results: results.standings().table,
+    "head_to_head": Results.head_to_head,
+    "rating_history": Results.rating_history,
+    "matches": Results.matches,
+    "rounds": Results.rounds,
+    "earnings": lambda results: results.earnings().table,
+    "task_scores": Results.task_scores,
+    "jobs": Results.jobs,
+    "attempts": Results.attempts,
+}
+
+
+def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str], list[str]]:
+    """Writes the tables that have rows, and the notes that go with them. Returns their names and the notes."""
+    notes = []
+    if results.stored_matches.height:
+        notes += [f"standings: {note}" for note in results.standings().notes] + [
+            f"rating_history: {ORDER_NOTE}"
+        ]
+    if results.stored_jobs.height:
+        notes += [f"earnings: {note}" for note in results.earnings().notes]
+    with new_folder(folder) as draft:
+        frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
+        for name, frame in frames.items():
+            if format == "csv":
+                (draft / f"{name}.csv").write_text(to_csv(frame), "utf-8")
+            else:
+                frame.write_parquet(draft / f"{name}.parquet")
+        (draft / "notes.txt").write_text("".join(f"{plain(note)}\n" for note in notes), "utf-8")
+    return list(frames), notes

@@ -1,0 +1,1 @@
+"""Reading the store for people. Nothing here writes to it."""

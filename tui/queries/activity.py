@@ -1,0 +1,138 @@
+"""What a run is doing now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+from payouts.schedule import jobs_graded
+from sqlalchemy import String, cast
+from sqlmodel import Session, col, select
+
+from arena.money import NANOS
+from arena.store.attempts import load_transcript, total_spent
+from arena.store.database import Store
+from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, VerdictRow, now
+from arena.tournament.schedule import rounds_played
+from arena.transcript import Event, Output, Prompt, Reply
+from tui.columns import Row
+from tui.queries.attempts import attempts
+from tui.text import plain
+
+STUCK_SECONDS = 300
+STATES = ("stuck", "failed", "working", "playing", "grading", "left open")  # the most pressing first
+SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("key", "state", "entrant", "match_id", "work_id", "doing"), pl.String),
+        **dict.fromkeys(("attempt_id", "round", "steps"), pl.Int64),
+        **dict.fromkeys(("cost_usd", "waited"), pl.Float64),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    running: bool
+    done: dict[str, tuple[int, int]]  # by kind of work: how much is stored, and how much there is
+    spent_usd: float
+
+
+def progress(store: Store) -> Progress:
+    with store.session() as session:
+        spent = total_spent(session)
+    done = {"rounds played": rounds_played(store), "tasks graded": jobs_graded(store)}
+    return Progress(store.in_use(), {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
+
+
+def activity(store: Store, running: bool) -> pl.DataFrame:
+    """A row for each open attempt, each round being played or job being graded, and each failure."""
+    moment = now()
+    unended = attempts(store, col(AttemptRow.ended_at).is_(None)).to_dicts()
+    with store.session() as session:
+        rows = [_open(row, load_transcript(session, row["attempt_id"]), running, moment) for row in unended]
+        failures = _failures(session)
+        grading = _grading(session) if running else []
+    # A failure stays on record while the next run tries again.
+    busy = {row["match_id"] or row["work_id"] for row in rows if running}
+    rows += [row for row in failures if row["key"] not in busy]
+    busy |= {row["key"] for row in failures}
+    rows += [row for row in [*(_playing(store) if running else []), *grading] if row["key"] not in busy]
+    rows.sort(key=lambda row: STATES.index(row["state"]))
+    return pl.DataFrame([[row.get(name) for name in SCHEMA] for row in rows], SCHEMA, orient="row")
+
+
+def _open(attempt: Row, events: list[Event], running: bool, moment: datetime) -> Row:
+    row = {**attempt, "key": str(attempt["attempt_id"]), "steps": sum(isinstance(e, Reply) for e in events)}
+    if not running:
+        return row | {"state": "left open", "doing": "Its run ended first. `prizefight run` starts it again."}
+    # Events carry durations but no clock time, so this also holds the waits before earlier retries.
+    worked = sum(event.seconds for event in events if isinstance(event, Reply | Output))
+    waited = max((moment - attempt["started_at"]).total_seconds() - worked, 0)
+    state = "stuck" if waited > STUCK_SECONDS else "working"
+    return row | {"state": state, "waited": waited, "doing": plain(_doing(events))}
+
+
+def _doing(events: list[Event]) -> str:
+    for outputs, event in enumerate(reversed(events)):
+        if isinstance(event, Reply) and outputs < len(event.calls):
+            return f"$ {event.calls[outputs].command}"
+        if isinstance(event, Reply | Prompt):
+            return "waiting for the agent"
+    return "starting its sandbox"
+
+
+def _failures(session: Session) -> list[Row]:
+    def troubled(table: type[MatchRow] | type[JobRow]) -> Iterable[tuple[str, str | None]]:
+        # In a JSON column None is stored as the text `null`.
+        query = select(table.id, table.trouble).where(table.current, cast(table.trouble, String) != "null")
+        return session.exec(query)
+
+    return [
+        {"key": id, place: id, "state": "failed", "doing": plain(trouble or "")}
+        for place, table in (("match_id", MatchRow), ("work_id", JobRow))
+        for id, trouble in troubled(table)
+    ]
+
+
+def _grading(session: Session) -> list[Row]:
+    handed_in = select(AttemptRow.id).where(
+        AttemptRow.work_id == JobRow.id, col(AttemptRow.stop).is_not(None)
+    )
+    query = select(JobRow.id).outerjoin(VerdictRow).where(JobRow.current, col(VerdictRow.job_id).is_(None))
+    return [
+        {"key": id, "work_id": id, "state": "grading", "doing": "handed in, and waiting for its verdict"}
+        for id in session.exec(query.where(handed_in.exists()))
+    ]
+
+
+def _playing(store: Store) -> list[Row]:
+    """Rounds for which every side has handed in its codebase."""
+    stored = select(RoundRow.number).where(
+        RoundRow.match_id == AttemptRow.match_id, RoundRow.number == AttemptRow.round
+    )
+    query = select(AttemptRow.match_id, AttemptRow.round, AttemptRow.work_id, AttemptRow.stop).join(MatchRow)
+    tries = store.frame(query.where(MatchRow.current, ~stored.exists()))
+    works = tries.group_by("match_id", "round", "work_id").agg(done=pl.col("stop").is_not_null().any())
+    ready = works.group_by("match_id", "round").agg(pl.all("done"), sides=pl.len())
+    return [
+        row | {"key": row["match_id"], "state": "playing", "doing": "playing the round's games"}
+        for row in ready.filter("done", pl.col("sides") > 1).sort("match_id").to_dicts()
+    ]
+
+
+class Watch:
+    """Tells whether anything was written since it was last asked. Only SQLite can say that nothing was."""
+
+    def __init__(self, store: Store) -> None:
+        self._connection = store.engine.connect() if store.engine.dialect.name == "sqlite" else None
+        self._version = None
+        self.changed()
+
+    def changed(self) -> bool:
+        if self._connection is None:
+            return True
+        before, self._version = (
+            self._version,
+            self._connection.exec_driver_sql("PRAGMA data_version").scalar(),
+        )
+        return self._version != before

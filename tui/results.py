@@ -1,0 +1,122 @@
+"""Stored results as polars frames: what the browser, the report, the exports and notebooks all read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import polars as pl
+from payouts.earnings import By, Earnings, earnings, job_results, task_scores
+from sqlmodel import select
+
+from arena.errors import UserError, suggest
+from arena.store.database import Store
+from arena.store.tables import JobRow
+from arena.tournament.ratings import METHODS
+from arena.tournament.standings import match_results, select_results, standings
+from arena.tournament.table import Standings
+from tui.queries.attempts import attempts
+from tui.queries.history import PLACE, rating_history
+from tui.queries.rounds import finishing_order, rounds
+
+T = TypeVar("T")
+RECORD = ("wins", "draws", "losses")
+
+
+def open_results(
+    folder: str | Path | None = None, method: str = "trueskill", earlier: bool = False
+) -> "Results":
+    """The results in a folder such as `.prizefight`, or by default those that the commands would read."""
+    if method not in METHODS:
+        raise UserError(f"There is no method {method!r}. {suggest(method, METHODS)}")
+    if folder is not None and not (Path(folder) / "results.db").exists():
+        raise UserError(
+            f"{folder}: there is no results.db in it. Name a results folder, such as .prizefight."
+        )
+    return Results(Store.find() if folder is None else Store(Path(folder)), method, earlier)
+
+
+@dataclass(frozen=True)
+class Results:
+    """Matches and jobs are read once, when first needed. To see later ones, open the results again."""
+
+    store: Store
+    method: str = "trueskill"
+    earlier: bool = False  # whether earlier configurations' matches count
+    _known: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def _once(self, key: object, derive: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = derive()
+        return cast(T, self._known[key])
+
+    @property
+    def stored_matches(self) -> pl.DataFrame:
+        return self._once("matches", lambda: match_results(self.store))
+
+    @property
+    def stored_jobs(self) -> pl.DataFrame:
+        return self._once("jobs", lambda: job_results(self.store))
+
+    @property
+    def has_payouts(self) -> bool:
+        with self.store.session() as session:
+            return session.exec(select(JobRow.id).limit(1)).first() is not None
+
+    @property
+    def objectives(self) -> list[str]:
+        return self.matches()["objective"].unique().sort().to_list()
+
+    def standings(self, objective: str | None = None) -> Standings:
+        """`.table` has a row for each entrant, best first. `.notes` says what to know before quoting it."""
+        derive = partial(standings, self.stored_matches, objective, self.method, self.earlier)
+        return self._once(("standings", objective), derive)
+
+    def matches(self, objective: str | None = None) -> pl.DataFrame:
+        """A row for each side of each match."""
+        derive = partial(select_results, self.stored_matches, objective, self.earlier)
+        return self._once(("matches", objective), derive)
+
+    def head_to_head(self, objective: str | None = None) -> pl.DataFrame:
+        """A row for each entrant and each rival that it has met, with its record against that rival."""
+        sides = self.matches(objective).drop_nulls("result").select("match_id", "entrant", place=PLACE)
+        pairs = sides.join(sides.rename({"entrant": "rival", "place": "theirs"}), on="match_id")
+        lead = pl.col("theirs") - pl.col("place")
+        return (
+            pairs.filter(pl.col("entrant") != pl.col("rival"))
+            .group_by("entrant", "rival")
+            .agg(wins=(lead > 0).sum(), draws=(lead == 0).sum(), losses=(lead < 0).sum())
+            .cast({pl.UInt32: pl.Int64})
+            .sort("entrant", "rival")
+        )
+
+    def rating_history(self, objective: str | None = None) -> pl.DataFrame:
+        """TrueSkill after each match. Unlike the standings, it depends on the order in which they ended."""
+        return self._once(
+            ("history", objective),
+            lambda: rating_history(self.matches(objective), finishing_order(self.store)),
+        )
+
+    def sides(self, match_id: str) -> pl.DataFrame:
+        return self.stored_matches.filter(match_id=match_id)
+
+    def rounds(self, match_id: str | None = None) -> pl.DataFrame:
+        """A row for each side of each round, of one match or of all."""
+        return rounds(self.store, self.sides(match_id) if match_id else self.matches(), match_id)
+
+    def earnings(self, by: By | None = None) -> Earnings:
+        """`.table` has a row for each entrant, best first. `.notes` says what to know before quoting it."""
+        return self._once(("earnings", by), partial(earnings, self.stored_jobs, by))
+
+    def task_scores(self) -> pl.DataFrame:
+        """A row for each entrant and task."""
+        return self._once("scores", partial(task_scores, self.stored_jobs))
+
+    def jobs(self) -> pl.DataFrame:
+        """A row for each go that an entrant has at a task, with its verdict."""
+        return self.stored_jobs.filter("current")
+
+    def attempts(self) -> pl.DataFrame:
+        """A row for every attempt ever begun, interrupted ones too."""
+        return attempts(self.store)

@@ -1,0 +1,1 @@
+"""What each screen shows, as values made from the results. `tui.widgets` draws them."""

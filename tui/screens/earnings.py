@@ -1,0 +1,140 @@
+"""Payouts as a whole: earned of the total, earned against spent, and every task by every entrant."""
+
+from functools import cache, partial
+
+import polars as pl
+from payouts.earnings import By
+from rich.text import Text
+
+from tui.charts import spend_chart
+from tui.columns import Row, earnings_columns, money
+from tui.results import Results
+from tui.screens.page import Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
+from tui.screens.tasks import reasons, task_page
+from tui.widgets.canvas import as_text, fit
+from tui.widgets.marks import ACCENT, DIM, MOODS, badge, gauge, ruler
+from tui.widgets.plot import plot
+from tui.wording import FLOORS, score_words
+
+SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite", "price": "price"}
+
+
+def earnings_tabs(results: Results) -> list[Tab]:
+    splits = list(SPLITS.values())
+    return [
+        Tab(
+            "Earnings", lambda option: _earnings(results, splits[option]), Choice("b", "split by", [*SPLITS])
+        ),
+        Tab("Spend", lambda _: _spend(results)),
+        Tab("Tasks", lambda _: _grid(results)),
+    ]
+
+
+def _open(row: Row) -> Place:
+    return partial(earner_page, row["entrant"])
+
+
+def _earnings(results: Results, by: By | None) -> Pane:
+    earnings = results.earnings(by)
+    frame = earnings.table.with_columns(key=pl.concat_str("entrant", *[by] if by else [], separator="\n"))
+    cells = columns(earnings_columns(frame.to_dicts(), by))
+    return Pane(Table(frame, cells, "key", _open, _bar, _floors), notes=earnings.notes)
+
+
+def _bar(row: Row | None, width: int) -> Text:
+    if row is None:
+        return fit(ruler("0", "100%", width), width)
+    earned, low, high = (row[name] / row["total_usd"] for name in ("earned_usd", "low_usd", "high_usd"))
+    return gauge(earned, width, low, high)
+
+
+def _floors(row: Row, width: int, height: int) -> list[Text]:
+    """What takes no model at all: choosing among a manager task's proposals by a rule."""
+    if not (total := row["manager_total_usd"]):
+        return [Text("With no model, these tasks earn $0.00.", DIM)]
+    amounts = {row["entrant"]: row["manager_earned_usd"]} | {
+        name: row[column] for name, column in FLOORS.items()
+    }
+    return [
+        Text(f"Of the {money(total)} in manager tasks, against floors that need no model:", "bold"),
+        *(
+            Text.assemble(
+                fit(as_text(name), 22),
+                "  ",
+                gauge(usd / total, min(width - 40, 50), style=DIM if name in FLOORS else ACCENT),
+                f"  {money(usd):>12}",
+            )
+            for name, usd in amounts.items()
+        ),
+    ]
+
+
+def _spend(results: Results) -> Pane:
+    earnings = results.earnings()
+    chart = spend_chart(earnings.table)
+    cells: dict[str, Cell] = {
+        "Entrant": lambda row: badge(row["number"], row["entrant"]),
+        "Earned": lambda row: money(row["earned_usd"]),
+        "Cost": lambda row: money(row["cost_usd"]),
+        "Net": lambda row: money(row["net_usd"]),
+    }
+    frame = earnings.table.with_row_index("number")
+    table = Table(frame, columns(cells), "entrant", _open, detail=lambda _, *size: plot(chart, *size))
+    return Pane(table, notes=earnings.notes)
+
+
+def _score(score: Row | None) -> Text:
+    mood, words = score_words(score)
+    return Text(words, MOODS[mood])
+
+
+def _grid(results: Results) -> Pane:
+    earnings = results.earnings()
+    tasks = results.task_scores().group_by("task_id", maintain_order=True)
+    frame = tasks.agg(
+        pl.first("task", "suite", "kind", "price_usd"),
+        scores=pl.struct("entrant", "passes", "graded", "attempts"),
+    )
+
+    def column(name: str) -> Column:
+        def score(row: Row) -> Row | None:
+            return next((score for score in row["scores"] if score["entrant"] == name), None)
+
+        return Column(
+            name,
+            lambda row: _score(score(row)),
+            words=True,
+            open=lambda row: partial(task_page, name, row["task_id"]) if score(row) else None,
+        )
+
+    grid = [
+        Column("Task", lambda row: row["task"], words=True),
+        Column("Price", lambda row: money(row["price_usd"])),
+        *map(column, earnings.table["entrant"]),
+    ]
+    return Pane(Table(frame, grid, "task_id"), notes=earnings.notes)
+
+
+def earner_page(name: str, results: Results) -> Page:
+    def tasks(_: int) -> Pane:
+        frame = results.task_scores().filter(entrant=name)
+        word = pl.when(pl.col("graded") == 0).then(pl.lit("ungraded")).when(pl.col("passes") > 0)
+        frame = frame.with_columns(word=word.then(pl.lit("paid")).otherwise(pl.lit("failed")))
+        cells: dict[str, Cell] = {
+            "Task": lambda row: row["task"],
+            "Kind": lambda row: row["kind"],
+            "Price": lambda row: money(row["price_usd"]),
+            "Verdict": _score,
+            "Spent": lambda row: money(row["spent_usd"]),
+        }
+        why = cache(partial(reasons, results, name))
+        table = Table(
+            frame.sort("price_usd", descending=True, maintain_order=True),
+            columns(cells, words=("Kind", "Verdict")),
+            "task_id",
+            lambda row: partial(task_page, name, row["task_id"]),
+            detail=lambda row, *_: why(row["task_id"]),
+        )
+        return Pane(table, notes=results.earnings().notes)
+
+    return Page(name, [Tab("Tasks", tasks)])

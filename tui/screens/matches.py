@@ -1,0 +1,180 @@
+"""An entrant's matches, and one match's rounds."""
+
+from collections import Counter
+from functools import cache, partial
+
+import polars as pl
+from rich.text import Text
+
+from arena.money import NANOS
+from tui.charts import Axis, Chart, round_dollars
+from tui.columns import Row, money
+from tui.queries.rounds import outcome, round_winners
+from tui.results import Results
+from tui.screens.page import Cell, Choice, Page, Pane, Tab, Table, columns
+from tui.screens.rounds import mishaps, round_page
+from tui.widgets.canvas import as_text, fit
+from tui.widgets.marks import BAD, DIM, badge, result_word, timeline
+from tui.widgets.plot import plot
+from tui.wording import RESULTS, SHORT_ID, counted, last_line, stop_words
+
+# What a match's chart can show, from the columns of `Results.rounds`.
+MEASURES = {
+    Axis("Games won", "{:.0%}".format, (0, 1)): pl.when(pl.col("games") > 0).then(
+        pl.col("wins") / pl.col("games")
+    ),
+    Axis("Cost", round_dollars, (0,)): pl.col("cost_usd"),
+    Axis("Steps", include=(0,), whole=True): pl.when(pl.col("stop").is_not_null()).then("steps"),
+}
+
+
+def objective_choice(results: Results, first: str | None = None) -> Choice | None:
+    if len(names := results.objectives) < 2:
+        return None
+    return Choice(
+        "o", "objective", ["all objectives", *names], names.index(first) + 1 if first in names else 0
+    )
+
+
+def _cost(row: Row) -> str:
+    return money(None if row["unpriced_calls"] else row["nanos"] / NANOS)
+
+
+def entrant_page(name: str, results: Results, objective: str | None = None, rival: str | None = None) -> Page:
+    objectives = [None, *results.objectives]
+    tab = Tab(
+        "Matches",
+        lambda option: _matches(results, name, objectives[option], rival),
+        objective_choice(results, objective),
+    )
+    return Page(f"{name} v {rival}" if rival else name, [tab])
+
+
+def _matches(results: Results, name: str, objective: str | None, rival: str | None) -> Pane:
+    matches = results.matches(objective)
+    own, others = matches.filter(entrant=name), matches.filter(pl.col("entrant") != name)
+    if rival:
+        own = own.join(others.filter(entrant=rival), on="match_id", how="semi", maintain_order="left")
+    rivals = others.join(own, on="match_id", how="semi", maintain_order="left").group_by("match_id")
+    frame = (
+        own.join(
+            rivals.agg(rivals=pl.col("entrant").str.join(", "), theirs=pl.max("rounds_won")),
+            on="match_id",
+            maintain_order="left",
+        )
+        .join(
+            round_winners(results.store, own["entrant_id"].unique().to_list()),
+            on="match_id",
+            how="left",
+            maintain_order="left",
+        )
+        # So that the filter finds the word that is shown.
+        .with_columns(word=pl.col("result").replace(RESULTS))
+    )
+    cells: dict[str, Cell] = {
+        "Against": lambda row: row["rivals"],
+        "Objective": lambda row: f"{row['objective']} #{row['number']}",
+        "Result": lambda row: result_word(row["result"]),
+        "Score": lambda row: f"{row['rounds_won']}–{row['theirs']}",
+        "Rounds": lambda row: timeline(
+            [outcome(row["side"], w) for w in row["winners"] or ()], row["rounds"]
+        ),
+        "Cost": _cost,
+    }
+    causes = cache(partial(_causes, results))
+    table = Table(
+        frame,
+        columns(cells, words=("Objective", "Result")),
+        "match_id",
+        lambda row: partial(match_page, row["match_id"], follow=row["side"]),
+        detail=lambda row, width, height: causes(row["match_id"]),
+    )
+    return Pane(table)
+
+
+def _causes(results: Results, match_id: str) -> list[Text]:
+    """For each side, how its games went and what went wrong."""
+    lines = []
+    for (side, name), rounds in results.rounds(match_id).group_by("side", "entrant", maintain_order=True):
+        played, valid = rounds["games"].sum(), rounds.filter(pl.col("invalid").is_null())
+        broken = rounds.drop_nulls("invalid")
+        faults = [f"forfeited {counted(int(n), 'game')}" for n in [valid["forfeits"].sum()] if n]
+        stops = Counter(stop for stop in rounds["stop"] if stop not in (None, "done"))
+        faults += [f"{stop_words(stop)} in {counted(n, 'round')}" for stop, n in stops.most_common()]
+        for first in broken.head(1).to_dicts():
+            reason = last_line(first["invalid"])
+            faults += [
+                f"could not compete in {counted(broken.height, 'round')}, first in {first['round']}: {reason}"
+            ]
+        won = f" won {rounds['wins'].sum():,} of {counted(int(played), 'game')}"
+        lines.append(Text.assemble(badge(side, name), won, *((f"; {fault}", BAD) for fault in faults)))
+    return lines or [Text("It has not begun.", DIM)]
+
+
+def match_page(match_id: str, results: Results, follow: int = 0) -> Page:
+    sides = results.sides(match_id).to_dicts()
+    choice = Choice("c", "chart", [axis.label.lower() for axis in MEASURES])
+    tab = Tab("Rounds", partial(_rounds, results, sides, follow), choice)
+    return Page(f"{sides[0]['objective']} #{sides[0]['number']}", [tab])
+
+
+def _rounds(results: Results, sides: list[Row], follow: int, measure: int) -> Pane:
+    match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
+    rounds, (axis, value) = results.rounds(match_id), list(MEASURES.items())[measure]
+    chart = Chart.of(rounds.with_columns(value=value), names, round=Axis("round", whole=True), value=axis)
+    width = min(max(Text(name).cell_len for name in names) + 2, 26)
+    lead = [
+        Text.assemble(
+            " ",
+            fit(as_text(badge(number, side["entrant"])), width),
+            "  ",
+            timeline(rounds.filter(side=number)["result"].to_list(), side["rounds"], most=25),
+            "  ",
+            fit(result_word(side["result"]), 4 if side["result"] else 10),
+            (f"  {_cost(side)}", DIM),
+        )
+        for number, side in enumerate(sides)
+    ]
+    by_round = rounds.group_by("round", maintain_order=True).agg(
+        pl.first("games", "draws", "significant"),
+        pl.col("wins"),
+        pl.col("side").filter(pl.col("result") == "win").first().alias("winner"),
+        sides=pl.struct("entrant", "side", "invalid", "forfeits", "stop"),
+        leader=pl.col("entrant").filter(pl.col("result") == "win").first(),
+    )
+    cells: dict[str, Cell] = {
+        "Round": lambda row: str(row["round"]),
+        "Winner": _winner,
+        "Games": lambda row: "–".join(map(str, row["wins"])) if row["games"] else "",
+        "Drawn": lambda row: str(row["draws"]) if row["games"] else "",
+        "Remarks": _remarks,
+    }
+    table = Table(
+        by_round,
+        columns(cells, words=("Winner", "Remarks")),
+        "round",
+        lambda row: partial(round_page, match_id, row["round"], follow=follow),
+        detail=lambda _, width, height: plot(chart, width, height),
+        empty="It has not begun.",
+    )
+    return Pane(
+        table,
+        [*lead, Text(f" As a git repository: prizefight export match {match_id[:SHORT_ID]} FOLDER", DIM)],
+    )
+
+
+def _winner(row: Row) -> Text:
+    if row["winner"] is None:
+        return Text("unfinished" if row["games"] is None else "drawn", DIM)
+    return badge(row["winner"], row["leader"])
+
+
+def _remarks(row: Row) -> Text:
+    remarks = [
+        Text.assemble(badge(side["side"], "")[:2], (mishap, BAD))
+        for side in row["sides"]
+        for mishap in mishaps(side)
+    ]
+    if row["games"] and row["winner"] is not None and not row["significant"]:
+        remarks.append(Text("the lead could be noise", DIM))
+    return Text("; ").join(remarks)

@@ -1,0 +1,94 @@
+"""The values that a screen is made of. Text in them is never read as markup."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from rich.text import Text
+
+from arena.tournament.objective import Frame
+from tui.columns import Row
+from tui.results import Results
+
+Cell = Callable[[Row], str | Text]
+Place = Callable[[Results], "Page"]  # it is asked again whenever the results change
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cell: Cell
+    words: bool = False  # words stand at the left and may be shortened, which a number never is
+    open: Callable[[Row], Place | None] | None = None  # makes the table a grid, whose cursor is on a cell
+
+
+def columns(cells: Mapping[str, Cell], words: Collection[str] = ()) -> list[Column]:
+    """The first column is words too."""
+    return [Column(name, cells[name], not number or name in words) for number, name in enumerate(cells)]
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pl.DataFrame
+    columns: Sequence[Column]
+    key: str  # the frame's column by which the cursor keeps its row
+    open: Callable[[Row], Place | None] | None = None
+    bar: Callable[[Row | None, int], Text] | None = None  # for a row or the heading, in the width left over
+    detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # for the cursor's row, in the room below
+    empty: str = "Nothing here yet."
+
+
+@dataclass(frozen=True)
+class Block:
+    heading: Text
+    lines: Sequence[str] = ()
+    paint: Callable[[str], Text] = Text  # styles a line, and leaves its characters as they are
+    folded: int | None = None  # how many rows show at first, if not all
+    code: bool = False  # whether a row that only continues a line is marked as such
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Film:
+    frames: Sequence[Frame]
+    seats: Sequence[str]  # the entrant in each
+    sides: Sequence[int]  # the side in each seat, which gives its colour
+
+
+@dataclass(frozen=True)
+class Pane:
+    body: Table | Document | Film
+    lead: Sequence[Text] = ()
+    notes: Sequence[str] = ()  # what a reader must know before quoting it
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What one key steps through. The tabs of a page that have the same key share what is chosen."""
+
+    key: str
+    name: str
+    options: Sequence[str]
+    first: int = 0
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    load: Callable[[int], Pane]  # given the number of the chosen option, in a thread
+    choice: Choice | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    tabs: Sequence[Tab]
+    first: int = 0
+
+
+def message(text: str) -> Pane:
+    return Pane(Document([Block(Text(text))]))

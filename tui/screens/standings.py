@@ -1,0 +1,134 @@
+"""The tournament as a whole: standings, head to head, and history."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+from rich.text import Text
+
+from tui.charts import Scale, history_chart
+from tui.columns import Row, standings_columns
+from tui.queries.history import ORDER_NOTE
+from tui.results import RECORD, Results
+from tui.screens.matches import entrant_page, objective_choice
+from tui.screens.page import Column, Pane, Tab, Table, columns
+from tui.widgets.canvas import as_text, fit
+from tui.widgets.marks import BAD, DIM, FAINT, GOOD, WARN, badge, interval, record_bar, ruler
+from tui.widgets.plot import plot
+
+UNFINISHED = "No match is finished yet. The Live tab shows how far the run has come."
+
+
+def tournament_tabs(results: Results) -> list[Tab]:
+    def tab(title: str, pane: Callable[[Results, str | None], Pane]) -> Tab:
+        objectives = [None, *results.objectives]
+        return Tab(title, lambda option: pane(results, objectives[option]), objective_choice(results))
+
+    return [tab("Standings", _standings), tab("Matrix", _matrix), tab("History", _history)]
+
+
+def _record(row: Row) -> str:
+    return "–".join(str(row[result]) for result in RECORD)
+
+
+def _breakdown(results: Results, objective: str | None) -> pl.DataFrame:
+    """Each entrant's record on each objective, and then against each rival from the best down."""
+    finished = results.matches(objective).drop_nulls("result")
+    counts = ((pl.col("result") == result).sum().cast(pl.Int64) for result in ("win", "draw", "loss"))
+    on = finished.group_by("entrant", label=pl.format("on {}", "objective"))
+    order = results.standings(objective).table.select(rival="entrant")
+    against = order.join(results.head_to_head(objective), on="rival", maintain_order="left")
+    parts = [
+        on.agg(**dict(zip(RECORD, counts, strict=True))).sort("label"),
+        against.select("entrant", pl.format("against {}", "rival").alias("label"), *RECORD),
+    ]
+    return pl.concat(parts if finished["objective"].n_unique() > 1 else parts[1:])
+
+
+def _standings(results: Results, objective: str | None) -> Pane:
+    standings = results.standings(objective)
+    frame = standings.table
+    scale = Scale.of([*frame["low"], *frame["high"]], intervals=10)
+    breakdown = _breakdown(results, objective)
+
+    def bar(row: Row | None, width: int) -> Text:
+        if row is None:
+            return fit(ruler(f"{scale.ticks[0]:g}", f"{scale.ticks[-1]:g}", width), width)
+        return interval(scale, row["low"], row["mu"], row["high"], width)
+
+    def detail(row: Row, width: int, height: int) -> list[Text]:
+        parts = breakdown.filter(entrant=row["entrant"]).head(height).to_dicts()
+        labels = min(max(Text(part["label"]).cell_len for part in parts), width // 2)
+        lines = [
+            Text.assemble(
+                fit(as_text(Text(part["label"], DIM)), labels),
+                "  ",
+                record_bar(part["wins"], part["draws"], part["losses"], min(width // 4, 40)),
+                f"  {_record(part)}",
+            )
+            for part in parts
+        ]
+        chance = f"  {row['chance_best']:.0%} chance of being the best", DIM
+        return [Text.assemble((row["entrant"], "bold"), chance), *lines]
+
+    table = Table(
+        frame,
+        columns(standings_columns(results.method)),
+        "entrant",
+        lambda row: partial(entrant_page, row["entrant"], objective=objective),
+        bar,
+        detail,
+        UNFINISHED,
+    )
+    return Pane(table, notes=standings.notes)
+
+
+def _matrix(results: Results, objective: str | None) -> Pane:
+    standings = results.standings(objective)
+    names = standings.table["entrant"].to_list()
+    records = {(row["entrant"], row["rival"]): row for row in results.head_to_head(objective).to_dicts()}
+
+    def cell(rival: str, row: Row) -> Text:
+        if (record := records.get((row["entrant"], rival))) is None:
+            return Text("" if rival == row["entrant"] else "not met", FAINT)
+        lead = record["wins"] - record["losses"]
+        return Text(_record(record), GOOD if lead > 0 else BAD if lead < 0 else WARN)
+
+    def against(number: int, rival: str) -> Column:
+        return Column(
+            fit(as_text(rival), 18).plain.strip() if len(names) < 4 else f"v {number}",
+            partial(cell, rival),
+            open=lambda row: partial(
+                entrant_page,
+                row["entrant"],
+                objective=objective,
+                rival=None if rival == row["entrant"] else rival,
+            ),
+        )
+
+    first = Column("Entrant", lambda row: Text.assemble((f"{row['place']} ", DIM), row["entrant"]), True)
+    grid = [first, *(against(number, rival) for number, rival in enumerate(names, start=1))]
+    frame = standings.table.with_row_index("place", 1)
+    lead = Text("Matches won, drawn and lost by each row's entrant against each column's.", DIM)
+    return Pane(Table(frame, grid, "entrant", empty=UNFINISHED), [lead], standings.notes)
+
+
+def _history(results: Results, objective: str | None) -> Pane:
+    standings, history = results.standings(objective), results.rating_history(objective)
+    chart = history_chart(history, standings.table["entrant"].to_list())
+    latest = history.group_by("entrant").agg(latest=pl.last("mu"))
+    frame = standings.table.join(latest, on="entrant", maintain_order="left").with_row_index("number")
+    cells = {
+        "Entrant": lambda row: badge(row["number"], row["entrant"]),
+        "Matches": lambda row: f"{row['matches']:,}",
+        "After the last": lambda row: f"{row['latest']:.1f}",
+    }
+    table = Table(
+        frame,
+        columns(cells),
+        "entrant",
+        lambda row: partial(entrant_page, row["entrant"], objective=objective),
+        detail=lambda _, width, height: plot(chart, width, height),
+        empty=UNFINISHED,
+    )
+    return Pane(table, notes=[ORDER_NOTE, *standings.notes])

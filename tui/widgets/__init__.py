@@ -1,0 +1,1 @@
+"""Drawing, and the keys that move about in what is drawn."""

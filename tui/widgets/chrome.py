@@ -1,0 +1,73 @@
+"""The lines around a view: where you are, the tabs, and the keys that work here."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.events import Click
+
+from tui.widgets.canvas import Canvas, as_text, fit
+from tui.widgets.marks import ACCENT, DIM, FAINT, INK
+
+
+class Line(Canvas):
+    """One line with two ends. When they do not both fit, the right one stays."""
+
+    parts: Sequence[Text] = ()
+    right = Text()
+
+    def update(self, parts: Sequence[Text], right: Text) -> None:
+        if (parts, right) != (self.parts, self.right):
+            self.parts, self.right = [as_text(part) for part in parts], as_text(right)
+            self.redraw()
+
+    def left(self, width: int) -> Text:
+        """As many of the parts as fit."""
+        parts = list(self.parts)
+        while (text := Text("  ").join(parts)).cell_len > width and len(parts) > 1:
+            parts.pop()
+        return text
+
+    def draw(self, width: int, height: int) -> Sequence[Text]:
+        right = fit(self.right, min(self.right.cell_len, width * 3 // 5))
+        room = max(width - right.cell_len - 2 * bool(right), 1)
+        return [Text.assemble(fit(self.left(room), room), "  " * bool(right), right)]
+
+
+class Crumbs(Line):
+    def left(self, width: int) -> Text:
+        parts = [fit(part, min(part.cell_len, max(width // 3, 10))) for part in self.parts]
+        for skipped in range(len(parts)):
+            text = Text.assemble((" › ", DIM)).join([*[Text("…", DIM)] * bool(skipped), *parts[skipped:]])
+            if text.cell_len <= width:
+                return text
+        return Text().join(parts[-1:])
+
+
+class Tabs(Canvas):
+    titles: Sequence[str] = ()
+    active, choice = 0, Text()
+    _ends: Sequence[int] = ()
+
+    def update(self, titles: Sequence[str], active: int, choice: Text) -> None:
+        if (titles, active, choice) != (self.titles, self.active, self.choice):
+            self.titles, self.active, self.choice = titles, active, as_text(choice)
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Text]:
+        # The gaps give way first, and then the other tabs' titles.
+        for gap, letters in [(" ", 20), *(("", letters) for letters in range(20, -1, -1))]:
+            tabs = [
+                Text(f" {number + 1} {title} ", f"bold reverse {ACCENT} on {INK}")
+                if number == self.active
+                else Text.assemble((f" {number + 1} ", ACCENT), (title[:letters], DIM), gap)
+                for number, title in enumerate(self.titles)
+            ]
+            if sum(tab.cell_len for tab in tabs) < width:
+                break
+        self._ends = [sum(tab.cell_len for tab in tabs[: number + 1]) for number in range(len(tabs))]
+        choice = fit(self.choice, min(self.choice.cell_len, width - 4))
+        rule = Text.assemble(("─" * (width - choice.cell_len - 2), FAINT), choice, ("──", FAINT))
+        return [Text().join(tabs), rule]
+
+    async def on_click(self, event: Click) -> None:
+        await self.app.run_action(f"tab({sum(end <= event.x for end in self._ends)})")
