@@ -34,8 +34,8 @@ from tui.widgets.view import Opened, View
 
 T = TypeVar("T")
 VIEWS: dict[type, type[View[Any]]] = {Table: TableView, Document: DocumentView, Film: BoardView}
-THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#dde1ec", background=INK, panel=RAISED)
-PATIENCE = 0.06  # seconds for which the old screen stays, so that a quick load does not flicker
+THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", background=INK, panel=RAISED)
+PATIENCE = 0.04  # seconds for which the old screen stays, so that a quick load does not flicker
 REST = 4  # times as long as a refresh took, so that watching a large run takes little from it
 
 

@@ -1,5 +1,6 @@
 """`browse`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -23,8 +24,13 @@ def browse(
     force: Force = False,
 ) -> None:
     """Browse the results, or watch a run, in the terminal."""
+    # Imports make many objects and no garbage. Collecting among them would slow the start, and stall a key.
+    gc.disable()
+    from tui.app import Browser
     from tui.results import open_results
 
+    gc.freeze()
+    gc.enable()
     results = open_results(None, method, earlier)
     if screenshot:
         from tui.export.destination import check_file, write_file
@@ -35,8 +41,6 @@ def browse(
         return
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("`browse` needs a terminal. For a pipe or a file, use `standings` or `export`.")
-
-    from tui.app import Browser
 
     browser = Browser(results)
     browser.run()

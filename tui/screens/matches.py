@@ -122,7 +122,7 @@ def _rounds(results: Results, sides: list[Row], follow: int, measure: int) -> Pa
     match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
     rounds, (axis, value) = results.rounds(match_id), list(MEASURES.items())[measure]
     chart = Chart.of(rounds.with_columns(value=value), names, round=Axis("round", whole=True), value=axis)
-    width = min(max(Text(name).cell_len for name in names) + 2, 26)
+    width = min(max(Text(name).cell_len for name in names) + 2, 50 - min(sides[0]["rounds"], 25))
     lead = [
         Text.assemble(
             " ",

@@ -7,8 +7,8 @@ from rich.text import Text
 from tui.charts import Scale, marker
 from tui.wording import RESULTS
 
-GOOD, BAD, WARN, DIM, FAINT, ACCENT = "#7fd88f", "#f07a85", "#e8c170", "#939bb0", "#444b5e", "#78b4ff"
-INK, RAISED = "#14171f", "#272d3d"
+GOOD, BAD, WARN, DIM, FAINT, ACCENT = "#7fd88f", "#f07a85", "#e8c170", "#989dab", "#4e515e", "#78b4ff"
+INK, RAISED = "#16171b", "#2b2d34"
 SERIES = ("#78b4ff", "#ffa657", "#7fd88f", "#e58fe0", "#62d9d2", "#f0e06a", "#f07a85", "#b9a5ff")
 LETTERS = {"win": ("W", GOOD), "loss": ("L", BAD), "draw": ("D", WARN), None: ("·", DIM)}
 MOODS = {"good": GOOD, "bad": BAD, "even": WARN, "quiet": DIM}

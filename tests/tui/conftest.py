@@ -1,0 +1,59 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+
+from tests.tui.stock import Stock
+from tui.app import Browser
+from tui.results import Results
+
+
+class Reader:
+    """Presses keys, and reads what the terminal would be sent."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    def line(self, holding):
+        """The first line that holds some text, with its spaces closed up."""
+        return " ".join(next((line for line in self.text.split("\n") if holding in line), self.text).split())
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.app.loaded.wait()
+        await self.app.loaded.wait()
+        await self.pilot.pause()
+        return self.text
+
+    async def until(self, text):
+        async with asyncio.timeout(120):
+            while text not in self.text:
+                await asyncio.sleep(0.05)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def stock(store):
+    return Stock(store)
+
+
+@pytest.fixture
+def browse(store, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    @asynccontextmanager
+    async def browse(size=(80, 24), **options):
+        async with Browser(Results(store, **options), refresh_seconds=0.2).run_test(size=size) as pilot:
+            await (reader := Reader(pilot)).press()
+            yield reader
+
+    return browse

@@ -1,0 +1,54 @@
+import pytest
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_with_only_payouts_it_opens_on_earnings_with_floors_and_notes(stock, browse):
+    stock.payouts()
+    async with browse() as reader:
+        assert "Standings" not in reader.text
+        assert "$1,250" in reader.line("ada") and "$1,750" in reader.line("ada")
+        assert "[" in reader.line("ada") and "■" in reader.line("ada")
+        assert reader.line("a random proposal").endswith("$500.00")
+        assert reader.line("the longest proposal").endswith("$0.00")
+        for tab in "321":
+            await reader.press(tab)
+            assert "model-labelled" in reader.text and "Some dollars are not graded" in reader.text
+        assert "manager" in (await reader.press("b"), reader.line("$1,000"))[1]
+        assert "Earned, by cost" in await reader.press("2")
+        assert reader.line("ada") == "▌● ada $1,250.00 $1.50 $1,248.50"
+
+
+async def test_a_cell_opens_the_tests_the_brief_the_diff_and_the_transcript(stock, browse):
+    stock.payouts()
+    async with browse() as reader:
+        await reader.press("3")
+        assert reader.line("slow-report") == "slow-report $500.00 ✗ failed · ungraded"
+        await reader.press("l", "enter")
+        assert "Not paid. A test still fails." in reader.text and "assert 99 == 100" in reader.text
+        assert reader.line("▌") == "▌test_rounding turn green ✗ failed"
+        assert reader.line("test_old") == "test_old stay green ✓ passed"
+        assert "Totals are a cent out." in await reader.press("2")
+        assert "+CENTS = 100" in await reader.press("3")
+        assert "I will spar first." in await reader.press("4")
+        assert "1 failed" in await reader.press("5")
+        assert "Not graded yet" in await reader.press("escape", "G", "enter")
+
+
+async def test_a_manager_task_shows_the_proposals_the_pick_and_the_answer(stock, browse):
+    stock.payouts()
+    async with browse() as reader:
+        assert "Not paid. It picked a." in await reader.press("j", "enter")
+        await reader.press("enter")
+        assert reader.line("Proposal a").endswith("shown as B ◀ picked")
+        assert reader.line("Proposal b").endswith("shown as A ✓ the right answer")
+        assert "Add a long cache." in reader.text and "model-labelled" in reader.text
+
+
+async def test_each_of_several_attempts_can_be_opened(stock, browse):
+    for number, passed in enumerate([True, False, None], start=1):
+        stock.job("ada", "fix-rounding", 300, passed, number)
+    async with browse() as reader:
+        assert "✓ 1/2, 1 ungraded" in await reader.press("3")
+        assert "✓ Paid." in await reader.press("enter")
+        assert "✗ Not paid." in await reader.press("a") and "attempt: 2 of 3" in reader.text

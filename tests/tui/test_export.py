@@ -1,0 +1,128 @@
+import csv
+import subprocess
+
+import polars as pl
+import pytest
+import trueskill
+from polars.testing import assert_frame_equal
+
+from arena.errors import UserError
+from arena.files import EXECUTABLE, LINK, File
+from tests.tui.stock import MARKUP
+from tui.export.repository import export_match, find_match
+from tui.export.tables import TABLES, export_tables
+from tui.results import Results, open_results
+
+
+def git(folder, *arguments):
+    return subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True).stdout
+
+
+def test_parquet_files_are_the_notebooks_frames(stock, prizefight):
+    stock.tournament()
+    stock.payouts()
+    assert "model-labelled" in prizefight("export", "tables", "out").stderr
+    results, folder = open_results(stock.store.folder), prizefight.folder / "out"
+    for name, read in TABLES.items():
+        assert_frame_equal(pl.read_parquet(folder / f"{name}.parquet"), read(results))
+    assert "1 of 5 matches are unfinished" in (folder / "notes.txt").read_text()
+
+
+def test_the_frames_agree_with_the_standings(stock):
+    stock.tournament()
+    results = Results(stock.store)
+    table, record = results.standings().table.sort("entrant"), ["wins", "draws", "losses"]
+    summed = results.head_to_head().group_by("entrant").agg(pl.sum(*record)).sort("entrant")
+    assert_frame_equal(summed, table.select("entrant", *record))
+    costs = results.rounds().group_by("entrant").agg(pl.sum("cost_usd")).sort("entrant")
+    assert_frame_equal(costs, table.select("entrant", "cost_usd"))
+
+
+def test_an_unpriced_call_makes_a_cost_unknown_and_not_zero(stock):
+    [match] = stock.schedule(("ada", "bob"), rounds=1)
+    stock.finish(match, 0, usd=None)
+    assert Results(stock.store).rounds()["cost_usd"].to_list() == [None, None]
+
+
+def test_history_follows_the_order_in_which_matches_ended(stock):
+    first, second = stock.schedule(("ada", "bob"), ("ada", "bob"), rounds=1)
+    stock.finish(second, 1)
+    stock.finish(first, 0)
+    model = trueskill.TrueSkill(tau=0, draw_probability=0)
+    bob, ada = trueskill.rate_1vs1(model.create_rating(), model.create_rating(), env=model)
+    later, _ = trueskill.rate_1vs1(ada, bob, env=model)
+    history = Results(stock.store).rating_history().filter(entrant="ada")
+    assert history["mu"].to_list() == pytest.approx([ada.mu, later.mu])
+
+
+def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
+    stock.hostile()
+    export_tables(Results(stock.store), tmp_path / "out", "csv")
+    for name in TABLES:
+        with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
+            cells = [cell for row in csv.reader(file) for cell in row]
+        assert f"'{MARKUP}" in cells
+        assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
+
+
+def test_a_match_becomes_a_branch_an_entrant_and_a_commit_a_round(stock, prizefight):
+    match = stock.tournament()[2]
+    prizefight.environment["GIT_DIR"] = str(prizefight.folder / "another")
+    prizefight("export", "match", match.id[:10], "out")
+    git(prizefight.folder, "clone", "--branch=cy", "out", "clone")
+    log = git(clone := prizefight.folder / "clone", "log", "--format=%s").decode().splitlines()
+    assert log == ["Round 2: lost", "Round 1: lost, 0 of 4 games", "The starter"]
+    assert (clone / "main.py").read_text().startswith("SIDE = 1\nROUND = 2")
+    assert git(clone, "show", "origin/bob~:main.py").startswith(b"SIDE = 0\nROUND = 1")
+    assert git(clone, "show", "origin/starter:main.py") == match.objective.starter["main.py"].data
+    assert not (prizefight.folder / "another").exists()
+
+
+def test_hostile_paths_and_names_give_a_sound_repository(stock, tmp_path):
+    names = ["Starter", "HEAD", "--upload-pack=x", "a..b.lock", "模型", "<>", MARKUP, "a b"]
+    refused = [
+        "../up",
+        "/etc/x",
+        ".git/hooks/x",
+        "a/.GIT./c",
+        "GIT~1/c",
+        ".g\u200cit/c",
+        "a\\.git\\c",
+        ".gitmodules",
+    ]
+    kept = {
+        'a"b\nM 100644 :1 c': File(b"\nreset refs/heads/x\n"),
+        "\udc80": File(b""),
+        ".gitignore": File(b"*"),
+    }
+    kept |= {"run": File(b"#!", EXECUTABLE), "link": File(b"../outside", LINK)}
+    [match] = stock.schedule(names, rounds=1)
+    stock.finish(match, 0, files=kept | dict.fromkeys(refused, File(b"x")))
+    branches, left_out = export_match(Results(stock.store), match.id, out := tmp_path / "out")
+    assert left_out == set(refused)
+    git(out, "fsck", "--strict")
+    assert len({ref.lower() for ref in git(out, "for-each-ref", "--format=%(refname)").split()}) == 9
+    for branch in branches:
+        entries = git(out, "ls-tree", "-rz", branch).decode(errors="surrogateescape").split("\0")[:-1]
+        modes = {entry.partition("\t")[2]: int(entry[:6], 8) for entry in entries}
+        assert modes == {path: file.mode for path, file in {**match.objective.starter, **kept}.items()}
+
+
+def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, monkeypatch):
+    match, results = stock.tournament()[0], Results(stock.store)
+    with pytest.raises(UserError, match="exists already"):
+        export_tables(results, stock.store.folder, "csv")
+    with pytest.raises(UserError, match="exists already"):
+        export_match(results, match.id, stock.store.folder)
+    with pytest.raises(UserError, match="5 matches have"):
+        find_match(results, "")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UserError, match="git is not installed"):
+        export_match(results, match.id, tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == [".prizefight"]
+
+
+def test_opening_a_folder_with_no_results_makes_nothing(tmp_path):
+    with pytest.raises(UserError, match=r"no results\.db"):
+        open_results(tmp_path / "typo")
+    assert not any(tmp_path.iterdir())
