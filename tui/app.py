@@ -4,66 +4,42 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from string import ascii_letters
 from typing import Any, ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.command import Provider
+from textual.command import CommandPalette, Provider
 from textual.containers import Container, Horizontal
-from textual.events import Key
 from textual.theme import Theme
 from textual.widgets import Input, Label
 
-from arena.errors import InfrastructureError, UserError
+from arena.errors import InfrastructureError
 from tui.palette import Shortcuts
 from tui.queries.activity import Progress, Watch, progress
 from tui.results import Results
 from tui.screens.help import help_page, key_hints
 from tui.screens.home import home
 from tui.screens.live import status_line
-from tui.screens.page import Document, Film, Page, Pane, Place, Tab, Table, message
+from tui.screens.page import Choice, Document, Film, Place, Table
+from tui.visit import Visit
 from tui.widgets.board import BoardView
 from tui.widgets.chrome import Crumbs, Line, Tabs
 from tui.widgets.document import DocumentView
 from tui.widgets.marks import ACCENT, DIM, INK, RAISED
 from tui.widgets.table import TableView
-from tui.widgets.view import Opened, View
+from tui.widgets.view import View, key
 
 T = TypeVar("T")
 VIEWS: dict[type, type[View[Any]]] = {Table: TableView, Document: DocumentView, Film: BoardView}
 THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", background=INK, panel=RAISED)
 PATIENCE = 0.04  # seconds for which the old screen stays, so that a quick load does not flicker
+TYPE_AHEAD = 0.5  # seconds for which keys wait for the screen that is loading
 REST = 4  # times as long as a refresh took, so that watching a large run takes little from it
-
-
-@dataclass(eq=False)
-class Visit:
-    """A page on the trail, and where its reader was."""
-
-    place: Place
-    page: Page | None = None
-    tab: str | None = None
-    chosen: dict[str, str] = field(default_factory=dict)  # by key
-    views: dict[tuple[str, int], View[Any]] = field(default_factory=dict)  # by tab and option
-
-    def find(self, page: Page) -> tuple[Tab, int]:
-        """The tab and its option. Both are kept by name, since a run may add others."""
-        tab = next((tab for tab in page.tabs if tab.title == self.tab), page.tabs[page.first])
-        if tab.choice is None:
-            return tab, 0
-        options, chosen = tab.choice.options, self.chosen.get(tab.choice.key)
-        return tab, options.index(chosen) if chosen in options else tab.choice.first
-
-    def load(self, results: Results) -> tuple[Page, Pane]:
-        try:
-            tab, option = self.find(page := self.place(results))
-            return page, tab.load(option)
-        except (UserError, InfrastructureError) as error:
-            pane = message(str(error))
-            return self.page or Page("Error", [Tab("Error", lambda _: pane)]), pane
 
 
 class Browser(App[None]):
@@ -72,14 +48,16 @@ class Browser(App[None]):
     AUTO_FOCUS = None
     COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Shortcuts}
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,backspace", "leave", "back"),
-        Binding("slash", "seek", "search", priority=True),
-        Binding("question_mark", "help", "help"),
-        Binding("q,ctrl+c", "quit", "quit"),
-        Binding("tab", "turn(1)", "to the next tab", show=False, priority=True),
-        Binding("shift+tab", "turn(-1)", "to the tab before", show=False, priority=True),
-        Binding("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
-        *(Binding(str(number + 1), f"tab({number})", show=False) for number in range(9)),
+        key("escape", "leave", "back"),
+        Binding("backspace", "leave", "back"),  # without priority, since the prompt needs it too
+        key("slash", "seek", "search"),
+        key("question_mark", "help", "help"),
+        key("q,ctrl+c", "quit", "quit"),
+        key("tab", "turn(1)", "to the next tab", show=False),
+        key("shift+tab", "turn(-1)", "to the tab before", show=False),
+        key("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
+        *(key(str(number + 1), f"tab({number})", show=False) for number in range(9)),
+        *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters),
     ]
 
     def __init__(self, results: Results, refresh_seconds: float = 1) -> None:
@@ -112,19 +90,23 @@ class Browser(App[None]):
         self.loaded.clear()
         self._prompt.display = False
         visit = self.trail[-1]
-        self.run_worker(partial(self._load, self.results), group="load", exclusive=True)
-        try:
-            await asyncio.wait_for(self.loaded.wait(), PATIENCE)
-        except TimeoutError:
+        self.run_worker(self._load(self.results))
+        if not await self._loads_within(PATIENCE):
             tab, option = visit.find(visit.page) if visit.page else (None, 0)
             self._present(visit.views.get((tab.title, option)) if tab else None)
+            await self._loads_within(TYPE_AHEAD)
 
-    async def _load(self, results: Results) -> None:
+    async def _loads_within(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.loaded.wait(), seconds)
+        return self.loaded.is_set()
+
+    async def _load(self, results: Results) -> bool:
+        """Whether it was shown, which it is not if the reader has moved on."""
         asked, visit = self._asked, self.trail[-1]
         page, pane = await self._in_thread(partial(visit.load, results))
-        self.results = results
         if asked != self._asked:
-            return
+            return False
         tab, option = visit.find(page)
         visit.page, visit.tab = page, tab.title
         view = visit.views.get((tab.title, option))
@@ -133,10 +115,11 @@ class Browser(App[None]):
         else:
             if view:
                 view.remove()
-            visit.views[tab.title, option] = view = kind(pane)
+            visit.views[tab.title, option] = view = kind(pane, self.go_to)
             self._views.mount(view)
         self._present(view)
         self.loaded.set()
+        return True
 
     def _present(self, view: View[Any] | None) -> None:
         self.view = view
@@ -147,19 +130,27 @@ class Browser(App[None]):
         self.on_moved()
 
     async def _keep_fresh(self) -> None:
+        behind = False
         while True:
             await self.loaded.wait()
-            started, was_running = time.monotonic(), self.progress and self.progress.running
+            started, before = time.monotonic(), self.progress
             changed = await self._in_thread(self._watch_store.changed)
-            if changed or not self.progress or was_running or self.results.store.in_use():
-                try:
+            # While a run is going its clocks move, and its end may come with no write at all.
+            live = self.results.store.in_use() or bool(before and before.running)
+            if changed or live or not before:
+                with suppress(InfrastructureError):  # the page says what is wrong
                     self.progress = await self._in_thread(partial(progress, self.results.store))
-                except InfrastructureError:
-                    self.progress = None  # the page says what is wrong
-                if changed or was_running or (self.progress and self.progress.running):
-                    await self._load(replace(self.results) if changed else self.results)
                 self.on_moved()
+            if changed or live or behind:
+                results = replace(self.results) if changed else self.results
+                behind, self.results = not await self._load(results), results
             await asyncio.sleep(max(self._refresh_seconds, REST * (time.monotonic() - started)))
+
+    @property
+    def _choice(self) -> Choice | None:
+        visit = self.trail[-1]
+        choice = visit.find(visit.page)[0].choice if visit.page else None
+        return choice if choice and len(choice.options) > 1 else None
 
     def on_moved(self) -> None:
         """Brings the lines around the view up to date."""
@@ -167,10 +158,9 @@ class Browser(App[None]):
         titles = [Text(visit.page.title if visit.page else "…") for visit in self.trail]
         titles[-1].stylize("bold")
         self._crumbs.update(titles, status_line(self.progress))
-        choice = None
+        choice, label = self._choice, Text()
         if page := visit.page:
             tab, option = visit.find(page)
-            choice, label = tab.choice if tab.choice and len(tab.choice.options) > 1 else None, Text()
             if choice:
                 label = Text.assemble((f" {choice.name}: ", DIM), (f"{choice.options[option]} ", "bold"))
             self._tabs.update([tab.title for tab in page.tabs], page.tabs.index(tab), label)
@@ -179,10 +169,9 @@ class Browser(App[None]):
         self._keys.update(key_hints(view, choice, len(self.trail) > 1, self._prompt.display), position)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("seek", "turn") or len(self.screen_stack) == 1
-
-    async def on_opened(self, event: Opened) -> None:
-        await self.go_to(event.place)
+        if action == "choose":
+            return self._choice is not None and self._choice.key == str(parameters[0]).lower()
+        return action == "quit" or len(self.screen_stack) == 1  # the palette has keys of its own
 
     async def go_to(self, place: Place) -> None:
         self.trail.append(Visit(place))
@@ -207,18 +196,18 @@ class Browser(App[None]):
     async def action_turn(self, step: int) -> None:
         await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))
 
-    async def on_key(self, event: Key) -> None:
-        visit = self.trail[-1]
-        if visit.page and len(self.screen_stack) == 1:
-            tab, option = visit.find(visit.page)
-            if tab.choice and event.key.lower() == tab.choice.key:
-                step, options = 1 if event.key.islower() else -1, tab.choice.options
-                visit.chosen[tab.choice.key] = options[(option + step) % len(options)]
-                await self._go()
+    async def action_choose(self, letter: str) -> None:
+        if (visit := self.trail[-1]).page and (choice := self._choice):
+            option = visit.find(visit.page)[1] + (1 if letter.islower() else -1)
+            visit.chosen[choice.key] = choice.options[option % len(choice.options)]
+            await self._go()
 
     async def action_help(self) -> None:
         if self.view and (page := self.trail[-1].page) and page.title != "Help":
-            await self.go_to(help_page(self.view, self.BINDINGS, self.trail[-1].find(page)[0].choice))
+            await self.go_to(help_page(self.view, self.BINDINGS, self._choice))
+
+    def action_command_palette(self) -> None:
+        self.push_screen(CommandPalette(placeholder="Go to an entrant or a tab…"))
 
     def action_seek(self) -> None:
         if self.view and self.view.SEEKING:

@@ -30,10 +30,15 @@ class Axis:
 
 @dataclass(frozen=True)
 class Scale:
-    ticks: list[float]  # round values, of which the outer two hold all the data between them
+    low: float
+    high: float
+    ticks: list[float]  # round values
 
     @classmethod
-    def of(cls, values: Iterable[float], intervals: int = 4, whole: bool = False) -> "Scale":
+    def of(
+        cls, values: Iterable[float], intervals: int = 4, whole: bool = False, tight: bool = False
+    ) -> "Scale":
+        """It ends on ticks, or if `tight` where the values do."""
         known = list(values) or [0]
         low, high = min(known), max(known)
         if math.isclose(low, high, abs_tol=1e-9):
@@ -41,11 +46,13 @@ class Scale:
         rough = max((high - low) / max(intervals, 1), 1 if whole else 0)
         power = 10 ** math.floor(math.log10(rough))
         step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
-        return cls([n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)])
+        ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        within = [tick for tick in ticks if low <= tick <= high]
+        return cls(low, high, within) if tight and len(within) > 1 else cls(ticks[0], ticks[-1], ticks)
 
     def share(self, value: float) -> float:
         """How far along it a value lies, from 0 to 1."""
-        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return (value - self.low) / (self.high - self.low)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +74,11 @@ class Chart:
         x, y = axes.values()
         return cls(x, y, series)
 
-    def scales(self, across: int, up: int) -> tuple[Scale, Scale]:
+    def scales(self, across: int, up: int, tight: bool = False) -> tuple[Scale, Scale]:
         points = [point for lines in self.series.values() for line in lines for point in line]
         return (
-            Scale.of([*(x for x, _ in points), *self.x.include], across, self.x.whole),
-            Scale.of([*(y for _, y in points), *self.y.include], up, self.y.whole),
+            Scale.of([*(x for x, _ in points), *self.x.include], across, self.x.whole, tight),
+            Scale.of([*(y for _, y in points), *self.y.include], up, self.y.whole, tight),
         )
 
 

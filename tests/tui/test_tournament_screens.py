@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from textual.events import Key
 
 from arena.files import EXECUTABLE, File
 from arena.tournament.objective import Frame, find_objective
@@ -35,7 +36,7 @@ async def test_a_cell_of_the_matrix_opens_that_pairs_matches(stock, browse):
     stock.tournament()
     async with browse() as reader:
         await reader.press("2")
-        assert reader.line("2 bob") == "2 bob 0–0–2 1–0–0"
+        assert reader.line("0–0–2") == "2 bob 0–0–2 – 1–0–0"
         await reader.press("j", "enter")
         assert "bob v ada" in reader.text and "cy" not in reader.text and "1 of 2" in reader.text
 
@@ -61,6 +62,16 @@ async def test_a_few_keys_say_why_an_entrant_lost(stock, browse):
         assert "No games were played" in await reader.press("4")
         await reader.press("escape", "escape")
         assert "gomoku #3" in reader.line("▌")
+
+
+async def test_keys_typed_ahead_reach_the_screens_that_they_are_for(stock, browse, monkeypatch):
+    monkeypatch.setattr("tui.app.TYPE_AHEAD", 120)
+    stock.tournament()
+    async with browse() as reader:
+        for name in ("G", "enter", "j", "enter", "j", "enter", "2", "s"):
+            reader.app.post_message(Key(name, name if len(name) == 1 else None))
+        await reader.until("side: bob")
+        assert "cy » gomoku #3 » round 2" in reader.text
 
 
 async def test_a_transcript_folds_long_output_and_search_reaches_into_it(stock, browse):
@@ -154,7 +165,7 @@ async def test_the_filter_the_palette_the_mouse_and_the_help(stock, browse):
         await reader.press("escape", "colon", *"of cy")
         await reader.until("Matches of cy")
         await reader.press("enter")
-        await reader.until("Prizefight › cy")
+        await reader.until("Prizefight » cy")
 
 
 async def test_a_wide_matrix_scrolls_to_the_cursor_and_cuts_no_number(stock, browse):
@@ -163,5 +174,5 @@ async def test_a_wide_matrix_scrolls_to_the_cursor_and_cuts_no_number(stock, bro
         stock.finish(match, 0)
     async with browse() as reader:
         assert "13–0–0 $3.25" in reader.line("▌") and "me-00" in reader.line("▌")
-        assert "v 14" not in await reader.press("2")
-        assert "v 14" in await reader.press(*"l" * 13)
+        assert "14 a" not in await reader.press("2")
+        assert "14 a" in await reader.press(*"l" * 13)

@@ -21,12 +21,14 @@ from tui.text import plain
 from tui.wording import RESULTS
 
 STARTER = "starter"
-# Names that git acts on or that lead out of a checkout, in each spelling that some file system takes for them.
+# Names that git acts on or that lead out of a checkout, in each spelling that some file system accepts.
 RESERVED = re.compile(r"(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d|\.*)[. ]*(:.*)?", re.I | re.S)
 
 
 def find_match(results: Results, start: str) -> str:
-    found = sorted({id for id in results.stored_matches["match_id"] if id.startswith(start.lower())})
+    found: list[str] = sorted(
+        {id for id in results.stored_matches["match_id"] if id.startswith(start.lower())}
+    )
     if len(found) != 1:
         raise UserError(
             f"{len(found) or 'No'} matches have an id that starts with {start!r}. "

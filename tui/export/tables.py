@@ -24,7 +24,7 @@ TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
 
 
 def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str], list[str]]:
-    """Writes the tables that have rows, and the notes that go with them. Returns their names and the notes."""
+    """Writes the tables that have rows, with their notes. Returns the names and the notes."""
     notes = []
     if results.stored_matches.height:
         notes += [f"standings: {note}" for note in results.standings().notes] + [

@@ -9,7 +9,7 @@ from rich.text import Text
 from tui.charts import spend_chart
 from tui.columns import Row, earnings_columns, money
 from tui.results import Results
-from tui.screens.page import Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import reasons, task_page
 from tui.widgets.canvas import as_text, fit
 from tui.widgets.marks import ACCENT, DIM, MOODS, badge, gauge, ruler
@@ -52,19 +52,18 @@ def _floors(row: Row, width: int, height: int) -> list[Text]:
     """What takes no model at all: choosing among a manager task's proposals by a rule."""
     if not (total := row["manager_total_usd"]):
         return [Text("With no model, these tasks earn $0.00.", DIM)]
-    amounts = {row["entrant"]: row["manager_earned_usd"]} | {
-        name: row[column] for name, column in FLOORS.items()
-    }
+    amounts = [(row["entrant"], row["manager_earned_usd"], ACCENT)]
+    amounts += [(name, row[column], DIM) for name, column in FLOORS.items()]
     return [
         Text(f"Of the {money(total)} in manager tasks, against floors that need no model:", "bold"),
         *(
             Text.assemble(
                 fit(as_text(name), 22),
                 "  ",
-                gauge(usd / total, min(width - 40, 50), style=DIM if name in FLOORS else ACCENT),
+                gauge(usd / total, min(width - 40, 50), style=style),
                 f"  {money(usd):>12}",
             )
-            for name, usd in amounts.items()
+            for name, usd, style in amounts
         ),
     ]
 
@@ -79,7 +78,9 @@ def _spend(results: Results) -> Pane:
         "Net": lambda row: money(row["net_usd"]),
     }
     frame = earnings.table.with_row_index("number")
-    table = Table(frame, columns(cells), "entrant", _open, detail=lambda _, *size: plot(chart, *size))
+    table = Table(
+        frame, columns(cells), "entrant", _open, detail=lambda _, *size: plot(chart, *size), below=FOR_A_CHART
+    )
     return Pane(table, notes=earnings.notes)
 
 

@@ -1,6 +1,7 @@
 """An entrant's matches, and one match's rounds."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, partial
 
 import polars as pl
@@ -11,7 +12,7 @@ from tui.charts import Axis, Chart, round_dollars
 from tui.columns import Row, money
 from tui.queries.rounds import outcome, round_winners
 from tui.results import Results
-from tui.screens.page import Cell, Choice, Page, Pane, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
 from tui.screens.rounds import mishaps, round_page
 from tui.widgets.canvas import as_text, fit
 from tui.widgets.marks import BAD, DIM, badge, result_word, timeline
@@ -118,7 +119,7 @@ def match_page(match_id: str, results: Results, follow: int = 0) -> Page:
     return Page(f"{sides[0]['objective']} #{sides[0]['number']}", [tab])
 
 
-def _rounds(results: Results, sides: list[Row], follow: int, measure: int) -> Pane:
+def _rounds(results: Results, sides: Sequence[Row], follow: int, measure: int) -> Pane:
     match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
     rounds, (axis, value) = results.rounds(match_id), list(MEASURES.items())[measure]
     chart = Chart.of(rounds.with_columns(value=value), names, round=Axis("round", whole=True), value=axis)
@@ -156,6 +157,7 @@ def _rounds(results: Results, sides: list[Row], follow: int, measure: int) -> Pa
         lambda row: partial(round_page, match_id, row["round"], follow=follow),
         detail=lambda _, width, height: plot(chart, width, height),
         empty="It has not begun.",
+        below=FOR_A_CHART,
     )
     return Pane(
         table,

@@ -11,6 +11,7 @@ from tui.columns import Row
 from tui.results import Results
 
 Cell = Callable[[Row], str | Text]
+FOR_A_CHART = 0.65
 Place = Callable[[Results], "Page"]  # it is asked again whenever the results change
 
 
@@ -36,6 +37,7 @@ class Table:
     bar: Callable[[Row | None, int], Text] | None = None  # for a row or the heading, in the width left over
     detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # for the cursor's row, in the room below
     empty: str = "Nothing here yet."
+    below: float = 0.4  # the share of the height that is kept for the detail
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tui.columns import Row, standings_columns
 from tui.queries.history import ORDER_NOTE
 from tui.results import RECORD, Results
 from tui.screens.matches import entrant_page, objective_choice
-from tui.screens.page import Column, Pane, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Column, Pane, Tab, Table, columns
 from tui.widgets.canvas import as_text, fit
 from tui.widgets.marks import BAD, DIM, FAINT, GOOD, WARN, badge, interval, record_bar, ruler
 from tui.widgets.plot import plot
@@ -53,7 +53,7 @@ def _standings(results: Results, objective: str | None) -> Pane:
 
     def bar(row: Row | None, width: int) -> Text:
         if row is None:
-            return fit(ruler(f"{scale.ticks[0]:g}", f"{scale.ticks[-1]:g}", width), width)
+            return fit(ruler(f"{scale.low:g}", f"{scale.high:g}", width), width)
         return interval(scale, row["low"], row["mu"], row["high"], width)
 
     def detail(row: Row, width: int, height: int) -> list[Text]:
@@ -90,13 +90,13 @@ def _matrix(results: Results, objective: str | None) -> Pane:
 
     def cell(rival: str, row: Row) -> Text:
         if (record := records.get((row["entrant"], rival))) is None:
-            return Text("" if rival == row["entrant"] else "not met", FAINT)
+            return Text("–" if rival == row["entrant"] else "not met", FAINT)
         lead = record["wins"] - record["losses"]
         return Text(_record(record), GOOD if lead > 0 else BAD if lead < 0 else WARN)
 
     def against(number: int, rival: str) -> Column:
         return Column(
-            fit(as_text(rival), 18).plain.strip() if len(names) < 4 else f"v {number}",
+            f"{number} {rival}",
             partial(cell, rival),
             open=lambda row: partial(
                 entrant_page,
@@ -118,7 +118,7 @@ def _history(results: Results, objective: str | None) -> Pane:
     chart = history_chart(history, standings.table["entrant"].to_list())
     latest = history.group_by("entrant").agg(latest=pl.last("mu"))
     frame = standings.table.join(latest, on="entrant", maintain_order="left").with_row_index("number")
-    cells = {
+    cells: dict[str, Cell] = {
         "Entrant": lambda row: badge(row["number"], row["entrant"]),
         "Matches": lambda row: f"{row['matches']:,}",
         "After the last": lambda row: f"{row['latest']:.1f}",
@@ -130,5 +130,6 @@ def _history(results: Results, objective: str | None) -> Pane:
         lambda row: partial(entrant_page, row["entrant"], objective=objective),
         detail=lambda _, width, height: plot(chart, width, height),
         empty=UNFINISHED,
+        below=FOR_A_CHART,
     )
     return Pane(table, notes=[ORDER_NOTE, *standings.notes])

@@ -6,12 +6,13 @@ from itertools import zip_longest
 from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
+from textual.timer import Timer
 
 from tui.screens.page import Film, Pane
 from tui.widgets.canvas import as_text, fit, wrap
 from tui.widgets.marks import ACCENT, BAD, DIM, FAINT, INK, RAISED, colour, gauge
-from tui.widgets.view import View
+from tui.widgets.view import Opener, View, key
 
 CELLS = re.compile(r"[.*#a-hA-H]+")
 SPEEDS = (1, 2, 4, 8, 16, 32)  # frames a second
@@ -21,33 +22,32 @@ BRIGHT = "#ffffff"
 
 class BoardView(View[Film]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "play", "play/pause"),
-        Binding("right,l", "step(1)", "step"),
-        Binding("left,h", "step(-1)", "step back"),
-        Binding("plus,equals_sign", "speed(1)", "faster"),
-        Binding("minus", "speed(-1)", "slower"),
-        Binding("down,j", "pan(1)", "down a tall board", show=False),
-        Binding("up,k", "pan(-1)", "up a tall board", show=False),
+        key("space", "play", "play/pause"),
+        key("right,l", "step(1)", "step"),
+        key("left,h", "step(-1)", "step back"),
+        key("plus,equals_sign", "speed(1)", "faster"),
+        key("minus", "speed(-1)", "slower"),
+        key("down,j", "pan(1)", "down a tall board", show=False),
+        key("up,k", "pan(-1)", "up a tall board", show=False),
     ]
 
-    def __init__(self, pane: Pane) -> None:
-        super().__init__(pane)
+    def __init__(self, pane: Pane, go_to: Opener) -> None:
+        super().__init__(pane, go_to)
         self.playing, self.speed, self.page, self._pan = False, 8, 10, 0
+        self._timer: Timer | None = None
 
     @property
     def length(self) -> int:
         return len(self.body.frames)
-
-    def on_mount(self) -> None:
-        self._timer = self.set_interval(1 / self.speed, self._advance, pause=True)
 
     def on_hide(self) -> None:
         self._play(False)
 
     def _play(self, playing: bool) -> None:
         self.playing = playing
-        self._timer.stop()
-        self._timer = self.set_interval(1 / self.speed, self._advance, pause=not playing)
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_interval(1 / self.speed, self._advance) if playing else None
         self.redraw()
 
     def _advance(self) -> None:

@@ -35,9 +35,9 @@ class Line(Canvas):
 
 class Crumbs(Line):
     def left(self, width: int) -> Text:
-        parts = [fit(part, min(part.cell_len, max(width // 3, 10))) for part in self.parts]
+        parts = [*(fit(part, min(part.cell_len, width // 2)) for part in self.parts[:-1]), *self.parts[-1:]]
         for skipped in range(len(parts)):
-            text = Text.assemble((" › ", DIM)).join([*[Text("…", DIM)] * bool(skipped), *parts[skipped:]])
+            text = Text.assemble((" » ", DIM)).join([*[Text("…", DIM)] * bool(skipped), *parts[skipped:]])
             if text.cell_len <= width:
                 return text
         return Text().join(parts[-1:])

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.events import Click
 
 from tui.screens.page import Document, Pane
 from tui.widgets.canvas import as_text, breaks
 from tui.widgets.marks import ACCENT, DIM, INK, RAISED, WARN
-from tui.widgets.view import View
+from tui.widgets.view import Opener, View, key
 
 HEADING, FOLD = -1, 10**9  # the line numbers of a block's heading and of the mark that stands for the rest
 MARGIN = 3
@@ -28,22 +28,23 @@ class Spot(NamedTuple):
 
 class DocumentView(View[Document]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space", "fold", "fold"),
-        Binding("z", "fold_all", "fold all"),
-        Binding("n", "find(1)", "next"),
-        Binding("N", "find(-1)", "previous"),
-        Binding("right_square_bracket", "skip(1)", "to the next block", show=False),
-        Binding("left_square_bracket", "skip(-1)", "to the block before", show=False),
+        key("enter,space", "fold", "fold"),
+        key("z", "fold_all", "fold all"),
+        key("n", "find(1)", "next"),
+        key("N", "find(-1)", "previous"),
+        key("right_square_bracket", "skip(1)", "to the next block", show=False),
+        key("left_square_bracket", "skip(-1)", "to the block before", show=False),
     ]
     SEEKING = "search"
 
-    def __init__(self, pane: Pane) -> None:
-        super().__init__(pane)
+    def __init__(self, pane: Pane, go_to: Opener) -> None:
+        super().__init__(pane, go_to)
         self.spots: list[Spot] = []  # where each row begins
         self.hits: list[Spot] = []
-        self._hit, self._width = 0, 0
+        self._hit, self._width = 0, 75  # until it is first drawn
         self._open: dict[int, bool] = {}  # the blocks that the reader has folded or unfolded
         self._laid: dict[int, list[Spot]] = {}
+        self._lay_out(self._here)
 
     @property
     def length(self) -> int:

@@ -18,7 +18,7 @@ def plot(chart: Chart, width: int, height: int) -> list[Text]:
     width, rows = min(width, MAX_WIDTH), min(height, MAX_HEIGHT) - 3
     if rows < 2 or width < 30 or not any(chart.series.values()):
         return []
-    across, up = chart.scales(width // 10, rows // 2)
+    across, up = chart.scales(width // 10, max(rows // 2, min(rows - 1, 4)), tight=True)
     labels = {_dot(up, tick, rows, 4) // 4: chart.y.word(tick) for tick in up.ticks}
     margin = max(map(len, labels.values())) + 1
     columns = width - margin - 2
@@ -42,7 +42,8 @@ def plot(chart: Chart, width: int, height: int) -> list[Text]:
 
 
 def _dot(scale: Scale, value: float, cells: int, dots: int) -> int:
-    return round(scale.share(value) * (cells * dots - 1))
+    """The ends of the scale fall in the middle of their cells, where markers and labels stand."""
+    return round(scale.share(value) * (cells - 1) * dots) + (dots - 1) // 2
 
 
 def _cells(
@@ -59,7 +60,7 @@ def _cells(
                 x, y = round(x0 + (x1 - x0) * step / steps), round(y0 + (y1 - y0) * step / steps)
                 lit = ord(cells.get((x // 2, y // 4), (chr(BRAILLE),))[0])
                 cells[x // 2, y // 4] = chr(lit | DOTS[x % 2][y % 4]), colour(number)
-        for x, y in dots if chart.x.whole and across.ticks[-1] <= columns // 4 else dots[-1:]:
+        for x, y in dots if chart.x.whole and across.high <= columns // 4 else dots[-1:]:
             free = (column for column in range(columns) if (column, y // 4) not in markers)
             column = min(free, key=lambda column: abs(column - x // 2), default=x // 2)
             markers[column, y // 4] = marker(number), colour(number)

@@ -1,7 +1,7 @@
 """A pane on the screen: its lead, its body and its notes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import ClassVar, Generic, TypeVar, cast
 
 from rich.text import Text
@@ -14,34 +14,33 @@ from tui.widgets.canvas import Canvas, wrap
 from tui.widgets.marks import WARN
 
 Body = TypeVar("Body", Table, Document, Film)
+Opener = Callable[[Place], Awaitable[None]]
 FAR = 10**9
+# With priority a key is acted on before the next is read, so keys typed ahead reach the screen they are for.
+key = partial(Binding, priority=True)
 
 
 class Moved(Message):
     """The view's position or keys have changed."""
 
 
-@dataclass
-class Opened(Message):
-    place: Place
-
-
 class View(Canvas, Generic[Body], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "move(1)", "down", show=False),
-        Binding("up,k", "move(-1)", "up", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "a page down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "a page up", show=False),
-        Binding("home,g", f"move({-FAR})", "to the start", show=False),
-        Binding("end,G", f"move({FAR})", "to the end", show=False),
+        key("down,j", "move(1)", "down", show=False),
+        key("up,k", "move(-1)", "up", show=False),
+        key("pagedown,ctrl+d", "page(1)", "a page down", show=False),
+        key("pageup,ctrl+u", "page(-1)", "a page up", show=False),
+        key("home,g", f"move({-FAR})", "to the start", show=False),
+        key("end,G", f"move({FAR})", "to the end", show=False),
     ]
     SEEKING = ""  # what `/` does here, if anything
 
-    def __init__(self, pane: Pane) -> None:
+    def __init__(self, pane: Pane, go_to: Opener) -> None:
         super().__init__()
-        self.pane, self.sought = pane, ""
+        self.pane, self.go_to, self.sought = pane, go_to, ""
         self.cursor = self.top = 0
-        self.body_y, self.page = 0, 1  # where the body starts, and how many of its rows show
+        self.body_y = 0  # where the body starts
+        self.page = 1  # how many of its rows show
 
     @property
     def body(self) -> Body:
@@ -76,7 +75,8 @@ class View(Canvas, Generic[Body], can_focus=True):
         ]
         if len(notes) > (most := max(height // 3, 1)):
             notes[most - 1 :] = [Text("! There is more to note: press ? to read it all.", f"bold {WARN}")]
-        self.body_y, room = len(lead), max(height - len(lead) - len(notes), 1)
+        self.body_y = len(lead)
+        room = max(height - len(lead) - len(notes), 1)
         body = self.draw_body(width, room)[:room]
         return [*lead, *body, *[Text()] * (room - len(body)), *notes]
 
