@@ -1,9 +1,9 @@
 """Times the real `prizefight browse` on a pseudo-terminal, over 100,000 stored attempts and over 100.
 
-    python -m tests.benchmarks.browse FOLDER
+    python -m tests.benchmarks.browse FOLDER [RUNS]
 
-The stores are made in FOLDER the first time. Each figure is the median of five runs, from the key to the
-arrival of the text that it leads to.
+The stores are made in FOLDER the first time. Each figure is the median of the runs, from the key to the
+arrival of the text that it leads to. On a busy machine only the CPU times, and so the ratios, mean much.
 """
 
 import fcntl
@@ -28,8 +28,9 @@ from tests.tui.stock import Stock, entrant
 
 NAMES = [f"model-{number}" for number in range(8)]
 ROUNDS, CALLS = 15, 10  # of a match, and of an attempt
-RUNS, COLUMNS, LINES = 5, 200, 50
+COLUMNS, LINES = 200, 50
 STEPS = [  # what is done, its keys, and text that only its answer holds
+    ("the first screen", "", "chance of being the best"),
     ("down a row", "j", "2 of "),
     ("an entrant's matches", "\r", "Against"),
     ("down a row, with its causes", "j", "2 of "),
@@ -107,14 +108,21 @@ def fill(store, lineups, tasks):
     print(f"{store.folder}: {stored + len(rows[AttemptRow]):,} attempts", file=sys.stderr)
 
 
-def read_until(terminal, text, started):
-    """The seconds until anything was drawn, and until the text was."""
-    seen, first = b"", None
+def cpu_seconds(pid):
+    return (
+        sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    )
+
+
+def answer(terminal, pid, keys, text):
+    """The seconds until anything was drawn and until the text was, and the CPU time that the latter took."""
+    seen, first, started, cpu = b"", None, time.perf_counter(), cpu_seconds(pid)
+    os.write(terminal, keys.encode())
     while text.encode() not in seen:
-        assert select.select([terminal], [], [], 20)[0], f"{text!r} never came: {seen[-300:]!r}"
+        assert select.select([terminal], [], [], 60)[0], f"{text!r} never came: {seen[-300:]!r}"
         seen += os.read(terminal, 2**16)
         first = first or time.perf_counter()
-    took = first - started, time.perf_counter() - started
+    took = first - started, time.perf_counter() - started, cpu_seconds(pid) - cpu
     while select.select([terminal], [], [], 0.4)[0]:
         os.read(terminal, 2**16)
     return took
@@ -125,35 +133,28 @@ def tour(folder):
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", LINES, COLUMNS, 0, 0))
     environment = {**os.environ, "PRIZEFIGHT_DATA": str(folder), "TERM": "xterm-256color"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy is compiled
-    command, started = [sys.executable, "-P", "-m", "tui.cli", "browse"], time.perf_counter()
+    command = [sys.executable, "-P", "-m", "tui.cli", "browse"]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as browser:
         try:
-            took = {"the first screen": read_until(terminal, "chance of being the best", started)}
-            time.sleep(1)
-            for name, keys, text in STEPS:
-                started = time.perf_counter()
-                os.write(terminal, keys.encode())
-                took[name] = read_until(terminal, text, started)
+            return {name: answer(terminal, browser.pid, keys, text) for name, keys, text in STEPS}
         finally:
             browser.kill()
-    return took
 
 
-def main(folder):
+def main(folder, count=5):
     pairs = [(*pair, game) for game in ("battlesnake", "gomoku") for pair in combinations(NAMES, 2)]
     sizes = {"large": (pairs * 48, 2420), "small": ([pairs[0], pairs[0], pairs[28]], 5)}
     for size, contents in sizes.items():
         if not (folder / size).exists():
             fill(Store(folder / size), *contents)
-    runs = [{size: tour(folder / size) for size in sizes} for _ in range(RUNS)]
-    print(f"{'ms':30}{'answered':>10}{'complete':>10}{'with 100':>10}{'ratio':>7}")
+    runs = [{size: tour(folder / size) for size in sizes} for _ in range(count)]
+    print(f"{'ms':30}{'answered':>10}{'complete':>10}{'CPU':>10}{'with 100':>10}{'ratio':>7}")
     for name in filter(None, runs[0]["large"]):
-        first, large, small = (
-            1000 * median(run[size][name][part] for run in runs)
-            for size, part in (("large", 0), ("large", 1), ("small", 1))
+        (first, whole, cpu), (*_, small) = (
+            [1000 * median(run[size][name][part] for run in runs) for part in range(3)] for size in sizes
         )
-        print(f"{name:30}{first:10.0f}{large:10.0f}{small:10.0f}{large / small:7.1f}")
+        print(f"{name:30}{first:10.0f}{whole:10.0f}{cpu:10.0f}{small:10.0f}{cpu / small:7.1f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

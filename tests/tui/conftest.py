@@ -1,4 +1,5 @@
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import pytest
@@ -25,15 +26,19 @@ class Reader:
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)
-            await self.app.loaded.wait()
-        await self.app.loaded.wait()
+            await self._wait(self.app.loaded.is_set)
+        await self._wait(self.app.loaded.is_set)
         await self.pilot.pause()
         return self.text
 
     async def until(self, text):
-        async with asyncio.timeout(120):
-            while text not in self.text:
-                await asyncio.sleep(0.05)
+        await self._wait(lambda: text in self.text)
+
+    async def _wait(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert self.app.return_code is None and time.monotonic() < deadline, self.text
+            await asyncio.sleep(0.02)
 
 
 @pytest.fixture

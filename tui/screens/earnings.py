@@ -7,7 +7,7 @@ from payouts.earnings import By
 from rich.text import Text
 
 from tui.charts import spend_chart
-from tui.columns import Row, earnings_columns, money
+from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money
 from tui.results import Results
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import reasons, task_page
@@ -37,7 +37,7 @@ def _open(row: Row) -> Place:
 def _earnings(results: Results, by: By | None) -> Pane:
     earnings = results.earnings(by)
     frame = earnings.table.with_columns(key=pl.concat_str("entrant", *[by] if by else [], separator="\n"))
-    cells = columns(earnings_columns(frame.to_dicts(), by))
+    cells = columns(earnings_columns(frame.to_dicts(), by), TEXT_HEADINGS)
     return Pane(Table(frame, cells, "key", _open, _bar, _floors), notes=earnings.notes)
 
 

@@ -34,7 +34,7 @@ class Table:
     columns: Sequence[Column]
     key: str  # the frame's column by which the cursor keeps its row
     open: Callable[[Row], Place | None] | None = None
-    bar: Callable[[Row | None, int], Text] | None = None  # for a row or the heading, in the width left over
+    bar: Callable[[Row | None, int], Text] | None = None  # beside the entrant; the heading's if given no row
     detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # for the cursor's row, in the room below
     empty: str = "Nothing here yet."
     below: float = 0.4  # the share of the height that is kept for the detail

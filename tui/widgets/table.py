@@ -125,7 +125,7 @@ class TableView(View[Table]):
                 if here and self._cells and index == self._cells[self.cell]:
                     cell.stylize("reverse")
                 line += Text.assemble(cell, " " * GAP)
-                if index == 0 and table.bar and spare >= SHORTEST_BAR:
+                if table.bar and table.columns[index].heading == "Entrant" and spare >= SHORTEST_BAR:
                     line += Text.assemble(table.bar(row, spare), " " * GAP)
             line.truncate(width - 1, pad=True)
             line.append("»" if number is None and self._cut else " ", ACCENT)
@@ -157,7 +157,7 @@ class TableView(View[Table]):
         while self._span(widths) > room and (loose := [n for n in widths if widths[n] > least[n]]):
             widths[max(loose, key=widths.__getitem__)] -= 1
         self._cut = False
-        while self._span(widths) > width and len(widths) > 2:
+        while self._span(widths) > room and len(widths) > 2:
             self._cut = bool(widths.popitem())
         self._starts = {}
         return widths
