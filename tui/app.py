@@ -102,10 +102,10 @@ class Browser(App[None]):
         return self.loaded.is_set()
 
     async def _load(self, results: Results) -> bool:
-        """Whether it was shown, which it is not if the reader has moved on."""
+        """Whether it was shown, which it is not if the reader has moved on or quit."""
         asked, visit = self._asked, self.trail[-1]
         page, pane = await self._in_thread(partial(visit.load, results))
-        if asked != self._asked:
+        if asked != self._asked or not self._views.is_attached:
             return False
         tab, option = visit.find(page)
         visit.page, visit.tab = page, tab.title

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import polars as pl
-from payouts.earnings import By, Earnings, earnings, job_results, task_scores
 from sqlmodel import select
 
 from arena.errors import UserError, suggest
@@ -16,6 +15,7 @@ from arena.store.tables import JobRow
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
+from payouts.earnings import By, Earnings, earnings, job_results, task_scores
 from tui.queries.attempts import attempts
 from tui.queries.history import PLACE, rating_history
 from tui.queries.rounds import finishing_order, rounds

@@ -23,7 +23,7 @@ async def test_a_cell_opens_the_tests_the_brief_the_diff_and_the_transcript(stoc
     stock.payouts()
     async with browse() as reader:
         await reader.press("3")
-        assert reader.line("slow-report") == "slow-report $500.00 ✗ failed · ungraded"
+        assert reader.line("slow-report") == "slow-report $500 ✗ failed · ungraded"
         await reader.press("l", "enter")
         assert "Not paid. A test still fails." in reader.text and "assert 99 == 100" in reader.text
         assert reader.line("▌") == "▌test_rounding turn green ✗ failed"

@@ -71,7 +71,7 @@ async def test_keys_typed_ahead_reach_the_screens_that_they_are_for(stock, brows
         for name in ("G", "enter", "j", "enter", "j", "enter", "2", "s"):
             reader.app.post_message(Key(name, name if len(name) == 1 else None))
         await reader.until("side: bob")
-        assert "cy » gomoku #3 » round 2" in reader.text
+        assert "cy » gomoku #3 » round 2" in await reader.press()
 
 
 async def test_a_transcript_folds_long_output_and_search_reaches_into_it(stock, browse):
@@ -173,6 +173,8 @@ async def test_a_wide_matrix_scrolls_to_the_cursor_and_cuts_no_number(stock, bro
     for match in stock.schedule(*((names[0], name) for name in names[1:]), rounds=1):
         stock.finish(match, 0)
     async with browse() as reader:
-        assert "13–0–0 $3.25" in reader.line("▌") and "me-00" in reader.line("▌")
-        assert "14 a" not in await reader.press("2")
-        assert "14 a" in await reader.press(*"l" * 13)
+        assert "13–0–0 $3.25" in reader.line("▌") and "ame-00" in reader.line("▌")
+        await reader.press("2")
+        assert "14" not in reader.line("Entrant")
+        await reader.press(*"l" * 13)
+        assert "14" in reader.line("Entrant") and reader.line("▌").endswith("1–0–0")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
-from payouts.schedule import jobs_graded
 from sqlalchemy import String, cast
 from sqlmodel import Session, col, select
 
@@ -15,6 +14,7 @@ from arena.store.database import Store
 from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, VerdictRow, now
 from arena.tournament.schedule import rounds_played
 from arena.transcript import Event, Output, Prompt, Reply
+from payouts.schedule import jobs_graded
 from tui.columns import Row
 from tui.queries.attempts import attempts
 from tui.text import plain

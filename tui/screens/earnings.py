@@ -3,11 +3,11 @@
 from functools import cache, partial
 
 import polars as pl
-from payouts.earnings import By
 from rich.text import Text
 
+from payouts.earnings import By
 from tui.charts import spend_chart
-from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money
+from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money, whole
 from tui.results import Results
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import reasons, task_page
@@ -110,7 +110,7 @@ def _grid(results: Results) -> Pane:
 
     grid = [
         Column("Task", lambda row: row["task"], words=True),
-        Column("Price", lambda row: money(row["price_usd"])),
+        Column("Price", lambda row: whole(row["price_usd"])),
         *map(column, earnings.table["entrant"]),
     ]
     return Pane(Table(frame, grid, "task_id"), notes=earnings.notes)
@@ -124,7 +124,7 @@ def earner_page(name: str, results: Results) -> Page:
         cells: dict[str, Cell] = {
             "Task": lambda row: row["task"],
             "Kind": lambda row: row["kind"],
-            "Price": lambda row: money(row["price_usd"]),
+            "Price": lambda row: whole(row["price_usd"]),
             "Verdict": _score,
             "Spent": lambda row: money(row["spent_usd"]),
         }
@@ -135,6 +135,7 @@ def earner_page(name: str, results: Results) -> Page:
             "task_id",
             lambda row: partial(task_page, name, row["task_id"]),
             detail=lambda row, *_: why(row["task_id"]),
+            below=0.25,
         )
         return Pane(table, notes=results.earnings().notes)
 

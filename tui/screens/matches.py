@@ -19,11 +19,12 @@ from tui.widgets.marks import BAD, DIM, badge, result_word, timeline
 from tui.widgets.plot import plot
 from tui.wording import RESULTS, SHORT_ID, counted, last_line, stop_words
 
+# A round that only one side could play goes to it whole.
+WALKOVER = pl.col("result").replace_strict({"win": 1, "loss": 0}, default=None)
+GAMES_WON = pl.when(pl.col("games") > 0).then(pl.col("wins") / pl.col("games")).otherwise(WALKOVER)
 # What a match's chart can show, from the columns of `Results.rounds`.
 MEASURES = {
-    Axis("Games won", "{:.0%}".format, (0, 1)): pl.when(pl.col("games") > 0).then(
-        pl.col("wins") / pl.col("games")
-    ),
+    Axis("Games won", "{:.0%}".format, (0, 1)): GAMES_WON,
     Axis("Cost", round_dollars, (0,)): pl.col("cost_usd"),
     Axis("Steps", include=(0,), whole=True): pl.when(pl.col("stop").is_not_null()).then("steps"),
 }

@@ -1,17 +1,18 @@
 """One entrant at one task: the brief, what it handed in, and why that was or was not paid."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
 
 import polars as pl
-from payouts.verdict import load_verdict
 from rich.text import Text
 
 from arena.money import NANOS
 from arena.store.tables import TaskRow, VerdictRow
-from tui.columns import money
+from payouts.verdict import load_verdict
+from tui.columns import whole
 from tui.queries.tasks import Go, job_ids, load_go, verdicts
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
@@ -20,6 +21,7 @@ from tui.text import plain
 from tui.widgets.marks import BAD, DIM, GOOD, WARN
 from tui.wording import counted, stop_words
 
+WRAPPED = re.compile(r"(?<=.{70})\n(?=[A-Za-z(`\"])")
 TESTS = dict.fromkeys(("test", "outcome", "must", "message"), pl.String)
 TEST_CELLS: dict[str, Cell] = {
     "Test": lambda row: row["test"],
@@ -28,6 +30,13 @@ TEST_CELLS: dict[str, Cell] = {
         Text(f"✓ {row['outcome']}", GOOD) if row["outcome"] == "passed" else Text(f"✗ {row['outcome']}", BAD)
     ),
 }
+
+
+def _prose(text: str) -> list[str]:
+    """Joins lines that were wrapped for a wider screen, except between fences."""
+    parts = plain(text).split("```")
+    parts[::2] = [WRAPPED.sub(" ", part) for part in parts[::2]]
+    return lines_of("```".join(parts))
 
 
 def _ruling(verdict: VerdictRow | None) -> Text:
@@ -53,9 +62,9 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         return Tab(title, lambda option: pane(load_go(store, ids[option])), choice)
 
     def ruled(pane: Callable[[Go], Pane], go: Go) -> Pane:
-        facts = [name, f"{task.kind} task of {go.job.suite}", money(task.price_nanos / NANOS)]
+        facts = [name, f"{task.kind} task", whole(task.price_nanos / NANOS)]
         if (tried := go.attempt) and tried.stop:
-            facts.append(f"{stop_words(tried.stop)} after {counted(tried.steps, 'step')}")
+            facts.append(f"{counted(tried.steps, 'step')}, {stop_words(tried.stop)}")
         trouble = [Text(plain(go.job.trouble), WARN)] if go.job.trouble and not go.verdict else []
         notes = results.stored_jobs.filter(job_id=go.job.id)["note"].drop_nulls()
         return replace(
@@ -69,7 +78,7 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
             return diff(store, go.verdict.base_id, go.verdict.snapshot_id)
         return message("No files were graded, so there is no diff.")
 
-    brief = tab("Brief", lambda _: Pane(Document([Block(Text(task.name, "bold"), lines_of(task.brief))])))
+    brief = tab("Brief", lambda _: Pane(Document([Block(Text(task.name, "bold"), _prose(task.brief))])))
     said = tab("Transcript", lambda go: transcript(store, go.attempt.id if go.attempt else None))
     if task.kind == "manager":
         return Page(task.name, [tab("Proposals", partial(ruled, partial(_proposals, task))), brief, said])
@@ -89,7 +98,7 @@ def _proposals(task: TaskRow, go: Go) -> Pane:
                 ("  ◀ picked" if name == pick else "", GOOD if pick == task.answer else BAD),
                 ("  ✓ the right answer" if name == task.answer else "", GOOD),
             ),
-            lines_of(text),
+            _prose(text),
             folded=None if name in (pick, task.answer) else 2,
         )
         for name, text in sorted(task.proposals, key=lambda each: (each[0] != pick, each[0] != task.answer))

@@ -36,7 +36,7 @@ def wrap(texts: Iterable[Text], width: int) -> list[Text]:
 def fit(text: Text, width: int, right: bool = False) -> Text:
     """Exactly so wide. A long phrase loses its end, and a name its middle, as names differ at both ends."""
     if text.cell_len > width:
-        tail = text[-(width // 3) :] if width > 5 and text.plain.count(" ") < 3 else Text()
+        tail = text[-((width - 1) // 2) :] if width > 5 and text.plain.count(" ") < 3 else Text()
         text = text[:width]
         text.truncate(width - tail.cell_len - 1)
         text = Text.assemble(text, "…", tail)

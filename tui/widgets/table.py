@@ -11,11 +11,11 @@ from textual.events import Click
 from tui.columns import Row
 from tui.screens.page import Pane, Table
 from tui.widgets.canvas import as_text, fit, wrap
-from tui.widgets.marks import ACCENT, DIM, RAISED
+from tui.widgets.marks import ACCENT, DIM, INK, RAISED
 from tui.widgets.view import Opener, View, key
 
 GAP = 2
-NARROWEST, WIDEST = 12, 100  # a column of words
+NARROWEST, READABLE, WIDEST = 12, 18, 100  # a column of words
 NARROWEST_CELL = 7
 SHORTEST_BAR, LONGEST_BAR = 10, 70
 
@@ -123,7 +123,7 @@ class TableView(View[Table]):
                 self._starts[index] = line.cell_len
                 cell = fit(texts[index], size, right=not table.columns[index].words)
                 if here and self._cells and index == self._cells[self.cell]:
-                    cell.stylize("reverse")
+                    cell.stylize(f"{INK} on {ACCENT}")
                 line += Text.assemble(cell, " " * GAP)
                 if table.bar and table.columns[index].heading == "Entrant" and spare >= SHORTEST_BAR:
                     line += Text.assemble(table.bar(row, spare), " " * GAP)
@@ -142,7 +142,7 @@ class TableView(View[Table]):
     def _span(widths: dict[int, int]) -> int:
         return sum(widths.values()) + GAP * len(widths)
 
-    def _lay_out(self, width: int, headings: list[Text]) -> dict[int, int]:
+    def _lay_out(self, width: int, headings: list[Text], narrowest: int = NARROWEST) -> dict[int, int]:
         """The width of each column that shows. Words give way first, and then the columns at the right."""
         columns = self.body.columns
         widths, least = {}, {}
@@ -152,10 +152,12 @@ class TableView(View[Table]):
                 least[number] = max(self._widths[number], NARROWEST_CELL)
             elif columns[number].words:
                 widths[number] = min(widths[number], WIDEST)
-                least[number] = max(NARROWEST, width // 4 if self._cells else 0)
+                least[number] = READABLE if self._cells else narrowest
         room = width - (SHORTEST_BAR + GAP if self.body.bar else 0)
         while self._span(widths) > room and (loose := [n for n in widths if widths[n] > least[n]]):
             widths[max(loose, key=widths.__getitem__)] -= 1
+        if self._span(widths) > room and narrowest < READABLE:
+            return self._lay_out(width, headings, READABLE)  # it has to scroll anyway
         self._cut = False
         while self._span(widths) > room and len(widths) > 2:
             self._cut = bool(widths.popitem())

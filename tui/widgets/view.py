@@ -78,7 +78,7 @@ class View(Canvas, Generic[Body], can_focus=True):
         self.body_y = len(lead)
         room = max(height - len(lead) - len(notes), 1)
         body = self.draw_body(width, room)[:room]
-        return [*lead, *body, *[Text()] * (room - len(body)), *notes]
+        return [*lead, *body, *[Text()] * (len(body) < room), *notes]
 
     def window(self, rows: int) -> range:
         """The rows that show, which hold the cursor."""
