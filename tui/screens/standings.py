@@ -31,6 +31,10 @@ def _record(row: Row) -> str:
     return "–".join(str(row[result]) for result in RECORD)
 
 
+def _chance(share: float) -> str:
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def _breakdown(results: Results, objective: str | None) -> pl.DataFrame:
     """Each entrant's record on each objective, and then against each rival from the best down."""
     finished = results.matches(objective).drop_nulls("result")
@@ -68,7 +72,7 @@ def _standings(results: Results, objective: str | None) -> Pane:
             )
             for part in parts
         ]
-        chance = f"  {row['chance_best']:.0%} chance of being the best", DIM
+        chance = f"  {_chance(row['chance_best'])} chance of being the best", DIM
         return [Text.assemble((row["entrant"], "bold"), chance), *lines]
 
     table = Table(
