@@ -51,8 +51,8 @@ def _blocks(events: list[Event]) -> Iterator[Block]:
             case Output():
                 unanswered = unanswered[1:]
                 yield _command(event.command)
-                ending = "not run" if event.exit_code is None else f"exit {event.exit_code}"
-                heading = Text(f"{ending}  {duration(event.seconds)}", DIM if event.exit_code == 0 else BAD)
+                ending = "output" if event.exit_code is None else f"exit {event.exit_code}"
+                heading = Text(f"{ending}  {duration(event.seconds)}", BAD if event.exit_code else DIM)
                 yield Block(heading, lines_of(event.text), dim, folded=PREVIEW)
     yield from map(_command, unanswered)
 
