@@ -131,6 +131,8 @@ class Browser(App[None]):
 
     async def _keep_fresh(self) -> None:
         behind = False
+        await self.loaded.wait()
+        await asyncio.sleep(2 * PATIENCE)  # the first screen is drawn first
         while True:
             await self.loaded.wait()
             started, before = time.monotonic(), self.progress

@@ -24,6 +24,7 @@ def browse(
     force: Force = False,
 ) -> None:
     """Browse the results, or watch a run, in the terminal."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin, and the matrices are tiny
     # Imports make many objects and no garbage. Collecting among them would slow the start, and stall a key.
     gc.disable()
     from tui.app import Browser

@@ -14,7 +14,8 @@ OUTSIDE = re.compile(r"\s*(@font-face \{.*?\}|<!--.*?-->)", re.DOTALL)
 def picture(results: Results) -> str:
     async def take() -> str:
         async with (browser := Browser(results)).run_test(size=SIZE) as pilot:
-            await browser.loaded.wait()
+            while browser.progress is None and browser.return_code is None:
+                await pilot.pause(0.05)
             await pilot.pause()
             return browser.export_screenshot(title="prizefight browse", simplify=True)
 

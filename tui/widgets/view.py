@@ -13,7 +13,7 @@ from tui.screens.page import Document, Film, Pane, Place, Table
 from tui.widgets.canvas import Canvas, wrap
 from tui.widgets.marks import WARN
 
-Body = TypeVar("Body", Table, Document, Film)
+Body = TypeVar("Body", bound=Table | Document | Film)
 Opener = Callable[[Place], Awaitable[None]]
 FAR = 10**9
 # With priority a key is acted on before the next is read, so keys typed ahead reach the screen they are for.
@@ -78,7 +78,8 @@ class View(Canvas, Generic[Body], can_focus=True):
         self.body_y = len(lead)
         room = max(height - len(lead) - len(notes), 1)
         body = self.draw_body(width, room)[:room]
-        return [*lead, *body, *[Text()] * (len(body) < room), *notes]
+        gap = [Text()] if len(body) < room else []
+        return [*lead, *body, *gap, *notes]
 
     def window(self, rows: int) -> range:
         """The rows that show, which hold the cursor."""
