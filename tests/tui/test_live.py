@@ -41,7 +41,8 @@ async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse):
             assert "ada v bob gomoku #3, round 1" in reader.line("playing")
             assert "ada fix-rounding" in reader.line("grading")
             assert "I will spar first." in await reader.press("slash", *"working", "enter", "enter")
-            await reader.press("escape", "escape")
+            assert "1 step, $0.25" in await reader.press("escape")
+            await reader.press("escape")
             run.kill()
         await reader.until("No run is going")
         assert reader.text.count("left open") == 2

@@ -13,15 +13,13 @@ from tui.screens.matches import match_page
 from tui.screens.page import Cell, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import task_page
 from tui.widgets.marks import BAD, DIM, GOOD, WARN, gauge
-from tui.wording import duration
+from tui.wording import counted, duration
 
 STYLES = {"stuck": f"bold {BAD}", "failed": BAD, "left open": WARN}
 CELLS: dict[str, Cell] = {
     "State": lambda row: Text(row["state"], STYLES.get(row["state"], GOOD)),
     "Entrant": lambda row: row["entrant"],
     "Work": lambda row: row["work"],
-    "Steps": lambda row: "" if row["steps"] is None else str(row["steps"]),
-    "Cost": lambda row: money(row["cost_usd"]) if row["attempt_id"] else "",
     "Waited": lambda row: duration(row["waited"]),
     "Now": lambda row: row["doing"][:200],
 }
@@ -57,10 +55,16 @@ def live(results: Results) -> Pane:
         columns(CELLS, words=("Entrant", "Work", "Now")),
         "key",
         _open,
-        detail=lambda row, *_: [Text(f"{row['entrant']}: {row['work']}", "bold"), Text(row["doing"][:2000])],
+        detail=_detail,
         empty=" Nothing is under way, and nothing has failed.",
     )
     return Pane(table, lead)
+
+
+def _detail(row: Row, width: int, height: int) -> list[Text]:
+    so_far = f"  {counted(row['steps'], 'step')}, {money(row['cost_usd'])}" if row["attempt_id"] else ""
+    heading = Text.assemble((f"{row['entrant']}: {row['work']}", "bold"), (so_far, DIM))
+    return [heading, Text(row["doing"][:2000])]
 
 
 def _named(results: Results, frame: pl.DataFrame) -> pl.DataFrame:
