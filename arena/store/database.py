@@ -1,5 +1,6 @@
 """Opening the database, and the few ways in which it is read and written."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterable, Iterator
@@ -91,14 +92,24 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keeps a second run off the same results. The lock ends with the process, however that ends."""
-        with (self.folder / "run.lock").open("w") as lock:
+        with (self.folder / "run.lock").open("w") as lock, (self.folder / "run.alive").open("w") as sign:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UserError(
                     f"{self.folder}: another run is using it. Wait, or set PRIZEFIGHT_DATA to another folder."
                 ) from None
+            fcntl.lockf(sign, fcntl.LOCK_EX)  # unlike a flock, this kind can be tested without taking it
             yield
+
+    def in_use(self) -> bool:
+        """Whether another process is running on these results. It takes no lock."""
+        try:
+            with (self.folder / "run.alive").open() as sign:
+                os.lockf(sign.fileno(), os.F_TEST, 0)
+        except OSError as error:
+            return error.errno in (errno.EACCES, errno.EAGAIN)
+        return False
 
 
 def insert_new(session: Session, rows: Iterable[SQLModel]) -> None:

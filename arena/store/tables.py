@@ -104,11 +104,12 @@ class AttemptRow(SQLModel, table=True):
             sqlite_where=text("stop IS NOT NULL"),
             postgresql_where=text("stop IS NOT NULL"),
         ),
+        Index("attempts_of_a_side", "match_id", "entrant_id", "stop"),
     )
     id: int | None = Field(default=None, primary_key=True)
     work_id: str
     entrant_id: str = Field(foreign_key="entrant.id")
-    match_id: str | None = Field(default=None, foreign_key="match.id", index=True)
+    match_id: str | None = Field(default=None, foreign_key="match.id")
     round: int | None = None
     sandbox: str
     started_at: datetime = Field(default_factory=now)
@@ -135,8 +136,9 @@ class ChargeRow(SQLModel, table=True):
     """One model call."""
 
     __tablename__ = "charge"
+    __table_args__ = (Index("costs_of_an_attempt", "attempt_id", "nanos"),)  # sums need read nothing else
     id: int | None = Field(default=None, primary_key=True)
-    attempt_id: int = Field(foreign_key="attempt.id", index=True)
+    attempt_id: int = Field(foreign_key="attempt.id")
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
     input_tokens: int | None
     output_tokens: int | None

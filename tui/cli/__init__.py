@@ -6,7 +6,7 @@ import sys
 import typer
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import doctor, earnings, objectives, play, run, scorecard, standings, tasks
+from tui.cli import browse, doctor, earnings, export, objectives, play, report, run, scorecard, standings, tasks
 from tui.text import plain
 
 app = typer.Typer(
@@ -20,11 +20,13 @@ for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (play.play, standings.rate, earnings.grade),
+    (browse.browse, report.report),
     (objectives.objectives, objectives.health, objectives.hindsight),
 ):
     for command in commands:
         app.command()(command)
 app.add_typer(tasks.app, name="tasks")
+app.add_typer(export.export, name="export")
 
 
 def main() -> None:

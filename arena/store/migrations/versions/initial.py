@@ -187,7 +187,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_attempt_match_id"), "attempt", ["match_id"], unique=False)
+    op.create_index("attempts_of_a_side", "attempt", ["match_id", "entrant_id", "stop"], unique=False)
     op.create_index(
         "one_finished_attempt",
         "attempt",
@@ -254,7 +254,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_charge_attempt_id"), "charge", ["attempt_id"], unique=False)
+    op.create_index("costs_of_an_attempt", "charge", ["attempt_id", "nanos"], unique=False)
     op.create_table(
         "event",
         sa.Column("attempt_id", sa.Integer(), nullable=False),
