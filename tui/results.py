@@ -17,7 +17,7 @@ from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
 from payouts.earnings import By, Earnings, earnings, job_results, task_scores
 from tui.queries.attempts import attempts
-from tui.queries.history import PLACE, rating_history
+from tui.queries.history import rating_history
 from tui.queries.rounds import finishing_order, rounds
 
 T = TypeVar("T")
@@ -80,7 +80,7 @@ class Results:
 
     def head_to_head(self, objective: str | None = None) -> pl.DataFrame:
         """A row for each entrant and each rival that it has met, with its record against that rival."""
-        sides = self.matches(objective).drop_nulls("result").select("match_id", "entrant", place=PLACE)
+        sides = self.matches(objective).drop_nulls("result").select("match_id", "entrant", "place")
         pairs = sides.join(sides.rename({"entrant": "rival", "place": "theirs"}), on="match_id")
         lead = pl.col("theirs") - pl.col("place")
         return (

@@ -9,6 +9,7 @@ from tests.tui.stock import game
 from tui.screens.page import Film, Page, Pane, Tab
 
 pytestmark = pytest.mark.anyio
+TEXTS = {"frames": [["Case 1", "sorted 9 rows"]]}
 
 
 async def test_with_no_results_it_says_what_to_type(browse):
@@ -134,10 +135,23 @@ async def test_a_game_whose_objective_is_gone_shows_its_record(stock, browse):
         id, brief, starter = "gone", "", gomoku.starter
 
     [match] = stock.schedule(("ada", "bob"), rounds=1, objective=Gone("shrink-images", 1))
-    stock.play(match, 1, games=[replace(game(0), record={"scores": [3, 5]})])
+    stock.play(match, 1, games=[replace(game(0), record=r) for r in ({"scores": [3, 5]}, TEXTS)])
     async with browse() as reader:
         await reader.press("enter", "enter", "enter", "4", "enter")
         assert "not an installed game" in reader.text and "[3, 5]" in reader.text
+        assert "sorted 9 rows" in await reader.press("escape", "j", "enter") and "Case 1" in reader.text
+
+
+async def test_sides_that_share_first_place_draw_and_the_last_loses(stock, browse):
+    [match] = stock.schedule(("ada", "bob", "cy"), rounds=1)
+    stock.play(match, 1, games=[game(0, 3), game(1, 3)])
+    async with browse() as reader:
+        await reader.press("2")
+        assert reader.line("▌") == "▌1 ada – 0–1–0 1–0–0"
+        await reader.press("1", "G", "enter")
+        assert "lost 0–0 L" in reader.line("▌")
+        await reader.press("enter")
+        assert "D drew" in reader.line("ada") and "L lost" in reader.line("■ cy")
 
 
 async def test_a_match_of_three_shows_every_side(stock, browse):

@@ -6,7 +6,19 @@ import sys
 import typer
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import browse, doctor, earnings, export, objectives, play, report, run, scorecard, standings, tasks
+from tui.cli import (
+    browse,
+    doctor,
+    earnings,
+    export,
+    objectives,
+    play,
+    report,
+    run,
+    scorecard,
+    standings,
+    tasks,
+)
 from tui.text import plain
 
 app = typer.Typer(

@@ -11,7 +11,6 @@ ORDER_NOTE = (
     "This history rates one match at a time as they ended, so it depends on their order. "
     "The standings do not: quote those."
 )
-PLACE = (pl.col("result") == "loss").cast(pl.Int64)  # how many sides of a match finished ahead
 SCHEMA = {"match": pl.Int64, "match_id": pl.String, "entrant": pl.String, "mu": pl.Float64}
 
 
@@ -20,7 +19,7 @@ def rating_history(matches: pl.DataFrame, order: Sequence[str]) -> pl.DataFrame:
     import trueskill  # after `ratings`, which hushes the warning of its first import
 
     places = defaultdict[str, dict[str, int]](dict)
-    finished = matches.drop_nulls("result").select("match_id", "entrant", place=PLACE)
+    finished = matches.drop_nulls("result").select("match_id", "entrant", "place")
     for match_id, entrant, place in finished.iter_rows():
         places[match_id][entrant] = place
     ties = sum(len(match) - len(set(match.values())) for match in places.values())

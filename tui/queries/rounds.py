@@ -1,7 +1,9 @@
 """Rounds, side by side, and the order in which matches ended."""
 
+from collections.abc import Sequence
+
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import String, cast, select
 from sqlmodel import col
 
 from arena.store.database import Store
@@ -12,7 +14,7 @@ from tui.text import plain
 PLAYED = pl.Schema(
     {
         "match_id": pl.String,
-        **dict.fromkeys(("round", "side", "winner", "games", "wins", "draws", "forfeits"), pl.Int64),
+        **dict.fromkeys(("round", "side", "games", "wins", "draws", "forfeits"), pl.Int64),
         "significant": pl.Boolean,
         "invalid": pl.String,
     }
@@ -20,7 +22,12 @@ PLAYED = pl.Schema(
 OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
 
 
+def round_result(side: int, places: Sequence[int]) -> str:
+    return "loss" if places[side] else "win" if places.count(0) == 1 else "draw"
+
+
 def outcome(side: int, winner: int | None) -> str:
+    """Of a game."""
     return "draw" if winner is None else "win" if winner == side else "loss"
 
 
@@ -57,7 +64,7 @@ def _played(store: Store, match_id: str | None) -> pl.DataFrame:
                 **row._mapping,
                 "round": row.number,
                 "side": side,
-                "result": outcome(side, row.winner),
+                "result": round_result(side, row.places),
                 "games": sum(row.wins) + row.draws,
                 "wins": row.wins[side],
                 "forfeits": row.forfeits[side],
@@ -67,15 +74,19 @@ def _played(store: Store, match_id: str | None) -> pl.DataFrame:
             for side, reason in enumerate(row.invalid)
         ]
     schema = {**PLAYED, "result": pl.String()}
-    return pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema).drop("winner")
+    return pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema)
 
 
-def round_winners(store: Store, entrant_ids: list[str]) -> pl.DataFrame:
-    """For each match of these entrants, the side that won each round so far."""
+def round_places(store: Store, entrant_ids: list[str]) -> pl.DataFrame:
+    """For each match of these entrants, the sides' places in each round so far."""
     theirs = select(col(SideRow.match_id)).where(col(SideRow.entrant_id).in_(entrant_ids))
-    query = select(col(RoundRow.match_id), col(RoundRow.number), col(RoundRow.winner))
+    query = select(
+        col(RoundRow.match_id), col(RoundRow.number), cast(RoundRow.places, String).label("places")
+    )
     frame = store.frame(query.where(col(RoundRow.match_id).in_(theirs), col(RoundRow.number) > 0))
-    return frame.group_by("match_id").agg(winners=pl.col("winner").sort_by("number"))
+    return frame.group_by("match_id").agg(
+        pl.col("places").str.json_decode(pl.List(pl.Int64)).sort_by("number")
+    )
 
 
 def finishing_order(store: Store) -> list[str]:

@@ -10,7 +10,7 @@ from rich.text import Text
 from arena.money import NANOS
 from tui.charts import Axis, Chart, round_dollars
 from tui.columns import Row, money
-from tui.queries.rounds import outcome, round_winners
+from tui.queries.rounds import round_places, round_result
 from tui.results import Results
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
 from tui.screens.rounds import mishaps, round_page
@@ -65,7 +65,7 @@ def _matches(results: Results, name: str, objective: str | None, rival: str | No
             maintain_order="left",
         )
         .join(
-            round_winners(results.store, own["entrant_id"].unique().to_list()),
+            round_places(results.store, own["entrant_id"].unique().to_list()),
             on="match_id",
             how="left",
             maintain_order="left",
@@ -79,7 +79,7 @@ def _matches(results: Results, name: str, objective: str | None, rival: str | No
         "Result": lambda row: result_word(row["result"]),
         "Score": lambda row: f"{row['rounds_won']}–{row['theirs']}",
         "Rounds": lambda row: timeline(
-            [outcome(row["side"], w) for w in row["winners"] or ()], row["rounds"]
+            [round_result(row["side"], places) for places in row["places"] or ()], row["rounds"]
         ),
         "Cost": _cost,
     }

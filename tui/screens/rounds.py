@@ -8,8 +8,10 @@ from importlib.metadata import entry_points
 import polars as pl
 from rich.text import Text
 
+from arena.errors import UserError
 from arena.store.rounds import load_round
-from arena.tournament.objective import ENTRY_POINTS, Game, find_objective
+from arena.tournament.objective import ENTRY_POINTS, Frame, Game, find_objective
+from arena.tournament.replay import stored_frames
 from tui.columns import Row, money
 from tui.queries.rounds import objective_of, outcome
 from tui.results import Results
@@ -143,15 +145,25 @@ def _ending(game: Game, names: list[str]) -> Text:
     return Text.assemble(" ", (result, "bold"), (f": {last_line(game.ending)}", DIM))
 
 
+def _frames(name: str, id: str, game: Game) -> list[Frame]:
+    """A folder's code is never run just to look at results."""
+    if isinstance(game.record, dict) and game.record.get("frames"):
+        return stored_frames(game.record)
+    if name not in entry_points(group=ENTRY_POINTS).names and not name.startswith("openspiel:"):
+        raise UserError(f"{name} is not an installed game.")
+    if (objective := find_objective(name)).id != id:
+        raise UserError(f"{name} has changed since this game.")
+    if not (frames := objective.replay(game.record)):
+        raise UserError(f"{name} draws no board.")
+    return frames
+
+
 def _replay(name: str, id: str, game: Game, names: list[str]) -> Pane:
-    why = f"{name} is not an installed game"  # a folder's code is never run just to look at results
-    if name in entry_points(group=ENTRY_POINTS).names:
-        objective = find_objective(name)
-        if objective.id == id and (frames := objective.replay(game.record)):
-            film = Film(frames, [names[side] for side in game.seats], game.seats)
-            return Pane(film, [_ending(game, names)])
-        why = f"{name} draws no board" if objective.id == id else f"{name} has changed since this game"
-    return Pane(_record(game, names), [_ending(game, names), Text(f" {why}, so this is its record.", DIM)])
+    try:
+        film = Film(_frames(name, id, game), [names[side] for side in game.seats], game.seats)
+    except UserError as why:
+        return Pane(_record(game, names), [_ending(game, names), Text(f" {why} This is its record.", DIM)])
+    return Pane(film, [_ending(game, names)])
 
 
 def _record(game: Game, names: list[str]) -> Document:

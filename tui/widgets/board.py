@@ -1,6 +1,5 @@
 """A game, frame by frame."""
 
-import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import ClassVar
@@ -14,7 +13,6 @@ from tui.widgets.canvas import as_text, fit, wrap
 from tui.widgets.marks import ACCENT, BAD, DIM, FAINT, INK, RAISED, colour, gauge
 from tui.widgets.view import Opener, View, key
 
-CELLS = re.compile(r"[.*#a-hA-H]+")
 SPEEDS = (1, 2, 4, 8, 16, 32)  # frames a second
 PANEL = 26  # the least width beside the board
 BRIGHT = "#ffffff"
@@ -75,10 +73,10 @@ class BoardView(View[Film]):
 
     def draw_body(self, width: int, height: int) -> Sequence[Text]:
         frame = self.body.frames[self.cursor]
-        if len(set(map(len, frame.rows))) == 1 and all(map(CELLS.fullmatch, frame.rows)):
+        if frame.grid:
             board = self._board(frame.rows, width - PANEL - 3, height)
         else:
-            board = wrap(map(Text, frame.rows), width - PANEL - 3)
+            board = wrap((Text(row.expandtabs(4)) for row in frame.rows), width - PANEL - 3)
         self._pan = min(self._pan, max(len(board) - height, 0))
         left = max((line.cell_len for line in board), default=0)
         room = max(width - left - 3, 1)
