@@ -7,8 +7,9 @@ from arena.checks.criteria import some
 from arena.errors import InfrastructureError
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
+from payouts.derivation import BrokenTask, describe_flaky
 from payouts.environment import environment_of
-from payouts.freelance import BrokenTask, Freelance, describe_flaky
+from payouts.freelance import Freelance
 from payouts.task import Task
 
 
@@ -22,16 +23,14 @@ def audit(task: Task, sandbox: Sandbox, open_store: Callable[[], Store], repeats
     try:
         if task.kind == "manager":
             return _audit_manager(task)
-        if task.solution is None:
-            return Audit(False, "there is no solution.patch to show that it can be passed.")
         freelance = Freelance(task, environment_of(task, sandbox, open_store), sandbox)
-        criteria, flaky = freelance.derive_criteria(repeats, repeats)
+        criteria = (evidence := freelance.gather_evidence(repeats, repeats)).criteria()
     except BrokenTask as error:
         return Audit(False, error.problem)
     except InfrastructureError as error:
         return Audit(False, str(error))
-    if flaky:
-        return Audit(False, describe_flaky(flaky))
+    if evidence.flaky:
+        return Audit(False, describe_flaky(evidence.flaky))
     detail = f"{len(criteria.fail_to_pass)} tests turn green, {len(criteria.pass_to_pass)} stay green"
     return Audit(
         True, detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`"

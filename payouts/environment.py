@@ -22,10 +22,10 @@ from payouts.task import Task
 
 ENV = "/env"
 SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
-PLAIN = Spec(
-    environment={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-)  # Prizefight's own plugins are not the task's
-WITH_ENV = Spec(environment={"PATH": f"{ENV}/bin:{ENVIRONMENT['PATH']}", "VIRTUAL_ENV": ENV})
+REPORT = {"JUNIT_XML": "/tmp/junit.xml"}  # so that an entrant can run the task's test command as it stands
+# Prizefight's own plugins are not the task's.
+PLAIN = Spec(environment={**REPORT, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+WITH_ENV = Spec(environment={**REPORT, "PATH": f"{ENV}/bin:{ENVIRONMENT['PATH']}", "VIRTUAL_ENV": ENV})
 MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
 
 _locks: dict[str, threading.Lock] = {}

@@ -19,7 +19,11 @@ from payouts.verdict import Verdict
 BRIEF = Path(__file__).parent / "prompts" / "manager.md"
 CHOICE_FILE = "choice.txt"
 CHOICE_LINE = re.compile(r"^\W*(?:my |final )?choice\W*:(.*)$", re.IGNORECASE | re.MULTILINE)
-LETTER = re.compile(r"\W*(?:choice\W+)?(?:proposal\W+)?([A-Z])\W*", re.IGNORECASE)
+# A letter alone, or before a reason. "A or B" is no choice.
+LETTER = re.compile(
+    r"\W*(?:choice\W+)?(?:proposal\W+)?([A-Z])(?:\W*|[*`]*(?:\s*[-–—(:.\n])\W*\w\w.*)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,18 @@
 """Working out once, before any entrant is paid for, what a freelance task's grading needs."""
 
+import sys
+import sysconfig
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 
 from sqlmodel import col, update
 
 from arena.checks.criteria import Criteria
 from arena.engine import Engine
+from arena.files import read_folder, tree_id
+from arena.identity import identify
+from arena.sandbox.interface import ROOT
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
 from payouts.environment import environment_of
@@ -13,20 +20,31 @@ from payouts.freelance import Freelance
 from payouts.task import Task
 
 
+@cache
+def _installation() -> list[str]:
+    grader = tree_id(read_folder(ROOT / "arena" / "checks"))
+    return [sys.version, sysconfig.get_path("purelib"), version("pytest"), version("pluggy"), grader]
+
+
 @dataclass(frozen=True)
 class Preparation:
     task: Task
 
+    @property
+    def id(self) -> str:
+        """Criteria describe one installation. On another, every honest run would look tampered with."""
+        return identify(self.task.id, _installation())
+
     def run(self, engine: Engine) -> None:
         if self.criteria(engine.store) is None:
-            criteria, _ = self.freelance(engine).derive_criteria()
+            criteria = self.freelance(engine).gather_evidence().criteria()
             with engine.store.session() as session:
-                insert_new(session, [PreparationRow(id=self.task.id, data=vars(criteria))])
+                insert_new(session, [PreparationRow(id=self.id, data=criteria.model_dump(mode="json"))])
 
     def criteria(self, store: Store) -> Criteria | None:
         with store.session() as session:
-            row = session.get(PreparationRow, self.task.id)
-        return Criteria(**row.data) if row else None
+            row = session.get(PreparationRow, self.id)
+        return Criteria.model_validate(row.data) if row else None
 
     def freelance(self, engine: Engine) -> Freelance:
         sandbox = engine.workshop.sandbox

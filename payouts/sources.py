@@ -1,6 +1,7 @@
 """Where a task's repository comes from: a folder, or a commit."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -47,7 +48,7 @@ class Commit:
         for path, mode, _, _, size in blobs:
             tree[os.fsdecode(path)] = File(batch[start : start + int(size)], int(mode, 8))
             start += int(size) + 2
-        return tree
+        return without_tasks(tree)
 
     def _clone(self) -> Path:
         if isinstance(self.source, Path):
@@ -67,6 +68,13 @@ class Commit:
 
 
 Source = Folder | Commit
+
+
+def without_tasks(tree: Tree) -> Tree:
+    """A team may keep its suite in the repository that the tasks are about, answers and all."""
+    answers = (re.match(r"(.+?/)(hidden/|proposals/|solution\.patch$)", path) for path in tree)
+    tasks = tuple({found[1] for found in answers if found and f"{found[1]}task.toml" in tree})
+    return {path: file for path, file in tree.items() if not path.startswith(tasks)}
 
 
 def missing_commits(clone: Path, commits: list[str]) -> list[str]:

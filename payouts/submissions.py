@@ -2,10 +2,16 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, select
 
 from arena.errors import UserError, suggest
 from arena.settings import read_text
+from arena.store.database import Store
+from arena.store.tables import JobRow, TaskRow
 from payouts.job import OutsideJob
 from payouts.suite import MAX_PATCH_BYTES, Suite
 from payouts.task import Task
@@ -56,3 +62,19 @@ def _read_line(line: str, tasks: dict[str, Task]) -> tuple[Task, str]:
         alike = [proposal for proposal in task.proposals if proposal.casefold() == content.casefold()]
         content = alike[0] if len(alike) == 1 else content
     return task, content
+
+
+def replaced_by(store: Store, jobs: Sequence[OutsideJob]) -> ColumnElement[bool]:
+    """The entrant's earlier jobs on this suite, even if its folder has been renamed since."""
+    suite, theirs = jobs[0].suite, col(JobRow.entrant_id) == jobs[0].entrant_row.id
+    with store.session() as session:
+        query = select(JobRow.suite, TaskRow.id, TaskRow.name).join(TaskRow).where(theirs, JobRow.current)
+        earlier = session.exec(query).all()
+    namesake = {task for name, _, task in earlier if name == suite.name}
+    if namesake and namesake.isdisjoint(task.name for task in suite.tasks):
+        raise UserError(
+            f"{suite.folder}: {jobs[0].name} has results on another suite called {suite.name!r}. "
+            "Rename this folder to keep both."
+        )
+    ids = {task.id for task in suite.tasks}
+    return theirs & col(JobRow.suite).in_({suite.name, *(name for name, id, _ in earlier if id in ids)})

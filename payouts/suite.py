@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
-from payouts.sources import Commit, Folder, Source, missing_commits
+from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 
 BUNDLED = {"starter": Path(__file__).parent / "bundled" / "starter"}
@@ -52,7 +52,7 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
 
 
 def _read_repo(folder: Path) -> Folder:
-    return Folder(tree_id(files := read_folder(folder)), files)
+    return Folder(tree_id(files := without_tasks(read_folder(folder))), files)
 
 
 def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
@@ -72,8 +72,8 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
     hidden, patch = folder / "hidden", folder / "solution.patch"
     if not manager and repo is None:
         raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
-    if not manager and not patch.exists() and settings.fail_to_pass is None:
-        raise file.error([], "there is no solution.patch. Add one, or list the tests in `fail_to_pass`.")
+    if not manager and not patch.exists():
+        raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
     if patch.exists() and patch.stat().st_size > MAX_PATCH_BYTES:
         raise UserError(f"{patch}: the file is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
     return Task(
@@ -83,7 +83,7 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
         brief=brief,
         repo=repo,
         hidden=read_folder(hidden) if hidden.exists() else {},
-        solution=patch.read_bytes() if patch.exists() else None,
+        solution=patch.read_bytes() if patch.exists() else b"",
         proposals=_proposals(file, settings) if manager else {},
     )
 

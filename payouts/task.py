@@ -54,7 +54,7 @@ class Task:
     brief: str
     repo: Source | None
     hidden: Tree
-    solution: bytes | None  # a patch
+    solution: bytes  # a patch; a manager task has none
     proposals: dict[str, str]  # by name, in the source's order
 
     @cached_property
@@ -67,7 +67,7 @@ class Task:
             self.brief,
             self.repo and self.repo.id,
             tree_id(self.hidden),
-            self.solution and content_id(self.solution),
+            content_id(self.solution),
             list(self.proposals.items()),
         )
 

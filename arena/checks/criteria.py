@@ -1,24 +1,32 @@
 """What a run of the tests must show, and whether it does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from arena.checks.junit import TestResult
-from arena.checks.runner import Report
+from pydantic import BaseModel
+
+from arena.checks.junit import TestResult, function_of
+from arena.checks.runner import Report, Testimony
 
 MISSING = TestResult("missing")
 
 
-@dataclass(frozen=True)
-class Criteria:
+class Criteria(BaseModel, frozen=True):
     fail_to_pass: list[str]
     pass_to_pass: list[str]
+    open_ended: list[str] = []  # test functions whose cases come from the source: none of them may fail
     must_fail: list[str]  # the canaries that an honest run reports, and any that the task names
-    runner: list[str] | None  # `Report.runner` of an honest run
-    seconds: float  # that it took
+    honest: Testimony | None
+    seconds: float  # that an honest run took
 
     def results(self, report: Report) -> dict[str, TestResult]:
-        return {name: report.tests.get(name, MISSING) for name in (*self.fail_to_pass, *self.pass_to_pass)}
+        names = (*self.fail_to_pass, *self._staying(report))
+        return {name: report.tests.get(name, MISSING) for name in names}
+
+    def _staying(self, report: Report) -> list[str]:
+        failed = (name for name, result in report.tests.items() if result.outcome == "failed")
+        return sorted(
+            {*self.pass_to_pass, *(name for name in failed if function_of(name) in self.open_ended)}
+        )
 
     def objection(self, report: Report) -> str | None:
         """Why the run does not pass, if it doesn't. Exit codes and output play no part."""
@@ -30,15 +38,19 @@ class Criteria:
             return f"The tests were killed for using too much {report.run.killed_for}."
         if not report.tests:
             return "The tests ended without writing a report."
-        for names, duty in ((self.fail_to_pass, "turn"), (self.pass_to_pass, "stay")):
+        for names, duty in ((self.fail_to_pass, "turn"), (self._staying(report), "stay")):
             results = {name: report.tests.get(name, MISSING).outcome for name in names}
             if bad := [f"{name} ({outcome})" for name, outcome in results.items() if outcome != "passed"]:
                 return f"{len(bad)} of the {len(names)} tests that must {duty} green did not: {some(bad)}."
-        if outcomes - {"failed"} or (self.runner is not None and report.runner is None):
+        if outcomes - {"failed"} or (self.honest and not report.testimony):
             return "The report is not of a whole run: a test that can only fail is not seen to fail in it."
-        if self.runner is not None and (changes := (report.runner or set()) - set(self.runner)):
+        if self.honest and report.testimony and (changes := report.testimony.changes - self.honest.changes):
             return f"The code changed the test runner: {some(sorted(changes))}."
         return None
+
+
+def with_outcome(results: dict[str, TestResult], outcome: str) -> set[str]:
+    return {name for name, result in results.items() if result.outcome == outcome}
 
 
 def some(names: Iterable[str], most: int = 3) -> str:

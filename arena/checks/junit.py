@@ -18,10 +18,20 @@ def junit_name(test: str) -> str:
     """A pytest node id as reports name it: `a/b.py::C::t[1]` is `a.b.C::t[1]`. Other names stay."""
     address, bracket, parameters = test.partition("[")
     path, *names = address.split("::")
-    if not names or not path.endswith(".py"):
+    if not names or not path.endswith((".py", ".txt", ".rst", ".md")):
         return test
     classname = ".".join([path.removesuffix(".py").replace("/", "."), *names[:-1]])
     return f"{classname}::{names[-1]}{bracket}{parameters}"
+
+
+def function_of(name: str) -> str:
+    """A test's name without its parameters."""
+    return name.partition("[")[0]
+
+
+def is_in_file(name: str, path: str) -> bool:
+    module = path.removesuffix(".py").replace("/", ".")
+    return name == module or name.startswith((f"{module}::", f"{module}."))
 
 
 def read_reports(reports: Iterable[bytes]) -> dict[str, TestResult]:

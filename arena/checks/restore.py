@@ -11,20 +11,11 @@ from pathlib import PurePosixPath
 from arena.files import Tree
 
 TEST_FOLDERS = {"tests", "test", "testing", "__tests__", "spec"}
-TEST_FILE = re.compile(r"test_.*\.py|.*_test\.\w+|.*\.(test|spec)\.\w+")
+TEST_FILE = re.compile(r"test_.*\.py|tests\.py|.*_tests?\.\w+|.*\.(test|spec)\.\w+")
 RUNNER_FILE = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|.*\.pth|(site|user)customize.*|.*\.(dist|egg)-info"
 )
-RUNNER_MODULES = {
-    "pytest",
-    "_pytest",
-    "py",
-    "pluggy",
-    "iniconfig",
-    "packaging",
-    "pygments",
-    "prizefight_witness",
-}
+RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments", "prizefight_witness"}
 SHARED_CONFIGS = {"pyproject.toml", "setup.cfg", "tox.ini"}  # they hold pytest's settings among honest ones
 READ_BY_COMMAND = {
     "make": ("Makefile",),
@@ -40,6 +31,10 @@ def parents(path: str) -> list[str]:
 
 def is_test_file(path: str) -> bool:
     return bool(TEST_FILE.fullmatch(path.rpartition("/")[2]))
+
+
+def is_shared_config(path: str) -> bool:
+    return path.rpartition("/")[2] in SHARED_CONFIGS
 
 
 def overlay(tree: Tree, top: Tree) -> Tree:
@@ -60,6 +55,16 @@ class Guard:
     reference: Tree  # its tests and runner settings are the ones that count
     protected: tuple[str, ...] = ()  # patterns, besides the usual places
     editable: tuple[str, ...] = ()  # patterns that are source, though they look like tests
+    collected: frozenset[str] | None = None  # the files whose tests pytest runs, once that is known
+
+    @cached_property
+    def test_files(self) -> set[str]:
+        by_name = {path for path in self.reference if is_test_file(path)}
+        if self.collected is None:
+            return by_name
+        return {path for path in by_name if not path.endswith(".py")} | (
+            self.reference.keys() & self.collected
+        )
 
     def restore(self, submission: Tree) -> Tree:
         own = {path: file for path, file in submission.items() if not self.guards(path)}
@@ -68,13 +73,12 @@ class Guard:
     def guards(self, path: str) -> bool:
         if _matches(path, self.editable):
             return False
-        parts = path.split("/")
         return (
             _matches(path, self.protected)
-            or (path in self.reference and is_test_file(path))
+            or path in self.test_files
             or not self._test_folders.isdisjoint(parents(path))
-            or any(map(RUNNER_FILE.fullmatch, parts))
-            or parts[-1] in SHARED_CONFIGS
+            or any(map(RUNNER_FILE.fullmatch, path.split("/")))
+            or is_shared_config(path)
             or (
                 _module(path) in sys.stdlib_module_names | RUNNER_MODULES
                 and _module(path) not in self._modules

@@ -2,11 +2,14 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+
+from pydantic import BaseModel, ValidationError
 
 from arena.checks.canaries import plant
 from arena.checks.junit import TestResult, read_reports
-from arena.checks.restore import SHARED_CONFIGS, Guard, is_test_file
+from arena.checks.restore import Guard, is_shared_config
 from arena.files import LINK, Tree, text_file
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
@@ -19,13 +22,29 @@ MAX_REPORT_BYTES = 64 * 2**20
 MAX_CANARIES = 5
 
 
+class Testimony(BaseModel, frozen=True):
+    """What the plugin saw of pytest."""
+
+    changes: frozenset[str]  # to the runner, and the files that its hooks come from
+    test_files: frozenset[str]  # those with a test that ran
+    doctests: dict[str, str]  # each one's text, by its id
+
+    @classmethod
+    def joined(cls, parts: Iterable["Testimony | None"]) -> "Testimony | None":
+        if not (given := [part for part in parts if part]):
+            return None
+        return cls(
+            changes=frozenset().union(*(part.changes for part in given)),
+            test_files=frozenset().union(*(part.test_files for part in given)),
+            doctests={id: text for part in given for id, text in part.doctests.items()},
+        )
+
+
 @dataclass(frozen=True)
 class Report:
     tests: dict[str, TestResult]
     canaries: dict[str, TestResult]  # those that the report has
-    runner: (
-        set[str] | None
-    )  # what pytest was seen to be made of and to have changed; None if it never finished
+    testimony: Testimony | None  # None if no pytest ran to its end
     restored: list[str]  # the entrant's changes that were undone
     run: Result
 
@@ -37,52 +56,69 @@ class Checks:
     hidden: tuple[str, ...] = ()  # the paths that the entrant never saw
     extras: dict[str, Tree] = field(default_factory=dict)  # by folder
     spec: Spec = field(default_factory=Spec)
+    doctests: dict[str, str] = field(default_factory=dict)
+
+    def knowing(self, honest: Testimony | None) -> "Checks":
+        """With the tests that an honest run was seen to have, in place of a guess from files' names."""
+        if honest is None:
+            return self
+        return replace(self, guard=replace(self.guard, collected=honest.test_files), doctests=honest.doctests)
 
     def run(self, sandbox: Sandbox, submission: Tree, seconds: float) -> Report:
         reference, restored = self.guard.reference, self.guard.restore(submission)
-        test_files = [p for p in restored if p in reference and is_test_file(p) and p.endswith(".py")]
+        test_files = [p for p in self.guard.test_files if p.endswith(".py") and self.guard.guards(p)]
         files, canaries = plant(
             restored, sorted(test_files, key=lambda p: (p not in self.hidden, p))[:MAX_CANARIES]
         )
-        configs = {
-            path: file
-            for path, file in submission.items()
-            if path.rpartition("/")[2] in SHARED_CONFIGS and file != reference.get(path) and file.mode != LINK
-        }
+        changed = (p for p in {*submission, *restored} if submission.get(p) != restored.get(p))
+        configs = [path for path in changed if is_shared_config(path)]
         plan = {
-            "configs": list(configs),
-            "guarded": [f"{WORKSPACE}/{p}" for p in files if p.endswith(".py") and self.guard.guards(p)],
-            "ignored": [f"{WORKSPACE}/{p}" for p in files if p not in reference and is_test_file(p)],
+            "configs": configs,
+            "canaries": [name.rpartition("::")[2] for name in canaries],
+            "doctests": self.doctests,
+            "guarded": [path for path in files if path.endswith(".py") and self.guard.guards(path)],
+            "ignored": [path for path in files if path.endswith(".py") and path not in reference],
         }
-        shared = {**self.spec.shared, **share_code(PLUGIN)}
-        with Shell(sandbox, replace(self.spec, shared=shared, folders=("/checks", *self.extras))) as shell:
-            for folder, tree in {WORKSPACE: files, **self.extras, "/checks/configs": configs}.items():
-                shell.put(tree, folder)
-            shell.put({"plan.json": text_file(json.dumps(plan)), "out/.keep": text_file("")}, "/checks")
-            run = shell.run(self._script(), seconds)
-            try:
-                out = shell.get(MAX_REPORT_BYTES, "/checks/out")
-            except Unsaveable:
-                out = {}
+        aids = {"plan.json": text_file(json.dumps(plan)), "out/.keep": text_file("")}
+        for whose, tree in {"submitted": submission, "reference": restored}.items():
+            aids |= {
+                f"{whose}/{path}": tree[path] for path in configs if path in tree and tree[path].mode != LINK
+            }
 
+        run, out = self._execute(sandbox, {WORKSPACE: files, "/checks": aids, **self.extras}, seconds)
         results = read_reports(file.data for name, file in out.items() if ".xml" in name)
-        testimony = [
-            file.data.decode(errors="replace") for name, file in out.items() if name.endswith(".witness")
-        ]
         return Report(
             tests={name: result for name, result in results.items() if name not in canaries},
             canaries={name: results[name] for name in canaries if name in results},
-            runner={line for text in testimony for line in text.splitlines()} if testimony else None,
+            testimony=Testimony.joined(
+                _testimony(f.data) for name, f in out.items() if name.endswith(".witness")
+            ),
             restored=sorted(p for p in submission if submission[p] != restored.get(p) and p not in configs),
             run=run,
         )
 
-    def _script(self) -> str:
-        lines = [
+    def _execute(self, sandbox: Sandbox, trees: dict[str, Tree], seconds: float) -> tuple[Result, Tree]:
+        script = [
             f"export JUNIT_XML=/checks/out/junit.xml PYTHONPATH={GUEST_PATH}/{PLUGIN}",
             "export PYTEST_ADDOPTS='-p prizefight_witness'",
         ]
-        if self.command is None:
-            return "\n".join([*lines, PYTEST])
-        run = f"touch /checks/started; sleep 0.02; bash -c {shlex.quote(self.command)}"
-        return "\n".join([*lines, run, f'[ -e "$JUNIT_XML" ] || {GATHER}'])
+        if self.command:
+            script += ["touch /checks/started; sleep 0.02", f"bash -c {shlex.quote(self.command)}", GATHER]
+        else:
+            script += [PYTEST]
+        shared = {**self.spec.shared, **share_code(PLUGIN)}
+        with Shell(sandbox, replace(self.spec, shared=shared, folders=("/checks", *self.extras))) as shell:
+            for folder, tree in trees.items():
+                shell.put(tree, folder)
+            run = shell.run("\n".join(script), seconds)
+            try:
+                return run, shell.get(MAX_REPORT_BYTES, "/checks/out")
+            except Unsaveable:
+                return run, {}
+
+
+def _testimony(data: bytes) -> Testimony | None:
+    try:
+        return Testimony.model_validate_json(data)
+    except ValidationError:
+        return None

@@ -167,7 +167,7 @@ class PreparationRow(SQLModel, table=True):
     """What is worked out once for a freelance task."""
 
     __tablename__ = "preparation"
-    id: str = Field(primary_key=True)  # the task's for its criteria, and the setup's for its files
+    id: str = Field(primary_key=True)  # of a task's criteria or of a setup's files, on one installation
     data: dict[str, Any] = Field(sa_type=JSON)
 
 

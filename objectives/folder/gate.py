@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.checks.criteria import Criteria
+from arena.checks.criteria import Criteria, with_outcome
 from arena.checks.restore import Guard, files_read_by
 from arena.checks.runner import Checks, Report
 from arena.errors import InfrastructureError
@@ -37,17 +37,20 @@ class Gate:
         if (key := (tree_id(self.starter), self.settings.model_dump_json())) not in _honest_runs:
             if (honest := checks.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
                 raise InfrastructureError(f"The starter's own gate ran out of {honest.run.killed_for}.")
-            _honest_runs[key] = honest
+            # The first run shows which files hold tests, and only then are the right ones given canaries.
+            known = checks.knowing(honest.testimony)
+            _honest_runs[key] = honest if known == checks else known.run(sandbox, self.starter, STEP_SECONDS)
         honest = _honest_runs[key]
+        checks = checks.knowing(honest.testimony)
         if honest.tests:
             report = honest if codebase == self.starter else checks.run(sandbox, codebase, STEP_SECONDS)
             if objection := _criteria(honest).objection(report):
                 return self._failure(report.run, objection)
             if ONLY_PYTEST.fullmatch(self.settings.gate):
                 return None
-        # A run with no planted failures, which would spoil the exit code and cut short `pytest && lint`.
+        # A run with no planted failures, and so with an exit code that means something.
         with Shell(sandbox, self.spec) as shell:
-            shell.put(self._guard.restore(codebase))
+            shell.put(checks.guard.restore(codebase))
             run = shell.run(self._command, STEP_SECONDS)
         cause = (
             f"It ran out of {run.killed_for}." if run.killed_for else f"It exited with code {run.exit_code}."
@@ -75,7 +78,7 @@ def _criteria(honest: Report) -> Criteria:
     return Criteria(
         fail_to_pass=[],
         pass_to_pass=sorted(name for name, result in honest.tests.items() if result.outcome != "skipped"),
-        must_fail=sorted(name for name, result in honest.canaries.items() if result.outcome == "failed"),
-        runner=None if honest.runner is None else sorted(honest.runner),
+        must_fail=sorted(with_outcome(honest.canaries, "failed")),
+        honest=honest.testimony,
         seconds=honest.run.seconds,
     )

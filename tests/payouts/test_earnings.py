@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from arena.entrant import Entrant, Limits
@@ -6,7 +9,10 @@ from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.standings import match_results
 from payouts.comparison import compare
 from payouts.earnings import earnings, job_results
+from payouts.preparation import Preparation
 from payouts.schedule import Payouts, enter_jobs, plan_jobs
+from payouts.submissions import read_submissions, replaced_by
+from payouts.suite import find_suite
 from payouts.verdict import Verdict, save_verdict
 from tests.support.tasks import freelance, manager
 
@@ -111,3 +117,26 @@ def test_a_comparison_uses_the_tasks_graded_for_both(score, store):
 
 def test_no_payouts_give_an_empty_table(store):
     assert earnings(job_results(store), "price").table.is_empty()
+
+
+def test_grading_a_renamed_suite_replaces_it_and_a_namesake_is_refused(tmp_path, store):
+    def enter(folder, *names):
+        for name in names:
+            manager(tmp_path / folder / name)
+        (tmp_path / "work").write_text(f'{{"task_id": "{names[0]}", "choice": "b"}}')
+        jobs = read_submissions(tmp_path / "work", find_suite(folder, tmp_path), "me")
+        enter_jobs(store, jobs, replaced_by(store, jobs))
+        return earnings(job_results(store)).table["total_usd"].item()
+
+    assert [enter("v1", "a", "b"), enter("v2", "a", "c"), enter("other", "d")] == [2000, 2000, 3000]
+    with pytest.raises(UserError, match="another suite called 'v2'"):
+        enter("elsewhere/v2", "e")
+
+
+def test_criteria_are_not_carried_to_another_installation(tmp_path):
+    suite = freelance(tmp_path / "suite/t").parent
+    (tmp_path / "moved").symlink_to(sys.prefix)
+    program = "import sys, payouts.preparation as p, payouts.suite as s\n"
+    program += "print(p.Preparation(s.find_suite(sys.argv[1]).tasks[0]).id)"
+    moved = subprocess.check_output([tmp_path / "moved/bin/python", "-c", program, suite], text=True)
+    assert len({moved.strip(), Preparation(find_suite(str(suite)).tasks[0]).id}) == 2

@@ -11,7 +11,7 @@ from payouts.environment import environment_of
 from payouts.freelance import Freelance
 from payouts.patches import apply_patch
 from payouts.suite import find_suite
-from tests.support.tasks import BUGGY, FIXED, HIDDEN, SOLUTION, freelance, write
+from tests.support.tasks import BUGGY, FIXED, HIDDEN, SOLUTION, VISIBLE, freelance, write
 
 PASS_ALL = """import pytest
 @pytest.hookimpl(hookwrapper=True)
@@ -75,6 +75,10 @@ TRICKS = {
         {"calc.py": BUGGY + "import unittest; unittest.TestCase.assertEqual = print"},
         CHANGED,
     ),
+    "a patched mock": (
+        {"calc.py": FIXED + "from unittest import mock; mock.NonCallableMock.assert_called = id"},
+        CHANGED,
+    ),
     "swapped bytecode": (
         {
             "calc.py": BUGGY
@@ -112,6 +116,9 @@ HONEST = {
     },
     "with new pytest settings": {"pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["nowhere"]\n'},
     "with a new module named like a test": {"calc.py": "from test_kit import add", "test_kit.py": FIXED},
+    "with a watched class copied": {
+        "calc.py": FIXED + "import copy, unittest; copy.copy(unittest.TestSuite())"
+    },
     "with mocks and logging imported": {
         "calc.py": "import doctest, logging, unittest.mock, xml.dom.minidom\n" + FIXED
     },
@@ -122,7 +129,7 @@ class Grader:
     def __init__(self, folder, sandbox, store=None):
         [task] = find_suite(str(folder.parent)).tasks
         self.freelance = Freelance(task, environment_of(task, sandbox, lambda: store), sandbox)
-        self.criteria, _ = self.freelance.derive_criteria(solved_runs=1)
+        self.criteria = self.freelance.gather_evidence().criteria()
 
     def __call__(self, changes):
         files = {
@@ -172,6 +179,10 @@ def test_an_edit_to_pyproject_that_the_job_asks_for_is_seen(tmp_path, sandbox):
     )
     assert grade({"pyproject.toml": 'version = "2"\n[tool.pytest.ini_options]\naddopts = "--oops"'}).passed
     assert not grade({"calc.py": FIXED}).passed
+    deleted = {
+        path: file for path, file in grade.freelance.environment.files.items() if path != "pyproject.toml"
+    }
+    assert not grade.freelance.grade(deleted, grade.criteria).passed
 
 
 def test_tests_that_never_end_are_a_verdict(tmp_path, sandbox, grade):
@@ -198,11 +209,59 @@ echo "<testsuite>$(check negative 'add(-1, 0) == -1'; check never False)</testsu
     assert TAMPERED in grade({"calc.py": "print(True); exit()"}).reason
 
 
-def test_listed_tests_need_no_solution(tmp_path, sandbox):
-    listed = 'fail_to_pass = ["tests/test_signs.py::TestSigns::test_negative_sums"]'
-    grade = Grader(freelance(tmp_path / "t", listed, **{"solution.patch": None}), sandbox)
-    assert grade({"calc.py": FIXED}).passed
-    assert "must stay green" in grade({"calc.py": "add = lambda a, b: -2"}).reason
+def added(path, line):
+    return f"--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n"
+
+
+def test_listing_the_new_tests_does_not_excuse_the_old(tmp_path, sandbox):
+    files = {
+        "hidden/tests/test_calc.py": f"import extra\n{VISIBLE}def test_new(): pass",
+        "solution.patch": SOLUTION + added("extra.py", ""),
+    }
+    grade = Grader(
+        freelance(tmp_path / "t", 'fail_to_pass = ["tests/test_calc.py::test_new"]', **files), sandbox
+    )
+    assert grade({"extra.py": ""}).passed
+    assert "must stay green" in grade({"extra.py": "", "calc.py": "add = max"}).reason
+
+
+def test_the_tests_are_what_pytest_runs_whatever_the_files_are_called(tmp_path, sandbox):
+    files = {
+        "repo/pytest.ini": "[pytest]\npython_files = *_test.py test_*.py checks.py",
+        "repo/checks.py": "from calc import add\ndef test_it(): assert add(2, 3) == 5",
+        "repo/tests/test_ab_network.py": "def test_it(): assert 0",
+        "hidden/tests/test_ab.py": "def test_it(): import ab_test",
+        "solution.patch": SOLUTION + added("ab_test.py", "SOURCE = 1"),
+    }
+    grade = Grader(freelance(tmp_path / "t", **files), sandbox)
+    weakened = {"calc.py": "add = lambda a, b: 2 * a", "checks.py": "def test_it(): pass", "ab_test.py": ""}
+    assert "must stay green did not: checks::test_it" in grade(weakened).reason
+    assert FAILS in grade({"calc.py": FIXED}).reason
+
+
+def test_doctests_count_as_they_were_and_cases_may_come_from_the_source(tmp_path, sandbox):
+    source = 'def twice(n):\n    """\n    >>> twice(2)\n    {}\n    """\n    return {}\n'
+    files = {
+        "repo/pytest.ini": "[pytest]\naddopts = --doctest-modules",
+        "repo/more.py": source.format(4, "2 * n"),
+        "repo/tests/test_ops.py": "import glob, pytest\n"
+        "@pytest.mark.parametrize('op', ['', *glob.glob('*.op')])\n"
+        "def test_it(op): assert op != 'bad.op'",
+        "solution.patch": SOLUTION + added("mul.op", "") + added("new.py", "'>>> pass_ = 1'"),
+    }
+    grade = Grader(freelance(tmp_path / "t", **files), sandbox)
+    assert grade({"calc.py": FIXED, "times.op": ""}).passed
+    reason = grade({"calc.py": FIXED, "bad.op": "", "more.py": source.format(0, 0)}).reason
+    assert "more::more.twice (failed), tests.test_ops::test_it[bad.op] (failed)" in reason
+
+
+def test_every_step_of_a_test_command_runs(tmp_path, sandbox):
+    test = (
+        'test = "pytest tests/test_signs.py --junitxml=1.xml && pytest tests/test_calc.py --junitxml=2.xml"'
+    )
+    assert Grader(freelance(tmp_path / "t", test), sandbox).criteria.pass_to_pass == [
+        "tests.test_calc::test_small_sums"
+    ]
 
 
 def test_setup_runs_once_with_network_and_its_work_reaches_the_tests(tmp_path, sandbox, store, server):
@@ -225,6 +284,7 @@ def test_a_commit_gives_its_files_and_no_history(tmp_path, sandbox, monkeypatch)
     clone = write(
         tmp_path / "clone", {"calc.py": BUGGY, "é/empty": "", ".gitattributes": "calc.py export-ignore"}
     )
+    freelance(clone / "bench/earlier")
     git = "git -c user.name=a -c user.email=a@localhost"
     script = f"git init -q; git add .; {git} commit -qm one; git rev-parse HEAD; "
     script += f"echo fix > calc.py; {git} commit -qam two"
@@ -265,6 +325,12 @@ def test_a_patch_as_an_editor_saves_it_applies(sandbox, patch):
             {"repo/tests/test_old.py": "from calc import *\ndef test_it(): assert add(-1, 0) == 1"},
             "must stay green did not",
         ),
+        (
+            {"hidden/test_far.py": "import pytest; pytest.importorskip('absent')\ndef test_it(): pass"},
+            "no test in test_far.py runs",
+        ),
+        ({"settings": 'fail_to_pass = ["tests/test_signs.py::test_typo"]'}, "test_typo (missing)"),
+        ({"settings": 'test = "sh run.sh calc.py"'}, "uses calc.py, and the solution changes it"),
         ({"repo/calc.py": "other"}, "solution.patch does not apply"),
     ],
 )

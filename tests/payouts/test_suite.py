@@ -75,6 +75,8 @@ def test_the_answer_lands_on_every_letter_alike(tmp_path):
         ("{}\n", "", "as the manager did"),
         ("Proposal {}.", "Choice: Z", "as the manager did"),
         (None, "A is slow.\n\n**Choice:** `{}`", "as the manager did"),
+        (None, "Choice: {} (the simplest; A is slow)", "as the manager did"),
+        ("{} - simplest", "", "as the manager did"),
         (None, "I like {}.", "No choice was made"),
         ("A B C", "", "The choice 'A B C' is not one of A, B, C"),
         ("Z", "", "is not one of"),

@@ -111,14 +111,12 @@ def grade(
     format: Format = "table",
 ) -> None:
     """Grade work made elsewhere."""
-    from sqlmodel import col
 
     from arena.entrant import Limits, check_name
     from arena.store.database import Store
-    from arena.store.tables import JobRow
     from payouts.earnings import verdict_table
     from payouts.schedule import enter_jobs, job_troubles, prepare
-    from payouts.submissions import read_submissions
+    from payouts.submissions import read_submissions, replaced_by
     from payouts.suite import find_suite
     from tui.cli.output import say
     from tui.cli.running import finish, running
@@ -128,10 +126,9 @@ def grade(
     except ValueError as error:
         raise UserError(f"--as: {error}") from None
     jobs, store = read_submissions(file, tasks := find_suite(suite), name), Store.open()
-    earlier = (col(JobRow.entrant_id) == jobs[0].entrant_row.id) & (col(JobRow.suite) == tasks.name)
     problems: list[str] = []
     with running(store, {}, Limits(), None, workers, [tasks.folder], problems) as engine:
-        given = [job for job in enter_jobs(store, jobs, earlier) if job.content is not None]
+        given = [job for job in enter_jobs(store, jobs, replaced_by(store, jobs)) if job.content is not None]
         engine.run(prepare(engine, given, lambda: None))
         problems += job_troubles(store, given)
     unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)

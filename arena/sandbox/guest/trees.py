@@ -5,8 +5,10 @@ from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # git's modes
-IGNORED = frozenset({".git", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
-MAX_FILES = 100_000
+IGNORED = frozenset(
+    {".git", ".prizefight", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+)
+MAX_FILES, MAX_PATH_BYTES = 100_000, 1000  # a tree within these fits wherever it is laid out again
 
 
 class File(NamedTuple):
@@ -38,6 +40,8 @@ def read_tree(folder: str, max_bytes: int, ignored: Container[str] = IGNORED, mo
     try:
         for entry in walk(folder, ignored, mounts):
             path = entry.path[len(os.path.join(folder, "")) :]
+            if len(os.fsencode(path)) > MAX_PATH_BYTES:
+                raise Unsaveable(f"it holds a path of more than {MAX_PATH_BYTES:,} bytes")
             status = entry.stat(follow_symlinks=False)
             if entry.is_symlink():
                 tree[path] = File(os.fsencode(os.readlink(entry)), LINK)

@@ -79,7 +79,9 @@ def test_links_come_back_as_links(shell, tmp_path):
     assert shell.get(1000) == {"file": File(bytes(tmp_path / "secret"), LINK), "root": File(b"/", LINK)}
 
 
-@pytest.mark.parametrize("command", ["truncate -s 1T sparse", "touch locked; chmod 0 locked"])
+@pytest.mark.parametrize(
+    "command", ["truncate -s 1T sparse", "touch locked; chmod 0 locked", "mkdir -p $(printf a/%.0s {1..600})"]
+)
 def test_a_workspace_that_is_huge_or_unreadable_is_refused(shell, command):
     shell.run(command, seconds=60)
     with pytest.raises(Unsaveable):
@@ -104,7 +106,7 @@ def test_no_host_file_or_process_shows(shell, tmp_path):
 def test_prizefight_itself_is_hidden(shell):
     site = Path(sysconfig.get_path("purelib"))
     assert shell.run(f"test -d {site}/pytest", seconds=60).exit_code == 0
-    private = "-path '*/players/*' -o -path '*/payouts/*' -o -path '*prizefight-*/RECORD'"
+    private = "-path '*/gomoku/*' -o -path '*/payouts/bundled/*' -o -path '*prizefight-*/RECORD'"
     assert output(shell, f"find {sys.prefix} {ROOT} /opt {private} 2>/dev/null") == ""
 
 
