@@ -23,5 +23,5 @@ def by_side(played: Played, seats: list[int]) -> Game:
         forfeits=[played.forfeits[seat] for seat in seat_of],
         record=played.record,
         points=played.points and [played.points[seat] for seat in seat_of],
-        close=played.close,
+        close=[[seats[seat] for seat in two] for two in played.close],
     )

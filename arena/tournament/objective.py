@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Protocol
@@ -29,7 +29,10 @@ class Game:
     forfeits: list[bool]  # whether that fault cost it the game
     record: Any  # JSON, enough for `Objective.replay`
     points: list[float] | None = None  # by side, from −1 to 1, where there is more to a result than who won
-    close: bool = False  # whether noise in a timing could have turned it
+    close: list[list[int]] = field(default_factory=list)  # every two whose order a timing's noise could turn
+
+    def is_close(self, side: int, rival: int) -> bool:
+        return [side, rival] in self.close or [rival, side] in self.close
 
     def margin(self, side: int, rival: int) -> float:
         """From −1 to 1."""

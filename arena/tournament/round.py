@@ -53,9 +53,9 @@ class Round:
     def _beats(self, side: int, rival: int) -> bool:
         if self.invalid[side] or self.invalid[rival]:
             return not self.invalid[side]
-        lead = Lead.among(self.invalid.count(None))
+        lead = Lead(sides=self.invalid.count(None))
         for game in self.games:
-            lead = lead.after(game.margin(side, rival), game.close)
+            lead = lead.after(game.margin(side, rival), game.is_close(side, rival))
         return lead.total > 0 and lead.decided(pairs_left=0)
 
     @property
@@ -92,16 +92,14 @@ class Venue:
             return Round([], invalid)
         count = max(1, objective.most_games(games) // objective.seatings(len(sides)))
         seeds = [derive_seed(seed, "pair", number) for number in range(count)]
-        played, leads = (
-            list[Game](),
-            dict.fromkeys(combinations(range(len(sides)), 2), Lead.among(len(sides))),
-        )
+        played: list[Game] = []
+        leads = dict.fromkeys(combinations(range(len(sides)), 2), Lead(sides=len(sides)))
         valid = [codebases[side] for side in sides]
         for number, group in enumerate(self._groups(objective, valid, seeds, stop_early), start=1):
             played += (_among_all(game, sides, len(codebases)) for game in group)
-            close = any(game.close for game in group)
             leads = {
-                two: lead.after(fmean(g.margin(*two) for g in group), close) for two, lead in leads.items()
+                two: lead.after(fmean(g.margin(*two) for g in group), any(g.is_close(*two) for g in group))
+                for two, lead in leads.items()
             }
             left = count if until_significant else count - number
             if stop_early and all(lead.decided(pairs_left=left) for lead in leads.values()):
@@ -133,4 +131,5 @@ def _among_all(game: Game, sides: list[int], count: int) -> Game:
         faults=[None if player is None else game.faults[player] for player in among],
         forfeits=[player is not None and game.forfeits[player] for player in among],
         points=game.points and [-1 if player is None else game.points[player] for player in among],
+        close=[[sides[player] for player in two] for two in game.close],
     )

@@ -4,7 +4,8 @@ Each pair of games shares an opening with the seats swapped, and gives x = (wins
 bots the sum S of these is a martingale whose variance is measured by V = Σx². Robbins's normal-mixture
 boundary √((V + m)·ln((V + m)/(m·α²))) is crossed by such a sum with chance at most α however often it is
 looked at, so the round may be checked after every pair. With more sides, a seed gives a game from each
-seating, every two sides have such a sum, and α is shared out among them.
+seating, every two sides have such a sum, and α is shared out among them. Neighbouring places of k are only
+1/(k − 1) apart, so m shrinks by the square of that.
 
 A lead in timed games counts only if it is significant, or would stand had every close timing gone against it.
 """
@@ -23,20 +24,17 @@ class Lead:
     variance: float = 0
     sure: float = 0  # the part of the total that no timing could have turned
     close: int = 0  # how many results one could have
-    alpha: float = ALPHA
-
-    @classmethod
-    def among(cls, sides: int) -> "Lead":
-        return cls(alpha=ALPHA / math.comb(sides, 2))
+    sides: int = 2
 
     def after(self, pair: float, close: bool = False) -> "Lead":
         sure = self.sure if close else self.sure + pair
-        return Lead(self.total + pair, self.variance + pair**2, sure, self.close + close, self.alpha)
+        return Lead(self.total + pair, self.variance + pair**2, sure, self.close + close, self.sides)
 
     @property
     def significant(self) -> bool:
-        spread = self.variance + MIXTURE
-        return abs(self.total) >= math.sqrt(spread * math.log(spread / (MIXTURE * self.alpha**2)))
+        alpha, mixture = ALPHA / math.comb(self.sides, 2), MIXTURE / (self.sides - 1) ** 2
+        spread = self.variance + mixture
+        return abs(self.total) >= math.sqrt(spread * math.log(spread / (mixture * alpha**2)))
 
     def decided(self, pairs_left: int) -> bool:
         return self.significant or abs(self.sure) > self.close + pairs_left + ROUNDING

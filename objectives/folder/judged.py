@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import combinations
 
 from arena.errors import UserError
 from arena.files import File, Tree, text_file
@@ -18,6 +18,7 @@ from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
 
 NOISE = 2.0  # two timings further apart than this ratio are taken to differ for a reason
+ROUNDING = 1e-13  # the same terms, summed in another order, may differ by this share
 EXCERPT = 400  # characters of a case and of each answer that a replay shows
 
 Span = tuple[float, float]  # the worst and the best merit that an answer may stand for; more is better
@@ -146,6 +147,10 @@ def _span(merits: list[float]) -> Span:
     return min(merits), max(merits)
 
 
+def _beats(one: Mark, other: Mark) -> bool:
+    return one.near[0] > other.near[1] and not math.isclose(one.near[0], other.near[1], rel_tol=ROUNDING)
+
+
 def _close(one: Mark, other: Mark, limit: float) -> bool:
     """Whether a timing's noise could have changed the order of these two."""
     if one.answer.fault and "timed out" in one.answer.fault:
@@ -154,8 +159,12 @@ def _close(one: Mark, other: Mark, limit: float) -> bool:
 
 
 def _played(case: bytes, marks: list[Mark], limit: float) -> Played:
-    winner, points = placing(len(marks), lambda side, rival: marks[side].near[0] > marks[rival].near[1])
-    close = any(_close(one, other, limit) for one, other in permutations(marks, 2))
+    winner, points = placing(len(marks), lambda side, rival: _beats(marks[side], marks[rival]))
+    close = [
+        [side, rival]
+        for (side, one), (rival, other) in combinations(enumerate(marks), 2)
+        if _close(one, other, limit) or _close(other, one, limit)
+    ]
     faults = [mark.answer.explained if mark.answer.fault else None for mark in marks]
     scores, pages, failed = [], [["The case", _excerpt(case)]], []
     for letter, mark, fault in zip(LETTERS, marks, faults, strict=False):

@@ -1,7 +1,7 @@
 """How a game came out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 LETTERS = "abcdefgh"  # of the seats
@@ -18,7 +18,7 @@ class Played:
     forfeits: list[bool]
     record: Any
     points: list[float] | None = None  # from −1 to 1
-    close: bool = False  # whether noise in a timing could have turned it
+    close: list[list[int]] = field(default_factory=list)  # every two whose order a timing's noise could turn
 
 
 def placing(seats: int, beats: Callable[[int, int], bool]) -> tuple[int | None, list[float]]:

@@ -14,6 +14,7 @@ from objectives.folder.judge import Judge
 from objectives.folder.judged import Mark, _played
 from objectives.folder.runner import Answer
 from objectives.folder.scaffold import scaffold
+from objectives.seating import by_side
 from tests.objectives.folders import JUDGE, judged, refereed, solver, write
 
 FAILURES = {
@@ -43,7 +44,7 @@ def test_a_failure_loses_the_case_even_to_a_poor_answer(sandbox, tmp_path):
 
 def test_the_better_score_wins_and_equal_ones_draw(sandbox, tmp_path):
     [game] = games(sandbox, judged(tmp_path), "cat", "echo 9", "echo 5", "echo 100")
-    assert (game.winner, game.close, game.record["scores"]) == (0, False, [0, 2, 2, 93])
+    assert (game.winner, game.close, game.record["scores"]) == (0, [], [0, 2, 2, 93])
     assert Round([game], [None] * 4).places == [0, 1, 1, 3]
 
 
@@ -118,18 +119,37 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
         for other in (1.04, 1.06, 2.1)
     )
     judge.close()
-    assert [(played.winner, played.close) for played in (level, close, far)] == [
+    assert [(played.winner, bool(played.close)) for played in (level, close, far)] == [
         (None, True),
         (0, True),
         (0, False),
     ]
     [game] = games(sandbox, objective, "true", "true")
-    won = replace(game, winner=0, points=[1, -1], close=True)
+    won = replace(game, winner=0, points=[1, -1], close=[[0, 1]])
     assert [Round([won] * count, [None, None]).winner for count in (5, 13)] == [None, 0]
-    assert Round([replace(won, close=False)], [None, None]).winner == 0
+    assert Round([replace(won, close=[])], [None, None]).winner == 0
 
 
-@pytest.mark.parametrize(("seconds", "close"), [(9, True), (1, False)])
+def timed(*seconds):
+    """A case that took each side so long."""
+    marks = [Mark(Answer(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds]
+    return by_side(_played(b"", marks, 100), [*range(len(seconds))])
+
+
+def test_two_close_timings_do_not_spare_a_third_that_is_far_behind():
+    assert Round([timed(1, 1, 10)] * 3, [None] * 3).places == [0, 0, 2]
+
+
+def test_a_steady_fifth_tells_eight_timed_sides_apart():
+    assert Round([timed(*(1.25**n for n in range(8)))] * 20, [None] * 8).places == [*range(8)]
+
+
+def test_scores_that_differ_only_by_rounding_are_level():
+    marks = [Mark(Answer(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
+    assert _played(b"", marks, 10).winner is None
+
+
+@pytest.mark.parametrize(("seconds", "close"), [(9, [[0, 1]]), (1, [])])
 def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
     marks = [Mark(Answer(fault="timed out")), Mark(Answer(b"", seconds), 1, (1, 1), (1, 1))]
     assert (_played(b"", marks, limit=10).winner, _played(b"", marks, limit=10).close) == (1, close)

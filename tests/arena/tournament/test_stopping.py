@@ -1,3 +1,4 @@
+import math
 import random
 from statistics import mean
 
@@ -34,3 +35,16 @@ def test_stopping_does_not_crown_the_weaker_bot():
 def test_a_lead_that_cannot_be_caught_decides_without_being_significant():
     lead = Lead().after(1).after(1)
     assert (lead.decided(1), lead.decided(2), lead.significant) == (True, False, False)
+
+
+@pytest.mark.parametrize("sides", [3, 8])
+def test_equal_sides_are_rarely_called_different_in_a_larger_game(sides):
+    chance, alarms = random.Random(1), 0
+    for _ in range(400):
+        lead = Lead(sides=sides)
+        for _ in range(100):
+            one, other = chance.sample(range(sides), 2)
+            if (lead := lead.after((one - other) / (sides - 1))).significant:
+                alarms += 1
+                break
+    assert alarms / 400 <= 0.05 / math.comb(sides, 2)
