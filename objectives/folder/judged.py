@@ -12,7 +12,7 @@ from arena.files import File, Tree, text_file
 from arena.sandbox.interface import Sandbox
 from arena.tournament.objective import MAX_PLAYERS, Game
 from objectives.folder.base import TEMPLATES, FolderObjective, Unbuilt
-from objectives.folder.judge import Judge, Raised
+from objectives.folder.judge import Fatal, Judge, Raised
 from objectives.folder.runner import Answer, Runner
 from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
@@ -31,7 +31,7 @@ class Mark:
     score: float | None = None
     near: Span = FAILURE  # with its time moved within the tolerance
     far: Span = FAILURE  # with its time moved as far as noise might
-    raised: Raised | None = None
+    raised: Raised | Fatal | None = None
 
 
 class Solver:
@@ -106,6 +106,8 @@ class Judged(FolderObjective):
             score = judge.score(answer.output, answer.cpu_seconds)
         except Raised as error:
             raised = error
+        except Fatal as error:
+            return Mark(replace(answer, fault="its answer brought the judge down"), raised=error)
         # Asking again with other times tells whether, and how much, this judge cares about the clock.
         merit = self._merit(score)
         far = _span([merit, *self._merits(judge, answer, NOISE)])
@@ -114,6 +116,11 @@ class Judged(FolderObjective):
                 f"the judge rejected its answer: {raised.summary}" if raised else "its score is not a number"
             )
             return Mark(replace(answer, fault=fault), far=far, raised=raised)
+        if far[0] == -math.inf and -math.inf in self._merits(judge, answer, 1):
+            raise UserError(
+                f"{judge.path}: score accepted an answer and then rejected it. "
+                "It is called several times for a case, so it must not use up or change what `case` kept."
+            )
         nearby = self._merits(judge, answer, 1 + self.settings.tolerance) if far[0] < far[1] else ()
         return Mark(answer, score, _span([merit, *filter(math.isfinite, nearby)]), far)
 
@@ -131,16 +138,23 @@ class Judged(FolderObjective):
     def _suspect_judge(
         self, sandbox: Sandbox, judge: Judge, seed: int, case: bytes, marks: list[Mark]
     ) -> None:
-        """A `score` that crashes on every answer, the starter's too, is broken: that is no draw."""
-        crashed = any(mark.raised and not mark.raised.rejection for mark in marks)
-        if crashed and all(mark.score is None for mark in marks):
-            with closing(Solver(self, sandbox, self.starter)) as control:
-                raised = self._mark(judge, control.answer(case)).raised
-            if raised and not raised.rejection:
-                raise UserError(
-                    f"{judge.path}: score crashed on every answer to case({seed}), the starter's too. "
-                    f"To turn an answer down, raise ValueError or return nan.\n{raised.traceback}"
-                )
+        """A crash is an answer's fault only if the judge copes with another, if need be the starter's."""
+        if any(mark.score is not None for mark in marks) or not any(map(_crashed, marks)):
+            return
+        with closing(Solver(self, sandbox, self.starter)) as starter:
+            control = self._mark(judge, starter.answer(case))
+        for mark in (*marks, control):
+            if isinstance(mark.raised, Fatal) and control.score is None:
+                raise mark.raised
+        if isinstance(control.raised, Raised) and _crashed(control):
+            raise UserError(
+                f"{judge.path}: score crashed on every answer to case({seed}), the starter's too. "
+                f"To turn an answer down, raise ValueError or return nan.\n{control.raised.traceback}"
+            )
+
+
+def _crashed(mark: Mark) -> bool:
+    return not mark.raised.rejection if isinstance(mark.raised, Raised) else mark.raised is not None
 
 
 def _span(merits: list[float]) -> Span:
@@ -170,7 +184,10 @@ def _played(case: bytes, marks: list[Mark], limit: float) -> Played:
     for letter, mark, fault in zip(LETTERS, marks, faults, strict=False):
         score = "failed" if fault else f"{mark.score:.6g}"
         scores.append(f"{letter}: {score}, in {mark.answer.cpu_seconds:.3f} s")
-        pages.append([f"The answer of {letter}", fault or _excerpt(mark.answer.output)])
+        why = mark.raised.traceback if isinstance(mark.raised, Raised) else ""
+        pages.append(
+            [f"The answer of {letter}", "\n".join(filter(None, (fault, why, _excerpt(mark.answer.output))))]
+        )
         failed += [letter] if fault else []
     record = {
         "scores": [mark.score for mark in marks],

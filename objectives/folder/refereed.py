@@ -10,12 +10,16 @@ from arena.files import LINK, File, Tree
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.tournament.objective import Game
 from objectives.folder.base import FolderObjective, Unbuilt
-from objectives.folder.runner import Answer, Runner
-from objectives.kit.results import LETTERS, Played, highest
+from objectives.folder.runner import Runner
+from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side, rotations
 
 ENTRANTS = ".entrants"
 MAX_REPLAY = 20_000  # characters of the engine's output that are kept
+
+
+class Crashed(InfrastructureError):
+    """The referee gave no scores, and no limit of time or memory was the cause."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,17 @@ class Refereed(FolderObjective):
         return players
 
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
+        try:
+            return self._play(sandbox, codebases, seeds, stand_in=False)
+        except Crashed:
+            return self._play(sandbox, codebases, seeds, stand_in=True)
+
+    def _play(
+        self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int], stand_in: bool
+    ) -> list[list[Game]]:
+        """With `stand_in`, the engine has the starter too, so as to tell whose files crash it."""
         files = dict(self.contents.private)
-        for side, codebase in enumerate(codebases):
+        for side, codebase in enumerate([*codebases, *[self.starter] * stand_in]):
             try:
                 built = self.built(sandbox, codebase)
             except Unbuilt as error:
@@ -39,34 +52,58 @@ class Refereed(FolderObjective):
             files |= {f"{ENTRANTS}/{side}/{path}": file for path, file in plain.items()}
         with closing(Runner(sandbox, files, self.settings)) as engine:
             return [
-                [by_side(self._game(engine, seats, seed), seats) for seats in rotations(len(codebases), seed)]
+                [
+                    by_side(self._game(engine, seats, seed, stand_in), seats)
+                    for seats in rotations(len(codebases), seed)
+                ]
                 for seed in seeds
             ]
 
-    def _game(self, engine: Runner, seats: list[int], seed: int) -> Played:
-        folders = " ".join(f"{WORKSPACE}/{ENTRANTS}/{side}" for side in seats)
-        answer = engine.run(f"{str(self.settings.referee).strip()} {folders} {seed % 2**31}")
-        log, _, last = answer.output.decode(errors="replace").strip().rpartition("\n")
-        scores = self._scores(answer, last, len(seats))
+    def _game(self, engine: Runner, seats: list[int], seed: int, stand_in: bool) -> Played:
+        try:
+            scores, log = self._ask(engine, seats, seed)
+            fault = "the referee gave it no score"
+        except Crashed as crash:
+            if not stand_in:
+                raise
+            scores, log = self._without_culprits(engine, seats, seed, crash), str(crash)
+            fault = "the referee could not play it, though it can play the starting codebase"
         sign, forfeits = -1 if self.settings.better == "lower" else 1, [math.isnan(s) for s in scores]
-        winner, points = highest([-math.inf if math.isnan(score) else sign * score for score in scores])
+        merits = [(0, 0.0) if math.isnan(score) else (1, sign * score) for score in scores]
+        winner, points = placing(len(seats), lambda seat, rival: merits[seat] > merits[rival])
         ending = ", ".join(f"{letter} {score:g}" for letter, score in zip(LETTERS, scores, strict=False))
         pages = [page.strip("\n") for page in log[-MAX_REPLAY:].split("\f") if page.strip()]
         record = {
             "private": [[f"The referee's output, page {n}", page] for n, page in enumerate(pages, start=1)],
             "frames": [["The scores", ending]],
         }
-        faults = ["the referee gave it no score" if forfeit else None for forfeit in forfeits]
-        return Played(winner, 1, ending, faults, forfeits, record, points)
-
-    def _scores(self, answer: Answer, line: str, count: int) -> list[float]:
-        fault = answer.fault
-        if not fault:
-            with suppress(ValueError):
-                scores = [float(word) for word in line.strip("[] \r").replace(",", " ").split()]
-                if len(scores) == count:
-                    return scores
-            fault = f"ended with {line!r:.200}, not with a line of {count} scores"
-        raise InfrastructureError(
-            f"{self.name}: the referee {fault}, so the round was not scored.\n{answer.errors}".strip()
+        return Played(
+            winner, 1, ending, [fault if out else None for out in forfeits], forfeits, record, points
         )
+
+    def _without_culprits(self, engine: Runner, seats: list[int], seed: int, crash: Crashed) -> list[float]:
+        """A side that crashes the engine among starters has no score, and a starter takes its seat."""
+        starter, culprits = len(seats), set(seats)
+        self._ask(engine, [starter for _ in seats], seed)
+        for suspect in seats:
+            with suppress(Crashed):
+                self._ask(engine, [side if side == suspect else starter for side in seats], seed)
+                culprits.remove(suspect)
+        if not culprits:
+            raise crash
+        scores, _ = self._ask(engine, [starter if side in culprits else side for side in seats], seed)
+        return [math.nan if side in culprits else score for side, score in zip(seats, scores, strict=True)]
+
+    def _ask(self, engine: Runner, seats: list[int], seed: int) -> tuple[list[float], str]:
+        """The scores, and what was printed before them."""
+        folders = " ".join(f"{WORKSPACE}/{ENTRANTS}/{side}" for side in seats)
+        answer = engine.run(f"{str(self.settings.referee).strip()} {folders} {seed % 2**31}")
+        log, _, last = answer.output.decode(errors="replace").strip().rpartition("\n")
+        with suppress(ValueError):
+            scores = [float(word) for word in last.strip("[] \r").replace(",", " ").split()]
+            if len(scores) == len(seats) and not answer.fault:
+                return scores, log
+        fault = answer.fault or f"ended with {last!r:.200}, not with a line of {len(seats)} scores"
+        # A long game may be a good one, so a limit that the referee meets is nobody's loss.
+        kind = Crashed if fault.startswith(("ended", "exited", "was killed")) else InfrastructureError
+        raise kind(f"{self.name}: the referee {fault}, so the round was not scored.\n{answer.errors}".strip())

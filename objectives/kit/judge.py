@@ -35,20 +35,24 @@ class Judge:
         self.text = self.module.case(seed)
         if not isinstance(self.text, str):
             raise TypeError(f"case returned {type(self.text).__name__}, not str")
+        self.dice = random.getstate()
         return None, self.text.encode(errors="surrogateescape")
 
     def score(self, output: bytes, cpu_seconds: float) -> tuple[float | None, bytes]:
+        random.setstate(self.dice)  # every answer meets the same luck
         return number(self.module.score(self.text, output.decode(errors="surrogateescape"), cpu_seconds)), b""
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
     report = traceback.TracebackException.from_exception(error)
+    own = bool(report.stack) and report.stack[-1].filename.startswith(FOLDER)  # and not an answer's, in eval
     report.stack[:] = [frame for frame in report.stack if frame.filename.startswith(FOLDER)]
     places = [f" at {f.filename.removeprefix(FOLDER + '/')}:{f.lineno}" for f in report.stack]
     return {
         "summary": type(error).__name__ + "".join(places[-1:]),
         "traceback": "".join(report.format())[-1500:].replace(FOLDER + "/", "").strip(),
         "rejection": isinstance(error, ValueError | AssertionError),
+        "bug": own and type(error) in (NameError, ModuleNotFoundError),
     }
 
 

@@ -15,7 +15,7 @@ from objectives.folder.judged import Mark, _played
 from objectives.folder.runner import Answer
 from objectives.folder.scaffold import scaffold
 from objectives.seating import by_side
-from tests.objectives.folders import JUDGE, judged, refereed, solver, write
+from tests.objectives.folders import ENGINE, JUDGE, judged, refereed, solver, write
 
 FAILURES = {
     "echo oops >&2; exit 3": "exited with code 3\noops",
@@ -74,7 +74,9 @@ def test_entrants_are_shown_no_case_no_rival_answer_and_no_message_of_the_judges
         ("del score", UserError, "defines no function score"),
         ("def case(seed): return 1 / 0", UserError, r"case\(7\) failed"),
         ("def case(seed): return seed", UserError, "returned int, not str"),
-        ("def score(*_): return typo", UserError, "crashed on every answer"),
+        ("def score(*_): return {}[1]", UserError, "crashed on every answer"),
+        ("def score(case, output, _): return typo if output == case else 1", UserError, "has a bug"),
+        ("KEPT = [1]\ndef score(*_): return KEPT.pop()", UserError, "accepted an answer and then rejected"),
         ("def score(*_): __import__('os')._exit(0)", InfrastructureError, "crashed or hung"),
     ],
 )
@@ -86,6 +88,18 @@ def test_a_broken_judge_scores_nobody(sandbox, tmp_path, change, error, message)
 def test_answers_that_crash_a_sound_judge_lose(sandbox, tmp_path):
     judge = JUDGE + "def score(case, output, _): return int(output.split()[0])"
     assert games(sandbox, judged(tmp_path, judge=judge), "true", "true")[0].forfeits == [True, True]
+
+
+@pytest.mark.parametrize(("rival", "forfeits"), [("cat", [True, False]), ("true", [True, True])])
+def test_an_answer_that_kills_a_sound_judge_loses(sandbox, tmp_path, rival, forfeits):
+    judge = JUDGE + "def score(case, output, _): return 1 if output else __import__('os')._exit(1)"
+    assert games(sandbox, judged(tmp_path, judge=judge), "true", rival)[0].forfeits == forfeits
+
+
+def test_a_judges_dice_fall_alike_for_every_answer(sandbox, tmp_path):
+    judge = JUDGE + "def score(*_): return __import__('random').random()"
+    [game] = games(sandbox, judged(tmp_path, judge=judge), "cat", "cat")
+    assert (game.winner, game.close, len(set(game.record["scores"]))) == (None, [], 1)
 
 
 def test_an_archive_must_hold_the_case_itself(sandbox, tmp_path):
@@ -141,7 +155,7 @@ def test_two_close_timings_do_not_spare_a_third_that_is_far_behind():
 
 
 def test_a_steady_fifth_tells_eight_timed_sides_apart():
-    assert Round([timed(*(1.25**n for n in range(8)))] * 20, [None] * 8).places == [*range(8)]
+    assert Round([timed(*(1.25**n for n in range(8)))] * 21, [None] * 8).places == [*range(8)]
 
 
 def test_scores_that_differ_only_by_rounding_are_level():
@@ -254,6 +268,17 @@ def test_a_referee_follows_no_link_and_may_disqualify(sandbox, tmp_path):
     objective = refereed(tmp_path, 'for f in "$1" "$2"; do printf "%s " $(cat $f/strength || echo nan); done')
     [group] = objective.play(sandbox, [{"strength": File(b"../1/strength", LINK)}, objective.starter], [1])
     assert [(game.winner, game.forfeits) for game in group] == [(1, [True, False])] * 2
+
+
+def test_files_that_crash_a_sound_referee_lose_and_the_rest_are_placed(sandbox, tmp_path):
+    objective = refereed(tmp_path, f"set -e\ncat $1/strength $2/strength $3/strength\n{ENGINE}")
+    [group] = objective.play(sandbox, [{"strength": text_file("3")}, {}, {"strength": text_file("5")}], [1])
+    assert [(game.points, game.forfeits) for game in group] == [([0, -1, 1], [False, True, False])] * 3
+
+
+def test_any_score_beats_none(sandbox, tmp_path):
+    objective = refereed(tmp_path, "echo -inf nan")
+    assert [game.winner for game in objective.play(sandbox, [objective.starter] * 2, [1])[0]] == [0, 1]
 
 
 @pytest.mark.parametrize("engine", ["echo 1 2; exit 1", "echo 1", "echo a b"])

@@ -168,8 +168,8 @@ def test_a_starter_or_an_opponent_that_cannot_play_stops_the_run_before_any_atte
 
 
 def test_a_failing_referee_leaves_its_match_unfinished(run, store, tmp_path):
-    refereed(tmp_path / "frail", 'cat "$1/strength" "$2/strength" | grep -q 3 || echo 1 1')
-    assert run(plan(tmp_path, "ab", "frail"), a=GROW, b="true")["result"].to_list() == [None, None]
+    refereed(tmp_path / "frail", '[ "$(cat $1/strength $2/strength | xargs)" = "3 3" ] || echo 1 1')
+    assert run(plan(tmp_path, "ab", "frail"), a=GROW, b=GROW)["result"].to_list() == [None, None]
     assert "the referee ended with ''" in troubles(store)[0]
 
 
