@@ -1,7 +1,9 @@
 """Reading an objective's folder. It is read once, so that an edit during a run changes nothing."""
 
 import os
+import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -16,7 +18,9 @@ from arena.settings import MAX_BYTES, Settings, TomlFile, read_text
 from arena.tournament.objective import MAX_PLAYERS
 
 MANIFEST = "objective.toml"
-LEFT_OUT = IGNORED | {".prizefight", "prizefight.toml", ".env", ".DS_Store"}  # wherever they lie
+LEFT_OUT = IGNORED | {".prizefight", "prizefight.toml", ".env"}  # wherever they lie
+# Editors and file managers leave these unasked, and they must not make it another objective.
+LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|\..+\.sw[op]|\.#.+|.+~|.+:Zone\.Identifier")
 
 
 def _check_command(command: str) -> str:
@@ -88,13 +92,19 @@ def read_contents(given: Path) -> Contents:
     if settings.run and not (folder / "judge.py").is_file():
         raise UserError(f"{given}: it has no judge.py. Write one that defines case and score.")
     results = Path(os.environ.get("PRIZEFIGHT_DATA") or folder / ".prizefight").resolve()
-    files = _read(folder, [repo, results])
+    files = read_files(folder, [repo, results])
+    for path, script in files.items():
+        if path.endswith(".sh") and path in (settings.referee or "") and b"\r\n" in script.data:
+            raise UserError(f"{given / path}: a shell can't run Windows line endings. Save it with LF.")
+    # A repo/ of the objective's own is taken as it is, wherever the objective has been installed.
+    checkouts = [repo] if folder in repo.parents else [repo, *repo.parents]
+    ignored = _ignored_by_git(repo) if any((path / ".git").exists() for path in checkouts) else []
     return Contents(
         name=folder.name,
         folder=folder,
         settings=settings,
         brief=read_text(given / "brief.md", MAX_BYTES),
-        starter=_read(repo, [folder, results, *_ignored_by_git(repo)]),
+        starter=read_files(repo, [results, *ignored]),
         private={
             path: file
             for path, file in files.items()
@@ -110,19 +120,21 @@ def below(tree: Tree, folder: str) -> Tree:
     }
 
 
-def _read(folder: Path, without: list[Path]) -> Tree:
-    """Like `read_folder`, but what is left out is not even read: it may be huge."""
+def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:
+    """Like `read_folder`, less keys, results and the objectives inside. Those are not even read."""
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such folder.")
     tree, skipped, pending, size = dict[str, File](), set(without), [folder], 0
     try:
         while pending:
             for path in pending.pop().iterdir():
                 name = str(path.relative_to(folder))
-                if path.name in LEFT_OUT or path in skipped:
+                if path.name in LEFT_OUT or LITTER.fullmatch(path.name) or path in skipped:
                     continue
                 if path.is_symlink():
                     tree[name] = File(os.fsencode(path.readlink()), LINK)
                 elif path.is_dir():
-                    pending.append(path)
+                    pending += [] if (path / MANIFEST).is_file() else [path]
                 elif path.is_file():
                     status = path.stat()
                     if (size := size + status.st_size) > MAX_FOLDER_BYTES or len(tree) >= MAX_FILES:
@@ -136,10 +148,15 @@ def _read(folder: Path, without: list[Path]) -> Tree:
 
 def _ignored_by_git(repo: Path) -> list[Path]:
     """Keys and build products stay behind. This is the user's own checkout, never an entrant's."""
-    if not (repo / ".git").exists():
-        return []
-    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-zoi", "--exclude-standard", "--directory"]
+    git = ["git", "-c", "core.fsmonitor="]
     try:
+        outer = [*git, "check-ignore", "-q", repo.name]
+        if (
+            not (repo / ".git").exists()
+            and subprocess.run(outer, cwd=repo.parent, capture_output=True).returncode == 0
+        ):
+            return []  # the checkout around it has no say
+        command = [*git, "ls-files", "-zoi", "--exclude-standard", "--directory"]
         listed = subprocess.run(command, cwd=repo, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError) as error:
         cause = os.fsdecode(getattr(error, "stderr", b"git is not installed")).strip()

@@ -21,8 +21,14 @@ ROUTES = {"info": "/", "start": "/start", "move": "/move", "end": "/end"}
 
 class Program:
     def __init__(self, seed: int, stdout: int | None, **environment: str) -> None:
+        with open("run.sh", "rb") as file:
+            first_line = file.readline()
+        if first_line.endswith(b"\r\n"):
+            raise Ended("a shell can't run Windows line endings. Save it with LF")
         self.process = subprocess.Popen(
-            ["./run.sh"] if _runs_itself("run.sh") else ["bash", "run.sh"],
+            ["./run.sh"]
+            if first_line.startswith(b"#!") and os.access("run.sh", os.X_OK)
+            else ["bash", "run.sh"],
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=subprocess.PIPE,
@@ -112,8 +118,3 @@ class Server(Program):
             return json.loads(reply) if name == self._function else None
         except (OSError, HTTPException, ValueError) as error:
             raise self.ended() if self.process.poll() else Broken(f"{ROUTES[name]} failed: {error}") from None
-
-
-def _runs_itself(path: str) -> bool:
-    with open(path, "rb") as file:
-        return file.read(2) == b"#!" and os.access(path, os.X_OK)

@@ -231,6 +231,25 @@ def test_an_outside_repository_gives_neither_its_secrets_nor_the_judge_inside_it
     assert find_objective("contest", tmp_path).id != before.id
 
 
+@pytest.mark.parametrize(("ignored", "files"), [("keys/", {"a.py"}), ("app/", {"a.py", "keys/k"})])
+def test_part_of_a_checkout_gives_no_ignored_file_and_no_other_objective(tmp_path, ignored, files):
+    write(tmp_path, {".gitignore": ignored, "app/a.py": "", "app/keys/k": ""})
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    judged(tmp_path / "app/other")
+    assert set(judged(tmp_path / "contest", 'repo = "../app"').starter) == files
+
+
+def test_what_an_editor_leaves_beside_the_judge_does_not_change_the_objective(tmp_path):
+    before = judged(tmp_path).id
+    write(tmp_path, dict.fromkeys([".judge.py.swp", "judge.py~", "repo/Thumbs.db"], ""))
+    assert find_objective(str(tmp_path)).id == before
+
+
+def test_a_referee_with_windows_line_endings_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"engine\.sh: .* Save it with LF"):
+        refereed(tmp_path, "echo 1 2\r\n")
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

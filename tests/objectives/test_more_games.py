@@ -167,3 +167,7 @@ class TestOpenSpiel:
     def test_an_unfit_game_is_refused(self, name, message):
         with pytest.raises(UserError, match=message):
             find_objective(f"openspiel:{name}")
+
+
+def test_a_run_sh_with_windows_line_endings_is_told_so(sandbox):
+    assert "Save it with LF" in find_objective("gomoku").check(sandbox, {"run.sh": text_file("exec cat\r\n")})
