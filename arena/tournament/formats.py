@@ -104,7 +104,7 @@ def plan_tournament(
     objectives = _objectives(tournament, base)
     secrets = [folder for objective in objectives for folder in objective.secrets]
     if tournament.format == "ladder":
-        opponents = _opponents(tournament, entrants, base)
+        opponents = _opponents(tournament, objectives[0], entrants, base)
         _within_limit(len(entrants) * len(opponents) * tournament.matches)
         climbs = _climbs(
             objectives[0], entrants, opponents, tournament.matches, tournament.terms(limits, seed)
@@ -152,7 +152,9 @@ def _objectives(tournament: Tournament, base: Path) -> list[Objective]:
     return list(found.values())
 
 
-def _opponents(tournament: Tournament, entrants: Sequence[Entrant], base: Path) -> list[Opponent]:
+def _opponents(
+    tournament: Tournament, objective: Objective, entrants: Sequence[Entrant], base: Path
+) -> list[Opponent]:
     if tournament.opponents is None:
         raise BadKey("format", 'a ladder needs opponents = "FOLDER", with a folder in it for each.')
     if len(tournament.objectives) > 1:
@@ -165,6 +167,9 @@ def _opponents(tournament: Tournament, entrants: Sequence[Entrant], base: Path) 
         raise BadKey("opponents", f"there are {len(opponents):,}, and the limit is {MAX_RUNGS}.")
     if both := {entrant.name for entrant in entrants} & {opponent.name for opponent in opponents}:
         raise BadKey("opponents", f"{min(both)!r} is also an entrant's name. Rename the folder.")
+    ladder = (base / tournament.opponents).resolve().name
+    if any(f"/{ladder}/{o.name}/" in f"/{path}" for path in objective.starter for o in opponents):
+        raise BadKey("opponents", "entrants would get this folder with the starting codebase. Move it out.")
     return opponents
 
 

@@ -1,6 +1,6 @@
 """A match: entrants edit their own codebases and the codebases compete, round after round."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,10 +23,11 @@ from arena.templates import render
 from arena.tournament.feedback import Logs
 from arena.tournament.objective import Objective
 from arena.tournament.opponents import Opponent
-from arena.tournament.round import Round
+from arena.tournament.round import Round, Venue
 
 BRIEF = Path(__file__).parent / "prompts" / "brief.md"
 WARM_UP_GAMES = 4
+SECOND_CHANCES = 5  # warm-ups for a codebase that forfeited all of its first
 
 
 @dataclass(frozen=True)
@@ -139,24 +140,34 @@ class Match:
         seed = derive_seed(self.terms.seed, self.objective.name, names, self.number, number)
         result = engine.venue.play_round(self.objective, codebases, seed, games)
         if number == 0:
-            self._vet(result)
+            self._vet(engine.venue, result)
         with engine.store.session() as session:
             save_round(
                 session, self.id, number, result, [*map(tree_id, codebases)], engine.venue.sandbox.name
             )
         return result
 
-    def _vet(self, warm_up: Round) -> None:
+    def _vet(self, venue: Venue, warm_up: Round) -> None:
         """A starter or an opponent that can't play is the user's to mend, before any money is spent on it."""
         suspects = {} if self.after else {0: "its starting codebase"}
         if self.opponent:
             suspects[len(self.entrants)] = f"the opponent {self.opponent.name}"
         for side, who in suspects.items():
             reason = warm_up.invalid[side]
-            if warm_up.games and all(all(game.forfeits) for game in warm_up.games):
+            if _always_forfeits(warm_up, side) and all(
+                _always_forfeits(r, side) for r in self._retries(venue)
+            ):
                 reason = warm_up.games[0].faults[side]
             if reason:
                 raise UserError(f"{self.objective.name}: {who} can't compete. Mend this first:\n{reason}")
+
+    def _retries(self, venue: Venue) -> Iterator[Round]:
+        """Among many matches, a codebase that fails only some cases will have a bad warm-up. These seeds are
+        the same for all of them, so that no one match stops the run by its bad luck."""
+        fixed = [self.opponent.files] if self.opponent else []
+        codebases = [self.objective.starter] * len(self.entrants) + fixed
+        for number in range(SECOND_CHANCES):
+            yield venue.play_round(self.objective, codebases, derive_seed("vet", number), WARM_UP_GAMES)
 
     @property
     def row(self) -> MatchRow:
@@ -172,3 +183,7 @@ class Match:
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         with store.session() as session:
             session.exec(update(MatchRow).where(col(MatchRow.id) == self.id).values(trouble=trouble))
+
+
+def _always_forfeits(round: Round, side: int) -> bool:
+    return bool(round.games) and all(game.forfeits[side] for game in round.games)

@@ -158,17 +158,24 @@ def standings(
         notes.append(f"No finished match yet for: {', '.join(waiting)}.")
     if not earlier and (old := stored.filter(~pl.col("current")).drop_nulls("result")["match_id"].n_unique()):
         notes.append(f"Matches from earlier configurations are left out: {old}. `--earlier` includes them.")
+    if old := finished.filter(~pl.col("current"))["match_id"].n_unique():
+        notes.append(
+            f"Matches from earlier configurations, whose rules may have differed, are included: {old}."
+        )
     return Standings(table, notes)
 
 
 def _climbs(results: pl.DataFrame) -> pl.DataFrame:
-    """How many opponents each climber beat, on average over its climbs that have ended."""
-    rungs = results.drop_nulls("rung").filter(side=0)
+    """How many opponents each climber beat in a climb, on average, once all its climbs have surely ended.
+
+    A rung is entered only when a wave is over, so while any match is unfinished a winner may yet go on.
+    """
+    rungs = results.drop_nulls("rung").filter(side=0, current=True)
     climbs = rungs.group_by("entrant", "objective", "number").agg(
         rungs=pl.col("rung").filter(pl.col("result") == "win").max().fill_null(0),
-        ended=pl.col("result").is_not_null().all(),
+        ended=(pl.col("result") != "win").any() | (rungs["result"].null_count() == 0),
     )
-    return climbs.group_by("entrant").agg(pl.col("rungs").filter("ended").mean())
+    return climbs.group_by("entrant").agg(rungs=pl.when(pl.all("ended")).then(pl.mean("rungs")))
 
 
 def _verdict(results: pl.DataFrame) -> str:

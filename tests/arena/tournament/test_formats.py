@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from arena.agents.interface import Agent
 from arena.attempt import Workshop
 from arena.engine import Engine
 from arena.entrant import Entrant, Limits
@@ -28,13 +29,13 @@ from arena.tournament.schedule import Tournament, enter, troubles
 from arena.tournament.standings import match_results, standings, tally
 from arena.tournament.table import Z
 from tests.arena.tournament import simulated
-from tests.objectives.folders import refereed, write
+from tests.objectives.folders import judged, refereed, write
 
 GROW = "echo $(( $(cat strength) + 2 )) > strength"
 
 
 @dataclass(frozen=True)
-class Scripted:
+class Scripted(Agent):
     command: str
 
     def work(self, desk):
@@ -165,6 +166,44 @@ def test_a_starter_or_an_opponent_that_cannot_play_stops_the_run_before_any_atte
     write(tmp_path / "typo", {"judge.py": "case, score = str, max"})
     with pytest.raises(UserError, match=r"(?s)starting codebase can't compete.*slove: command not found"):
         run(plan(tmp_path, "ab", "typo"))
+
+
+def test_a_starter_that_fails_only_some_cases_stops_no_match(run, store, tmp_path):
+    judge = "case = str\ndef score(case, *_): return int(case) % 2 or None"
+    judged(tmp_path / "hard", "max_games = 1", judge)
+    schedule = plan(tmp_path, "ab", "hard", matches=4)
+    assert run(schedule, a="true", b="true")["result"].to_list() == ["draw"] * 8
+    with store.session() as session:
+        assert [1, 1] in [load_round(session, match.id, 0).forfeits for match in schedule.matches]
+
+
+def test_an_opponent_that_fails_every_case_is_no_free_rung(run, tmp_path):
+    judged(tmp_path / "echo", "max_games = 1")
+    write(tmp_path / "rungs", {"1-bot/solve.sh": "exit 3"})
+    with pytest.raises(UserError, match=r"(?s)the opponent 1-bot can't compete.*code 3"):
+        run(plan(tmp_path, "a", "echo", format="ladder", opponents="rungs"))
+
+
+def test_opponents_inside_the_starting_codebase_are_refused(tmp_path):
+    write(tmp_path / "arm/repo/rungs", {"1-bot/strength": "2"})
+    with pytest.raises(BadKey, match="entrants would get this folder"):
+        plan(tmp_path, "a", format="ladder", opponents="arm/repo/rungs")
+
+
+def test_a_paused_climb_has_no_count_of_rungs_and_an_earlier_one_adds_none(store, tmp_path):
+    def rungs(earlier=False):
+        table = standings(match_results(store), earlier=earlier).table
+        return dict(table.drop_nulls("rungs").select("entrant", "rungs").rows())
+
+    write(tmp_path / "rungs", {"1/strength": "1", "2/strength": "2"})
+    ladder = {"format": "ladder", "opponents": "rungs"}
+    winner, loser, _ = next(plan(tmp_path, "abc", **ladder).waves(store))
+    store_match(store, winner, [1, -1])
+    store_match(store, loser, [-1, 1])
+    assert rungs() == {"b": 0}
+    [again] = next(plan(tmp_path, "a", games=6, **ladder).waves(store))
+    store_match(store, again, [-1, 1])
+    assert rungs(earlier=True) == {"a": 0}
 
 
 def test_a_failing_referee_leaves_its_match_unfinished(run, store, tmp_path):

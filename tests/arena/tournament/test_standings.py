@@ -47,6 +47,7 @@ def test_a_redefined_entrant_is_not_pooled_with_its_old_self(store):
     assert current.table.select("entrant", "wins", "losses").rows() == [("a", 1, 0), ("b", 0, 1)]
     assert "earlier configurations" in current.notes[0]
     assert [name[:2] for name in standings(stored, earlier=True).table["entrant"]] == ["a@", "b", "a@"]
+    assert standings(stored, earlier=True).notes[-1].endswith("are included: 1.")
 
 
 @pytest.mark.parametrize(("invalid", "winner"), [(["broken", None], 1), (["broken", "broken"], None)])
