@@ -31,11 +31,11 @@ def play(
     format: Format = "table",
 ) -> None:
     """Play one round between folders."""
-    from arena.files import read_folder
     from arena.processes import available_cores, process_pool
     from arena.sandbox.choice import choose_sandbox
     from arena.tournament.objective import describe_players, find_objective
     from arena.tournament.round import Venue
+    from objectives.folder.contents import read_files
 
     contest = find_objective(objective)
     if len(folders) not in contest.players:
@@ -43,7 +43,7 @@ def play(
         raise UserError(f"{takes}, not {len(folders)}. Name a folder for each.")
     if games < (fewest := contest.seatings(len(folders))):
         raise UserError(f"--games: it takes {fewest} for everyone to play from every seat. Raise it.")
-    codebases = [read_folder(folder) for folder in folders]
+    codebases = [read_files(folder) for folder in folders]
     with process_pool(cores := available_cores()) as pool:
         venue = Venue(choose_sandbox(hidden=[*folders, *contest.secrets]), pool, cores)
         result = venue.play_round(contest, codebases, seed, games, stop_early=not all_games)
