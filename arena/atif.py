@@ -21,7 +21,8 @@ def to_atif(store: Store, attempt_id: int) -> Json:
         if (attempt := session.get(AttemptRow, attempt_id)) is None:
             raise UserError(f"There is no attempt {attempt_id}.")
         entrant = session.get_one(EntrantRow, attempt.entrant_id)
-        charges = session.exec(select(ChargeRow).where(ChargeRow.attempt_id == attempt_id)).all()
+        own = select(ChargeRow).where(ChargeRow.attempt_id == attempt_id, ChargeRow.basis != "failed")
+        charges = session.exec(own).all()
         events = load_transcript(session, attempt_id)
     steps = _steps(events or [Prompt("system", "The attempt ended before it began.")])
     trajectory = {

@@ -25,7 +25,7 @@ def scorecard(store: Store) -> pl.DataFrame:
     return (
         work.join(_passes(attempts), on="entrant", how="left")
         .join(_calls(store, attempts), on="entrant", how="left")
-        .with_columns(pl.col("tasks", "estimated_calls").fill_null(0))
+        .with_columns(pl.col("tasks", "estimated_calls", "lost_usd").fill_null(0))
         .with_columns(
             pl.when(pl.col("called").is_null()).then(0).otherwise(name).alias(name)
             for name in (*TOKENS, "cost_usd")
@@ -72,15 +72,17 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
 def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
     names = ("attempt_id", "nanos", "basis", "first_token_seconds", *TOKENS)
     charges = store.frame(select(*(getattr(ChargeRow, name) for name in names)))
-    reported = pl.col("basis") == "reported"
+    reported, failed = pl.col("basis") == "reported", pl.col("basis") == "failed"
+    own = pl.col("nanos").filter(~failed)
     return (
         charges.join(attempts.select("attempt_id", "entrant"), on="attempt_id")
         .group_by("entrant")
         .agg(
-            pl.median("first_token_seconds"),
-            *(pl.when(reported.any()).then(pl.sum(name)).alias(name) for name in TOKENS),
-            cost_usd=pl.when(~pl.col("nanos").has_nulls()).then(pl.sum("nanos") / NANOS),
-            estimated_calls=(~reported).sum().cast(pl.Int64),
+            pl.col("first_token_seconds").filter(~failed).median(),
+            *(pl.when(reported.any()).then(pl.col(n).filter(~failed).sum()).alias(n) for n in TOKENS),
+            cost_usd=pl.when(~own.has_nulls()).then(own.sum() / NANOS),
+            estimated_calls=(~reported & ~failed).sum().cast(pl.Int64),
+            lost_usd=pl.col("nanos").filter(failed).sum() / NANOS,
             called=True,
         )
     )

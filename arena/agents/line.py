@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from arena.agents.interface import Desk
 from arena.errors import InfrastructureError, UserError
 from arena.models.exchange import NOTHING, Endpoint, Exchange
-from arena.models.interface import Json, Rejected, Unavailable, Wire
+from arena.models.interface import Json, Rejected, TimeUp, Unavailable, Wire
 from arena.models.model import Model
 from arena.models.retry import Patience
 from arena.store.tables import ChargeRow
@@ -32,6 +32,7 @@ class Line:
     endpoint: Endpoint
     patience: Patience
     surprise: int = 0  # the most that a call has cost beyond its bound, which later calls reserve as well
+    reports_usage: bool = False  # once it has, a reply without it is a failure that may pass
 
     def ask(
         self,
@@ -59,11 +60,18 @@ class Line:
         self, desk: Desk, wire: Wire, body: bytes, headers: Mapping[str, str], most: int | None
     ) -> Answer:
         exchange = Exchange(self.endpoint, wire)
+        # Only a whole reply says what it cost, so one that is paid for may finish after time is up.
+        seconds = desk.seconds_left + (self.endpoint.silence_seconds if most else 0)
         with desk.ledger.calling(desk.attempt_id, most and most + self.surprise, desk.halt) as charge:
             try:
-                reply = exchange.send(body, headers, desk.seconds_left)
+                reply = exchange.send(body, headers, seconds)
+                if most and desk.dollars_limited and self.reports_usage and exchange.usage is None:
+                    raise Unavailable(f"{self.endpoint.base_url} left the token usage out of a reply.")
             except Exception as error:
                 self._settle(charge, exchange, most)
+                if isinstance(error, TimeUp) or charge.basis == "refused":
+                    raise
+                charge.basis = "failed"
                 desk.lost += charge.nanos or 0
                 # Without this, a provider that keeps failing in mid-reply could be paid without end.
                 if desk.lost > (self.model.dearest_call or 0) and isinstance(error, Unavailable | Rejected):
@@ -72,6 +80,7 @@ class Line:
                     ) from None
                 raise
             self._settle(charge, exchange, most)
+            self.reports_usage |= exchange.usage is not None
             known = exchange.usage is not None or most == 0
             if not (known or desk.dollars_limited):
                 charge.nanos = None  # a server that never reports usage: its bounds would pass for its cost

@@ -51,7 +51,7 @@ class ShellLoop(Agent):
             if reply.cut:
                 desk.record(Prompt("user", render(PROMPTS / "cut.md")))
             elif not reply.calls:
-                return "done"
+                return "done" if desk.seconds_left > 0 else "minutes"
         return stop
 
     def _ask(self, desk: Desk) -> Reply:

@@ -130,7 +130,7 @@ def test_a_passing_failure_is_hidden_from_the_agent_and_is_not_its_time(server, 
     printed = work("post(GO)").transcript[-1].text
     with store.session() as session:
         assert session.get(AttemptRow, 1).seconds < time.monotonic() - started - 2
-    assert (printed[:3], [charge.basis for charge in charges(store)]) == ("200", ["estimated", "reported"])
+    assert (printed[:3], [charge.basis for charge in charges(store)]) == ("200", ["failed", "reported"])
 
 
 def test_an_agent_that_gives_up_while_it_is_held_is_not_scored(server, work):

@@ -102,7 +102,7 @@ def test_a_call_of_unknown_cost_is_retried_and_charged_its_bound(provider, store
     server.queue(SPOILT[spoilt])
     assert ask(store, server.player(price=PRICE, params={"max_tokens": 1000})).nanos == ONE_CALL
     bound = (len(json.dumps(server.requests[0])) + 1000) * 1000 + 1000 * 10_000
-    assert [(c.basis, c.nanos) for c in charges(store)] == [("estimated", bound), ("reported", ONE_CALL)]
+    assert [(c.basis, c.nanos) for c in charges(store)] == [("failed", bound), ("reported", ONE_CALL)]
 
 
 @pytest.mark.parametrize(("name", "nanos"), [("anthropic", 1_010_000), ("openai", 0), ("openrouter", 0)])
@@ -160,14 +160,29 @@ def test_a_model_still_writing_has_spent_its_time(provider, store, name):
     server = provider(name)
     server.queue(lambda events: [*events[:3], *[pause, events[3]] * 1000])
     with pytest.raises(TimeUp):
-        ask(store, server.player(), minutes=0.002)
+        ask(store, server.player(price=Price(input=0, output=0)), minutes=0.002)
     assert [charge.basis for charge in charges(store)] == ["estimated"]
+
+
+def test_a_reply_that_outlasts_the_time_is_charged_its_cost_and_not_run(provider, store, sandbox):
+    server = provider("anthropic")
+    server.queue(lambda events: [*events[:3], pause, *events[3:]])
+    result = attempt(store, sandbox, server.player(price=PRICE), minutes=0.0001)
+    assert (result.stop, list(result.files), spent(store)) == ("minutes", ["a.txt"], ONE_CALL)
+
+
+def test_usage_that_is_missing_once_is_a_passing_failure(provider, store):
+    server = provider("deepseek")
+    server.queue(Turn("First."), lambda events: [*events[:-2], events[-1]])
+    line = hire(entrant := server.player(price=PRICE), True, 60).line
+    assert [ask(store, entrant, line=line, usd=1.0).nanos for _ in range(2)] == [ONE_CALL] * 2
+    assert [charge.basis for charge in charges(store)] == ["reported", "failed", "reported"]
 
 
 def test_the_work_of_a_model_that_ran_out_of_time_counts(provider, store, sandbox):
     server = provider("deepseek", strict=False)  # importing the SDK would use up the time
     server.queue(Turn(calls=("rm a.txt",)), lambda events: [pause, events[1]] * 5000)
-    result = attempt(store, sandbox, server.player(), minutes=0.06)
+    result = attempt(store, sandbox, server.player(price=Price(input=0, output=0)), minutes=0.06)
     assert (result.stop, result.files) == ("minutes", {})
 
 
