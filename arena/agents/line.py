@@ -78,6 +78,8 @@ class Line:
                     raise InfrastructureError(
                         f"Too many calls failed after being paid for. {error}"
                     ) from None
+                if isinstance(error, Unavailable):
+                    error.paid = bool(charge.nanos)
                 raise
             self._settle(charge, exchange, most)
             self.reports_usage |= exchange.usage is not None

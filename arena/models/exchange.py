@@ -77,11 +77,13 @@ class Exchange:
                 if self.first_token_seconds is None:  # the provider gave up before the model began
                     self.usage = next(filter(None, map(self.wire.usage, reversed(events))), NOTHING)
                 raise self._failure(error[0], response, error[1])
+            seconds = time.monotonic() - started
             if streamed and self.wire.is_output(event):
-                seconds = time.monotonic() - started
                 self.first_token_seconds = self.first_token_seconds or seconds
                 if seconds > seconds_left:
                     raise TimeUp
+            elif streamed and seconds > seconds_left + self.endpoint.silence_seconds:
+                raise httpx.ReadTimeout("it sent nothing but keep-alives")  # ones that look like events
         return self.wire.assemble(events) if streamed else events[0]
 
     def _whole(self, response: httpx.Response) -> Iterator[Json]:

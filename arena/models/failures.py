@@ -28,6 +28,7 @@ STATUSES = {
     "bio_policy": 400,
     "misalignment_policy_violation": 400,
     "authentication_error": 401,
+    "overloaded_error": 529,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
 }
@@ -41,7 +42,10 @@ def classify(status: int, headers: httpx.Headers, body: str) -> Exception:
         return ContextFull(message, body)
     passing = status in (200, 408, 409, 429) or status >= 500
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-        return Unavailable(message, _retry_after(headers), rate_limited=status in (429, 529))
+        wait = _retry_after(headers)
+        if wait is None and status == 503:  # busy, or loading its model: it does ask to be tried again
+            wait = 0
+        return Unavailable(message, wait, rate_limited=status in (429, 529))
     moderated = status == 403 and "flagged" in body  # OpenRouter, about this one request
     if (status in (401, 403, 404) and not moderated) or 300 <= status < 400 or BAD_KEY.search(body):
         return UserError(f"{message}\nCheck its `model`, `base_url` and key.")

@@ -40,6 +40,8 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, 
 class Unavailable(InfrastructureError):
     """The call failed in a way that may pass."""
 
+    paid = False  # whether it was charged for
+
     def __init__(self, message: str, retry_after: float | None = None, rate_limited: bool = False) -> None:
         super().__init__(message)
         self.retry_after, self.rate_limited = retry_after, rate_limited

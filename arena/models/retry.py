@@ -14,6 +14,7 @@ from arena.models.interface import Rejected, Unavailable
 
 T = TypeVar("T")
 FIRST_CONTACT_SECONDS = 15  # a server that has never answered is more likely misspelt than busy
+OUTAGE = 3  # calls that fail in a row. With fewer, the fault may lie in what they ask
 
 
 class Lane:
@@ -50,10 +51,13 @@ class Patience:
     def __init__(self, seconds: float, lane: Lane) -> None:
         self._seconds, self._lane, self._answered = seconds, lane, False
         self._failing_since: float | None = None
+        self._paid_failures: dict[object, str] = {}  # by call, since one last got through
+        self._next_try, self._changed = 0.0, threading.Condition()
 
     def call(self, request: Callable[[], T], halt: Halt) -> T:
         first_failure = float("inf")
         for tries in count():
+            self._take_turn(halt)
             with self._lane.slot(halt):
                 try:
                     answer = request()
@@ -61,19 +65,36 @@ class Patience:
                     # Under a rate limit it is enough that some calls get through.
                     if not error.rate_limited:
                         first_failure = min(first_failure, time.monotonic())
+                    if error.paid:
+                        self._paid_failures[request] = str(error)
                     seconds = self._back_off(error, tries, first_failure)
                     if error.rate_limited:
                         self._lane.close_for(seconds)
                 except Rejected:
-                    self._failing_since = None
+                    self._failing_since, self._paid_failures = None, {}
                     raise
                 else:
-                    self._answered, self._failing_since = True, None
+                    self._answered, self._failing_since, self._paid_failures = True, None, {}
                     return answer
             halt.sleep(seconds)
         raise AssertionError
 
+    def _take_turn(self, halt: Halt) -> None:
+        """While failures cost money, one call at a time is risked, or an outage would drain the budget."""
+        with self._changed:
+            while len(failed := [*self._paid_failures.values()]) >= OUTAGE and (since := self._failing_since):
+                now = time.monotonic()
+                if now >= self._next_try:
+                    self._next_try = now + min(now - since, self._seconds / 4)
+                    return
+                if now - since > self._seconds:
+                    raise InfrastructureError(failed[-1])
+                self._changed.wait(min(self._next_try - now, 0.25))
+                halt.check()
+
     def _back_off(self, error: Unavailable, tries: int, first_failure: float) -> float:
+        if self._failing_since is None:
+            self._next_try = 0
         since = self._failing_since = self._failing_since or time.monotonic()
         hopeful = self._answered or error.rate_limited or error.retry_after is not None
         limit = self._seconds if hopeful else min(self._seconds, FIRST_CONTACT_SECONDS)

@@ -137,6 +137,40 @@ def test_failed_calls_are_not_paid_for_without_end(provider, store):
     assert dearest < spent(store) <= 2 * dearest
 
 
+def test_an_outage_that_costs_money_is_not_paid_for_by_every_waiting_attempt(provider, store):
+    server = provider("deepseek", strict=False)
+    server.answer = lambda request: None
+    line = hire(entrant := server.player(price=PRICE), False, 1).line
+    with pytest.raises(InfrastructureError):
+        ask(store, entrant, line=line)
+    sent, started = len(server.requests), time.monotonic()
+    for _ in range(20):
+        with pytest.raises(InfrastructureError, match="did not answer"):
+            ask(store, entrant, line=line)
+    assert len(server.requests) - sent <= 3 + 4 * (time.monotonic() - started)
+    server.queue()
+    time.sleep(0.25)
+    assert [ask(store, entrant, line=line).text for _ in range(2)] == ["Done."] * 2
+
+
+def test_one_request_that_always_breaks_does_not_take_the_next_with_it(provider, store):
+    server = provider("deepseek", strict=False)
+    server.answer = lambda request: None
+    line = hire(entrant := server.player(price=PRICE), False, 0.2).line
+    with pytest.raises(InfrastructureError):
+        ask(store, entrant, line=line)
+    server.queue()
+    assert ask(store, entrant, line=line).text == "Done."
+
+
+@pytest.mark.parametrize("busy", [fails(503, "Loading model"), Stream([OVERLOADED])])
+def test_a_server_that_is_busy_from_the_start_is_waited_for(provider, store, monkeypatch, busy):
+    monkeypatch.setattr("arena.models.retry.FIRST_CONTACT_SECONDS", 0)
+    server = provider("anthropic")
+    server.queue(busy)
+    assert ask(store, server.player()).text == "Done."
+
+
 def test_a_models_own_words_are_never_taken_for_an_error(provider, store):
     server = provider("openrouter")
     server.queue(Turn("insufficient_quota, maximum context length"), lambda events: events[:-2])
@@ -147,7 +181,7 @@ def pause():
     time.sleep(0.02)
 
 
-@pytest.mark.parametrize("filler", [[], [b": waiting\n\n"], [{"type": "ping"}]])
+@pytest.mark.parametrize("filler", [[], [b": waiting\n\n"], [{"type": "ping"}], [{"type": "keepalive"}]])
 def test_a_server_that_hangs_is_an_outage_even_after_time_is_up(provider, store, filler):
     server = provider("anthropic")
     server.queue(lambda events: [events[0], *[pause, *filler] * 1000])
