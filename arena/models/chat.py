@@ -1,6 +1,8 @@
 """The chat completions API, as OpenAI-compatible servers speak it."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -97,11 +99,22 @@ def _message(event: Event) -> Any:
     match event:
         case Prompt():
             return {"role": event.role, "content": event.text}
+        case Reply() if calls := event.raw.get("tool_calls"):
+            return {**event.raw, "tool_calls": [{**c, "function": _readable(c["function"])} for c in calls]}
         case Reply():
-            return event.raw if event.raw.get("tool_calls") or event.text else {**event.raw, "content": ""}
+            return event.raw if event.text else {**event.raw, "content": ""}
         case Output(call_id=None):
             return {"role": "user", "content": event.text}
     return {"role": "tool", "tool_call_id": event.call_id, "content": event.text}
+
+
+def _readable(function: Json) -> Json:
+    """Servers parse earlier calls' arguments, and would refuse every request after a malformed one."""
+    with suppress(ValueError, TypeError):
+        if isinstance(json.loads(function.get("arguments", "")), dict):
+            return function
+    call = tool_call(None, function["name"], function.get("arguments"))
+    return {**function, "arguments": json.dumps(call.arguments)}
 
 
 def _merge(whole: Json, delta: Json) -> None:

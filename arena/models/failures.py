@@ -19,6 +19,7 @@ OUT_OF_CREDIT = re.compile(
 CONTEXT_FULL = re.compile(
     "context_length_exceeded|maximum context length|prompt is too long|exceed context limit"
     "|exceeds the available context size|exceeds the maximum number of tokens allowed"
+    "|longer than the model's context length|maximum prompt length|exceeds the context window"
 )
 BAD_KEY = re.compile("API_KEY_INVALID|valid API key|API key not valid")  # Gemini answers these with 400
 # An error inside a 200 has a name in place of a status.

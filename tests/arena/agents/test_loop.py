@@ -41,6 +41,8 @@ def test_a_malformed_call_is_explained_to_the_model(server, work):
     )
     assert work().stop == "done"
     assert ["only tool is bash" in m["content"] for m in server.requests[1]["messages"][-2:]] == [True, True]
+    replayed = [call["function"]["arguments"] for call in server.requests[1]["messages"][-3]["tool_calls"]]
+    assert replayed == ['{"input": "{oops"}', '{"command": "ls"}']
 
 
 def test_a_tool_users_closing_words_are_not_run(server, work):

@@ -61,6 +61,7 @@ FULL = [
         for text in ("context_length_exceeded", "maximum context length", "prompt is too long")
     ),
     *(fails(400, text) for text in ("exceed context limit", "exceeds the available context size")),
+    *(fails(400, text) for text in ("longer than the model's context length", "maximum prompt length is 9")),
     Response([{"error": {"message": "The input exceeds the maximum number of tokens allowed"}}], 400),
     Stream([{"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}]),
 ]
