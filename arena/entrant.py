@@ -17,9 +17,10 @@ OWN_FIELDS = (
     *("model", "models", "messages", "input", "system", "instructions", "tools", "stream", "stream_options"),
     *("n", "background", "previous_response_id", "conversation", "api_key"),
 )
-MODEL_KEYS = {"base_url", "api_key_env", "price", "params", "tools", "concurrency", "timeout_minutes"}
+LOOP_KEYS = {"tools", "stream"}
+MODEL_KEYS = {"base_url", "api_key_env", "price", "params", "concurrency", "timeout_minutes", *LOOP_KEYS}
 COMMAND_KEYS = {"mounts", "env"}
-NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "mounts"}
+NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "stream", "mounts"}
 
 
 def check_name(name: str) -> str:
@@ -60,6 +61,7 @@ class Entrant(Settings):
     api_key_env: str | None = None
     price: Price | None = None
     tools: bool = True  # off: the model writes fenced bash blocks
+    stream: bool = True
     params: dict[str, Any] = Field({})  # added to each request
     concurrency: int | None = Field(None, gt=0)
     timeout_minutes: float = Field(10.0, gt=0, le=10**4)
@@ -79,7 +81,8 @@ class Entrant(Settings):
     @classmethod
     def _passable(cls, params: dict[str, Any]) -> dict[str, Any]:
         if own := [name for name in OWN_FIELDS if name in params]:
-            raise ValueError(f"`{own[0]}` can't be set here. Remove it.")
+            cure = "Set it beside `model`" if own[0] == "stream" else "Remove it"
+            raise ValueError(f"`{own[0]}` can't be set here. {cure}.")
         if bad := [n for n in CAP_FIELDS if n in params and not (type(params[n]) is int and params[n] > 0)]:
             raise ValueError(f"`{bad[0]}` should be a whole number above 0.")
         try:
@@ -101,6 +104,8 @@ class Entrant(Settings):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         given = self.model_fields_set
+        if any("\0" in text for text in (self.command or "", *self.env.values())):
+            raise ValueError("a `command` or `env` can't hold a NUL character.")
         if not (self.model or self.baseline or (self.command or "").strip()):
             raise ValueError(f"give {self.name!r} a `model`, a `command` or a `baseline`.")
         if self.baseline and (extra := given - {"name", "baseline"}):
@@ -109,8 +114,8 @@ class Entrant(Settings):
             raise ValueError(f"{self.name!r} has no `model`, so remove `{min(extra)}`.")
         if self.command is None and (extra := given & COMMAND_KEYS):
             raise ValueError(f"{self.name!r} has no `command`, so remove `{min(extra)}`.")
-        if self.command is not None and "tools" in given:
-            raise ValueError(f"{self.name!r} brings its own tools, so remove `tools`.")
+        if self.command is not None and (extra := given & LOOP_KEYS):
+            raise ValueError(f"{self.name!r} writes its own requests, so remove `{min(extra)}`.")
         return self
 
     def with_program(self, digest: str) -> Self:

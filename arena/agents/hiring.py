@@ -40,7 +40,7 @@ def hire(
         line = Line(model, endpoint, Patience(retry_seconds, lane))
     if entrant.command is not None:
         return CommandAgent(program or find_program(entrant, Path.cwd()), entrant.env, line)
-    return ShellLoop(line, entrant.tools) if line else Baseline(str(entrant.baseline))
+    return ShellLoop(line, entrant.tools, entrant.stream) if line else Baseline(str(entrant.baseline))
 
 
 def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:
@@ -49,7 +49,8 @@ def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:
         raise BadKey(
             "price",
             f"{entrant.name!r} has no known price, so its dollars can't be limited. "
-            "Add price = { input = 0, output = 0 }, in dollars per million tokens.",
+            "Add price = { input = 0, output = 0, cache_read = 0, cache_write = 0 }, "
+            "with its dollars per million tokens.",
         )
     return model
 
@@ -58,9 +59,10 @@ def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
     usual = model.provider.base_url
     try:
         url = httpx.URL(entrant.base_url or usual)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+        valid = url.scheme in ("http", "https") and url.host.encode("idna") and 0 <= (url.port or 0) < 2**16
+    except (httpx.InvalidURL, UnicodeError):
+        valid = False
+    if not valid:
         raise BadKey("base_url", 'give the server\'s address, such as "http://127.0.0.1:8080/v1".')
     if url.userinfo or url.query:
         raise BadKey("base_url", "it is stored with the results, so leave keys out of it. Use `api_key_env`.")

@@ -51,8 +51,9 @@ class Line:
         most = tariff.most(tokens, output_tokens, long_cache=b'"1h"' in body) if tariff else None
         answer = self.patience.call(lambda: self._try(desk, wire, body, headers, most), desk.halt)
         if answer.reply.nanos is None and desk.dollars_limited:
+            cure = "Try `stream = false`, or remove" if request.get("stream") else "Remove"
             raise UserError(
-                "The server reports no token usage, so dollars can't be limited. Remove the limits."
+                f"The server reports no token usage, so dollars can't be limited. {cure} the limits."
             )
         return answer
 

@@ -7,7 +7,7 @@ from arena.agents.interface import PROMPTS, Agent, Desk, Stop
 from arena.agents.line import Line
 from arena.assignment import MAX_GROWTH_MB
 from arena.errors import UserError
-from arena.models.interface import ContextFull, TimeUp
+from arena.models.interface import ContextFull, Rejected, TimeUp
 from arena.money import NANOS, dollars
 from arena.templates import render
 from arena.transcript import Call, Event, Output, Prompt, Reply
@@ -21,6 +21,7 @@ MESSAGE_TOKENS = 50  # around each message
 class ShellLoop(Agent):
     line: Line
     tools: bool
+    stream: bool
 
     def work(self, desk: Desk) -> Stop:
         if not desk.events:
@@ -56,8 +57,13 @@ class ShellLoop(Agent):
 
     def _ask(self, desk: Desk) -> Reply:
         wire = self.line.model.provider.wires[0]
-        request = {**wire.request(desk.events, self.tools), "stream": True}
-        reply = self.line.ask(desk, wire, request, input_tokens=_most_tokens(desk.events)).reply
+        request = wire.request(desk.events, self.tools) | ({"stream": True} if self.stream else {})
+        try:
+            reply = self.line.ask(desk, wire, request, input_tokens=_most_tokens(desk.events)).reply
+        except Rejected as error:
+            if self.stream and not desk.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
+                error.args = (f"{error} Try `stream = false`.",)
+            raise
         calls = tuple(
             call
             if call.tool == "bash" and call.command == call.arguments.get("command")

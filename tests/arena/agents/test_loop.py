@@ -91,6 +91,15 @@ def test_a_dollar_limit_needs_reported_usage(server, work):
         work(model_entrant(server, price=PRICE), usd=1.0)
 
 
+@pytest.mark.parametrize("streamed", [fails(422, "unknown field: stream_options"), says("Done.", usage=None)])
+def test_a_server_that_cannot_stream_is_asked_plainly(server, store, work, streamed):
+    server.answer = lambda request: streamed if "stream" in request else says("Done.")
+    with pytest.raises((Rejected, UserError), match="stream = false"):
+        work(model_entrant(server, price=PRICE), usd=1.0)
+    assert work(model_entrant(server, price=PRICE, stream=False), usd=1.0).transcript[-1].nanos == 450_000
+    assert server.requests[-1].keys() == {"model", "messages", "tools", "max_tokens"}
+
+
 def test_a_reply_that_comes_after_time_is_up_is_not_run(server, work):
     server.answer = lambda request: time.sleep(0.2) or calls("rm a.txt")
     result = work(minutes=0.001)
