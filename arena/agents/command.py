@@ -59,8 +59,6 @@ class CommandAgent(Agent):
             printed += "\n[killed for using too much memory]"
         seconds, desk.unrecorded_seconds = desk.unrecorded_seconds, 0
         desk.record(Output(None, self.program.command, printed, code, seconds))
-        if not isinstance(ending, Exit):
-            return ending
 
         # An agent that was never able to work must not be scored as one that failed.
         if gateway and gateway.rejection:
@@ -69,11 +67,11 @@ class CommandAgent(Agent):
             raise gateway.rejection
         if first and not desk.steps and code in NOT_RUNNABLE:
             raise UserError(f"Its command did not start. Check `command` and `mounts`: {printed[-500:]}")
-        if gateway and not desk.steps:
+        if gateway and not (desk.steps or gateway.called):
             raise InfrastructureError(
                 f"It ended without calling its model. {gateway.refusal or printed[-500:]}"
             )
-        return "done"
+        return "done" if isinstance(ending, Exit) else ending
 
 
 def _brief(desk: Desk) -> str:

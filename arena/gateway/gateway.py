@@ -9,7 +9,7 @@ from arena.agents.line import Line
 from arena.errors import InfrastructureError
 from arena.gateway.screening import Forbidden, screen
 from arena.gateway.scribe import Scribe
-from arena.models.interface import MALFORMED, ContextFull, Rejected, TimeUp, Wire
+from arena.models.interface import MALFORMED, Rejected, TimeUp, Wire
 from arena.sandbox.relay import RelayShell, Request
 
 FORWARDED_HEADERS = ("anthropic-version", "anthropic-beta")
@@ -24,6 +24,7 @@ class Gateway:
         self._line, self._desk, self._shell, self._scribe = line, desk, shell, Scribe(desk)
         self._token = f"sk-gateway-{secrets.token_hex(16)}"  # for a sandbox that shares the host's network
         self._rejections = 0
+        self.called = False  # whether any request went on to the provider
         self.rejection: Rejected | None = None  # the provider's, if that was its last word
         self.refusal = ""  # the gateway's own latest
 
@@ -67,21 +68,17 @@ class Gateway:
             for name in FORWARDED_HEADERS
             if (value := request.headers.get(name)) and value.isascii() and value.isprintable()
         }
-        started = time.monotonic()
+        started, self.called, self.rejection = time.monotonic(), True, None
         try:
             answer = self._line.ask(self._desk, wire, body, headers, images=images)
         except TimeUp:
             return self._desk.run_out_of_time()
         except Rejected as error:  # the agent wrote the request, and may know how to mend it
             self.rejection, self._rejections = error, self._rejections + 1
-            if self._rejections < MAX_REJECTIONS:
-                self._deliver(400, "application/json", error.body.encode(errors="replace"))
-            elif isinstance(error, ContextFull):
-                return "context"
-            else:
-                raise
+            if self._rejections >= MAX_REJECTIONS:
+                return "done"  # the rejection decides what that is worth
+            self._deliver(400, "application/json", error.body.encode(errors="replace"))
             return None
-        self.rejection = None
         self._scribe.note_reply(answer.reply)
         if self._desk.seconds_left <= 0:
             return "minutes"

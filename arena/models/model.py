@@ -12,6 +12,7 @@ from arena.models.providers import CHAT, MESSAGES, PROVIDERS, Provider
 from arena.money import to_nanos
 
 MAX_INPUT_TOKENS = 2**21  # assumed of a model whose context is not listed
+LEAST_THINKING_TOKENS = 1024  # Anthropic refuses a smaller budget
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Model:
     def tariff(self) -> Tariff | None:
         if self.price or self.provider.free:
             return GivenTariff(self.price or Price(input=0, output=0))
-        tier = self.params.get("service_tier") or self.params.get("speed")
+        tier = self.params.get("speed") or self.params.get("service_tier")
         price_list = self.provider.price_list
         return listed_tariff(price_list, self.name, tier and str(tier)) if price_list else None
 
@@ -62,7 +63,8 @@ class Model:
             body["stream_options"] = {"include_usage": True}
         # An agent sizes its thinking to its own cap, and the API refuses thinking that fills a lower one.
         if wire is MESSAGES and (body.get("thinking") or {}).get("budget_tokens", 0) >= cap:
-            body["thinking"] = body["thinking"] | {"budget_tokens": cap - 1}
+            thinking = body.pop("thinking") | {"budget_tokens": cap - 1}
+            body |= {"thinking": thinking} if cap > LEAST_THINKING_TOKENS else {}
         return body, cap
 
     def headers(self, wire: Wire, body: Json) -> Mapping[str, str]:

@@ -12,6 +12,7 @@ from arena.attempt import load_attempt
 from arena.entrant import Entrant, Price
 from arena.errors import InfrastructureError, Paused, UserError
 from arena.gateway.screening import Forbidden, screen
+from arena.models.model import Model
 from arena.models.providers import CHAT, MESSAGES, RESPONSES
 from arena.sandbox.interface import Spec
 from arena.store.tables import AttemptRow
@@ -124,6 +125,13 @@ def test_an_agent_that_ends_on_a_full_context_is_scored(server, work):
     assert work("post(GO), post(GO)").stop == "context"
 
 
+def test_an_agent_that_is_refused_without_end_is_not_scored(server, work):
+    server.answer = lambda request: fails(400, "prompt is too long")
+    with pytest.raises(InfrastructureError, match="too long"):
+        work("while True: post(GO)")
+    assert len(server.requests) == 20
+
+
 def test_a_passing_failure_is_hidden_from_the_agent_and_is_not_its_time(server, store, work):
     server.queue(fails(429, retry_after="2"), lambda events: events[:3])
     started = time.monotonic()
@@ -142,6 +150,19 @@ def test_an_agent_that_gives_up_while_it_is_held_is_not_scored(server, work):
 def test_an_agent_that_never_reaches_its_model_is_not_scored(work):
     with pytest.raises(InfrastructureError, match=r"without calling its model.*not at /v1/complete"):
         work('post(GO, "/v1/complete")')
+
+
+def test_an_agent_that_hangs_before_its_first_call_is_not_scored(work):
+    with pytest.raises(InfrastructureError, match="without calling its model"):
+        work("import time; time.sleep(100)", minutes=0.005)
+
+
+@pytest.mark.parametrize(("cap", "budget"), [(512, None), (2000, 1999), (8000, 4000)])
+def test_thinking_fits_the_agents_own_cap(cap, budget):
+    params = {"thinking": {"type": "enabled", "budget_tokens": 4000}}
+    model = Model.of(Entrant(name="a", model="anthropic/claude-sonnet-4-5", params=params))
+    body, _ = model.complete(MESSAGES, {"max_tokens": cap})
+    assert body.get("thinking", {}).get("budget_tokens") == budget
 
 
 def test_a_missing_program_is_the_users_fault(store, sandbox):

@@ -142,13 +142,15 @@ def test_an_outage_that_costs_money_is_not_paid_for_by_every_waiting_attempt(pro
     server = provider("deepseek", strict=False)
     server.answer = lambda request: None
     line = hire(entrant := server.player(price=PRICE), False, 1).line
-    with pytest.raises(InfrastructureError):
-        ask(store, entrant, line=line)
+    for _ in range(3):
+        with pytest.raises(InfrastructureError):
+            ask(store, entrant, line=line)
+    time.sleep(1)
     sent, started = len(server.requests), time.monotonic()
     for _ in range(20):
         with pytest.raises(InfrastructureError, match="did not answer"):
             ask(store, entrant, line=line)
-    assert len(server.requests) - sent <= 3 + 4 * (time.monotonic() - started)
+    assert len(server.requests) - sent <= 1 + 4 * (time.monotonic() - started)
     server.queue()
     time.sleep(0.25)
     assert [ask(store, entrant, line=line).text for _ in range(2)] == ["Done."] * 2

@@ -74,3 +74,10 @@ def test_the_dearest_attempt():
 def test_a_model_with_no_known_price_is_refused_under_a_dollar_limit(model):
     with pytest.raises(BadKey, match="no known price"):
         hire(Entrant(name="a", model=model, base_url="http://127.0.0.1:1/v1"), True, 0)
+
+
+def test_fast_mode_is_reserved_for_whatever_the_service_tier():
+    def most(**params):
+        return tariff("anthropic/claude-opus-5", params=params).most(1000, 1000, False)
+
+    assert most(speed="fast", service_tier="auto") == most(speed="fast") > most()
