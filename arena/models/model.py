@@ -31,6 +31,11 @@ class Model:
         if provider not in PROVIDERS:
             raise BadKey("model", f"there is no provider {provider!r}. {suggest(provider, PROVIDERS)}")
         model = cls(PROVIDERS[provider], name, entrant.params, entrant.price)
+        # These providers cache most of a conversation, so the input rate would be wrong several times over.
+        if model.provider.price_list and (price := entrant.price) and price.input:
+            for rate in ("cache_read", "cache_write") if provider == "anthropic" else ("cache_read",):
+                if getattr(price, rate) is None:
+                    raise BadKey("price", f"{provider} has its own rate for cached tokens. Add `{rate}`.")
         thinking = model.params.get("thinking", {})
         budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else None
         if not isinstance(budget, int) or budget >= model.max_tokens:

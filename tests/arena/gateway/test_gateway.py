@@ -32,7 +32,7 @@ def post(body, path="/v1/chat/completions", key=os.environ["OPENAI_API_KEY"], ti
     return answer.status
 GO = {"model": "dearer", "messages": [{"role": "user", "content": "Go."}]}
 """
-PRICE = Price(input=1, output=10)
+PRICE = Price(input=1, output=10, cache_read=1, cache_write=1)
 
 
 @pytest.fixture

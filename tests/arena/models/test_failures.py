@@ -21,7 +21,7 @@ from tests.support.provider_server import KEY
 from tests.support.wires import Turn
 
 WIRES = ("openai", "anthropic", "openrouter")
-PRICE = Price(input=1, output=10)
+PRICE = Price(input=1, output=10, cache_read=1, cache_write=1)
 ONE_CALL = 2_000_000
 
 

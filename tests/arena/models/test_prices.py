@@ -36,9 +36,18 @@ def test_listed_prices(model, usage, microdollars):
 
 
 def test_an_entrants_own_price_comes_first():
-    assert tariff(SONNET, price=Price(input=1, output=2)).cost(USAGE) == 1_200_000
+    assert tariff("ollama/qwen3", price=Price(input=1, output=2)).cost(USAGE) == 1_200_000
     price = Price(input=1, output=2, cache_read=0.1, cache_write=2)
     assert tariff(SONNET, price=price).cost(USAGE) == (100 + 60 + 600 + 200) * 1000
+
+
+@pytest.mark.parametrize(
+    ("model", "rates", "missing"),
+    [("openai/new", {}, "cache_read"), ("anthropic/new", {"cache_read": 0.1}, "cache_write")],
+)
+def test_a_provider_that_caches_is_not_priced_as_if_it_did_not(model, rates, missing):
+    with pytest.raises(BadKey, match=missing):
+        tariff(model, price=Price(input=1, output=2, **rates))
 
 
 def test_with_the_users_own_key_openrouters_cost_is_only_a_fee():
@@ -51,7 +60,7 @@ def test_with_the_users_own_key_openrouters_cost_is_only_a_fee():
 @settings(max_examples=60, deadline=None)
 @given(
     st.sampled_from([SONNET, "openai/gpt-5.4", "deepseek/deepseek-v4-pro", "gemini/gemini-2.5-pro"]),
-    st.sampled_from([None, Price(input=1, output=2, cache_write=3)]),
+    st.sampled_from([None, Price(input=1, output=2, cache_read=0.1, cache_write=3)]),
     st.builds(Usage, *[st.integers(0, 400_000)] * 6),
     st.integers(0, 100_000),
 )
