@@ -65,6 +65,7 @@ def job_results(store: Store) -> pl.DataFrame:
         )
         .join(ChargeRow)
         .where(col(AttemptRow.stop).is_not(None), col(AttemptRow.match_id).is_(None))
+        .where(col(ChargeRow.basis) != "failed")
         .group_by(col(AttemptRow.work_id))
     )
     known = ~pl.col("outside") & (pl.col("unpriced").fill_null(0) == 0)

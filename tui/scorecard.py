@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import ceil, floor
 
-from tui.columns import Columns, Row
+from tui.columns import Columns, Row, money
 
 
 def _mean(name: str, digits: int) -> Callable[[Row], str]:
@@ -46,4 +46,6 @@ def scorecard_notes(rows: Sequence[Row]) -> list[str]:
             notes.append(
                 f"{row['entrant']}: calls with no reported usage, left out of the tokens: {estimated}."
             )
+        if lost := row["lost_usd"]:
+            notes.append(f"{row['entrant']}: failed calls, left out of its cost: at most {money(lost)}.")
     return notes

@@ -136,7 +136,7 @@ class ChargeRow(SQLModel, table=True):
     """One model call."""
 
     __tablename__ = "charge"
-    __table_args__ = (Index("costs_of_an_attempt", "attempt_id", "nanos"),)  # sums need read nothing else
+    __table_args__ = (Index("costs_of_an_attempt", "attempt_id", "basis", "nanos"),)  # all that sums read
     id: int | None = Field(default=None, primary_key=True)
     attempt_id: int = Field(foreign_key="attempt.id")
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
@@ -147,6 +147,7 @@ class ChargeRow(SQLModel, table=True):
     reasoning_tokens: int | None = None
     first_token_seconds: float | None = None
     # Of `nanos`: "reported" usage, or an upper bound, "reserved" before the call or "estimated" after it.
+    # A call that "failed" has either, and counts against the budget but not against the entrant.
     basis: str = "reserved"
 
 

@@ -95,13 +95,13 @@ def _places(rounds: pl.DataFrame) -> pl.DataFrame:
 
 
 def _costs(store: Store) -> pl.DataFrame:
-    """Of the attempts that count. An interrupted one is spent, but is not the entrant's doing."""
+    """Of the attempts that count. Interrupted ones and failed calls are not the entrant's doing."""
     keys = col(AttemptRow.match_id), col(AttemptRow.entrant_id)
     unpriced = func.count() - func.count(col(ChargeRow.nanos))
     return store.frame(
         select(*keys, func.sum(ChargeRow.nanos).label("nanos"), unpriced.label("unpriced_calls"))
         .join(ChargeRow)
-        .where(col(AttemptRow.stop).is_not(None))
+        .where(col(AttemptRow.stop).is_not(None), col(ChargeRow.basis) != "failed")
         .group_by(*keys)
     )
 

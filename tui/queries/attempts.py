@@ -25,7 +25,9 @@ def attempts(store: Store, *conditions: ColumnElement[bool]) -> pl.DataFrame:
         )
         .select_from(AttemptRow)
         .join(EntrantRow)
-        .outerjoin(ChargeRow)
+        .outerjoin(
+            ChargeRow, (col(ChargeRow.attempt_id) == AttemptRow.id) & (col(ChargeRow.basis) != "failed")
+        )
         .where(*conditions)
         .group_by(col(AttemptRow.id), col(EntrantRow.name))
         .order_by(col(AttemptRow.id))

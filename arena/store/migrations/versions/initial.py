@@ -254,7 +254,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("costs_of_an_attempt", "charge", ["attempt_id", "nanos"], unique=False)
+    op.create_index("costs_of_an_attempt", "charge", ["attempt_id", "basis", "nanos"], unique=False)
     op.create_table(
         "event",
         sa.Column("attempt_id", sa.Integer(), nullable=False),
