@@ -49,7 +49,7 @@ class Price(Settings):
 
     input: float = Field(ge=0, le=10**6)
     output: float = Field(ge=0, le=10**6)
-    cache_read: float | None = Field(None, ge=0, le=10**6)  # `input` if not given
+    cache_read: float | None = Field(None, ge=0, le=10**6)
     cache_write: float | None = Field(None, ge=0, le=10**6)
 
 

@@ -27,15 +27,11 @@ class Model:
         """Needs no key. Raises BadKey."""
         provider, _, name = (entrant.model or "").partition("/")
         if not name:
-            raise BadKey("model", 'write it as "PROVIDER/NAME", such as "anthropic/claude-sonnet-4-5".')
+            raise BadKey("model", 'write it as "PROVIDER/NAME", such as "anthropic/claude-sonnet-4-6".')
         if provider not in PROVIDERS:
             raise BadKey("model", f"there is no provider {provider!r}. {suggest(provider, PROVIDERS)}")
-        model = cls(PROVIDERS[provider], name, entrant.params, entrant.price)
-        # These providers cache most of a conversation, so the input rate would be wrong several times over.
-        if model.provider.price_list and (price := entrant.price) and price.input:
-            for rate in ("cache_read", "cache_write") if provider == "anthropic" else ("cache_read",):
-                if getattr(price, rate) is None:
-                    raise BadKey("price", f"{provider} has its own rate for cached tokens. Add `{rate}`.")
+        price = entrant.price and _with_cache_rates(entrant.price, provider, name, entrant.base_url)
+        model = cls(PROVIDERS[provider], name, entrant.params, price)
         thinking = model.params.get("thinking", {})
         budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else None
         if not isinstance(budget, int) or budget >= model.max_tokens:
@@ -96,3 +92,20 @@ class Model:
 def _cap(fields: Json) -> int | None:
     caps = (fields.get(name) for name in CAP_FIELDS)
     return min((cap for cap in caps if type(cap) is int and cap > 0), default=None)
+
+
+def _with_cache_rates(price: Price, provider: str, name: str, base_url: str | None) -> Price:
+    """Hosted providers cache most of a conversation, so the input rate would be wrong several times over."""
+    price_list = PROVIDERS[provider].price_list
+    if not price_list or not price.input:
+        return price
+    if listed := listed_tariff(price_list, name, None):
+        read, write = listed.cache_shares
+    elif provider == "anthropic":
+        read, write = 0.1, 1.25  # its published multipliers
+    elif base_url or price.cache_read is not None:
+        return price
+    else:
+        raise BadKey("price", f"{provider} has its own rate for cached tokens. Add `cache_read`.")
+    rates = {"cache_read": round(price.input * read, 9), "cache_write": round(price.input * write, 9)}
+    return Price(**rates | price.model_dump(exclude_none=True))

@@ -72,6 +72,17 @@ class ListedTariff:
         usages = (Usage(input_tokens, output_tokens), cached)
         return math.ceil(max(_price(prices, usage) for prices in lists for usage in usages))
 
+    @property
+    def cache_shares(self) -> tuple[float, float]:
+        """What reading and writing the cache cost, as multiples of plain input."""
+        usages = (
+            Usage(1000, 0),
+            Usage(1000, 0, cache_read_tokens=1000),
+            Usage(1000, 0, cache_write_tokens=1000),
+        )
+        plain, read, written = map(self.cost, usages)
+        return (read / plain, written / plain) if plain else (1, 1)
+
     def _prices(self, hours_ahead: int, tier: str | None) -> "ModelPrice":
         context = {"service_tier": tier, "speed": tier} if tier else None
         return self.model.get_prices(datetime.now(UTC) + timedelta(hours=hours_ahead), context)

@@ -41,13 +41,14 @@ def test_an_entrants_own_price_comes_first():
     assert tariff(SONNET, price=price).cost(USAGE) == (100 + 60 + 600 + 200) * 1000
 
 
-@pytest.mark.parametrize(
-    ("model", "rates", "missing"),
-    [("openai/new", {}, "cache_read"), ("anthropic/new", {"cache_read": 0.1}, "cache_write")],
-)
-def test_a_provider_that_caches_is_not_priced_as_if_it_did_not(model, rates, missing):
-    with pytest.raises(BadKey, match=missing):
-        tariff(model, price=Price(input=1, output=2, **rates))
+@pytest.mark.parametrize("model", [SONNET, "anthropic/new"])
+def test_a_price_with_no_cache_rates_takes_the_providers_proportions(model):
+    assert tariff(model, price=Price(input=1, output=2)).cost(USAGE) == (100 + 60 + 375 + 200) * 1000
+
+
+def test_where_those_are_unknown_it_asks():
+    with pytest.raises(BadKey, match="cache_read"):
+        tariff("openai/new", price=Price(input=1, output=2))
 
 
 def test_with_the_users_own_key_openrouters_cost_is_only_a_fee():
