@@ -18,7 +18,11 @@ def _ranks(row: Row) -> str:
     return str(best) if best == worst else f"{best}–{worst}"
 
 
-def standings_columns(method: str = "trueskill", costs: bool = True) -> Columns:
+def _rungs(row: Row) -> str:
+    return "" if row.get("rungs") is None else f"{row['rungs']:.3g}"
+
+
+def standings_columns(method: str = "trueskill", costs: bool = True, ladder: bool = False) -> Columns:
     digits = 0 if method == "elo" else 1
     return {
         "Entrant": lambda row: row["entrant"],
@@ -27,6 +31,7 @@ def standings_columns(method: str = "trueskill", costs: bool = True) -> Columns:
         "Rank": _ranks,
         "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
         **({"Cost": lambda row: money(row["cost_usd"])} if costs else {}),
+        **({"Rungs": _rungs} if ladder else {}),
     }
 
 
@@ -90,4 +95,5 @@ VERDICT_COLUMNS: Columns = {
     "Paid": lambda row: whole(row["price_usd"] * row["passed"]),
     "Why": lambda row: row["reason"],
 }
-TEXT_HEADINGS = {"Entrant", "Why", "Result"}  # aligned left wherever they stand, as the first column is
+# Aligned left wherever they stand, as the first column is.
+TEXT_HEADINGS = {"Entrant", "Why", "Result", "Work"}

@@ -10,8 +10,10 @@ import polars as pl
 from sqlmodel import select
 
 from arena.errors import UserError, suggest
+from arena.scorecard import scorecard
 from arena.store.database import Store
 from arena.store.tables import JobRow
+from arena.tournament.health import stored_health
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
@@ -105,6 +107,19 @@ class Results:
         """A row for each side of each round, of one match or of all."""
         return rounds(self.store, self.sides(match_id) if match_id else self.matches(), match_id)
 
+    def health(self, match_id: str | None = None) -> pl.DataFrame:
+        """A row for each side of each played round, from round 0. Figures not measured yet are null."""
+
+        def derive() -> pl.DataFrame:
+            sides = self.sides(match_id) if match_id else self.matches()
+            return (
+                sides.select("match_id", "objective", "side", "entrant")
+                .join(stored_health(self.store, match_id), on=["match_id", "side"])
+                .sort("objective", "match_id", "side", "round")
+            )
+
+        return self._once(("health", match_id), derive)
+
     def earnings(self, by: By | None = None) -> Earnings:
         """`.table` has a row for each entrant, best first. `.notes` says what to know before quoting it."""
         return self._once(("earnings", by), partial(earnings, self.stored_jobs, by))
@@ -116,6 +131,10 @@ class Results:
     def jobs(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a task, with its verdict."""
         return self.stored_jobs.filter("current")
+
+    def scorecard(self) -> pl.DataFrame:
+        """A row for each entrant of the last run, with totals over its finished attempts."""
+        return self._once("scorecard", partial(scorecard, self.store))
 
     def attempts(self) -> pl.DataFrame:
         """A row for every attempt ever begun, interrupted ones too."""

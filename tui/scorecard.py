@@ -5,6 +5,9 @@ from math import ceil, floor
 
 from tui.columns import Columns, Row, money
 
+MEANS = "Figures are means for one attempt, but the first token is a median. Brackets hold a 95% interval."
+TOTALS = "Figures are totals over the last run's finished attempts, but the first token is a median."
+
 
 def _mean(name: str, digits: int) -> Callable[[Row], str]:
     return lambda row: "unknown" if row[name] is None else f"{row[name] / row['attempts']:,.{digits}f}"
@@ -21,7 +24,7 @@ SMOOTHNESS_COLUMNS: Columns = {
     "Passed, no nudge": _unaided,
     "Nudges": _mean("nudges", 2),
     "Loops": _mean("loops", 1),
-    "Failed commands": _mean("failed_commands", 1),
+    "Failed cmds": _mean("failed_commands", 1),
 }
 EFFORT_COLUMNS: Columns = {
     "Entrant": lambda row: row["entrant"],
@@ -33,12 +36,11 @@ EFFORT_COLUMNS: Columns = {
 }
 
 
-def scorecard_notes(rows: Sequence[Row]) -> list[str]:
+def scorecard_notes(rows: Sequence[Row], totals: bool = False) -> list[str]:
+    """The columns above show means, and the frame itself holds `totals`."""
     if not rows:
         return ["No attempt has finished yet."]
-    notes = [
-        "Figures are means for one attempt, but the first token is a median. Brackets hold a 95% interval."
-    ]
+    notes = [TOTALS if totals else MEANS]
     for row in rows:
         if cut := row["cut_replies"]:
             notes.append(f"{row['entrant']}: replies cut off at a limit: {cut}. See `params.max_tokens`.")

@@ -14,7 +14,7 @@ from subprocess import DEVNULL, PIPE
 
 import lizard
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Label, String, cast, select
 from sqlmodel import Session, col
 
 from arena.errors import InfrastructureError
@@ -42,47 +42,71 @@ class Source:
 
 
 def code_health(store: Store, match_ids: Collection[str] | None = None) -> pl.DataFrame:
-    """A row for each side of each stored round, by default of the current tournament. Round 0 is the start.
-
-    A snapshot is measured when it is first asked for, which may be slow, and the figures are then stored.
-    """
-    wanted = col(MatchRow.current) if match_ids is None else col(MatchRow.id).in_(match_ids)
+    """`stored_health` with names, by default of the current tournament, after measuring what is missing."""
+    record_health(store, unmeasured(store))
     sides = store.frame(
         select(
             col(SideRow.match_id),
             col(SideRow.side),
             col(EntrantRow.name).label("entrant"),
             col(ObjectiveRow.name).label("objective"),
+            col(MatchRow.current),
         )
         .select_from(SideRow)
         .join(EntrantRow)
         .join(MatchRow)
         .join(ObjectiveRow)
-        .where(wanted)
     )
-    query = select(col(RoundRow.match_id), col(RoundRow.number), col(RoundRow.snapshots)).join(MatchRow)
-    with store.session() as session:
-        played = [
-            (match_id, side, number, snapshot_id)
-            for match_id, number, snapshots in session.connection().execute(query.where(wanted))
-            for side, snapshot_id in enumerate(snapshots)
-        ]
-    schema = {"match_id": pl.String, "side": pl.Int64, "round": pl.Int64, "snapshot_id": pl.String}
-    rounds = pl.DataFrame(played, schema, orient="row")
-
-    figures = select(*(getattr(HealthRow, name) for name in HealthRow.model_fields))
-    measured = set(store.frame(figures)["snapshot_id"])
-    missing = [id for id in rounds["snapshot_id"].unique(maintain_order=True) if id not in measured]
-    for start in range(0, len(missing), CHUNK):
-        with store.session() as session:
-            rows = list(_measure(session, missing[start : start + CHUNK]))
-        with store.session() as session:
-            insert_new(session, rows)
+    wanted = pl.col("current") if match_ids is None else pl.col("match_id").is_in(list(match_ids))
     return (
-        sides.join(rounds, on=["match_id", "side"])
-        .join(store.frame(figures), on="snapshot_id")
+        sides.filter(wanted)
+        .drop("current")
+        .join(stored_health(store), on=["match_id", "side"])
         .sort("objective", "match_id", "side", "round")
     )
+
+
+def stored_health(store: Store, match_id: str | None = None) -> pl.DataFrame:
+    """A row for each side of each stored round, of one match or of all. Round 0 is the start.
+
+    It only reads: the figures of a snapshot that is not measured yet are null. `age` counts the rounds in
+    which the code has been edited, which on a ladder go on from rung to rung. A fixed opponent has none.
+    """
+    snapshots: Label[str] = cast(col(RoundRow.snapshots), String).label("snapshot_id")
+    query = select(
+        col(RoundRow.match_id),
+        col(RoundRow.number).label("round"),
+        snapshots,
+        col(MatchRow.rung),
+        col(MatchRow.rounds),
+    ).join(MatchRow)
+    below = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")
+    age = pl.when(pl.col("rung").is_null() | (pl.col("side") == 0)).then(below + pl.col("round"))
+    played = (
+        store.frame(query.where(col(RoundRow.match_id) == match_id) if match_id else query)
+        .with_columns(pl.col("snapshot_id").str.json_decode(pl.List(pl.String)))
+        .with_columns(side=pl.int_ranges(pl.col("snapshot_id").list.len()))
+        .explode("side", "snapshot_id")
+        .select("match_id", "side", "round", age.alias("age"), "snapshot_id")
+    )
+    figures = select(*(getattr(HealthRow, name) for name in HealthRow.model_fields))
+    if match_id:
+        figures = figures.where(col(HealthRow.snapshot_id).in_(played["snapshot_id"].to_list()))
+    return played.join(store.frame(figures), on="snapshot_id", how="left").sort("match_id", "side", "round")
+
+
+def unmeasured(store: Store) -> list[str]:
+    """In order of descent, so that neighbours share most of their files."""
+    missing = stored_health(store).filter(pl.col("files").is_null())
+    return missing["snapshot_id"].unique(maintain_order=True).to_list()
+
+
+def record_health(store: Store, snapshot_ids: Sequence[str]) -> None:
+    for start in range(0, len(snapshot_ids), CHUNK):
+        with store.session() as session:
+            rows = list(_measure(session, snapshot_ids[start : start + CHUNK]))
+        with store.session() as session:
+            insert_new(session, rows)
 
 
 def _measure(session: Session, snapshot_ids: Sequence[str]) -> Iterator[HealthRow]:

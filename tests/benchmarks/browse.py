@@ -52,7 +52,9 @@ STEPS = [  # what is done, its keys, and text that only its answer holds
     ("its last row", "G", "last-task"),
     ("a task", "\r", "turn green"),
     (None, "\x7f", "Price"),
-    ("the live tab", "7", "No run is going"),
+    ("the live tab", "9", "No run is going"),
+    ("the code's health", "7", "Erosion"),
+    ("the scorecard", "8", "Nudges"),
     ("the history", "3", "After the last"),
 ]
 

@@ -11,12 +11,15 @@ from arena.store.database import Store, insert_new
 from arena.store.rounds import save_round
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import AttemptRow, ChargeRow, EventRow, JobRow, SuiteRow, TaskRow, now
+from arena.tournament.health import record_health, unmeasured
 from arena.tournament.match import Match, Terms
 from arena.tournament.objective import Game, find_objective
+from arena.tournament.opponents import Opponent
 from arena.tournament.round import Round
 from arena.tournament.schedule import enter
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
 from payouts.verdict import Verdict, save_verdict
+from tui.queries.rounds import codebases_after
 
 MARKUP = "=[/x][@click=app.quit]<script>1</script>"  # as much as a name may hold
 ESCAPES = "\x1b]0;owned\x07\x1bc\x9b2J\u202e"
@@ -42,6 +45,7 @@ def talk(text="", lines=40):
         Prompt("user", f"Improve the bot. {text}"),
         Reply(f"I will spar first. {text}", (Call("1", command),), reasoning=f"Let me think. {text}"),
         Output("1", command, output, 1),
+        Prompt("user", f"Go on. {text}", nudge=True),
         Reply("All done."),
     ]
 
@@ -79,12 +83,13 @@ class Stock:
 
     def play(self, match, number, winner=None, games=None, invalid=None, files=None, text="", **attempt):
         """One round, in which every side edits main.py."""
-        sides, trees = len(match.entrants), []
+        sides, trees = len(match.sides), []
         for side, who in enumerate(match.entrants):
             edit = {"main.py": text_file(f"SIDE = {side}\nROUND = {number}  # {text}\n"), **(files or {})}
             trees.append({**match.objective.starter, **edit})
             work = f"{match.id}-{number}-{side}"
             self.attempt(work, who, trees[-1], talk(text), match_id=match.id, round=number, **attempt)
+        trees += [match.opponent.files] if match.opponent else []
         if games is None:
             games = [] if invalid else [game(winner, sides, match.objective.name)] * 4
         with self.store.session() as session:
@@ -94,6 +99,29 @@ class Stock:
     def finish(self, match, winner, **more):
         for number in range(1, match.terms.rounds + 1):
             self.play(match, number, winner, **more)
+
+    def measure(self):
+        record_health(self.store, unmeasured(self.store))
+
+    def ladder(self):
+        """ada beats 1-weak and loses to 2-strong, in a round each, and adds a file in each."""
+        gomoku, rungs = find_objective("gomoku"), []
+        for name in "1-weak", "2-strong":
+            opponent, below = (
+                Opponent(name, {"main.py": text_file(f"# {name}")}),
+                rungs[-1] if rungs else None,
+            )
+            rungs.append(Match(gomoku, (entrant("ada"),), 1, Terms(1, 1, 10, Limits()), opponent, below))
+        enter(self.store, rungs)
+        carried, files = tree_id(gomoku.starter), {}
+        for number, match in enumerate(rungs):
+            with self.store.session() as session:
+                brought = [carried, tree_id(match.opponent.files)]
+                save_round(session, match.id, 0, Round([], [None, None]), brought, "none")
+            files[f"rung{number + 1}.txt"] = text_file("x")
+            self.play(match, 1, number, files=files)
+            carried = codebases_after(self.store, match.id, 1, 2)[0]
+        return rungs
 
     def job(self, name, task, usd, passed, number=1, pick=None, text="", suite="starter", cost=0.5):
         """A manager's if it has a `pick`, of which b is right. `passed` is None until it is graded."""
@@ -161,4 +189,5 @@ class Stock:
         failed.note_trouble(self.store, text + "\udc80")
         self.job(MARKUP, MARKUP, 250, False, text=text + "\udc80", suite=MARKUP)
         self.job(MARKUP, MARKUP + "2", 100, False, pick="a", text=text + "\udc80", suite=MARKUP)
+        self.measure()
         return match

@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 
 import polars as pl
@@ -6,11 +7,13 @@ import pytest
 import trueskill
 from polars.testing import assert_frame_equal
 
+from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
 from tests.tui.stock import MARKUP
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
+from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
 from tui.results import Results, open_results
 
 
@@ -120,6 +123,39 @@ def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, mo
     with pytest.raises(UserError, match="git is not installed"):
         export_match(results, match.id, tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == [".prizefight"]
+
+
+def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, prizefight):
+    stock.tournament()
+    stock.payouts()
+    listed = {
+        row["work"]: row["attempt_id"] for row in prizefight.json("export", "transcript", "--entrant=bob")
+    }
+    assert {"gomoku #3 v cy, round 2", "fix-rounding"} < set(listed)
+    prizefight("export", "transcript", listed["fix-rounding"], "out.json")
+    written = json.loads((prizefight.folder / "out.json").read_text())
+    assert written == to_atif(stock.store, listed["fix-rounding"]) and written["agent"]["name"] == "bob"
+    assert "--force" in prizefight("export", "transcript", 1, "out.json", exit=2).stderr
+
+
+def test_every_transcript_is_written_with_an_index_and_hostile_text_stays_text(stock, tmp_path):
+    stock.hostile()
+    assert export_transcripts(Results(stock.store), out := tmp_path / "out", MARKUP) == 4
+    index = pl.read_csv(out / "index.csv")
+    assert set(index["entrant"]) == {f"'{MARKUP}"} and len(list(out.iterdir())) == 5
+    for attempt_id in index["attempt_id"]:
+        text = (out / f"{attempt_id}.json").read_text()
+        assert text.isascii() and "\x1b" not in text and json.loads(text)["agent"]["name"] == MARKUP
+
+
+def test_a_wrong_attempt_or_entrant_gets_a_cure(stock, tmp_path):
+    with pytest.raises(UserError, match="No attempt has begun"):
+        export_transcripts(Results(stock.store), tmp_path / "out")
+    stock.payouts()
+    with pytest.raises(UserError, match="lists them"):
+        export_transcript(Results(stock.store), 10**30, tmp_path / "out.json")
+    with pytest.raises(UserError, match="Did you mean 'ada'"):
+        list_attempts(Results(stock.store), "Ada")
 
 
 def test_opening_a_folder_with_no_results_makes_nothing(tmp_path):

@@ -73,6 +73,6 @@ async def test_browsing_writes_nothing(stock, browse):
 
     before = files()
     async with browse() as reader:
-        assert "left open" in await reader.press("4")
+        assert "left open" in await reader.press("6")
         assert "+SIDE = 0" in await reader.press("1", "enter", "enter", "enter", "2", "G")
     assert files() == before

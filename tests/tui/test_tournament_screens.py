@@ -60,7 +60,7 @@ async def test_a_few_keys_say_why_an_entrant_lost(stock, browse):
         await reader.press("2")
         assert "side: cy" in reader.text and "-ROUND = 1" in reader.text and "+ROUND = 2" in reader.text
         assert "side: bob" in await reader.press("s")
-        assert "No games were played" in await reader.press("4")
+        assert "It played no games" in await reader.press("4")
         await reader.press("escape", "escape")
         assert "gomoku #3" in reader.line("▌")
 

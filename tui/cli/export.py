@@ -6,19 +6,27 @@ from typing import Annotated, Literal
 import typer
 
 from arena.errors import UserError
-from tui.cli.browse import Earlier
+from tui.cli.browse import Earlier, Force
+from tui.cli.options import Format
 from tui.cli.standings import Method
 from tui.columns import Columns
-from tui.wording import SHORT_ID
+from tui.wording import SHORT_ID, counted, stop_words
 
 export = typer.Typer(help="Write results as files for other programs.", no_args_is_help=True)
 
 MATCHES: Columns = {
     "Match": lambda row: row["match_id"][:SHORT_ID],
-    "Objective": lambda row: f"{row['objective']} #{row['number']}",
+    "Objective": lambda row: row["title"],
     "Entrants": lambda row: row["entrants"],
     "Rounds": lambda row: f"{row['rounds_played']}/{row['rounds']}",
 }
+ATTEMPTS: Columns = {
+    "Attempt": lambda row: str(row["attempt_id"]),
+    "Entrant": lambda row: row["entrant"],
+    "Work": lambda row: row["work"] or "",
+    "Result": lambda row: stop_words(row["stop"]),
+}
+Entrant = Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's attempts.")]
 
 
 @export.command()
@@ -49,13 +57,14 @@ def match(
 
     from tui.cli.output import emit, say
     from tui.export.repository import export_match, find_match
+    from tui.queries.rounds import TITLE
     from tui.results import open_results
 
     results = open_results()
     if id is None:
         matches = results.matches().group_by("match_id", maintain_order=True)
-        facts = pl.first("objective", "number", "rounds_played", "rounds")
-        emit(matches.agg(facts, entrants=pl.col("entrant").str.join(" v ")), "table", MATCHES)
+        facts = TITLE.first().alias("title"), pl.first("rounds_played", "rounds")
+        emit(matches.agg(*facts, entrants=pl.col("entrant").str.join(" v ")), "table", MATCHES)
         return
     if folder is None:
         raise UserError("Name a new folder for the repository: `prizefight export match MATCH FOLDER`.")
@@ -64,3 +73,42 @@ def match(
     say(f"Read it with `git -C {shlex.quote(str(folder))} log -p {branches[0]}`, or clone it.")
     if left_out:
         say(f"Paths that git would act on are left out: {len(left_out)}. The commits name them.")
+
+
+@export.command()
+def transcript(
+    attempt: Annotated[int | None, typer.Argument(metavar="[ATTEMPT]", help="Its number.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE.json]", help="Where to write it.")] = None,
+    entrant: Entrant = None,
+    format: Format = "table",
+    force: Force = False,
+) -> None:
+    """Write a transcript as ATIF. With no arguments, list the attempts."""
+    from tui.cli.output import emit, say
+    from tui.export.destination import check_file
+    from tui.export.transcripts import export_transcript, list_attempts
+    from tui.results import open_results
+
+    if attempt is None:
+        emit(list_attempts(open_results(), entrant), format, ATTEMPTS)
+        return
+    if file is None:
+        raise UserError(f"Name a file for it: `prizefight export transcript {attempt} FILE.json`.")
+    if entrant is not None:
+        raise UserError("--entrant narrows the list of attempts. Leave it out when you name one.")
+    check_file(file, ".json", force)
+    export_transcript(open_results(), attempt, file)
+    say(f"Wrote {file}.")
+
+
+@export.command()
+def transcripts(
+    folder: Annotated[Path, typer.Argument(help="A new folder.")], entrant: Entrant = None
+) -> None:
+    """Write every transcript as ATIF, with an index."""
+    from tui.cli.output import say
+    from tui.export.transcripts import export_transcripts
+    from tui.results import open_results
+
+    count = export_transcripts(open_results(), folder, entrant)
+    say(f"Wrote {counted(count, 'transcript')} to {folder}. index.csv says what each is.")

@@ -15,10 +15,6 @@ def _text(field: str) -> Callable[[Row], str]:
     return lambda row: str(row[field])
 
 
-def _number(field: str, spec: str) -> Callable[[Row], str]:
-    return lambda row: "–" if row[field] is None else format(row[field], spec)
-
-
 def objectives(
     names: Annotated[
         list[str] | None,
@@ -59,27 +55,23 @@ def health(
     format: Format = "table",
 ) -> None:
     """Print how each entrant's code grew and eroded, round by round."""
-    import polars as pl
-
     from arena.store.database import Store
     from arena.tournament.health import code_health
     from arena.tournament.standings import match_results, select_results
     from tui.cli.output import emit
+    from tui.health import HEALTH_COLUMNS, health_notes, mean_health
 
     store = Store.find()
     frame = code_health(store, set(select_results(match_results(store), objective)["match_id"]))
-    if format in ("table", "markdown"):
-        means = pl.mean("files", "size", "lines", "duplication", "erosion")
-        frame = frame.group_by(keys := ("objective", "entrant", "round")).agg(means).sort(keys)
-    columns: Columns = {
-        **{name.title(): _text(name) for name in ("objective", "entrant", "round")},
-        "Files": _number("files", ",.1f"),
-        "Bytes": _number("size", ",.0f"),
-        "Lines": _number("lines", ",.0f"),
-        "Duplication": _number("duplication", ".0%"),
-        "Erosion": _number("erosion", ".0%"),
-    }
-    emit(frame, format, columns, "Code health, as means over matches")
+    columns = {name.title(): _text(name) for name in ("objective", "entrant", "round")}
+    shown = mean_health(frame) if format in ("table", "markdown") else frame
+    emit(
+        shown,
+        format,
+        {**columns, **HEALTH_COLUMNS},
+        "Code health, as means over matches",
+        health_notes(frame),
+    )
 
 
 def hindsight(

@@ -7,15 +7,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import typer
 
 from arena.agents.interface import Agent
 from arena.engine import Engine, default_workers, start_engine
 from arena.entrant import Limits
-from arena.errors import Paused
+from arena.errors import InfrastructureError, Paused
 from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
+from arena.tournament.health import record_health, unmeasured
 from arena.tournament.schedule import rounds_played, troubles
 from arena.tournament.standings import match_results, standings
 from payouts.earnings import earnings, job_results
@@ -26,6 +28,7 @@ from tui.cli.options import FormatName
 from tui.cli.output import say
 from tui.cli.progress import live_progress
 from tui.cli.standings import print_standings
+from tui.wording import counted
 
 GO_ON = "Finished work is stored. Run the same command again to go on."
 
@@ -49,7 +52,21 @@ def execute(plan: Plan, agents: Mapping[str, Agent], store: Store, workers: int 
             for wave in waves:
                 engine.run(wave, tick)
         problems += (troubles(store) if plan.matches else []) + job_troubles(store, jobs)
+    if plan.schedule:
+        _measure_code(store)
     return problems
+
+
+def _measure_code(store: Store) -> None:
+    """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
+    try:
+        if missing := unmeasured(store):
+            say(f"Measuring the code of {counted(len(missing), 'snapshot')}.")
+            record_health(store, missing)
+    except InfrastructureError as error:
+        say(f"Code health is not recorded: {error} `prizefight health` tries again.")
+    except KeyboardInterrupt:
+        _stop()
 
 
 @contextmanager
@@ -70,9 +87,13 @@ def running(
     except Paused as pause:
         problems.append(str(pause))
     except KeyboardInterrupt:
-        say(f"Stopped. {GO_ON}")
-        sys.stderr.flush()
-        os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
+        _stop()
+
+
+def _stop() -> NoReturn:
+    say(f"Stopped. {GO_ON}")
+    sys.stderr.flush()
+    os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
 
 
 def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> None:
@@ -91,8 +112,8 @@ def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> No
 
 
 def finish(problems: Iterable[str]) -> None:
-    if counted := Counter(problems):
-        for problem, count in counted.most_common(5):
+    if counts := Counter(problems):
+        for problem, count in counts.most_common(5):
             say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
         say(f"None of that was scored. {GO_ON}")
         raise typer.Exit(1)

@@ -11,6 +11,7 @@ def scorecard(format: Format = "table") -> None:
     from tui.cli.output import emit
 
     table = derive.scorecard(Store.find())
-    if format in ("table", "markdown"):  # as one table it is too wide for a terminal
+    totals = format in ("json", "csv")
+    if not totals:  # as one table it is too wide for a terminal
         emit(table, format, SMOOTHNESS_COLUMNS, "Smoothness")
-    emit(table, format, EFFORT_COLUMNS, "Effort", scorecard_notes(table.to_dicts()))
+    emit(table, format, EFFORT_COLUMNS, "Effort", scorecard_notes(table.to_dicts(), totals))

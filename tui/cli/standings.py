@@ -38,11 +38,10 @@ def print_standings(
     from arena.tournament import standings as derive
     from tui.cli.output import emit
 
-    stored, columns = derive.match_results(store), standings_columns(method)
+    stored = derive.match_results(store)
     finished = derive.select_results(stored, objective, earlier).drop_nulls("result")
     names = sorted(set(finished["objective"]))
-    if finished["rung"].count():
-        columns = {**columns, "Rungs": lambda row: "" if row.get("rungs") is None else f"{row['rungs']:.3g}"}
+    columns = standings_columns(method, ladder=bool(finished["rung"].count()))
     if format == "table" and len(names) > 1:
         for name in names:
             emit(derive.standings(stored, name, method, earlier).table, format, columns, name)

@@ -15,7 +15,7 @@ from arena.store.snapshots import load_blobs, load_manifest
 from arena.store.tables import AttemptRow
 from tui.columns import Row
 from tui.export.destination import new_folder
-from tui.queries.rounds import objective_of
+from tui.queries.rounds import codebases_after, objective_of
 from tui.results import Results
 from tui.text import plain
 from tui.wording import RESULTS
@@ -47,6 +47,11 @@ def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[st
         stream.writelines(
             f"reset refs/heads/{name}\nfrom refs/heads/{STARTER}\n".encode() for name in branches
         )
+        for branch, brought in zip(
+            branches, codebases_after(results.store, match_id, 0, len(branches)), strict=True
+        ):
+            if brought != starter_id:
+                stream.writelines(history.commit(branch, "Prizefight", 0, "The code it came with", brought))
         for row in results.rounds(match_id).drop_nulls("snapshot_id").to_dicts():
             ended = session.get_one(AttemptRow, row["attempt_id"]).ended_at
             when, branch = int(ended.timestamp()) if ended else 0, branches[row["side"]]

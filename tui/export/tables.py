@@ -6,8 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from tui.export.destination import new_folder
+from tui.health import health_notes
 from tui.queries.history import ORDER_NOTE
 from tui.results import Results
+from tui.scorecard import scorecard_notes
 from tui.text import plain, to_csv
 
 TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
@@ -16,9 +18,11 @@ TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
     "rating_history": Results.rating_history,
     "matches": Results.matches,
     "rounds": Results.rounds,
+    "health": Results.health,
     "earnings": lambda results: results.earnings().table,
     "task_scores": Results.task_scores,
     "jobs": Results.jobs,
+    "scorecard": Results.scorecard,
     "attempts": Results.attempts,
 }
 
@@ -30,8 +34,10 @@ def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str
         notes += [f"standings: {note}" for note in results.standings().notes] + [
             f"rating_history: {ORDER_NOTE}"
         ]
+        notes += [f"health: {note}" for note in health_notes(results.health())]
     if results.stored_jobs.height:
         notes += [f"earnings: {note}" for note in results.earnings().notes]
+    notes += [f"scorecard: {note}" for note in scorecard_notes(results.scorecard().to_dicts(), totals=True)]
     with new_folder(folder) as draft:
         frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
         for name, frame in frames.items():

@@ -8,6 +8,7 @@ from sqlmodel import col
 
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, MatchRow, ObjectiveRow, RoundRow, SideRow
+from arena.tournament.objective import Game
 from tui.queries.attempts import attempts
 from tui.text import plain
 
@@ -20,15 +21,22 @@ PLAYED = pl.Schema(
     }
 )
 OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
+# What a match is called, from the columns of `Results.matches`.
+TITLE = pl.concat_str(
+    pl.format("{} #{}", "objective", "number"), pl.format(" rung {}", "rung"), ignore_nulls=True
+)
 
 
 def round_result(side: int, places: Sequence[int]) -> str:
     return "loss" if places[side] else "win" if places.count(0) == 1 else "draw"
 
 
-def outcome(side: int, winner: int | None) -> str:
-    """Of a game."""
-    return "draw" if winner is None else "win" if winner == side else "loss"
+def outcome(side: int, game: Game) -> str:
+    """As for a match, only those that share first place have drawn."""
+    if game.winner is not None:
+        return "win" if game.winner == side else "loss"
+    behind = len(game.seats) > 2 and any(game.margin(side, rival) < 0 for rival in game.seats)
+    return "loss" if behind else "draw"
 
 
 def rounds(store: Store, sides: pl.DataFrame, match_id: str | None = None) -> pl.DataFrame:
@@ -92,6 +100,13 @@ def round_places(store: Store, entrant_ids: list[str]) -> pl.DataFrame:
 def finishing_order(store: Store) -> list[str]:
     query = select(col(RoundRow.match_id)).join(MatchRow).where(col(RoundRow.number) == MatchRow.rounds)
     return store.frame(query.order_by(col(RoundRow.ended_at), col(RoundRow.match_id)))["match_id"].to_list()
+
+
+def codebases_after(store: Store, match_id: str, number: int, sides: int) -> list[str]:
+    """Each side's snapshot. On a ladder, those of round 0 are not the starter."""
+    with store.session() as session:
+        played = session.get(RoundRow, (match_id, number))
+    return played.snapshots if played else [objective_of(store, match_id).starter_id] * sides
 
 
 def objective_of(store: Store, match_id: str) -> ObjectiveRow:

@@ -10,14 +10,16 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.errors import UserError
-from tui.charts import Scale, history_chart, marker, spend_chart
+from tui.charts import Chart, Scale, history_chart, marker, spend_chart
 from tui.columns import earnings_columns, money, standings_columns
+from tui.health import health_chart, health_notes, mean_health
 from tui.queries.history import ORDER_NOTE
 from tui.results import Results
 from tui.text import plain
 from tui.wording import FLOORS, score_words
 
 METHODS = {"trueskill": "TrueSkill", "elo": "Elo"}
+CHARTED = ("size", "files", "duplication", "erosion")
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,29 @@ def _board(results: Results, objective: str | None) -> Board:
     )
 
 
+def _health(results: Results, ranked: list[str]) -> dict[str, list[Chart]]:
+    """For each objective. An entrant keeps the marker that it has in the rating history."""
+    means = mean_health(results.health()).drop_nulls("files")
+    names = [*ranked, *sorted(set(means["entrant"]) - set(ranked))]
+    return {
+        objective: [health_chart(means, objective, names, figure) for figure in CHARTED]
+        for objective in means["objective"].unique(maintain_order=True)
+    }
+
+
 def _tournament(results: Results) -> dict[str, Any]:
     overall, objectives = _board(results, None), results.objectives
+    ranked = [row["entrant"] for row in overall.rows]
     return {
         "overall": overall,
         "objectives": objectives,
         "boards": [_board(results, name) for name in objectives] if len(objectives) > 1 else [],
-        "columns": standings_columns(results.method),
+        "columns": standings_columns(results.method, ladder="rungs" in results.standings().table.columns),
         "method": METHODS[results.method],
         "matches": results.matches().drop_nulls("result")["match_id"].n_unique(),
-        "history": history_chart(results.rating_history(), [row["entrant"] for row in overall.rows]),
+        "history": history_chart(results.rating_history(), ranked),
+        "health": _health(results, ranked),
+        "health_notes": health_notes(results.health()),
         "order_note": ORDER_NOTE,
     }
 

@@ -30,13 +30,21 @@ def lines_of(text: str) -> list[str]:
 def transcript(store: Store, attempt_id: int | None) -> Pane:
     with store.session() as session:
         events = load_transcript(session, attempt_id)
-    return Pane(Document(list(_blocks(events)))) if events else message("There is no transcript.")
+    if not events:
+        return message("There is no transcript.")
+    return Pane(
+        Document(list(_blocks(events))),
+        [dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")],
+    )
 
 
 def _blocks(events: list[Event]) -> Iterator[Block]:
-    step, unanswered = 0, list[str]()
+    step, nudges, unanswered = 0, 0, list[str]()
     for event in events:
         match event:
+            case Prompt(nudge=True):
+                nudges += 1
+                yield Block(Text(f"Nudge {nudges}", f"bold {BAD}"), lines_of(event.text))
             case Prompt():
                 title = "Brief" if event.role == "user" else "System"
                 yield Block(Text(title, f"bold {WARN}"), lines_of(event.text), dim, folded=3)

@@ -6,9 +6,11 @@ from rich.text import Text
 
 from tui.results import Results
 from tui.screens.earnings import earner_page, earnings_tabs
+from tui.screens.health import health_tab
 from tui.screens.live import live
 from tui.screens.matches import entrant_page
 from tui.screens.page import Block, Document, Page, Pane, Place, Tab
+from tui.screens.scorecard import scorecard_tab
 from tui.screens.standings import tournament_tabs
 from tui.widgets.marks import ACCENT
 
@@ -25,7 +27,8 @@ def home(results: Results) -> Page:
     payouts = earnings_tabs(results) if results.has_payouts else []
     if not tournament and not payouts:
         return Page("Prizefight", [Tab("Welcome", lambda _: _welcome())])
-    tabs = [*tournament, *payouts, Tab("Live", lambda _: live(results))]
+    health = [health_tab(results)] if tournament else []
+    tabs = [*tournament, *payouts, *health, scorecard_tab(results), Tab("Live", lambda _: live(results))]
     if results.matches()["result"].count():
         first = 0
     elif payouts and results.jobs()["passed"].count():

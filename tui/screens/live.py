@@ -7,6 +7,7 @@ from rich.text import Text
 
 from tui.columns import Row, money
 from tui.queries.activity import Progress, activity, progress
+from tui.queries.rounds import TITLE
 from tui.results import Results
 from tui.screens.attempts import transcript
 from tui.screens.matches import match_page
@@ -72,7 +73,7 @@ def _named(results: Results, frame: pl.DataFrame) -> pl.DataFrame:
     matches = results.stored_matches.join(frame, on="match_id", how="semi", maintain_order="left")
     titles = matches.group_by("match_id").agg(
         sides=pl.col("entrant").str.join(" v "),
-        title=pl.format("{} #{}", pl.first("objective"), pl.first("number")),
+        title=TITLE.first(),
     )
     jobs = results.stored_jobs.select("task", "task_id", work_id="job_id", earner="entrant")
     return (

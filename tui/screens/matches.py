@@ -10,7 +10,8 @@ from rich.text import Text
 from arena.money import NANOS
 from tui.charts import Axis, Chart, round_dollars
 from tui.columns import Row, money
-from tui.queries.rounds import round_places, round_result
+from tui.health import FIGURES, ROUND, health_notes
+from tui.queries.rounds import TITLE, round_places, round_result
 from tui.results import Results
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
 from tui.screens.rounds import mishaps, round_page
@@ -22,11 +23,12 @@ from tui.wording import RESULTS, SHORT_ID, counted, last_line, stop_words
 # A round that only one side could play goes to it whole.
 WALKOVER = pl.col("result").replace_strict({"win": 1, "loss": 0}, default=None)
 GAMES_WON = pl.when(pl.col("games") > 0).then(pl.col("wins") / pl.col("games")).otherwise(WALKOVER)
-# What a match's chart can show, from the columns of `Results.rounds`.
+# What a match's chart can show, from the columns of `Results.rounds` and `Results.health`.
 MEASURES = {
     Axis("Games won", "{:.0%}".format, (0, 1)): GAMES_WON,
     Axis("Cost", round_dollars, (0,)): pl.col("cost_usd"),
     Axis("Steps", include=(0,), whole=True): pl.when(pl.col("stop").is_not_null()).then("steps"),
+    **{axis: pl.col(name) for name, axis in FIGURES.items()},
 }
 
 
@@ -71,11 +73,11 @@ def _matches(results: Results, name: str, objective: str | None, rival: str | No
             maintain_order="left",
         )
         # So that the filter finds the word that is shown.
-        .with_columns(word=pl.col("result").replace(RESULTS))
+        .with_columns(word=pl.col("result").replace(RESULTS), title=TITLE)
     )
     cells: dict[str, Cell] = {
         "Against": lambda row: row["rivals"],
-        "Objective": lambda row: f"{row['objective']} #{row['number']}",
+        "Objective": lambda row: row["title"],
         "Result": lambda row: result_word(row["result"]),
         "Score": lambda row: f"{row['rounds_won']}–{row['theirs']}",
         "Rounds": lambda row: timeline(
@@ -98,8 +100,7 @@ def _causes(results: Results, match_id: str) -> list[Text]:
     """For each side, how its games went and what went wrong."""
     lines = []
     for (side, name), rounds in results.rounds(match_id).group_by("side", "entrant", maintain_order=True):
-        played, valid = rounds["games"].sum(), rounds.filter(pl.col("invalid").is_null())
-        broken = rounds.drop_nulls("invalid")
+        valid, broken = rounds.filter(pl.col("invalid").is_null()), rounds.drop_nulls("invalid")
         faults = [f"forfeited {counted(int(n), 'game')}" for n in [valid["forfeits"].sum()] if n]
         stops = Counter(stop for stop in rounds["stop"] if stop not in (None, "done"))
         faults += [f"{stop_words(stop)} in {counted(n, 'round')}" for stop, n in stops.most_common()]
@@ -108,22 +109,24 @@ def _causes(results: Results, match_id: str) -> list[Text]:
             faults += [
                 f"could not compete in {counted(broken.height, 'round')}, first in {first['round']}: {reason}"
             ]
-        won = f" won {rounds['wins'].sum():,} of {counted(int(played), 'game')}"
+        won = f" won {rounds['wins'].sum():,} of {counted(int(valid['games'].sum()), 'game')}"
         lines.append(Text.assemble(badge(side, name), won, *((f"; {fault}", BAD) for fault in faults)))
     return lines or [Text("It has not begun.", DIM)]
 
 
 def match_page(match_id: str, results: Results, follow: int = 0) -> Page:
-    sides = results.sides(match_id).to_dicts()
+    sides = results.sides(match_id).with_columns(title=TITLE).to_dicts()
     choice = Choice("c", "chart", [axis.label.lower() for axis in MEASURES])
     tab = Tab("Rounds", partial(_rounds, results, sides, follow), choice)
-    return Page(f"{sides[0]['objective']} #{sides[0]['number']}", [tab])
+    return Page(sides[0]["title"], [tab])
 
 
 def _rounds(results: Results, sides: Sequence[Row], follow: int, measure: int) -> Pane:
     match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
     rounds, (axis, value) = results.rounds(match_id), list(MEASURES.items())[measure]
-    chart = Chart.of(rounds.with_columns(value=value), names, round=Axis("round", whole=True), value=axis)
+    of_code = axis in FIGURES.values()
+    measured = results.health(match_id) if of_code else rounds
+    chart = Chart.of(measured.with_columns(value=value), names, round=ROUND, value=axis)
     width = min(max(Text(name).cell_len for name in names) + 2, 50 - min(sides[0]["rounds"], 25))
     lead = [
         Text.assemble(
@@ -163,6 +166,7 @@ def _rounds(results: Results, sides: Sequence[Row], follow: int, measure: int) -
     return Pane(
         table,
         [*lead, Text(f" As a git repository: prizefight export match {match_id[:SHORT_ID]} FOLDER", DIM)],
+        health_notes(measured) if of_code else [],
     )
 
 

@@ -2,8 +2,10 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import entry_points
+from statistics import median
 
 import polars as pl
 from rich.text import Text
@@ -13,15 +15,16 @@ from arena.store.rounds import load_round
 from arena.tournament.objective import ENTRY_POINTS, Frame, Game, find_objective
 from arena.tournament.replay import stored_frames
 from tui.columns import Row, money
-from tui.queries.rounds import objective_of, outcome
+from tui.queries.rounds import codebases_after, objective_of, outcome
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
-from tui.screens.page import Block, Cell, Choice, Document, Film, Page, Pane, Tab, Table, columns
+from tui.screens.page import Block, Cell, Choice, Document, Film, Page, Pane, Tab, Table, columns, message
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, badge, result_word
 from tui.wording import counted, duration, last_line, stop_words
 
 GAMES = {"game": pl.Int64, **dict.fromkeys(("result", "winner", "ending", "fault"), pl.String)}
+FIXED = "It is a ladder's opponent, whose code nobody edits."
 
 
 def mishaps(side: Row) -> list[str]:
@@ -31,11 +34,11 @@ def mishaps(side: Row) -> list[str]:
 
 
 def round_page(match_id: str, number: int, results: Results, follow: int = 0) -> Page:
-    rounds = results.rounds(match_id)
-    frame = rounds.filter(round=number)
+    on_ladder = results.sides(match_id)["rung"][0] is not None
+    frame = results.rounds(match_id).filter(round=number).with_columns(fixed=(pl.col("side") > 0) & on_ladder)
     sides, objective = frame.to_dicts(), objective_of(results.store, match_id)
     names = frame["entrant"].to_list()
-    before = rounds.filter(round=number - 1)["snapshot_id"].to_list() or [objective.starter_id] * len(sides)
+    before = codebases_after(results.store, match_id, number - 1, len(sides))
 
     @cache
     def games() -> list[Game]:
@@ -46,10 +49,21 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
     def work(side: int) -> Page:
         return Page(names[side], [Tab(tab.title, partial(_for, side, tab)) for tab in by_side])
 
+    def of_attempt(pane: Callable[[int], Pane]) -> Callable[[int], Pane]:
+        return lambda side: message(FIXED) if sides[side]["fixed"] else pane(side)
+
     choice = Choice("s", "side", names, follow)
     by_side = [
-        Tab("Diff", lambda side: diff(results.store, before[side], sides[side]["snapshot_id"]), choice),
-        Tab("Transcript", lambda side: transcript(results.store, sides[side]["attempt_id"]), choice),
+        Tab(
+            "Diff",
+            of_attempt(lambda side: diff(results.store, before[side], sides[side]["snapshot_id"])),
+            choice,
+        ),
+        Tab(
+            "Transcript",
+            of_attempt(lambda side: transcript(results.store, sides[side]["attempt_id"])),
+            choice,
+        ),
     ]
 
     def overview(_: int) -> Pane:
@@ -72,13 +86,26 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
         return Page(f"game {row['game']}", tabs)
 
     def listing(side: int) -> Pane:
-        rows = [_game_row(number, game, side, names) for number, game in enumerate(games(), start=1)]
+        played = [] if sides[side]["invalid"] else games()
+        rows = [_game_row(number, game, side, names) for number, game in enumerate(played, start=1)]
+        figures: dict[str, Cell] = (
+            {
+                "Score": lambda row: _figure(_scores(played[row["game"] - 1]).get(side)),
+                "Rivals'" if len(names) > 2 else "Rival's": lambda row: ", ".join(
+                    _figure(score)
+                    for rival, score in _scores(played[row["game"] - 1]).items()
+                    if rival != side
+                ),
+            }
+            if any(map(_scores, played))
+            else {"Moves": lambda row: f"{played[row['game'] - 1].moves:,}"}
+        )
         cells: dict[str, Cell] = {
             "Game": lambda row: str(row["game"]),
-            "Result": lambda row: result_word(outcome(side, games()[row["game"] - 1].winner)),
+            "Result": lambda row: result_word(outcome(side, played[row["game"] - 1])),
             **({"Winner": lambda row: row["winner"]} if len(names) > 2 else {}),
-            "Seat": lambda row: chr(ord("a") + games()[row["game"] - 1].seats.index(side)),
-            "Moves": lambda row: f"{games()[row['game'] - 1].moves:,}",
+            "Seat": lambda row: chr(ord("a") + played[row["game"] - 1].seats.index(side)),
+            **figures,
             "Ending": lambda row: row["ending"],
             **({"Last fault": lambda row: Text(row["fault"], BAD)} if any(row[-1] for row in rows) else {}),
         }
@@ -87,7 +114,7 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
             columns(cells, words=("Result", "Winner", "Ending", "Last fault")),
             "game",
             lambda row: partial(replay, row),
-            empty="No games were played. The Sides tab says why.",
+            empty="It played no games. The Sides tab says why.",
         )
         return Pane(table)
 
@@ -101,12 +128,12 @@ def _for(side: int, tab: Tab, _: int) -> Pane:
 SIDES: dict[str, Cell] = {
     "Entrant": lambda row: badge(row["side"], row["entrant"]),
     "Result": lambda row: result_word(row["result"]),
-    "Wins": lambda row: f"{row['wins']}/{row['games']}" if row["games"] else "",
+    "Wins": lambda row: f"{row['wins']}/{row['games']}" if row["games"] and not row["invalid"] else "",
     "Forfeits": lambda row: "round" if row["invalid"] else str(row["forfeits"]) if row["games"] else "",
     "Cost": lambda row: money(row["cost_usd"]) if row["attempt_id"] else "",
     "Steps": lambda row: str(row["steps"]) if row["stop"] else "",
     "Time": lambda row: duration(row["seconds"]) if row["stop"] else "",
-    "Attempt": lambda row: stop_words(row["stop"]),
+    "Attempt": lambda row: "fixed code" if row["fixed"] else stop_words(row["stop"]),
 }
 
 
@@ -123,18 +150,34 @@ def _account(side: Row, games: list[Game]) -> list[Text]:
     losses = Counter(
         (chr(ord("a") + game.seats.index(number)), game.ending[:300])
         for game in games
-        if outcome(number, game.winner) == "loss"
+        if outcome(number, game) == "loss"
     )
+    scores = [score for game in games if (score := _scores(game).get(number)) is not None]
+    typical = f", with a median score of {_figure(median(scores))}" if scores else ""
     return [
-        Text.assemble(name, f" lost {losses.total():,} of {counted(len(games), 'game')}"),
+        Text.assemble(name, f" lost {losses.total():,} of {counted(len(games), 'game')}", typical),
         *(Text(f"{count:5,} × fault: {fault}", BAD) for fault, count in faults.most_common(3)),
         *(Text(f"{count:5,} × in seat {seat}: {ending}") for (seat, ending), count in losses.most_common(8)),
     ]
 
 
+def _scores(game: Game) -> dict[int, float | None]:
+    """By side, if a judge scored the game. A side that failed has None."""
+    scores = game.record.get("scores") if isinstance(game.record, dict) else None
+    if not isinstance(scores, list) or not all(isinstance(score, int | float | None) for score in scores):
+        return {}
+    return {
+        side: None if game.faults[side] else score for side, score in zip(game.seats, scores, strict=False)
+    }
+
+
+def _figure(score: float | None) -> str:
+    return "failed" if score is None else f"{score:.6g}"
+
+
 def _game_row(number: int, game: Game, side: int, names: list[str]) -> tuple[int, str, str, str, str]:
     result, winner = (
-        result_word(outcome(side, game.winner)),
+        result_word(outcome(side, game)),
         "" if game.winner is None else names[game.winner],
     )
     return number, result.plain, winner, plain(game.ending), plain(last_line(game.faults[side] or ""))
@@ -173,8 +216,15 @@ def _record(game: Game, names: list[str]) -> Document:
         if fault
     ]
     parts = game.record if isinstance(game.record, dict) else {"record": game.record}
+    pages = []
+    if parts.get("frames"):
+        pages = [
+            Block(Text(page.caption, "bold"), lines_of("\n".join(page.rows))) for page in stored_frames(parts)
+        ]
+        parts = {key: part for key, part in parts.items() if key not in ("frames", "private")}
     return Document(
         faults
+        + pages
         + [
             Block(Text(key, "bold"), lines_of(part if isinstance(part, str) else json.dumps(part)))
             for key, part in parts.items()

@@ -51,7 +51,7 @@ def _breakdown(results: Results, objective: str | None) -> pl.DataFrame:
 
 def _standings(results: Results, objective: str | None) -> Pane:
     standings = results.standings(objective)
-    frame = standings.table
+    frame, ladder = standings.table, "rungs" in standings.table.columns
     scale = Scale.of([*frame["low"], *frame["high"]], intervals=10)
     breakdown = _breakdown(results, objective)
 
@@ -77,10 +77,10 @@ def _standings(results: Results, objective: str | None) -> Pane:
 
     table = Table(
         frame,
-        columns(standings_columns(results.method)),
+        columns(standings_columns(results.method, ladder=ladder)),
         "entrant",
         lambda row: partial(entrant_page, row["entrant"], objective=objective),
-        bar,
+        None if ladder else bar,  # the rungs are what to compare, and need the room
         detail,
         UNFINISHED,
     )

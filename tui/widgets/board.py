@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.binding import BindingType
 from textual.timer import Timer
 
 from tui.screens.page import Film, Pane
-from tui.widgets.canvas import as_text, fit, wrap
+from tui.widgets.canvas import as_text, fit, one_line, wrap
 from tui.widgets.marks import ACCENT, BAD, DIM, FAINT, INK, RAISED, colour, gauge
 from tui.widgets.view import Opener, View, key
 
@@ -33,6 +34,8 @@ class BoardView(View[Film]):
         super().__init__(pane, go_to)
         self.playing, self.speed, self.page, self._pan = False, 8, 10, 0
         self._timer: Timer | None = None
+        rows = (row for frame in self.body.frames if not frame.grid for row in frame.rows)
+        self._widest = max((cell_len(one_line(row.expandtabs(4))) for row in rows), default=0)
 
     @property
     def length(self) -> int:
@@ -77,8 +80,12 @@ class BoardView(View[Film]):
             board = self._board(frame.rows, width - PANEL - 3, height)
         else:
             board = wrap((Text(row.expandtabs(4)) for row in frame.rows), width - PANEL - 3)
+            for line in board:
+                line.rstrip()
         self._pan = min(self._pan, max(len(board) - height, 0))
         left = max((line.cell_len for line in board), default=0)
+        if not frame.grid:  # as wide as the widest frame, so that the panel stays still
+            left = min(self._widest, width - PANEL - 3)
         room = max(width - left - 3, 1)
         panel = [
             Text(f"{'▶ playing' if self.playing else '‖ paused'}, {self.speed} a second", ACCENT),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from rich._wrap import divide_line
+from rich.console import Console
 from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Size
@@ -10,6 +10,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.text import plain
+
+CONSOLE = Console()  # wrapping asks for one, and prints nothing
 
 
 def one_line(text: str) -> str:
@@ -25,7 +27,15 @@ def as_text(cell: str | Text) -> Text:
 
 def breaks(line: str, width: int) -> list[int]:
     """Where a line's further rows begin."""
-    return [] if len(line) <= width and line.isascii() else divide_line(line, max(width, 2))
+    if len(line) <= width and line.isascii():
+        return []
+    line, starts, at = one_line(line), [], 0
+    # Rich drops the spaces at a break, so each row has to be found again.
+    for row in Text(line).wrap(CONSOLE, max(width, 2), overflow="fold"):
+        if words := row.plain.rstrip():
+            starts.append(at := line.index(words, at))
+            at += len(words)
+    return [start for start in starts if start]
 
 
 def wrap(texts: Iterable[Text], width: int) -> list[Text]:

@@ -55,11 +55,11 @@ class Tabs(Canvas):
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
         # The gaps give way first, and then the other tabs' titles.
-        for gap, letters in [(" ", 20), *(("", letters) for letters in range(20, -1, -1))]:
+        for gap, space, letters in [(" ", " ", 20), ("", " ", 20), *(("", "", n) for n in range(20, -1, -1))]:
             tabs = [
-                Text(f" {number + 1} {title} ", f"bold reverse {ACCENT} on {INK}")
+                Text(f" {number + 1}{space}{title} ", f"bold reverse {ACCENT} on {INK}")
                 if number == self.active
-                else Text.assemble((f" {number + 1} ", ACCENT), (title[:letters], DIM), gap)
+                else Text.assemble((f" {number + 1}{space}", ACCENT), (title[:letters], DIM), gap)
                 for number, title in enumerate(self.titles)
             ]
             if sum(tab.cell_len for tab in tabs) < width:

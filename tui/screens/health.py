@@ -1,0 +1,46 @@
+"""Whether each entrant's code rots."""
+
+from functools import cache, partial
+
+import polars as pl
+from rich.text import Text
+
+from tui.charts import Chart
+from tui.health import FIGURES, HEALTH_COLUMNS, health_chart, health_notes, mean_health
+from tui.results import Results
+from tui.screens.matches import entrant_page
+from tui.screens.page import FOR_A_CHART, Cell, Choice, Pane, Tab, Table, columns
+from tui.widgets.marks import DIM, badge
+from tui.widgets.plot import plot
+
+
+def health_tab(results: Results) -> Tab:
+    choice = Choice("c", "chart", [axis.label.lower() for axis in FIGURES.values()])
+    return Tab("Health", lambda option: _health(results, list(FIGURES)[option]), choice)
+
+
+def _health(results: Results, figure: str) -> Pane:
+    means = mean_health(health := results.health())
+    names = means["entrant"].unique().sort().to_list()
+
+    @cache
+    def chart(objective: str) -> Chart:
+        return health_chart(means, objective, names, figure)
+
+    cells: dict[str, Cell] = {
+        "Entrant": lambda row: badge(names.index(row["entrant"]), row["entrant"]),
+        "Objective": lambda row: row["objective"],
+        **HEALTH_COLUMNS,
+    }
+    latest = means.unique(["objective", "entrant"], keep="last", maintain_order=True)
+    table = Table(
+        latest.with_columns(row_id=pl.format("{} {}", "objective", "entrant")),
+        columns(cells, words=("Objective",)),
+        "row_id",
+        lambda row: partial(entrant_page, row["entrant"], objective=row["objective"]),
+        detail=lambda row, width, height: plot(chart(row["objective"]), width, height),
+        empty="No round has been played yet.",
+        below=FOR_A_CHART,
+    )
+    lead = Text(" Means over matches, at the last round. The chart is of the row's objective.", DIM)
+    return Pane(table, [lead], health_notes(health))
