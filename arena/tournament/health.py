@@ -12,9 +12,8 @@ from functools import cache
 from pathlib import PurePosixPath
 from subprocess import DEVNULL, PIPE
 
-import lizard
 import polars as pl
-from sqlalchemy import Label, String, cast, select
+from sqlalchemy import String, cast, select
 from sqlmodel import Session, col
 
 from arena.errors import InfrastructureError
@@ -72,14 +71,11 @@ def stored_health(store: Store, match_id: str | None = None) -> pl.DataFrame:
     It only reads: the figures of a snapshot that is not measured yet are null. `age` counts the rounds in
     which the code has been edited, which on a ladder go on from rung to rung. A fixed opponent has none.
     """
-    snapshots: Label[str] = cast(col(RoundRow.snapshots), String).label("snapshot_id")
-    query = select(
-        col(RoundRow.match_id),
-        col(RoundRow.number).label("round"),
-        snapshots,
-        col(MatchRow.rung),
-        col(MatchRow.rounds),
-    ).join(MatchRow)
+    snapshots = cast(col(RoundRow.snapshots), String).label("snapshot_id")
+    terms = col(MatchRow.rung), col(MatchRow.rounds)
+    query = select(col(RoundRow.match_id), col(RoundRow.number).label("round"), snapshots, *terms).join(
+        MatchRow
+    )
     below = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")
     age = pl.when(pl.col("rung").is_null() | (pl.col("side") == 0)).then(below + pl.col("round"))
     played = (
@@ -142,7 +138,10 @@ def _source_keys(manifest: Manifest) -> list[Key]:
 
 @cache
 def _is_source(suffix: str) -> bool:
-    return lizard.get_reader_for(f"file{suffix}") is not None
+    # Not from `lizard` itself, whose import puts the running script's folder first on sys.path.
+    from lizard_languages import get_reader_for  # type: ignore[import-untyped]
+
+    return get_reader_for(f"file{suffix}") is not None
 
 
 def duplication(files: Sequence[Sequence[int]]) -> float | None:

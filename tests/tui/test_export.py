@@ -140,7 +140,8 @@ def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, prizefight):
 
 def test_every_transcript_is_written_with_an_index_and_hostile_text_stays_text(stock, tmp_path):
     stock.hostile()
-    assert export_transcripts(Results(stock.store), out := tmp_path / "out", MARKUP) == 4
+    out = tmp_path / "out"
+    assert export_transcripts(Results(stock.store), out, MARKUP) == 4
     index = pl.read_csv(out / "index.csv")
     assert set(index["entrant"]) == {f"'{MARKUP}"} and len(list(out.iterdir())) == 5
     for attempt_id in index["attempt_id"]:

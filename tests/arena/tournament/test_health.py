@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pytest
 
@@ -52,3 +54,8 @@ def test_odd_files_are_counted_but_stop_nothing(store, tmp_path, monkeypatch):
 
 def test_with_no_rounds_there_are_columns_and_no_rows(store):
     assert health.code_health(store).select("match_id", "side", "round", "erosion").is_empty()
+
+
+def test_measuring_leaves_the_import_path_alone():
+    code = "import sys; p = [*sys.path]; from arena.tournament import health as h; h._is_source('.py')"
+    subprocess.run([sys.executable, "-P", "-c", f"{code}; assert sys.path == p"], check=True)
