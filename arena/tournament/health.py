@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 from subprocess import DEVNULL, PIPE
+from typing import Any
 
 import polars as pl
-from sqlalchemy import String, cast, select
+from sqlalchemy import Select, String, cast, select
 from sqlmodel import Session, col
 
 from arena.errors import InfrastructureError
@@ -71,11 +72,13 @@ def stored_health(store: Store, match_id: str | None = None) -> pl.DataFrame:
     It only reads: the figures of a snapshot that is not measured yet are null. `age` counts the rounds in
     which the code has been edited, which on a ladder go on from rung to rung. A fixed opponent has none.
     """
-    snapshots = cast(col(RoundRow.snapshots), String).label("snapshot_id")
-    terms = col(MatchRow.rung), col(MatchRow.rounds)
-    query = select(col(RoundRow.match_id), col(RoundRow.number).label("round"), snapshots, *terms).join(
-        MatchRow
-    )
+    query: Select[*tuple[Any, ...]] = select(
+        col(RoundRow.match_id),
+        col(RoundRow.number).label("round"),
+        cast(col(RoundRow.snapshots), String).label("snapshot_id"),
+        col(MatchRow.rung),
+        col(MatchRow.rounds),
+    ).join(MatchRow)
     below = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")
     age = pl.when(pl.col("rung").is_null() | (pl.col("side") == 0)).then(below + pl.col("round"))
     played = (
