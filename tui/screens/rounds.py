@@ -1,29 +1,24 @@
 """One round: how each side fared, what it changed and said, and the games."""
 
-import json
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.metadata import entry_points
 from statistics import median
 
 import polars as pl
 from rich.text import Text
 
-from arena.errors import UserError
 from arena.store.rounds import load_round
-from arena.tournament.objective import ENTRY_POINTS, Frame, Game, find_objective
-from arena.tournament.replay import stored_frames
+from arena.tournament.objective import Game
 from tui.columns import Row, money
 from tui.queries.rounds import codebases_after, objective_of, outcome
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
-from tui.screens.page import Block, Cell, Choice, Document, Film, Page, Pane, Tab, Table, columns, message
-from tui.text import plain
+from tui.screens.games import games_pane, score_word, scores_of
+from tui.screens.page import Cell, Choice, Page, Pane, Tab, Table, columns, message
 from tui.widgets.marks import BAD, DIM, badge, result_word
 from tui.wording import counted, duration, last_line, stop_words
 
-GAMES = {"game": pl.Int64, **dict.fromkeys(("result", "winner", "ending", "fault"), pl.String)}
 FIXED = "It is a ladder's opponent, whose code nobody edits."
 
 
@@ -77,46 +72,8 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
         )
         return Pane(table)
 
-    def replay(row: Row, _: Results) -> Page:
-        game = games()[row["game"] - 1]
-        tabs = [
-            Tab("Replay", lambda _: _replay(objective.name, objective.id, game, names)),
-            Tab("Record", lambda _: Pane(_record(game, names), [_ending(game, names)])),
-        ]
-        return Page(f"game {row['game']}", tabs)
-
     def listing(side: int) -> Pane:
-        played = [] if sides[side]["invalid"] else games()
-        rows = [_game_row(number, game, side, names) for number, game in enumerate(played, start=1)]
-        figures: dict[str, Cell] = (
-            {
-                "Score": lambda row: _figure(_scores(played[row["game"] - 1]).get(side)),
-                "Rivals'" if len(names) > 2 else "Rival's": lambda row: ", ".join(
-                    _figure(score)
-                    for rival, score in _scores(played[row["game"] - 1]).items()
-                    if rival != side
-                ),
-            }
-            if any(map(_scores, played))
-            else {"Moves": lambda row: f"{played[row['game'] - 1].moves:,}"}
-        )
-        cells: dict[str, Cell] = {
-            "Game": lambda row: str(row["game"]),
-            "Result": lambda row: result_word(outcome(side, played[row["game"] - 1])),
-            **({"Winner": lambda row: row["winner"]} if len(names) > 2 else {}),
-            "Seat": lambda row: chr(ord("a") + played[row["game"] - 1].seats.index(side)),
-            **figures,
-            "Ending": lambda row: row["ending"],
-            **({"Last fault": lambda row: Text(row["fault"], BAD)} if any(row[-1] for row in rows) else {}),
-        }
-        table = Table(
-            pl.DataFrame(rows, GAMES, orient="row"),
-            columns(cells, words=("Result", "Winner", "Ending", "Last fault")),
-            "game",
-            lambda row: partial(replay, row),
-            empty="It played no games. The Sides tab says why.",
-        )
-        return Pane(table)
+        return games_pane(objective, names, [] if sides[side]["invalid"] else games(), side)
 
     return Page(f"round {number}", [Tab("Sides", overview), *by_side, Tab("Games", listing, choice)])
 
@@ -152,81 +109,10 @@ def _account(side: Row, games: list[Game]) -> list[Text]:
         for game in games
         if outcome(number, game) == "loss"
     )
-    scores = [score for game in games if (score := _scores(game).get(number)) is not None]
-    typical = f", with a median score of {_figure(median(scores))}" if scores else ""
+    scores = [score for game in games if (score := scores_of(game).get(number)) is not None]
+    typical = f", with a median score of {score_word(median(scores))}" if scores else ""
     return [
         Text.assemble(name, f" lost {losses.total():,} of {counted(len(games), 'game')}", typical),
         *(Text(f"{count:5,} × fault: {fault}", BAD) for fault, count in faults.most_common(3)),
         *(Text(f"{count:5,} × in seat {seat}: {ending}") for (seat, ending), count in losses.most_common(8)),
     ]
-
-
-def _scores(game: Game) -> dict[int, float | None]:
-    """By side, if a judge scored the game. A side that failed has None."""
-    scores = game.record.get("scores") if isinstance(game.record, dict) else None
-    if not isinstance(scores, list) or not all(isinstance(score, int | float | None) for score in scores):
-        return {}
-    return {
-        side: None if game.faults[side] else score for side, score in zip(game.seats, scores, strict=False)
-    }
-
-
-def _figure(score: float | None) -> str:
-    return "failed" if score is None else f"{score:.6g}"
-
-
-def _game_row(number: int, game: Game, side: int, names: list[str]) -> tuple[int, str, str, str, str]:
-    result, winner = (
-        result_word(outcome(side, game)),
-        "" if game.winner is None else names[game.winner],
-    )
-    return number, result.plain, winner, plain(game.ending), plain(last_line(game.faults[side] or ""))
-
-
-def _ending(game: Game, names: list[str]) -> Text:
-    result = "Drawn" if game.winner is None else f"{names[game.winner]} won"
-    return Text.assemble(" ", (result, "bold"), (f": {last_line(game.ending)}", DIM))
-
-
-def _frames(name: str, id: str, game: Game) -> list[Frame]:
-    """A folder's code is never run just to look at results."""
-    if isinstance(game.record, dict) and game.record.get("frames"):
-        return stored_frames(game.record)
-    if name not in entry_points(group=ENTRY_POINTS).names and not name.startswith("openspiel:"):
-        raise UserError(f"{name} is not an installed game.")
-    if (objective := find_objective(name)).id != id:
-        raise UserError(f"{name} has changed since this game.")
-    if not (frames := objective.replay(game.record)):
-        raise UserError(f"{name} draws no board.")
-    return frames
-
-
-def _replay(name: str, id: str, game: Game, names: list[str]) -> Pane:
-    try:
-        film = Film(_frames(name, id, game), [names[side] for side in game.seats], game.seats)
-    except UserError as why:
-        return Pane(_record(game, names), [_ending(game, names), Text(f" {why} This is its record.", DIM)])
-    return Pane(film, [_ending(game, names)])
-
-
-def _record(game: Game, names: list[str]) -> Document:
-    faults = [
-        Block(Text(f"The last fault of {name}", f"bold {BAD}"), lines_of(fault))
-        for name, fault in zip(names, game.faults, strict=True)
-        if fault
-    ]
-    parts = game.record if isinstance(game.record, dict) else {"record": game.record}
-    pages = []
-    if parts.get("frames"):
-        pages = [
-            Block(Text(page.caption, "bold"), lines_of("\n".join(page.rows))) for page in stored_frames(parts)
-        ]
-        parts = {key: part for key, part in parts.items() if key not in ("frames", "private")}
-    return Document(
-        faults
-        + pages
-        + [
-            Block(Text(key, "bold"), lines_of(part if isinstance(part, str) else json.dumps(part)))
-            for key, part in parts.items()
-        ]
-    )
