@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -112,7 +113,7 @@ class SpielReferee:
         if "view" in record:
             return [(record["view"].splitlines(), "What you knew at the end", False)]
         state, actions = self.game.new_initial_state(), list(record.get("private", record)["actions"])
-        positions = [(str(state).splitlines(), "Start", False)]
+        positions = [(_picture(state), "Start", False)]
         while actions:
             if state.is_simultaneous_node():
                 taken = [actions.pop(0) for _ in range(state.num_players())]
@@ -124,8 +125,16 @@ class SpielReferee:
                 for seat, action in step.items()
             )
             _apply(state, step)
-            positions.append((str(state).splitlines(), f"Step {len(positions)}, {said}", False))
+            positions.append((_picture(state), f"Step {len(positions)}, {said}", False))
         return positions
+
+
+def _picture(state: Any) -> list[str]:
+    """OpenSpiel prints chess as one line of FEN, which few can read."""
+    if state.get_game().get_type().short_name != "chess":
+        return str(state).splitlines()
+    ranks = re.sub(r"\d", lambda empty: "." * int(empty[0]), str(state).split()[0]).split("/")
+    return [*(f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(ranks)), "", "   a b c d e f g h"]
 
 
 def _roll(state: Any, chance: random.Random) -> Any:
