@@ -171,9 +171,8 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if scores.is_empty():
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
     prices = scores.unique("task_id")["price_usd"].to_numpy()
-    notes = [
-        f"These {len(prices)} tasks carry the information of {effective_size(prices):.1f} of equal price."
-    ]
+    size = f"These {len(prices)} tasks carry the information of {effective_size(prices):.1f} of equal price."
+    notes = [size] if len(prices) > 1 else []
     noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
     notes += [f"{suite}: {note}" for suite, note in noted.iter_rows()]
     if (scores["graded"] < scores["attempts"]).any():

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
 from statistics import fmean
 
-from arena.files import Tree
+from arena.files import Tree, tree_id
 from arena.identity import derive_seed
 from arena.sandbox.interface import Sandbox
 from arena.tournament.objective import Game, Objective
@@ -73,6 +73,7 @@ class Venue:
     sandbox: Sandbox
     executor: Executor
     cores: int
+    _valid: set[tuple[str, str]] = field(default_factory=set)  # objectives and trees that passed their check
 
     def play_round(
         self,
@@ -84,9 +85,7 @@ class Venue:
         until_significant: bool = False,
     ) -> Round:
         """With `until_significant`, a lead that merely can't be caught does not end the round."""
-        distinct = [codebase for side, codebase in enumerate(codebases) if codebase not in codebases[:side]]
-        reasons = list(self.executor.map(partial(objective.check, self.sandbox), distinct))
-        invalid = [reasons[distinct.index(codebase)] for codebase in codebases]
+        invalid = self._check(objective, codebases)
         sides = [side for side, reason in enumerate(invalid) if not reason]
         if len(sides) not in objective.players:
             return Round([], invalid)
@@ -105,6 +104,15 @@ class Venue:
             if stop_early and all(lead.decided(pairs_left=left) for lead in leads.values()):
                 break
         return Round(played, invalid, all(lead.significant for lead in leads.values()))
+
+    def _check(self, objective: Objective, codebases: Sequence[Tree]) -> list[str | None]:
+        keys = [(objective.id, tree_id(codebase)) for codebase in codebases]
+        new = {key: codebase for key, codebase in zip(keys, codebases, strict=True) if key not in self._valid}
+        reasons = dict(
+            zip(new, self.executor.map(partial(objective.check, self.sandbox), new.values()), strict=True)
+        )
+        self._valid.update(key for key, reason in reasons.items() if not reason)
+        return [reasons.get(key) for key in keys]
 
     def _groups(
         self, objective: Objective, codebases: Sequence[Tree], seeds: list[int], in_waves: bool

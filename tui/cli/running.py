@@ -99,11 +99,12 @@ def _stop() -> NoReturn:
 def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> None:
     matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
     if matches and jobs and format == "json":
-        boards = {
-            "standings": standings(match_results(store)).table,
-            "earnings": earnings(job_results(store)).table,
-        }
-        print(json.dumps({name: table.to_dicts() for name, table in boards.items()}, indent=2))
+        ranked, earned = standings(match_results(store)), earnings(job_results(store))
+        print(
+            json.dumps({"standings": ranked.table.to_dicts(), "earnings": earned.table.to_dicts()}, indent=2)
+        )
+        for note in (*ranked.notes, *earned.notes):
+            say(note)
         return
     if matches:
         print_standings(store, format)
