@@ -1,4 +1,4 @@
-"""The `tuner` baseline: hill-climbs the WEIGHTS in main.py by self-play. Takes a game and a seed."""
+"""The `tuner` baseline: hill-climbs the WEIGHTS in main.py by self-play. Takes a game and a round."""
 
 import ast
 import random
@@ -13,22 +13,21 @@ PAIRS = 3
 WEIGHTS = re.compile(r"^WEIGHTS = (\{.*\})$", re.MULTILINE)
 
 
-def tune(game: str, seed: int) -> None:
-    """Tries tripling or thirding each weight in turn, and keeps what wins."""
-    chance, codebase, trial = random.Random(seed), Path.cwd(), Path("/tmp/trial")
+def tune(game: str, round_number: int) -> None:
+    """Tries quadrupling one weight, the next in each round, and keeps the change if it wins."""
+    chance, codebase, trial = random.Random(round_number), Path.cwd(), Path("/tmp/trial")
     shutil.copytree(codebase, trial)
     source = (codebase / "main.py").read_text()
-    best = ast.literal_eval(WEIGHTS.findall(source)[0])
-    for name in list(best):
-        weights = {**best, name: round(best[name] * chance.choice([3, 3, 1 / 3]), 2)}
-        (trial / "main.py").write_text(WEIGHTS.sub(f"WEIGHTS = {weights}", source))
-        games = list(spar(game, trial, codebase, [chance.getrandbits(32) for _ in range(PAIRS)]))
-        wins = sum(played.winner == seat for seat, played in games)
-        losses = sum(played.winner == 1 - seat for seat, played in games)
-        print(f"{weights}: won {wins}, lost {losses}{', kept' if wins > losses else ''}")
-        if wins > losses:
-            best = weights
-            shutil.copy(trial / "main.py", codebase)
+    weights = ast.literal_eval(WEIGHTS.findall(source)[0])
+    name = list(weights)[round_number % len(weights)]
+    weights[name] = round(weights[name] * 4, 2)
+    (trial / "main.py").write_text(WEIGHTS.sub(f"WEIGHTS = {weights}", source))
+    games = list(spar(game, trial, codebase, [chance.getrandbits(32) for _ in range(PAIRS)]))
+    wins = sum(played.winner == seat for seat, played in games)
+    losses = sum(played.winner == 1 - seat for seat, played in games)
+    print(f"{weights}: won {wins}, lost {losses}{', kept' if wins > losses else ''}")
+    if wins > losses:
+        shutil.copy(trial / "main.py", codebase)
 
 
 if __name__ == "__main__":
