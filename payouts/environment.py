@@ -2,7 +2,6 @@
 
 import os
 import ssl
-import sysconfig
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,6 @@ from arena.files import Tree
 from arena.identity import identify
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
-from arena.sandbox.namespaces import ENVIRONMENT
 from arena.sandbox.shell import Shell
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import load_snapshot, save_snapshot
@@ -25,7 +23,6 @@ SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
 REPORT = {"JUNIT_XML": "/tmp/junit.xml"}  # so that an entrant can run the task's test command as it stands
 # Prizefight's own plugins are not the task's.
 PLAIN = Spec(environment={**REPORT, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
-WITH_ENV = Spec(environment={**REPORT, "PATH": f"{ENV}/bin:{ENVIRONMENT['PATH']}", "VIRTUAL_ENV": ENV})
 MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
 
 _locks: dict[str, threading.Lock] = {}
@@ -42,8 +39,12 @@ def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]
     assert task.repo
     if task.settings.setup is None:
         return Environment(task.repo.read())
-    # The virtual environment points at this Python's packages, so it is not one for any other.
-    store, id = open_store(), identify(task.repo.id, task.settings.setup, sysconfig.get_path("purelib"))
+    # The virtual environment points at the sandbox's Python and packages, so it is not one for any other.
+    installed = sandbox.installation
+    store, id = (
+        open_store(),
+        identify(task.repo.id, task.settings.setup, installed.image or installed.packages[0]),
+    )
     with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup
         with store.session() as session:
             row = session.get(PreparationRow, id)
@@ -54,17 +55,21 @@ def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]
                 insert_new(session, [row])
     with store.session() as session:
         files, env = (load_snapshot(session, row.data[folder]) for folder in (WORKSPACE, ENV))
-    return Environment(files, {ENV: env}, WITH_ENV)
+    return Environment(files, {ENV: env}, _with_env(sandbox))
+
+
+def _with_env(sandbox: Sandbox) -> Spec:
+    return Spec(environment={**REPORT, "PATH": f"{ENV}/bin:{sandbox.installation.path}", "VIRTUAL_ENV": ENV})
 
 
 def _set_up(sandbox: Sandbox, repo: Tree, command: str) -> dict[str, Tree]:
-    # Prizefight's packages come last on the path, so that pytest is there whatever the setup installs.
-    packages = f"{ENV}/lib/python{sysconfig.get_python_version()}/site-packages"
+    # The sandbox's packages come last on the path, so that pytest is there whatever the setup installs.
+    packages = f"{ENV}/lib/python{sandbox.installation.release}/site-packages"
     script = f"set -e\npython -m venv {ENV}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
-    with Shell(sandbox, _online(WITH_ENV)) as shell:
+    with Shell(sandbox, _online(_with_env(sandbox))) as shell:
         shell.put(repo)
         result = shell.run(
-            script, SETUP_SECONDS, stdin=sysconfig.get_path("purelib").encode(), max_output=1000
+            script, SETUP_SECONDS, stdin="\n".join(sandbox.installation.packages).encode(), max_output=1000
         )
         if result.exit_code:
             raise InfrastructureError(f"The task's setup failed: {result.output.strip()}")

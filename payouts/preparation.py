@@ -12,7 +12,7 @@ from arena.checks.criteria import Criteria
 from arena.engine import Engine
 from arena.files import read_folder, tree_id
 from arena.identity import identify
-from arena.sandbox.interface import ROOT
+from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
 from payouts.environment import environment_of
@@ -21,8 +21,10 @@ from payouts.task import Task
 
 
 @cache
-def _installation() -> list[str]:
+def _installation(image: str | None) -> list[str]:
     grader = tree_id(read_folder(ROOT / "arena" / "checks"))
+    if image:
+        return [image, grader]
     return [sys.version, sysconfig.get_path("purelib"), version("pytest"), version("pluggy"), grader]
 
 
@@ -30,20 +32,20 @@ def _installation() -> list[str]:
 class Preparation:
     task: Task
 
-    @property
-    def id(self) -> str:
+    def id(self, sandbox: Sandbox) -> str:
         """Criteria describe one installation. On another, every honest run would look tampered with."""
-        return identify(self.task.id, _installation())
+        return identify(self.task.id, _installation(sandbox.installation.image))
 
     def run(self, engine: Engine) -> None:
-        if self.criteria(engine.store) is None:
+        if self.criteria(engine) is None:
             criteria = self.freelance(engine).gather_evidence().criteria()
             with engine.store.session() as session:
-                insert_new(session, [PreparationRow(id=self.id, data=criteria.model_dump(mode="json"))])
+                id = self.id(engine.workshop.sandbox)
+                insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
 
-    def criteria(self, store: Store) -> Criteria | None:
-        with store.session() as session:
-            row = session.get(PreparationRow, self.id)
+    def criteria(self, engine: Engine) -> Criteria | None:
+        with engine.store.session() as session:
+            row = session.get(PreparationRow, self.id(engine.workshop.sandbox))
         return Criteria.model_validate(row.data) if row else None
 
     def freelance(self, engine: Engine) -> Freelance:

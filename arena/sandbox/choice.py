@@ -6,36 +6,47 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import SandboxError, UserError, suggest
+from arena.sandbox.containers import Containers, Docker, Podman
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.namespaces import Bubblewrap, Unshare
 from arena.sandbox.shell import Shell
 
-BACK_ENDS: dict[str, type[Bubblewrap | Unshare]] = {"bubblewrap": Bubblewrap, "unshare": Unshare}
+NAMESPACES: dict[str, type[Bubblewrap | Unshare]] = {"bubblewrap": Bubblewrap, "unshare": Unshare}
+ENGINES: dict[str, type[Containers]] = {"podman": Podman, "docker": Docker}
 APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 def choose_sandbox(hidden: Iterable[Path] = ()) -> Sandbox:
     """The first back end that works, or the one in PRIZEFIGHT_SANDBOX. It hides the current folder too."""
-    wanted = os.environ.get("PRIZEFIGHT_SANDBOX") or "auto"
-    if wanted not in (known := ["auto", *BACK_ENDS]):
-        raise UserError(f"PRIZEFIGHT_SANDBOX: there is no sandbox {wanted!r}. {suggest(wanted, known)}")
-    if sys.platform != "linux":
-        raise UserError(
-            "Entrants' code is isolated with Linux namespaces. Run Prizefight in a Linux VM or WSL 2."
-        )
+    image = os.environ.get("PRIZEFIGHT_IMAGE") or None
     failures = []
-    for name in BACK_ENDS if wanted == "auto" else [wanted]:
-        sandbox = BACK_ENDS[name](tuple(path.resolve() for path in (Path.cwd(), *hidden)))
+    for name in (names := _candidates(image)):
         try:
+            if name in ENGINES:
+                return ENGINES[name].of_image(image)
+            sandbox = NAMESPACES[name](tuple(path.resolve() for path in (Path.cwd(), *hidden)))
             with Shell(sandbox) as shell:
                 if (result := shell.run("true", seconds=60)).exit_code == 0:
                     return sandbox
                 failures.append(f"  {name}: {result.output.strip()}")
         except SandboxError as error:
-            failures.append(f"  {name}: {error}")
+            failures.append(f"  {name}: {error}".replace("\n", "\n    "))
+    cures = [_cure()] if NAMESPACES.keys() & names else []
+    cures += ["Containers need Podman or Docker, installed and running."] if ENGINES.keys() & names else []
     raise UserError(
-        "\n".join(["No sandbox works here, and entrants' code never runs without one.", *failures, _cure()])
+        "\n".join(["No sandbox works here, and entrants' code never runs without one.", *failures, *cures])
     )
+
+
+def _candidates(image: str | None) -> list[str]:
+    wanted = os.environ.get("PRIZEFIGHT_SANDBOX") or "auto"
+    if wanted not in (known := ["auto", *NAMESPACES, *ENGINES]):
+        raise UserError(f"PRIZEFIGHT_SANDBOX: there is no sandbox {wanted!r}. {suggest(wanted, known)}")
+    if wanted in NAMESPACES and sys.platform != "linux":
+        raise UserError(f"PRIZEFIGHT_SANDBOX: {wanted} needs Linux. Use podman or docker.")
+    if wanted != "auto":
+        return [wanted]
+    return [*NAMESPACES, *ENGINES] if sys.platform == "linux" and not image else [*ENGINES]
 
 
 def _cure() -> str:

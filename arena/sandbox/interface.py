@@ -1,6 +1,6 @@
 """What a sandbox back end is asked for, and what it must provide."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +14,7 @@ GUEST_PATH = "/opt/prizefight"  # where guest programs are imported from
 
 @dataclass(frozen=True)
 class Spec:
-    """One sandbox. It starts with empty writable folders, and sees the host's programs and nothing else."""
+    """One sandbox. It starts with empty writable folders, and sees installed programs and nothing else."""
 
     memory_mb: int = 2048  # for all its processes together
     disk_mb: int = 1024  # for each writable folder
@@ -25,11 +25,24 @@ class Spec:
     network: bool = False
 
 
-class Sandbox(Protocol):
+@dataclass(frozen=True)
+class Installation:
+    """The programs that a back end's sandboxes have."""
+
+    path: str  # their PATH
+    release: str  # Python's, such as 3.11
+    packages: tuple[str, ...]  # the folders of Python's packages
+    image: str | None = None  # the id of the image that they come from, unless they are the host's
+
+
+class Sandbox(Hashable, Protocol):
     """A back end. It is pickled to reach worker processes."""
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def installation(self) -> Installation: ...
 
     def start(self, program: str, spec: Spec) -> Link:
         """Starts a guest program, named by its module, in a new sandbox. Raises SandboxError."""

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from arena.sandbox.interface import ROOT, WORKSPACE, Spec, share_code
+from arena.sandbox.interface import ROOT, WORKSPACE, Spec
+from arena.sandbox.launch import GUEST_CODE, accounts
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
 NOT_PROGRAMS = tuple(map(Path, ("/usr/src", "/usr/local/src", "/usr/local/etc")))
@@ -25,10 +26,10 @@ class Mount(NamedTuple):
 
 def layout(spec: Spec, hidden: tuple[Path, ...], uid: int, gid: int) -> list[Mount]:
     """The mounts, each after those that it lies inside."""
-    texts = {"/etc/passwd": f"entrant:x:{uid}:{gid}::/tmp:/bin/bash\n", "/etc/group": f"entrant:x:{gid}:\n"}
+    texts = accounts(uid, gid)
     if not spec.network:
         texts["/etc/hosts"] = "127.0.0.1 localhost sandbox\n::1 localhost\n"
-    shared = {**share_code("arena/sandbox/guest"), **spec.shared}
+    shared = {**GUEST_CODE, **spec.shared}
     folders = (WORKSPACE, "/tmp", "/dev/shm", *spec.folders)
     mounts = [
         *(Mount("scratch", folder, str(spec.disk_mb * 2**20)) for folder in folders),

@@ -3,8 +3,8 @@
 import json
 import os
 import secrets
-import shutil
 import sys
+import sysconfig
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -13,20 +13,11 @@ from pathlib import Path
 
 from arena.errors import SandboxError
 from arena.sandbox.guest.link import GuestLost, Link
-from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Spec
+from arena.sandbox.interface import Installation, Spec
+from arena.sandbox.launch import find, guest_arguments
 from arena.sandbox.layout import Mount, layout
 
-ENVIRONMENT = {
-    "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-    "HOME": "/tmp",
-    "USER": "entrant",
-    "LANG": "C.UTF-8",
-    "TERM": "dumb",
-    "PAGER": "cat",
-    "PYTHONHASHSEED": "0",
-    "PYTHONDONTWRITEBYTECODE": "1",
-    "OMP_NUM_THREADS": "1",  # numpy's thread pool would spend a bot's clock and memory for nothing
-}
+ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"}
 SWITCHING_USER = ("setuid", "setgid", "setpcap")
 
 PassFile = Callable[[str], str]  # hands the child a file with this text, and gives its descriptor's number
@@ -35,6 +26,12 @@ PassFile = Callable[[str], str]  # hands the child a file with this text, and gi
 @dataclass(frozen=True)
 class Namespaces(ABC):
     hidden: tuple[Path, ...] = ()  # host folders that must not show, even if they lie in /usr or in Python
+
+    @property
+    def installation(self) -> Installation:
+        return Installation(
+            ENVIRONMENT["PATH"], sysconfig.get_python_version(), (sysconfig.get_path("purelib"),)
+        )
 
     @abstractmethod
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
@@ -47,10 +44,7 @@ class Namespaces(ABC):
         if spare:
             demote += [f"--reuid={spare}", f"--regid={spare}", "--clear-groups", "--bounding-set=-all"]
         # The environment is set last, so that none of it can steer a program that still has privileges.
-        environment = {**ENVIRONMENT, **spec.environment, "PYTHONPATH": GUEST_PATH}
-        guest = ["env", "-i", "-C", WORKSPACE, *(f"{name}={value}" for name, value in environment.items())]
-        guest += [sys.executable, "-P", "-s", "-m", "arena.sandbox.guest", program]
-        guest += [str(spec.memory_mb * 2**20), str(spec.processes)]
+        guest = ["env", *guest_arguments(sys.executable, program, spec, ENVIRONMENT)]
 
         files: list[int] = []
         with ExitStack() as stack:
@@ -72,7 +66,7 @@ class Bubblewrap(Namespaces):
     name = "bubblewrap"
 
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
-        command = [_find("bwrap"), "--as-pid-1", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+        command = [find("bwrap"), "--as-pid-1", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
         command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--cap-drop", "ALL"]
         command += (
             [f for c in SWITCHING_USER for f in ("--cap-add", f"cap_{c}")] if as_root else ["--unshare-user"]
@@ -100,7 +94,7 @@ class Unshare(Namespaces):
     name = "unshare"
 
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
-        command = [_find("unshare"), "--mount", "--pid", "--fork", "--ipc", "--uts"]
+        command = [find("unshare"), "--mount", "--pid", "--fork", "--ipc", "--uts"]
         command += [] if as_root else ["--user", "--map-current-user", "--keep-caps"]
         command += [] if spec.network else ["--net"]
         plan = json.dumps({"mounts": mounts, "loopback": not spec.network})
@@ -111,12 +105,6 @@ class Unshare(Namespaces):
             str(Path(__file__).with_name("new_root.py")),
             pass_file(plan),
         ]
-
-
-def _find(program: str) -> str:
-    if path := shutil.which(program):
-        return path
-    raise FileNotFoundError(f"{program} is not installed")
 
 
 def _spare_uid() -> int | None:

@@ -120,7 +120,7 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
     for file in set(range(3, 32)).difference(keep):
         with suppress(OSError):
             os.close(file)
-    warden.prctl(warden.PR_SET_DUMPABLE, 1, 0, 0, 0)
+    warden.libc.prctl(warden.PR_SET_DUMPABLE, 1, 0, 0, 0)
 
 
 def main(memory_bytes: int, processes: int) -> None:

@@ -4,11 +4,15 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 
 from arena.assignment import Script
 from arena.errors import UserError, suggest
+from arena.files import Tree
+from arena.sandbox.interface import Sandbox
+from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import MAX_PLAYERS
 from objectives.bot_game import BotGame
@@ -29,6 +33,23 @@ class SpielGame(BotGame):
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:
         return {name: script for name, script in super().scripts(round_number).items() if name != "tuner"}
+
+    def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
+        if sandbox.installation.image:
+            _require_in_image(sandbox)
+        return super().check(sandbox, codebase)
+
+
+@cache
+def _require_in_image(sandbox: Sandbox) -> None:
+    """Bots are promised the referee's own release, and must not lose for the lack of it."""
+    release = version("open-spiel")
+    asking = "python -c 'import pyspiel, importlib.metadata as m; print(m.version(\"open-spiel\"))'"
+    with Shell(sandbox) as shell:
+        if shell.run(asking, seconds=120).output.split()[-1:] != [release]:
+            raise UserError(
+                f"The sandbox's image lacks open-spiel=={release}. Name one that has it in PRIZEFIGHT_IMAGE."
+            )
 
 
 def installed() -> bool:

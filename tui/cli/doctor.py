@@ -39,7 +39,8 @@ def _sandbox() -> str:
             raise UserError(
                 "Python's packages don't show inside it. Install Prizefight in a virtual environment."
             )
-    return sandbox.name
+    image = sandbox.installation.image
+    return f"{sandbox.name}, image {image.removeprefix('sha256:')[:12]}" if image else sandbox.name
 
 
 def _results() -> str:

@@ -17,8 +17,9 @@ class Channel:
     def __init__(self, source: int, sink: int, max_bytes: int = 2**32) -> None:
         self.source, self.sink, self.max_bytes = source, sink, max_bytes
         self._buffer = bytearray()
-        self._poll = select.poll()
-        self._poll.register(source, select.POLLIN)
+        self._poll = select.poll() if hasattr(select, "poll") else None  # some Pythons for macOS lack it
+        if self._poll:
+            self._poll.register(source, select.POLLIN)
 
     def send(self, tag: bytes, body: bytes = b"") -> None:
         rest = memoryview(HEADER.pack(tag, len(body)) + body)
@@ -31,16 +32,21 @@ class Channel:
     def receive(self, seconds: float | None = None) -> tuple[bytes, bytes] | None:
         """The next message, or None if the other end falls silent for that long first."""
         while (message := self._take()) is None:
-            if seconds is not None and not self._poll.poll(seconds * 1000):
+            if seconds is not None and not self._ready(seconds):
                 return None
             self._fill()
         return message
 
     def glance(self, seconds: float) -> tuple[bytes, bytes] | None:
         """Like `receive`, but it waits only once, so a trickle of bytes can't hold it."""
-        if self._poll.poll(seconds * 1000):
+        if self._ready(seconds):
             self._fill()
         return self._take()
+
+    def _ready(self, seconds: float) -> bool:
+        if self._poll:
+            return bool(self._poll.poll(seconds * 1000))
+        return bool(select.select([self.source], [], [], seconds)[0])
 
     def _fill(self) -> None:
         if not (chunk := os.read(self.source, 65536)):

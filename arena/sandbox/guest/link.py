@@ -46,9 +46,12 @@ class Link:
         except Closed:
             pass
         self._errors.seek(0)
-        last_words = self._errors.read(10_000).decode(errors="replace").strip().rpartition("\n")[2]
+        last_words = self._last_words(self._errors.read(10_000).decode(errors="replace"))
         self.close()
         raise GuestLost(last_words or "it stopped answering")
+
+    def _last_words(self, errors: str) -> str:
+        return errors.strip().rpartition("\n")[2]
 
     def close(self) -> None:
         """Returns when the guest and everything that it started have ended."""

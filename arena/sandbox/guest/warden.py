@@ -15,7 +15,7 @@ from typing import NamedTuple
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
 TICK = 0.05  # seconds between looks at the processes
 PAGE, JIFFY = os.sysconf("SC_PAGE_SIZE"), 1 / os.sysconf("SC_CLK_TCK")
-prctl = ctypes.CDLL(None).prctl
+libc = ctypes.CDLL(None)  # any host imports this module, and only Linux has prctl
 
 
 class Process(NamedTuple):
@@ -26,8 +26,8 @@ class Process(NamedTuple):
 
 
 def take_charge(memory_bytes: int, processes: int) -> None:
-    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes this process's memory and pipes to its children
-    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    libc.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes this process's memory and pipes to its children
+    libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a first process gets only the signals it handles
     os.umask(0o022)
     caps = {resource.RLIMIT_DATA: memory_bytes, resource.RLIMIT_NPROC: processes, resource.RLIMIT_CORE: 0}

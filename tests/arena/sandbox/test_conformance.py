@@ -1,32 +1,36 @@
 """What every sandbox back end must do."""
 
 import os
+import pickle
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from arena.files import EXECUTABLE, LINK, File
-from arena.sandbox.choice import BACK_ENDS
+from arena.sandbox.choice import ENGINES, NAMESPACES
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import ROOT, Spec
 from arena.sandbox.shell import Shell
 from tests.support.command import living_processes, wait_until
+from tests.support.containers import in_containers
 
 SMALL = Spec(memory_mb=128, disk_mb=8, processes=24)
 
 
-@pytest.fixture(params=BACK_ENDS)
+@pytest.fixture(params=[*NAMESPACES, *ENGINES])
 def back_end(request):
+    if request.param in ENGINES:
+        return partial(in_containers, request.param)
     if request.param == "bubblewrap" and not shutil.which("bwrap"):
         pytest.skip("bubblewrap is not installed")
-    return BACK_ENDS[request.param]
+    return NAMESPACES[request.param]
 
 
 @pytest.fixture
@@ -48,13 +52,11 @@ def test_a_command_gives_its_output_and_exit_code(shell):
     assert (result.output, result.exit_code, result.killed_for) == ("é\noops\n\ufffd", 3, None)
 
 
-def test_everyday_programs_work(shell):
+def test_everyday_programs_work(back_end, shell):
     command = "pwd; whoami; echo a b | awk '{print $2}'; getent hosts localhost | wc -l; cat <(echo c)"
     assert output(shell, command).split() == ["/workspace", "entrant", "b", "1", "c"]
-    assert (
-        output(shell, "python -c 'import sys, multiprocessing as m; m.Lock(); print(sys.prefix)'")
-        == sys.prefix
-    )
+    python = "import site, multiprocessing as m; m.Lock(); print(*site.getsitepackages())"
+    assert back_end().installation.packages[0] in output(shell, f"python -c '{python}'").split()
 
 
 def test_a_command_may_be_longer_than_an_argument(shell):
@@ -97,21 +99,25 @@ def test_the_host_is_out_of_reach_but_loopback_works_inside(shell):
     assert output(shell, "tail -n +2 /proc/net/route") == ""
 
 
-def test_no_host_file_or_process_shows(shell, tmp_path):
-    for path in (tmp_path, ROOT / "pyproject.toml", "/etc/shadow", "/var", "/sys", "/run"):
+def test_no_host_file_or_process_shows(back_end, shell, tmp_path):
+    # An image has a system of its own.
+    system = () if back_end().installation.image else ("/etc/shadow", "/var", "/sys", "/run")
+    for path in (tmp_path, ROOT / "pyproject.toml", *system):
         assert shell.run(f"test -e {path}", seconds=60).exit_code == 1
     assert len(output(shell, "echo /proc/[0-9]*").split()) == 2
 
 
-def test_prizefight_itself_is_hidden(shell):
-    site = Path(sysconfig.get_path("purelib"))
-    assert shell.run(f"test -d {site}/pytest", seconds=60).exit_code == 0
+def test_prizefight_itself_is_hidden(back_end, shell):
+    sites = " ".join(f"{site}/pytest" for site in back_end().installation.packages)
+    assert "__init__.py" in output(shell, f"ls {sites}")
     private = "-path '*/gomoku/*' -o -path '*/payouts/bundled/*' -o -path '*prizefight-*/RECORD'"
     assert output(shell, f"find {sys.prefix} {ROOT} /opt {private} 2>/dev/null") == ""
 
 
 def test_a_private_folder_among_the_programs_is_hidden(back_end):
-    folder = Path(sysconfig.get_path("purelib")) / "pytest"
+    if back_end().installation.image:
+        pytest.skip("a container has none of the host's programs")
+    folder = Path(back_end().installation.packages[0]) / "pytest"
     with Shell(back_end(hidden=(folder,))) as shell:
         assert output(shell, f"ls -A {folder}") == ""
 
@@ -209,9 +215,10 @@ def test_nothing_survives_closing(back_end):
 def test_nothing_survives_the_owner_being_killed(back_end):
     marker = secrets.token_hex()
     program = f"""
+import pickle
 from arena.sandbox.shell import Shell
-from {back_end.__module__} import {back_end.__name__} as BackEnd
-Shell(BackEnd()).run("setsid bash -c 'exec -a {marker} sleep 1000' & sleep 1000", 1000)"""
+sandbox = pickle.loads({pickle.dumps(back_end())})
+Shell(sandbox).run("setsid bash -c 'exec -a {marker} sleep 1000' & sleep 1000", 1000)"""
     with subprocess.Popen([sys.executable, "-c", program]) as owner:
         try:
             wait_until(lambda: running(marker))
