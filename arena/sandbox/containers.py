@@ -52,7 +52,7 @@ print(sys.executable, sysconfig.get_python_version(), *site.getsitepackages(), s
 class Containers:
     name: ClassVar[str]
     own_flags: ClassVar[tuple[str, ...]] = ()
-    own_tmpfs_options: ClassVar[str] = ""
+    own_tmpfs_options: ClassVar[str]  # they give a folder to the user, without which git refuses it
 
     installation: Installation
     variables: tuple[tuple[str, str], ...]  # the image's own
@@ -83,17 +83,19 @@ class Containers:
         try:
             engine, folder = find(self.name), TemporaryDirectory(prefix="prizefight-")
             shared = {**_written(accounts(user, user), Path(folder.name)), **GUEST_CODE, **spec.shared}
-            command = [engine, "run", f"--name={name}", f"--user={user}:{user}", *self._flags(spec, shared)]
+            command = [engine, "run", f"--name={name}", *self._flags(spec, user, shared)]
             return Attachment([*command, str(self.installation.image), *guest], name, folder)
         except (GuestLost, OSError) as error:
             raise SandboxError(f"The sandbox did not start: {error}") from None
 
-    def _flags(self, spec: Spec, shared: Mapping[str, Path]) -> Iterator[str]:
+    def _flags(self, spec: Spec, user: int, shared: Mapping[str, Path]) -> Iterator[str]:
         yield from (*FLAGS, *self.own_flags)
+        yield f"--user={user}:{user}"
         yield f"--network={'host' if spec.network else 'none'}"
         yield f"--pids-limit={spec.processes}"
+        options = f"exec,mode=1777,size={spec.disk_mb}m,{self.own_tmpfs_options.format(user=user)}"
         for folder in (WORKSPACE, "/tmp", "/dev/shm", *spec.folders):
-            yield f"--tmpfs={folder}:exec,mode=1777,size={spec.disk_mb}m{self.own_tmpfs_options}"
+            yield f"--tmpfs={folder}:{options}"
         for inner, path in shared.items():
             row = io.StringIO()
             csv.writer(row).writerow(["type=bind", f"source={path.resolve()}", f"target={inner}", "readonly"])
@@ -103,11 +105,12 @@ class Containers:
 class Podman(Containers):
     name = "podman"
     own_flags = ("--read-only-tmpfs=false", "--pid=private", "--detach-keys=")  # files may hold any bytes
-    own_tmpfs_options = ",notmpcopyup"
+    own_tmpfs_options = "U,notmpcopyup"
 
 
 class Docker(Containers):
     name = "docker"
+    own_tmpfs_options = "uid={user},gid={user}"
 
 
 class Attachment(Link):

@@ -63,6 +63,11 @@ def test_bots_play_as_they_do_on_the_host(sandbox, monkeypatch):
     assert gomoku.play(sandbox, codebases, [1]) == gomoku.play(choose_sandbox(), codebases, [1])
 
 
+def test_git_works_in_the_workspace(sandbox):
+    with Shell(sandbox) as shell:
+        assert shell.run("git init -q; touch a; git status --short", seconds=60).output == "?? a\n"
+
+
 def test_any_bytes_cross_the_engine(sandbox):
     tree = {"all": File(bytes(range(256)) * 20_000), "detach": File(b"\x10\x11")}
     with Shell(sandbox) as shell:
