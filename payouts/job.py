@@ -65,7 +65,7 @@ class Job(ABC):
         if self.task.kind == "manager":
             verdict = self.manage(engine)
         else:
-            criteria = (preparation := Preparation(self.task)).criteria(engine.store)
+            criteria = (preparation := Preparation(self.task)).criteria(engine)
             assert criteria, "only a prepared task's jobs are run"
             verdict = self.work_on(engine, preparation.freelance(engine), criteria)
         with engine.store.session() as session:

@@ -95,7 +95,7 @@ def prepare(engine: Engine, jobs: Sequence[J], tick: Callable[[], None]) -> list
     """The jobs that can be graded. A broken task is found here, before any money is spent."""
     preparations = {job.task.id: Preparation(job.task) for job in jobs if job.task.kind == "freelance"}
     engine.run(preparations.values(), tick)
-    unready = {id for id, preparation in preparations.items() if preparation.criteria(engine.store) is None}
+    unready = {id for id, preparation in preparations.items() if preparation.criteria(engine) is None}
     return [job for job in jobs if job.task.id not in unready]
 
 

@@ -10,6 +10,7 @@ import math
 import resource
 import signal
 import sys
+from contextlib import suppress
 
 import lizard
 
@@ -26,7 +27,8 @@ def measure(name: str, text: str) -> tuple[int, float, float]:
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    with suppress(ValueError):  # macOS may refuse the cap
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     print("ready", flush=True)
     for line in sys.stdin:
         signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))  # its signal ends the process

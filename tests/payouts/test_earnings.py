@@ -5,6 +5,7 @@ import pytest
 
 from arena.entrant import Entrant, Limits
 from arena.errors import UserError
+from arena.sandbox.namespaces import Unshare
 from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.standings import match_results
 from payouts.comparison import compare
@@ -136,7 +137,7 @@ def test_grading_a_renamed_suite_replaces_it_and_a_namesake_is_refused(tmp_path,
 def test_criteria_are_not_carried_to_another_installation(tmp_path):
     suite = freelance(tmp_path / "suite/t").parent
     (tmp_path / "moved").symlink_to(sys.prefix)
-    program = "import sys, payouts.preparation as p, payouts.suite as s\n"
-    program += "print(p.Preparation(s.find_suite(sys.argv[1]).tasks[0]).id)"
+    program = "import sys, payouts.preparation as p, payouts.suite as s, arena.sandbox.namespaces as n\n"
+    program += "print(p.Preparation(s.find_suite(sys.argv[1]).tasks[0]).id(n.Unshare()))"
     moved = subprocess.check_output([tmp_path / "moved/bin/python", "-c", program, suite], text=True)
-    assert len({moved.strip(), Preparation(find_suite(str(suite)).tasks[0]).id}) == 2
+    assert len({moved.strip(), Preparation(find_suite(str(suite)).tasks[0]).id(Unshare())}) == 2

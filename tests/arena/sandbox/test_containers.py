@@ -16,6 +16,7 @@ from arena.sandbox.guest.trees import pack
 from arena.sandbox.interface import Spec, share_code
 from arena.sandbox.relay import Exit, RelayShell
 from arena.sandbox.shell import Shell
+from objectives import openspiel
 from objectives.gomoku import gomoku
 from payouts.preparation import Preparation
 from payouts.suite import find_suite
@@ -61,6 +62,16 @@ def test_bots_play_as_they_do_on_the_host(sandbox, monkeypatch):
     monkeypatch.delenv("PRIZEFIGHT_SANDBOX", raising=False)
     codebases = [gomoku.starter] * 2
     assert gomoku.play(sandbox, codebases, [1]) == gomoku.play(choose_sandbox(), codebases, [1])
+
+
+def test_an_image_without_openspiel_is_no_bots_fault(sandbox):
+    pytest.importorskip("pyspiel")
+    with Shell(sandbox) as shell:
+        if shell.run("python -c 'import pyspiel'", seconds=60).exit_code == 0:
+            pytest.skip("the image has OpenSpiel")
+    game = openspiel.load("tic_tac_toe")
+    with pytest.raises(UserError, match="lacks open-spiel"):
+        game.check(sandbox, game.starter)
 
 
 def test_git_works_in_the_workspace(sandbox):
