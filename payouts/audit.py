@@ -7,9 +7,8 @@ from arena.checks.criteria import some
 from arena.errors import InfrastructureError
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
-from payouts.derivation import BrokenTask, describe_flaky
-from payouts.environment import environment_of
-from payouts.freelance import Freelance
+from payouts.derivation import BrokenTask
+from payouts.grading import freelance_of
 from payouts.task import Task
 
 
@@ -23,18 +22,11 @@ def audit(task: Task, sandbox: Sandbox, open_store: Callable[[], Store], repeats
     try:
         if task.kind == "manager":
             return _audit_manager(task)
-        freelance = Freelance(task, environment_of(task, sandbox, open_store), sandbox)
-        criteria = (evidence := freelance.gather_evidence(repeats, repeats)).criteria()
+        return Audit(True, freelance_of(task, sandbox, open_store).prove(repeats))
     except BrokenTask as error:
         return Audit(False, error.problem)
     except InfrastructureError as error:
         return Audit(False, str(error))
-    if evidence.flaky:
-        return Audit(False, describe_flaky(evidence.flaky))
-    detail = f"{len(criteria.fail_to_pass)} tests turn green, {len(criteria.pass_to_pass)} stay green"
-    return Audit(
-        True, detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`"
-    )
 
 
 def _audit_manager(task: Task) -> Audit:

@@ -13,7 +13,7 @@ from arena.files import Tree
 from arena.money import dollars
 from arena.sandbox.interface import Sandbox
 from arena.templates import render
-from payouts.derivation import BrokenTask, Evidence
+from payouts.derivation import BrokenTask, Evidence, describe_flaky
 from payouts.environment import Environment
 from payouts.patches import DoesNotApply, apply_patch, patch_script
 from payouts.task import Task
@@ -68,6 +68,18 @@ class Freelance:
             restored=restored,
             output="" if objection is None else report.run.output,
         )
+
+    def derive(self) -> Criteria:
+        """What grading needs to know, which is worked out once. Raises BrokenTask."""
+        return self.gather_evidence().criteria()
+
+    def prove(self, repeats: int) -> str:
+        """Says how the task fails untouched and passes with its solution, every time. Raises BrokenTask."""
+        criteria = (evidence := self.gather_evidence(repeats, repeats)).criteria()
+        if evidence.flaky:
+            raise BrokenTask(self.task, describe_flaky(evidence.flaky))
+        detail = f"{len(criteria.fail_to_pass)} tests turn green, {len(criteria.pass_to_pass)} stay green"
+        return detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`"
 
     def gather_evidence(self, untouched_runs: int = 1, solved_runs: int = 2) -> Evidence:
         """Runs the tests with the solution, at least twice, and without it. Raises BrokenTask."""

@@ -15,8 +15,8 @@ from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
-from payouts.environment import environment_of
 from payouts.freelance import Freelance
+from payouts.grading import freelance_of
 from payouts.task import Task
 
 
@@ -38,7 +38,7 @@ class Preparation:
 
     def run(self, engine: Engine) -> None:
         if self.criteria(engine) is None:
-            criteria = self.freelance(engine).gather_evidence().criteria()
+            criteria = self.freelance(engine).derive()
             with engine.store.session() as session:
                 id = self.id(engine.workshop.sandbox)
                 insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
@@ -49,8 +49,7 @@ class Preparation:
         return Criteria.model_validate(row.data) if row else None
 
     def freelance(self, engine: Engine) -> Freelance:
-        sandbox = engine.workshop.sandbox
-        return Freelance(self.task, environment_of(self.task, sandbox, lambda: engine.store), sandbox)
+        return freelance_of(self.task, engine.workshop.sandbox, lambda: engine.store)
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         trouble = trouble and f"{self.task.name}: {trouble}"

@@ -17,6 +17,7 @@ from payouts.sources import Source
 
 FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
+    *("grading", "image"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
@@ -33,6 +34,8 @@ class TaskSettings(Settings):
     git: str | None = None
     commit: str | None = Field(None, pattern=COMMIT)
 
+    grading: Literal["tests"] = "tests"
+    image: str | None = None
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
