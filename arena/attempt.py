@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import col, update
+
 from arena.agents.interface import PROMPTS, Agent, Desk, Stop
 from arena.assignment import MAX_GROWTH_MB, Assignment
 from arena.entrant import Entrant, Limits
@@ -13,7 +16,7 @@ from arena.money import to_nanos
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
-from arena.store.attempts import finished_attempt, load_transcript
+from arena.store.attempts import close_abandoned, finished_attempt, load_transcript
 from arena.store.database import Store
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, now
@@ -57,6 +60,7 @@ class Workshop:
     limits: Limits
     ledger: Ledger
     halt: Halt
+    worker: str | None = None  # its address, on a cluster
 
     def attempt(self, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         if done := load_attempt(self.store, work.id):
@@ -72,27 +76,35 @@ class Workshop:
             match_id=work.match_id,
             round=work.round,
             sandbox=self.sandbox.name,
+            worker=self.worker,
         )
         with self.store.session() as session:
             session.add(row)
+        try:
+            return self._carry_out(row, work, agent, assignment)
+        except Exception as error:
+            with self.store.session() as session:
+                close_abandoned(session, col(AttemptRow.id) == row.id)
+            # A cluster may do the same work twice. The attempt that was stored first is the one.
+            if isinstance(error, IntegrityError) and (first := load_attempt(self.store, work.id)):
+                return first
+            raise
+
+    def _carry_out(self, row: AttemptRow, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         assert row.id is not None
         base = assignment.files if assignment.base is None else assignment.base
-        try:
-            spec = replace(assignment.spec, folders=tuple(assignment.extras))
-            with agent.open_shell(self.sandbox, spec) as shell:
-                _furnish(shell, assignment)
-                desk = Desk(row.id, assignment, self.limits, shell, self.store, self.ledger, self.halt)
-                nudges = 0 if work.entrant.baseline else self.limits.nudges  # a script can't hear one
-                stop, files = _see_through(agent, desk, base, nudges)
-        except Exception:
-            with self.store.session() as session:
-                session.add(row.sqlmodel_update({"ended_at": now()}))
-            raise
+        spec = replace(assignment.spec, folders=tuple(assignment.extras))
+        with agent.open_shell(self.sandbox, spec) as shell:
+            _furnish(shell, assignment)
+            desk = Desk(row.id, assignment, self.limits, shell, self.store, self.ledger, self.halt)
+            nudges = 0 if work.entrant.baseline else self.limits.nudges  # a script can't hear one
+            stop, files = _see_through(agent, desk, base, nudges)
         with self.store.session() as session:
             snapshot_id = save_snapshot(session, files, base)
             totals = {"steps": desk.steps, "seconds": desk.seconds, "ended_at": now()}
             totals |= vars(count_stumbles(desk.events))
-            session.add(row.sqlmodel_update({"stop": stop, "snapshot_id": snapshot_id, **totals}))
+            finishing = update(AttemptRow).where(col(AttemptRow.id) == row.id)
+            session.exec(finishing.values(stop=stop, snapshot_id=snapshot_id, **totals))
         return Attempt(stop, desk.events, snapshot_id, files)
 
 

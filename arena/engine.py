@@ -1,8 +1,8 @@
 """A run's shared means: the store, the sandbox, the agents and the executors."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,17 +10,20 @@ from arena.agents.interface import Agent
 from arena.assignment import Assignment
 from arena.attempt import Attempt, Work, Workshop
 from arena.entrant import Limits
-from arena.errors import InfrastructureError, Paused, SandboxError, UserError
+from arena.errors import DatabaseLost, InfrastructureError, Paused, SandboxError, UserError
 from arena.halt import Halt
 from arena.ledger import Ledger
 from arena.processes import available_cores, process_pool
 from arena.sandbox.interface import Sandbox
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store
+from arena.store.locks import running_alone
+from arena.store.postgres import wait_out_outages
 from arena.tournament.round import Venue
 
 DRAIN_SECONDS = 5
-TRIES = 3  # for a unit whose sandbox fails
+RETRY_SECONDS = 300  # for a database that is away
+TRIES = 3  # for a unit whose sandbox or transaction fails
 
 
 class Unit(Protocol):
@@ -31,6 +34,17 @@ class Unit(Protocol):
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         """Records why it is unfinished."""
+
+
+class Runner(Protocol):
+    """This machine, or a cluster."""
+
+    @property
+    def place(self) -> str:
+        """Where the work is done, as a sentence."""
+
+    def run(self, units: Iterable[Unit], tick: Callable[[], None] = ...) -> list[str | None]:
+        """Says why each unit is unfinished, if it is. It calls `tick` about once a second meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,10 @@ class Engine:
     def halt(self) -> Halt:
         return self.workshop.halt
 
+    @property
+    def place(self) -> str:
+        return f"Sandbox: {self.venue.sandbox.name}."
+
     def attempt_all(self, jobs: Iterable[tuple[Work, Assignment]]) -> list[Attempt]:
         """Makes attempts side by side. If one fails the others still finish, as they are being paid for."""
         futures = [self.attempts.submit(self._attempt, *job) for job in jobs]
@@ -65,30 +83,37 @@ class Engine:
                 self.halt.set(error)
             raise
 
-    def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> None:
-        """Runs every unit that can be finished, and calls `tick` about once a second meanwhile."""
-        pending: set[Future[None]] = {self.units.submit(self._run, unit) for unit in units}
+    def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> list[str | None]:
+        futures = [self.units.submit(self.finish, unit) for unit in units]
+        pending = set(futures)
         while pending:
-            tick()
+            with suppress(DatabaseLost):
+                tick()
             pending = wait(pending, timeout=1).not_done
         if self.halt.cause:
             raise self.halt.cause
+        return [future.result() for future in futures]
 
-    def _run(self, unit: Unit) -> None:
+    def finish(self, unit: Unit) -> str | None:
+        """Says why the unit is unfinished, if it is. A fault that must stop the run goes to `halt`."""
+        trouble = None
         try:
             if not self.halt.cause:
-                unit.note_trouble(self.store, self._try(unit))
+                trouble = self._try(unit)
+                with suppress(DatabaseLost):
+                    unit.note_trouble(self.store, trouble)
         except BrokenExecutor:
             self.halt.set(Paused("A worker process died. The machine may be out of memory."))
         except Exception as error:
             self.halt.set(error)
+        return trouble
 
     def _try(self, unit: Unit, tries: int = TRIES) -> str | None:
         try:
             unit.run(self)
         except Paused:
             raise
-        except SandboxError as error:
+        except (SandboxError, DatabaseLost) as error:
             self.halt.sleep(1)
             return self._try(unit, tries - 1) if tries > 1 else str(error)
         except InfrastructureError as error:
@@ -101,6 +126,38 @@ def default_workers() -> int:
 
 
 @contextmanager
+def sole_run(store: Store, halt: Halt, retry_seconds: float) -> Iterator[str]:
+    """Surrounds a run, so that there is no other and no attempt is left open. Yields the run's token."""
+    if store.shared:
+        wait_out_outages(store.engine, retry_seconds)
+    with running_alone(store, halt) as token:
+        with store.session() as session:
+            close_abandoned(session)
+        try:
+            yield token
+        finally:
+            with store.session() as session:
+                close_abandoned(session)
+
+
+@contextmanager
+def engine_for(workshop: Workshop, agents: Mapping[str, Agent], workers: int) -> Iterator[Engine]:
+    """`workers` attempts run at once. After Ctrl-C threads may be left waiting, so the caller should exit."""
+    cores = min(workers, available_cores())
+    attempts, units = ThreadPoolExecutor(workers), ThreadPoolExecutor(workers)
+    with process_pool(cores) as games:
+        try:
+            yield Engine(workshop, Venue(workshop.sandbox, games, cores), agents, attempts, units)
+        except BaseException as error:
+            workshop.halt.set(error)
+            workshop.ledger.drain(DRAIN_SECONDS)
+            raise
+        finally:
+            for pool in (units, attempts):
+                pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
 def start_engine(
     store: Store,
     sandbox: Sandbox,
@@ -108,25 +165,10 @@ def start_engine(
     limits: Limits,
     budget_usd: float | None,
     workers: int,
+    retry_seconds: float = RETRY_SECONDS,
 ) -> Iterator[Engine]:
-    """`workers` attempts run at once. After Ctrl-C threads may be left waiting, so the caller should exit."""
-    cores, attempts, units = (
-        min(workers, available_cores()),
-        ThreadPoolExecutor(workers),
-        ThreadPoolExecutor(workers),
-    )
-    with store.writing(), process_pool(cores) as games:
-        with store.session() as session:
-            close_abandoned(session)
-        workshop = Workshop(store, sandbox, limits, Ledger(store, budget_usd), Halt())
-        try:
-            yield Engine(workshop, Venue(sandbox, games, cores), agents, attempts, units)
-        except KeyboardInterrupt as interrupt:
-            workshop.halt.set(interrupt)
-            workshop.ledger.drain(DRAIN_SECONDS)
-            raise
-        finally:
-            for pool in (units, attempts):
-                pool.shutdown(wait=False, cancel_futures=True)
-            with store.session() as session:
-                close_abandoned(session)
+    """A run on this machine."""
+    with sole_run(store, halt := Halt(), retry_seconds):
+        workshop = Workshop(store, sandbox, limits, Ledger(store, budget_usd), halt)
+        with engine_for(workshop, agents, workers) as engine:
+            yield engine

@@ -24,6 +24,10 @@ class SandboxError(InfrastructureError):
     """A sandbox did not start, or was lost. Another may do better."""
 
 
+class DatabaseLost(InfrastructureError):
+    """A transaction was cut off, and may or may not be stored. Another may do better."""
+
+
 class Paused(InfrastructureError):
     """The whole run has to stop, and can go on when it is run again."""
 

@@ -27,12 +27,23 @@ class Ledger:
     def _fits(self, nanos: int) -> bool:
         return self.budget is None or not nanos or self.spent + nanos <= self.budget
 
+    def _promised(self, allowance: int) -> int:
+        """To the attempts that are running, when another asks for so much."""
+        return self._allowances.total()
+
+    def _refusal(self, nanos: int) -> Paused:
+        return Paused(
+            f"The budget of {dollars((self.budget or 0) / NANOS)} is reached: "
+            f"{dollars(self.spent / NANOS)} is spent, and the next call could cost "
+            f"{dollars(nanos / NANOS)}. Raise budget_usd to go on."
+        )
+
     @contextmanager
     def admitting(self, work_id: str, allowance: int, halt: Halt) -> Iterator[None]:
         """Surrounds an attempt. Fewer run at once as the budget runs low, so that a pause cuts few short."""
 
         def may_start() -> bool:
-            promised = self._allowances.total()
+            promised = self._promised(allowance)
             return not (allowance and promised) or self._fits(promised + allowance)
 
         with self._changed:
@@ -52,11 +63,7 @@ class Ledger:
         with self._changed:
             halt.wait_for(self._changed, lambda: self._fits(self._reserved + reserved) or not self._calls)
             if not self._fits(reserved):
-                raise Paused(
-                    f"The budget of {dollars((self.budget or 0) / NANOS)} is reached: "
-                    f"{dollars(self.spent / NANOS)} is spent, and the next call could cost "
-                    f"{dollars(reserved / NANOS)}. Raise budget_usd to go on."
-                )
+                raise self._refusal(reserved)
             self._calls, self._reserved = self._calls + 1, self._reserved + reserved
         charge = ChargeRow(attempt_id=attempt_id, nanos=most, input_tokens=None, output_tokens=None)
         try:

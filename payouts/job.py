@@ -65,8 +65,9 @@ class Job(ABC):
         if self.task.kind == "manager":
             verdict = self.manage(engine)
         else:
-            criteria = (preparation := Preparation(self.task)).criteria(engine)
-            assert criteria, "only a prepared task's jobs are run"
+            (preparation := Preparation(self.task)).run(engine)  # a worker may be installed unlike the first
+            criteria = preparation.criteria(engine)
+            assert criteria
             verdict = self.work_on(engine, preparation.freelance(engine), criteria)
         with engine.store.session() as session:
             save_verdict(session, self.id, verdict)

@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select, update
 
-from arena.engine import Engine
+from arena.engine import Runner
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.settings import Settings
@@ -91,11 +91,11 @@ def _task_row(task: Task) -> TaskRow:
     )
 
 
-def prepare(engine: Engine, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
+def prepare(runner: Runner, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
     """The jobs that can be graded. A broken task is found here, before any money is spent."""
     preparations = {job.task.id: Preparation(job.task) for job in jobs if job.task.kind == "freelance"}
-    engine.run(preparations.values(), tick)
-    unready = {id for id, preparation in preparations.items() if preparation.criteria(engine) is None}
+    troubles = runner.run(preparations.values(), tick)
+    unready = {id for id, trouble in zip(preparations, troubles, strict=True) if trouble}
     return [job for job in jobs if job.task.id not in unready]
 
 

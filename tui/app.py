@@ -19,6 +19,7 @@ from textual.theme import Theme
 from textual.widgets import Input, Label
 
 from arena.errors import InfrastructureError
+from arena.store.locks import in_use
 from tui.palette import Shortcuts
 from tui.queries.activity import Progress, Watch, progress
 from tui.results import Results
@@ -136,9 +137,11 @@ class Browser(App[None]):
         while True:
             await self.loaded.wait()
             started, before = time.monotonic(), self.progress
-            changed = await self._in_thread(self._watch_store.changed)
             # While a run is going its clocks move, and its end may come with no write at all.
-            live = self.results.store.in_use() or bool(before and before.running)
+            changed, live = False, bool(before and before.running)
+            with suppress(InfrastructureError):  # a database that is away may come back
+                changed = await self._in_thread(self._watch_store.changed)
+                live |= await self._in_thread(partial(in_use, self.results.store))
             if changed or live or not before:
                 with suppress(InfrastructureError):  # the page says what is wrong
                     self.progress = await self._in_thread(partial(progress, self.results.store))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select, update
 
 from arena.entrant import Entrant
@@ -27,13 +28,18 @@ def finished_work(session: Session) -> set[str]:
     return set(session.exec(select(AttemptRow.work_id).where(col(AttemptRow.stop).is_not(None))))
 
 
-def close_abandoned(session: Session) -> None:
-    """Marks as interrupted the attempts that a run left open."""
-    session.exec(update(AttemptRow).where(col(AttemptRow.ended_at).is_(None)).values(ended_at=now()))
+def close_abandoned(session: Session, *which: ColumnElement[bool]) -> None:
+    """Marks open attempts as interrupted."""
+    session.exec(update(AttemptRow).where(col(AttemptRow.ended_at).is_(None), *which).values(ended_at=now()))
 
 
 def count_running(session: Session) -> int:
     return session.exec(select(func.count()).where(col(AttemptRow.ended_at).is_(None))).one()
+
+
+def count_calls_in_flight(session: Session) -> int:
+    query = select(func.count()).select_from(ChargeRow).join(AttemptRow)
+    return session.exec(query.where(ChargeRow.basis == "reserved", col(AttemptRow.ended_at).is_(None))).one()
 
 
 def load_transcript(session: Session, attempt_id: int | None) -> list[Event]:

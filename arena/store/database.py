@@ -1,25 +1,26 @@
 """Opening the database, and the few ways in which it is read and written."""
 
-import errno
-import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Select, create_engine, event, inspect, make_url
+from sqlalchemy import Engine, Select, create_engine, event, inspect, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import URL
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
 from sqlmodel import Session, SQLModel
 
-from arena.errors import Paused, UserError
+from arena.errors import DatabaseLost, Paused, UserError
+from arena.store.postgres import postgres_engine
+from arena.store.tables import Json
 
 if TYPE_CHECKING:
     import polars as pl
 
 HEAD = "1"  # the newest migration, known here so that opening a current database needs no alembic
+DEADLOCK = "40P01"
 
 
 def data_folder() -> Path:
@@ -32,15 +33,18 @@ class Store:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             default = URL.create("sqlite", database=str(folder / "results.db"))
-            self.engine = create_engine(make_url(url) if url else default, max_overflow=-1)
-            if self.engine.dialect.name == "sqlite":
-                event.listen(self.engine, "connect", _tune_sqlite)
+            self.engine = _engine(make_url(url) if url else default)
             self._migrate()
-        except (OSError, ArgumentError, ImportError, DatabaseError) as error:
+        except (OSError, ValueError, ArgumentError, DatabaseError) as error:
             place = "PRIZEFIGHT_DATABASE" if url else folder
             raise UserError(
                 f"{place}: the results can't be opened: {getattr(error, 'orig', error)}"
             ) from None
+
+    @property
+    def shared(self) -> bool:
+        """Whether other machines can reach it."""
+        return self.engine.dialect.name == "postgresql"
 
     @classmethod
     def open(cls) -> "Store":
@@ -73,8 +77,13 @@ class Store:
         try:
             with Session(self.engine, expire_on_commit=False) as session, session.begin():
                 yield session
-        except OperationalError as error:
-            raise Paused(f"The database failed: {error.orig}") from None
+        except DBAPIError as error:
+            cause = f"The database failed: {error.orig}".splitlines()[0]
+            if error.connection_invalidated or getattr(error.orig, "sqlstate", None) == DEADLOCK:
+                raise DatabaseLost(cause) from None
+            if isinstance(error, OperationalError):
+                raise Paused(cause) from None
+            raise
 
     def frame(self, query: Select[*tuple[Any, ...]]) -> "pl.DataFrame":
         """A query's rows, with the columns' types even when there are none."""
@@ -85,31 +94,11 @@ class Store:
             rows = [tuple(row) for row in session.connection().execute(query)]
         schema = {
             name: kinds.get(getattr(column.type, "impl", column.type).python_type)
+            if not isinstance(column.type, Json)
+            else None
             for name, column in query.selected_columns.items()
         }
         return pl.DataFrame(rows, schema=schema, orient="row", infer_schema_length=None)
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Keeps a second run off the same results. The lock ends with the process, however that ends."""
-        with (self.folder / "run.lock").open("w") as lock, (self.folder / "run.alive").open("w") as sign:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UserError(
-                    f"{self.folder}: another run is using it. Wait, or set PRIZEFIGHT_DATA to another folder."
-                ) from None
-            fcntl.lockf(sign, fcntl.LOCK_EX)  # unlike a flock, this kind can be tested without taking it
-            yield
-
-    def in_use(self) -> bool:
-        """Whether another process is running on these results. It takes no lock."""
-        try:
-            with (self.folder / "run.alive").open() as sign:
-                os.lockf(sign.fileno(), os.F_TEST, 0)
-        except OSError as error:
-            return error.errno in (errno.EACCES, errno.EAGAIN)
-        return False
 
 
 def insert_new(session: Session, rows: Iterable[SQLModel]) -> None:
@@ -118,6 +107,16 @@ def insert_new(session: Session, rows: Iterable[SQLModel]) -> None:
         insert = postgresql.insert if session.get_bind().dialect.name == "postgresql" else sqlite.insert
         values = [{name: getattr(row, name) for name in type(row).model_fields} for row in rows]
         session.connection().execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
+
+
+def _engine(url: URL) -> Engine:
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return postgres_engine(url)
+    if url.get_backend_name() != "sqlite":
+        raise ValueError("only PostgreSQL and SQLite are supported.")
+    engine = create_engine(url, max_overflow=-1)
+    event.listen(engine, "connect", _tune_sqlite)
+    return engine
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:

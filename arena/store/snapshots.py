@@ -30,7 +30,8 @@ def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str
     manifest = {path: (file.mode, content_id(file.data)) for path, file in tree.items()}
     if session.get(SnapshotRow, id := identify(manifest)) is None:
         base_id, base = (save_snapshot(session, base), base) if base else (None, {})
-        changed = [path for path in tree if tree[path] != base.get(path)]
+        # Transactions that insert in one order can't deadlock.
+        changed = sorted((p for p in tree if tree[p] != base.get(p)), key=lambda p: manifest[p][1])
         insert_new(session, (BlobRow(id=manifest[p][1], data=zlib.compress(tree[p].data)) for p in changed))
         changes = {path: manifest.get(path) for path in (*changed, *(base.keys() - tree.keys()))}
         insert_new(session, [SnapshotRow(id=id, base_id=base_id, changes=changes)])

@@ -1,14 +1,44 @@
 """The schema. Text that entrants wrote is kept in JSON columns, which hold any character on any database."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index, text
+from sqlalchemy import BigInteger, Dialect, Index, Text, TypeDecorator, text
 from sqlmodel import Field, SQLModel
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+class Json(TypeDecorator[Any]):
+    """Stored as text, since PostgreSQL's JSON types refuse some of what a model may write, such as NaN."""
+
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+class RunRow(SQLModel, table=True):
+    """The one row through which a run's machines agree."""
+
+    __tablename__ = "run"
+    id: int = Field(default=1, primary_key=True)
+    token: str | None = None  # of the run that may spend
+    committed: int = Field(default=0, sa_type=BigInteger)  # on a cluster, the sum of all charges
+
+
+class ParcelRow(SQLModel, table=True):
+    """Work on its way to a cluster's workers. It is no result, and the next run deletes it."""
+
+    __tablename__ = "parcel"
+    id: str = Field(primary_key=True)  # SHA-256 of the data
+    data: bytes
 
 
 class BlobRow(SQLModel, table=True):
@@ -22,7 +52,7 @@ class SnapshotRow(SQLModel, table=True):
     id: str = Field(primary_key=True)  # of the whole tree
     base_id: str | None = Field(foreign_key="snapshot.id")
     changes: dict[str, tuple[int, str] | None] = Field(
-        sa_type=JSON
+        sa_type=Json
     )  # path: mode and blob, or None if deleted
 
 
@@ -30,7 +60,7 @@ class EntrantRow(SQLModel, table=True):
     __tablename__ = "entrant"
     id: str = Field(primary_key=True)
     name: str
-    definition: dict[str, Any] = Field(sa_type=JSON)
+    definition: dict[str, Any] = Field(sa_type=Json)
 
 
 class ObjectiveRow(SQLModel, table=True):
@@ -46,11 +76,11 @@ class MatchRow(SQLModel, table=True):
     objective_id: str = Field(foreign_key="objective.id")
     number: int  # among the matches of these entrants on this objective
     rounds: int
-    terms: dict[str, Any] = Field(sa_type=JSON)  # the seed, games and limits that it is played under
+    terms: dict[str, Any] = Field(sa_type=Json)  # the seed, games and limits that it is played under
     rung: int | None = None  # on a ladder, from 1
     confidence: float | None = None  # if `find_best` chose it, what that was to reach
     current: bool = True  # whether the tournament that was run last includes it
-    trouble: str | None = Field(default=None, sa_type=JSON)  # why the last run left it unfinished
+    trouble: str | None = Field(default=None, sa_type=Json)  # why the last run left it unfinished
 
 
 class SideRow(SQLModel, table=True):
@@ -67,13 +97,13 @@ class RoundRow(SQLModel, table=True):
     match_id: str = Field(foreign_key="match.id", primary_key=True)
     number: int = Field(primary_key=True)
     winner: int | None
-    places: list[int] = Field(sa_type=JSON)  # how many sides finished ahead
+    places: list[int] = Field(sa_type=Json)  # how many sides finished ahead
     significant: bool
     draws: int
-    wins: list[int] = Field(sa_type=JSON)
-    forfeits: list[int] = Field(sa_type=JSON)
-    invalid: list[str | None] = Field(sa_type=JSON)
-    snapshots: list[str] = Field(sa_type=JSON)
+    wins: list[int] = Field(sa_type=Json)
+    forfeits: list[int] = Field(sa_type=Json)
+    invalid: list[str | None] = Field(sa_type=Json)
+    snapshots: list[str] = Field(sa_type=Json)
     games_id: str = Field(foreign_key="blob.id")  # a JSON list of games
     sandbox: str
     ended_at: datetime = Field(default_factory=now)
@@ -105,6 +135,7 @@ class AttemptRow(SQLModel, table=True):
             postgresql_where=text("stop IS NOT NULL"),
         ),
         Index("attempts_of_a_side", "match_id", "entrant_id", "stop"),
+        Index("open_attempts", "ended_at"),
     )
     id: int | None = Field(default=None, primary_key=True)
     work_id: str
@@ -112,6 +143,7 @@ class AttemptRow(SQLModel, table=True):
     match_id: str | None = Field(default=None, foreign_key="match.id")
     round: int | None = None
     sandbox: str
+    worker: str | None = None  # its address, on a cluster
     started_at: datetime = Field(default_factory=now)
     ended_at: datetime | None = None  # set without a stop reason if it was interrupted
     stop: str | None = None
@@ -129,7 +161,7 @@ class EventRow(SQLModel, table=True):
     __tablename__ = "event"
     attempt_id: int = Field(foreign_key="attempt.id", primary_key=True)
     number: int = Field(primary_key=True)
-    data: dict[str, Any] = Field(sa_type=JSON)
+    data: dict[str, Any] = Field(sa_type=Json)
 
 
 class ChargeRow(SQLModel, table=True):
@@ -140,11 +172,11 @@ class ChargeRow(SQLModel, table=True):
     id: int | None = Field(default=None, primary_key=True)
     attempt_id: int = Field(foreign_key="attempt.id")
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
-    input_tokens: int | None
-    output_tokens: int | None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reasoning_tokens: int | None = None
+    input_tokens: int | None = Field(sa_type=BigInteger)
+    output_tokens: int | None = Field(sa_type=BigInteger)
+    cache_read_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    cache_write_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    reasoning_tokens: int | None = Field(default=None, sa_type=BigInteger)
     first_token_seconds: float | None = None
     # Of `nanos`: "reported" usage, or an upper bound, "reserved" before the call or "estimated" after it.
     # A call that "failed" has either, and counts against the budget but not against the entrant.
@@ -157,8 +189,8 @@ class TaskRow(SQLModel, table=True):
     name: str  # the id that people use
     kind: str
     price_nanos: int = Field(sa_type=BigInteger)
-    brief: str = Field(sa_type=JSON)
-    proposals: list[tuple[str, str]] = Field(sa_type=JSON)  # name and text, in the source's order
+    brief: str = Field(sa_type=Json)
+    proposals: list[tuple[str, str]] = Field(sa_type=Json)  # name and text, in the source's order
     answer: str | None
     choices: int  # how many proposals there are
     longest_is_right: bool
@@ -169,13 +201,13 @@ class PreparationRow(SQLModel, table=True):
 
     __tablename__ = "preparation"
     id: str = Field(primary_key=True)  # of a task's criteria or of a setup's files, on one installation
-    data: dict[str, Any] = Field(sa_type=JSON)
+    data: dict[str, Any] = Field(sa_type=Json)
 
 
 class SuiteRow(SQLModel, table=True):
     __tablename__ = "suite"
     name: str = Field(primary_key=True)
-    note: str | None = Field(sa_type=JSON)  # shown wherever its dollars are
+    note: str | None = Field(sa_type=Json)  # shown wherever its dollars are
 
 
 class JobRow(SQLModel, table=True):
@@ -188,17 +220,17 @@ class JobRow(SQLModel, table=True):
     entrant_id: str = Field(foreign_key="entrant.id")
     number: int
     outside: bool  # the work was made elsewhere
-    terms: dict[str, Any] = Field(sa_type=JSON)  # the seed and limits that it is done under
-    shown: list[str] = Field(sa_type=JSON)  # the proposals, in the order of their letters from A
+    terms: dict[str, Any] = Field(sa_type=Json)  # the seed and limits that it is done under
+    shown: list[str] = Field(sa_type=Json)  # the proposals, in the order of their letters from A
     current: bool = True
-    trouble: str | None = Field(default=None, sa_type=JSON)
+    trouble: str | None = Field(default=None, sa_type=Json)
 
 
 class VerdictRow(SQLModel, table=True):
     __tablename__ = "verdict"
     job_id: str = Field(foreign_key="job.id", primary_key=True)
     passed: bool
-    reason: str = Field(sa_type=JSON)
+    reason: str = Field(sa_type=Json)
     choice: str | None = None  # the proposal, by the source's name for it
     base_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what the entrant was given
     snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what it gave back

@@ -145,7 +145,8 @@ class Match:
             save_round(
                 session, self.id, number, result, [*map(tree_id, codebases)], engine.venue.sandbox.name
             )
-        return result
+            # Where a cluster has run this match twice, the round that was stored first is the one.
+            return load_round(session, self.id, number) or result
 
     def _vet(self, venue: Venue, warm_up: Round) -> None:
         """A starter or an opponent that can't play is the user's to mend, before any money is spent on it."""

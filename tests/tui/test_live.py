@@ -10,19 +10,21 @@ from tests.tui.stock import talk
 pytestmark = pytest.mark.anyio
 RUN = """
 import sys, pathlib
+from arena.halt import Halt
 from arena.store.database import Store
-with Store(pathlib.Path(sys.argv[1])).writing():
+from arena.store.locks import running_alone
+with running_alone(Store(pathlib.Path(sys.argv[1]), sys.argv[2]), Halt()):
     print(flush=True)
     sys.stdin.read()
 """
 
 
-async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse):
+async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse, url):
     working, stuck, playing, failed = stock.schedule(*[("ada", "bob")] * 4)
     job = stock.job("ada", "fix-rounding", 250, None)
     async with browse(size=(120, 30)) as reader:
         assert "No run is going" in reader.text and "0 of 8 rounds played" in reader.text
-        command = [sys.executable, "-c", RUN, stock.store.folder]
+        command = [sys.executable, "-c", RUN, stock.store.folder, url or ""]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
             assert run.stdout.readline(), "a run must be able to start while the browser is open"
             ada, long_ago = working.entrants[0], now() - timedelta(minutes=20)

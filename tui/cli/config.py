@@ -77,6 +77,16 @@ class Plan:
         return agents
 
 
+def hire_on_worker(name: Path, config: Config) -> dict[str, Agent]:
+    """With a cluster worker's own keys, and its own copy of each program, found from its current folder."""
+    file = TomlFile(Path(name.name), "")
+    found, programs = _find_programs(file, config)
+    for number, (here, there) in enumerate(zip(found.entrants, config.entrants, strict=True)):
+        if here.id != there.id:
+            raise file.error(("entrants", number), f"{here.name}'s program differs here. Install the same.")
+    return Plan(file, config, None, [], programs).hire()
+
+
 def load_plan(path: Path) -> Plan:
     if not path.exists():
         raise UserError(f"{path}: no such file. `prizefight init` writes one to start from.")

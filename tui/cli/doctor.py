@@ -46,7 +46,7 @@ def _sandbox() -> str:
 def _results() -> str:
     from arena.store.database import Store
 
-    return f"{Store.open().engine.url}" if Store.exists() else "none yet"
+    return f"{Store.open().engine.url.set(query={})}" if Store.exists() else "none yet"
 
 
 def _config(path: Path) -> str:

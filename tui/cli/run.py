@@ -39,19 +39,24 @@ def run(
         bool, typer.Option("--dry-run", help="Print the work left and its greatest cost.")
     ] = False,
     workers: Workers = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    ] = None,
     format: Format = "table",
 ) -> None:
     """Run or resume everything in the config."""
     from arena.store.database import Store
     from tui.cli.config import load_plan
     from tui.cli.forecast import forecast
+    from tui.cli.places import on_cluster, on_this_machine
     from tui.cli.running import execute, finish, print_results
 
     plan = load_plan(config)
     if dry_run:
         forecast(plan, format)
     else:
-        problems = execute(plan, plan.hire(), store := Store.open(), workers)
+        start = on_cluster(plan, scheduler, workers) if scheduler else on_this_machine(plan, workers)
+        problems = execute(plan, start, store := Store.open())
         print_results(store, [plan], format)
         finish(problems)
 
@@ -62,6 +67,7 @@ def demo(workers: Workers = None, format: Format = "table") -> None:
     from arena.store.database import Store
     from tui.cli.config import load_plan
     from tui.cli.output import say
+    from tui.cli.places import on_this_machine
     from tui.cli.running import execute, finish, print_results
 
     plans, store = (
@@ -72,7 +78,7 @@ def demo(workers: Workers = None, format: Format = "table") -> None:
         others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
     if others:
         store = Store(store.folder / "demo")
-        say(f"Your own results stay as they are. The demo's go to PRIZEFIGHT_DATA={store.folder}")
-    problems = [problem for plan in plans for problem in execute(plan, plan.hire(), store, workers)]
+        say(f"Your own results stay as they are. The demo's go to SQLite in PRIZEFIGHT_DATA={store.folder}")
+    problems = [problem for plan in plans for problem in execute(plan, on_this_machine(plan, workers), store)]
     print_results(store, plans, format)
     finish(problems)

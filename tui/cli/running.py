@@ -14,7 +14,7 @@ import typer
 from arena.agents.interface import Agent
 from arena.engine import Engine, default_workers, start_engine
 from arena.entrant import Limits
-from arena.errors import InfrastructureError, Paused
+from arena.errors import DatabaseLost, InfrastructureError, Paused
 from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
 from arena.tournament.health import record_health, unmeasured
@@ -26,6 +26,7 @@ from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
 from tui.cli.options import FormatName
 from tui.cli.output import say
+from tui.cli.places import Start
 from tui.cli.progress import live_progress
 from tui.cli.standings import print_standings
 from tui.wording import counted
@@ -33,18 +34,16 @@ from tui.wording import counted
 GO_ON = "Finished work is stored. Run the same command again to go on."
 
 
-def execute(plan: Plan, agents: Mapping[str, Agent], store: Store, workers: int | None) -> list[str]:
+def execute(plan: Plan, start: Start, store: Store) -> list[str]:
     """Runs what is missing, and returns why anything is still unfinished."""
     config, problems = plan.config, list[str]()
-    hidden = {plan.file.path.parent, *(job.suite.folder for job in plan.jobs)}
-    hidden.update(plan.schedule.secrets if plan.schedule else ())
-    with running(store, agents, config.limits, config.budget_usd, workers, hidden, problems) as engine:
+    with _stoppable(problems), start(store) as engine:
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
         matches = next(waves, [])
         jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
         left = [plan.schedule.describe(matches)] if plan.schedule else []
         left += [f"{len(jobs)} of {len(plan.jobs)} task attempts"] if plan.jobs else []
-        say(f"To do: {' and '.join(left)}. Sandbox: {engine.venue.sandbox.name}.")
+        say(f"To do: {' and '.join(left)}. {engine.place}")
         counters = {"rounds": rounds_played} if plan.matches else {}
         counters |= {"tasks": jobs_graded} if plan.jobs else {}
         with live_progress(store, counters, config.budget_usd) as tick:
@@ -79,12 +78,18 @@ def running(
     hidden: Iterable[Path],
     problems: list[str],
 ) -> Iterator[Engine]:
-    """An engine. A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
-    sandbox = choose_sandbox([store.folder, *hidden])
+    """An engine on this machine, for work that no config describes."""
+    sandbox, workers = choose_sandbox([store.folder, *hidden]), workers or default_workers()
+    with _stoppable(problems), start_engine(store, sandbox, agents, limits, budget_usd, workers) as engine:
+        yield engine
+
+
+@contextmanager
+def _stoppable(problems: list[str]) -> Iterator[None]:
+    """A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
     try:
-        with start_engine(store, sandbox, agents, limits, budget_usd, workers or default_workers()) as engine:
-            yield engine
-    except Paused as pause:
+        yield
+    except (Paused, DatabaseLost) as pause:
         problems.append(str(pause))
     except KeyboardInterrupt:
         _stop()

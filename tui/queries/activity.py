@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
-from sqlalchemy import String, cast
+from sqlalchemy import text
 from sqlmodel import Session, col, select
 
 from arena.money import NANOS
 from arena.store.attempts import load_transcript, total_spent
 from arena.store.database import Store
+from arena.store.locks import in_use
 from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, VerdictRow, now
 from arena.tournament.schedule import rounds_played
 from arena.transcript import Event, Output, Prompt, Reply
@@ -41,7 +42,7 @@ def progress(store: Store) -> Progress:
     with store.session() as session:
         spent = total_spent(session)
     done = {"rounds played": rounds_played(store), "tasks graded": jobs_graded(store)}
-    return Progress(store.in_use(), {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
+    return Progress(in_use(store), {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
 
 
 def activity(store: Store, running: bool) -> pl.DataFrame:
@@ -83,8 +84,7 @@ def _doing(events: list[Event]) -> str:
 
 def _failures(session: Session) -> list[Row]:
     def troubled(table: type[MatchRow] | type[JobRow]) -> Iterable[tuple[str, str | None]]:
-        # In a JSON column None is stored as the text `null`.
-        query = select(table.id, table.trouble).where(table.current, cast(table.trouble, String) != "null")
+        query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
         return session.exec(query)
 
     return [
@@ -121,18 +121,18 @@ def _playing(store: Store) -> list[Row]:
 
 
 class Watch:
-    """Tells whether anything was written since it was last asked. Only SQLite can say that nothing was."""
+    """Tells whether anything may have been written since it was last asked."""
 
     def __init__(self, store: Store) -> None:
-        self._connection = store.engine.connect() if store.engine.dialect.name == "sqlite" else None
-        self._version = None
-        self.changed()
+        self._store, self._connection = store, None if store.shared else store.engine.connect()
+        self._version = self._ask()
 
     def changed(self) -> bool:
-        if self._connection is None:
-            return True
-        before, self._version = (
-            self._version,
-            self._connection.exec_driver_sql("PRAGMA data_version").scalar(),
-        )
+        before, self._version = self._version, self._ask()
         return self._version != before
+
+    def _ask(self) -> object:
+        if self._connection:  # SQLite counts for each connection
+            return self._connection.scalar(text("PRAGMA data_version"))
+        with self._store.session() as session:
+            return session.scalar(text("SELECT CAST(pg_current_snapshot() AS text)"))

@@ -19,6 +19,8 @@ def configure(connection: Connection) -> Config:
 def upgrade(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver starts none for schema changes
+    else:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1, 1)")  # others may be opening it too
     try:
         command.upgrade(configure(connection), "head")
     except CommandError:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -6,12 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel, func, select
 
+from arena.entrant import Entrant
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, PLAIN, File, tree_id
+from arena.halt import Halt
+from arena.store.attempts import load_transcript
 from arena.store.database import HEAD, Store
+from arena.store.locks import current_token, in_use, running_alone
 from arena.store.migrations import configure
 from arena.store.snapshots import load_snapshot, save_snapshot
-from arena.store.tables import BlobRow, SnapshotRow
+from arena.store.tables import AttemptRow, BlobRow, ChargeRow, SnapshotRow
+from arena.transcript import Call, Reply
+from tests.support.attempts import desk
+from tests.support.command import wait_until
 
 files = st.builds(File, st.binary(max_size=4), st.sampled_from([PLAIN, EXECUTABLE, LINK]))
 trees = st.dictionaries(st.sampled_from(["a", "b/c", "é", "bad\udcff", "new\nline"]), files)
@@ -23,11 +33,11 @@ def test_the_migrations_give_exactly_the_tables(store):
         assert ScriptDirectory.from_config(configure(connection)).get_current_head() == HEAD
 
 
-def test_a_newer_database_is_refused(store):
+def test_a_newer_database_is_refused(store, url):
     with store.engine.begin() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '999'")
     with pytest.raises(UserError, match="newer Prizefight"):
-        Store(store.folder)
+        Store(store.folder, url)
 
 
 def test_a_file_that_is_no_database_is_refused_and_kept(tmp_path):
@@ -37,9 +47,45 @@ def test_a_file_that_is_no_database_is_refused_and_kept(tmp_path):
     assert (tmp_path / "results.db").read_text() == "my notes " * 100
 
 
-def test_a_second_writer_is_refused(store):
-    with store.writing(), pytest.raises(UserError, match="another run"), Store(store.folder).writing():
-        pass
+def test_a_second_run_is_refused_until_the_first_ends(store, url):
+    other = Store(store.folder, url)
+    with running_alone(store, Halt()) as token:
+        with pytest.raises(UserError, match="another run"), running_alone(other, Halt()):
+            pass
+        assert current_token(other) == token
+    assert current_token(other) is None
+    wait_until(lambda: not in_use(other))
+    with running_alone(other, Halt()) as second:
+        assert current_token(store) == second != token
+
+
+def test_many_may_open_a_new_database_at_once(tmp_path, url):
+    program = "import sys, pathlib as p, arena.store.database as d; d.Store(p.Path(sys.argv[1]), sys.argv[2])"
+    openers = [subprocess.Popen([sys.executable, "-c", program, tmp_path, url or ""]) for _ in range(3)]
+    assert [opener.wait() for opener in openers] == [0, 0, 0]
+
+
+def test_whatever_a_model_writes_comes_back(store):
+    work = desk(store, Entrant(name="é'; --", baseline="idle"))
+    arguments = {"nul": "a\0b", "half": "\ud83d", "huge": 10**30, "infinite": float("inf")}
+    work.record(reply := Reply("\0\udcff", (Call("1", "ls", arguments=arguments),)))
+    with work.ledger.calling(work.attempt_id, 10**15, work.halt) as charge:
+        charge.input_tokens = 2**40
+    with store.session() as session:
+        assert load_transcript(session, work.attempt_id) == [reply]
+        assert session.get(AttemptRow, work.attempt_id).started_at.utcoffset().total_seconds() == 0
+    assert store.frame(select(func.sum(ChargeRow.nanos), func.sum(ChargeRow.input_tokens))).rows() == [
+        (10**15, 2**40)
+    ]
+
+
+@pytest.mark.parametrize(
+    "bad", ["mysql://me:hunter2@localhost/x", "postgres://me:hunter2@/x?host=/none", "hunter2"]
+)
+def test_a_bad_url_is_refused_without_its_password(tmp_path, bad):
+    with pytest.raises(UserError, match="PRIZEFIGHT_DATABASE") as refusal:
+        Store(tmp_path, bad)
+    assert "hunter2" not in str(refusal.value)
 
 
 def test_any_tree_comes_back_whole_over_any_base(store):

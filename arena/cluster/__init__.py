@@ -1,0 +1,1 @@
+"""Spreading a run over Dask workers that share nothing but the database."""

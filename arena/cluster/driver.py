@@ -1,0 +1,119 @@
+"""Handing a run's units to a Dask scheduler."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from distributed import Client, KilledWorker
+from sqlmodel import col
+
+from arena.cluster.parcels import discard_all, send
+from arena.cluster.worker import Orders, Ticket, await_end, begin, code_id, run_unit
+from arena.engine import DRAIN_SECONDS, Unit, sole_run
+from arena.errors import DatabaseLost, Paused, UserError
+from arena.halt import Halt
+from arena.store.attempts import close_abandoned
+from arena.store.database import Store
+from arena.store.locks import revoke
+from arena.store.tables import AttemptRow, now
+
+CONNECT_SECONDS = 10
+KILLED = "Its worker died each time that it was tried. The machines may be out of memory."
+LOST = "The scheduler was lost."
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Client
+    store: Store
+    halt: Halt
+    ticket: Ticket
+    place: str
+
+    def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> list[str | None]:
+        if not (units := list(units)):
+            return []
+        parcel_id, executor = send(self.store, units), self.client.get_executor(pure=False)
+        futures = {executor.submit(run_unit, self.ticket, parcel_id, n): n for n in range(len(units))}
+        pending, troubles = set(futures), list[str | None]([None] * len(units))
+        try:
+            while pending and not self.halt.cause:
+                with suppress(DatabaseLost):
+                    tick()
+                    self._bury_the_dead()
+                done, pending = wait(pending, timeout=1)
+                for future in done:
+                    troubles[futures[future]] = self._outcome(future, units[futures[future]])
+        finally:
+            with suppress(OSError):
+                executor.shutdown(wait=False)
+        if self.halt.cause:
+            raise self.halt.cause
+        return troubles
+
+    def _outcome(self, future: Future[str | BaseException | None], unit: Unit) -> str | None:
+        try:
+            outcome = future.result()
+        except KilledWorker:
+            outcome = KILLED
+        except CancelledError:
+            outcome = Paused(LOST)
+        if isinstance(outcome, BaseException):
+            self.halt.set(outcome)
+            return None
+        if outcome:
+            unit.note_trouble(self.store, outcome)
+        return outcome
+
+    def _bury_the_dead(self) -> None:
+        """Others would wait for ever on the calls that a dead worker had in flight."""
+        asked = now()
+        try:
+            alive = list(self.client.nthreads())
+        except (OSError, AttributeError):  # a client that is reconnecting has no scheduler
+            raise Paused(LOST) from None
+        with self.store.session() as session:
+            close_abandoned(session, col(AttemptRow.worker).not_in(alive), col(AttemptRow.started_at) < asked)
+
+
+@contextmanager
+def start_cluster(address: str, store: Store, orders: Orders) -> Iterator[Cluster]:
+    """Every worker is checked before any work is given out. One that joins later is checked then."""
+    if not store.shared:
+        raise UserError("--scheduler: workers need PostgreSQL. Set PRIZEFIGHT_DATABASE, here and on each.")
+    halt = Halt()
+    with _connect(address) as client, sole_run(store, halt, orders.retry_seconds) as token:
+        with store.session() as session:
+            discard_all(session)
+        ticket, patience = Ticket(token, code_id(), send(store, orders)), None
+        try:
+            yield Cluster(client, store, halt, ticket, _describe(client, ticket))
+        except KeyboardInterrupt:
+            patience = DRAIN_SECONDS
+            raise
+        finally:
+            revoke(store, token)
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(await_end, token, patience, on_error="ignore")
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise UserError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
+
+
+def _describe(client: Client, ticket: Ticket) -> str:
+    try:
+        answers = list(client.run(begin, ticket).values())
+    except ImportError as error:
+        raise UserError(f"--scheduler: a worker lacks Prizefight. Install it on each: {error}") from None
+    if not answers:
+        raise UserError("--scheduler: it has no workers. Start one with `dask worker`.")
+    for answer in answers:
+        if isinstance(answer, BaseException):
+            raise answer
+    return f"Workers: {len(answers)}. Sandbox: {', '.join(sorted(set(answers)))}."

@@ -1,0 +1,160 @@
+"""What a Dask worker does for a run: it starts an engine of its own, and runs units on it."""
+
+import asyncio
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from pathlib import Path
+
+from distributed import Worker, get_worker
+from sqlmodel import col
+
+from arena.agents.interface import Agent
+from arena.attempt import Workshop
+from arena.cluster.ledger import SharedLedger
+from arena.cluster.parcels import receive
+from arena.engine import Unit, engine_for
+from arena.entrant import Limits
+from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
+from arena.files import read_folder, tree_id
+from arena.halt import Halt
+from arena.sandbox.choice import choose_sandbox
+from arena.sandbox.interface import ROOT
+from arena.store.attempts import close_abandoned
+from arena.store.database import Store
+from arena.store.locks import current_token, in_use
+from arena.store.postgres import wait_out_outages
+from arena.store.tables import AttemptRow
+from arena.tournament.objective import MAX_PLAYERS
+
+GRACE_POLLS = 10  # for a run to take its lock again after the database has been away
+
+
+@dataclass(frozen=True)
+class Orders:
+    hire: Callable[[], Mapping[str, Agent]]  # called on each worker, with that worker's keys
+    limits: Limits
+    budget_usd: float | None
+    retry_seconds: float
+    attempts: int | None  # at once on each worker
+    hidden: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """All that a task says of its run."""
+
+    token: str
+    code: str
+    orders_id: str
+
+
+@cache
+def code_id() -> str:
+    """Rules and graders come from each worker's own installation, so all must be the same."""
+    return "".join(tree_id(read_folder(ROOT / package)) for package in ("arena", "objectives", "payouts"))
+
+
+class Shift:
+    """One worker's part in one run."""
+
+    def __init__(self, ticket: Ticket, worker: Worker) -> None:
+        store, self.token = _store_of(ticket), ticket.token
+        orders: Orders = receive(store, ticket.orders_id)
+        wait_out_outages(store.engine, orders.retry_seconds)
+        agents, sandbox = orders.hire(), choose_sandbox([store.folder, *orders.hidden])
+        with store.session() as session:  # a worker that died may have had this address
+            close_abandoned(session, col(AttemptRow.worker) == worker.address)
+        ledger = SharedLedger(store, orders.budget_usd, ticket.token)
+        workshop = Workshop(store, sandbox, orders.limits, ledger, Halt(), worker.address)
+        multiprocessing.current_process().daemon = False  # as Dask starts it, it may have no children
+        attempts, self._stack = orders.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
+        self.engine = self._stack.enter_context(engine_for(workshop, agents, attempts))
+        self._units: Callable[[str], list[Unit]] = lru_cache(2)(partial(receive, store))
+        self._busy, self._changed = 0, threading.Condition()
+        self.watcher = threading.Thread(target=self._watch, daemon=True)
+        self.watcher.start()
+
+    def run(self, parcel_id: str, number: int) -> str | None:
+        with self._changed:
+            unit = self._units(parcel_id)[number]
+            self._busy += 1
+        try:
+            return self.engine.finish(unit)
+        finally:
+            with self._changed:
+                self._busy -= 1
+                self._changed.notify_all()
+
+    def _watch(self) -> None:
+        """Ends the shift with the run, even one that was killed. Dask stops no task that has started."""
+        store, missed = self.engine.store, 0
+        with suppress(Paused):
+            while missed < GRACE_POLLS:
+                time.sleep(0.5)
+                with suppress(DatabaseLost):
+                    if current_token(store) != self.token:
+                        break
+                    missed = 0 if in_use(store) else missed + 1
+        self.engine.halt.set(Paused("A worker lost touch with the run."))
+        with self._changed:
+            self._changed.wait_for(lambda: not self._busy)
+        self._stack.close()
+        store.engine.dispose()
+
+
+def _store_of(ticket: Ticket) -> Store:
+    if ticket.code != code_id():
+        raise UserError("its Prizefight differs from this one. Install the same, and restart it.")
+    if not (Store.exists() and (store := Store.open()).shared and current_token(store) == ticket.token):
+        raise UserError("its PRIZEFIGHT_DATABASE is not this run's. Set it, and restart the worker.")
+    return store
+
+
+_shifts: dict[str, Shift] = {}  # the latest, by token
+_starting = threading.Lock()
+
+
+def _shift(ticket: Ticket, worker: Worker) -> Shift:
+    with _starting:
+        if ticket.token not in _shifts:
+            shift = Shift(ticket, worker)
+            _shifts.clear()
+            _shifts[ticket.token] = shift
+        return _shifts[ticket.token]
+
+
+def _on(worker: Worker, error: BaseException) -> BaseException:
+    """The error as the run's user should read it, and of a kind that can be pickled."""
+    if isinstance(error, UserError):
+        return UserError(f"The worker {worker.name}: {error}")
+    return Paused(str(error)) if isinstance(error, InfrastructureError) else error
+
+
+def run_unit(ticket: Ticket, parcel_id: str, number: int) -> str | BaseException | None:
+    """Why the unit is unfinished, or why the whole run must stop."""
+    try:
+        shift = _shift(ticket, get_worker())
+        trouble = shift.run(parcel_id, number)
+    except DatabaseLost as error:
+        return str(error)
+    except (UserError, InfrastructureError) as error:
+        return _on(get_worker(), error)
+    return _on(get_worker(), cause) if (cause := shift.engine.halt.cause) else trouble
+
+
+async def begin(ticket: Ticket, dask_worker: Worker) -> str | BaseException:
+    """The name of the worker's sandbox, or why it can't work."""
+    try:
+        return (await asyncio.to_thread(_shift, ticket, dask_worker)).engine.venue.sandbox.name
+    except (UserError, InfrastructureError) as error:
+        return _on(dask_worker, error)
+
+
+async def await_end(token: str, seconds: float | None) -> None:
+    if shift := _shifts.get(token):
+        await asyncio.to_thread(shift.watcher.join, seconds)

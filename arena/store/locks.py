@@ -1,0 +1,110 @@
+"""Keeping a second run off the same results. A lock ends with its process, however that ends."""
+
+import errno
+import fcntl
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, select, update
+
+from arena.errors import DatabaseLost, Paused, UserError
+from arena.halt import Halt
+from arena.store.attempts import total_spent
+from arena.store.database import Store, insert_new
+from arena.store.tables import RunRow
+
+KEY = 0x70667274  # of PostgreSQL's advisory lock
+HELD = f"""SELECT count(*) > 0 FROM pg_locks JOIN pg_database ON database = pg_database.oid
+WHERE locktype = 'advisory' AND classid = 0 AND objid = {KEY} AND granted AND datname = current_database()"""
+REPLACED = "Another run took over the database while it was away."
+
+
+@contextmanager
+def running_alone(store: Store, halt: Halt) -> Iterator[str]:
+    """Yields the run's token, which is in the database for as long as others may work for this run."""
+    token = secrets.token_hex(16)
+    with _advisory_lock(store, token, halt) if store.shared else _file_lock(store):
+        with store.session() as session:
+            insert_new(session, [RunRow()])
+            lock_run(session).sqlmodel_update({"token": token, "committed": total_spent(session)})
+        try:
+            yield token
+        finally:
+            with suppress(Paused, DatabaseLost):
+                revoke(store, token)
+
+
+def lock_run(session: Session) -> RunRow:
+    """Nobody else can reserve or settle money until this transaction ends."""
+    return session.exec(select(RunRow).with_for_update()).one()
+
+
+def current_token(store: Store) -> str | None:
+    with store.session() as session:
+        return session.exec(select(RunRow.token)).first()
+
+
+def revoke(store: Store, token: str) -> None:
+    with store.session() as session:
+        session.exec(update(RunRow).where(col(RunRow.token) == token).values(token=None))
+
+
+def in_use(store: Store) -> bool:
+    """Whether another process is running on these results. It takes no lock."""
+    if store.shared:
+        with store.session() as session:
+            return bool(session.scalar(text(HELD)))
+    try:
+        with (store.folder / "run.alive").open() as sign:
+            os.lockf(sign.fileno(), os.F_TEST, 0)
+    except OSError as error:
+        return error.errno in (errno.EACCES, errno.EAGAIN)
+    return False
+
+
+@contextmanager
+def _file_lock(store: Store) -> Iterator[None]:
+    with (store.folder / "run.lock").open("w") as lock, (store.folder / "run.alive").open("w") as sign:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(
+                f"{store.folder}: another run is using it. Wait, or set PRIZEFIGHT_DATA to another folder."
+            ) from None
+        fcntl.lockf(sign, fcntl.LOCK_EX)  # unlike a flock, this kind can be tested without taking it
+        yield
+
+
+@contextmanager
+def _advisory_lock(store: Store, token: str, halt: Halt) -> Iterator[None]:
+    """The lock goes with its connection, so it is taken again after the server has been away."""
+
+    def keep() -> None:
+        while not over.wait(1):
+            try:
+                if not _take(connection) or current_token(store) not in (token, None):
+                    halt.set(Paused(REPLACED))
+            except (DBAPIError, DatabaseLost, Paused):
+                connection.rollback()
+
+    over, keeper = threading.Event(), threading.Thread(target=keep, daemon=True)
+    with store.engine.connect() as connection:
+        if not _take(connection):
+            raise UserError("PRIZEFIGHT_DATABASE: another run is using it. Wait, or name another database.")
+        keeper.start()
+        try:
+            yield
+        finally:
+            over.set()
+            keeper.join()
+            connection.invalidate()
+
+
+def _take(connection: Connection) -> bool:
+    with connection.begin():
+        return bool(connection.scalar(text(f"SELECT pg_try_advisory_lock({KEY})")))

@@ -1,0 +1,34 @@
+"""A cluster's workers have no clone, so a commit reaches them as a snapshot."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from sqlmodel import Session
+
+from arena.cluster.parcels import portable
+from arena.files import Tree
+from arena.identity import identify
+from arena.store.database import Store, insert_new
+from arena.store.snapshots import load_snapshot, save_snapshot
+from arena.store.tables import PreparationRow
+from payouts.sources import Commit
+
+_store = cache(Store.open)
+
+
+@dataclass(frozen=True)
+class StoredCommit:
+    id: str
+    snapshot_id: str
+
+    def read(self) -> Tree:
+        with _store().session() as session:
+            return load_snapshot(session, self.snapshot_id)
+
+
+@portable.register
+def _(commit: Commit, session: Session) -> StoredCommit:
+    if (row := session.get(PreparationRow, id := identify("commit", commit.id))) is None:
+        row = PreparationRow(id=id, data={"snapshot": save_snapshot(session, commit.read())})
+        insert_new(session, [row])
+    return StoredCommit(commit.id, row.data["snapshot"])

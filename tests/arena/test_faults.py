@@ -1,0 +1,114 @@
+"""Each fault ends with every result stored once and none invented, or with a clear refusal."""
+
+import itertools
+import os
+import subprocess
+import threading
+from collections import Counter
+
+import pytest
+from sqlmodel import select
+
+from arena.engine import start_engine
+from arena.errors import DatabaseLost, Paused
+from arena.halt import Halt
+from arena.store.database import Store
+from arena.store.locks import in_use, running_alone
+from arena.store.postgres import wait_out_outages
+from arena.store.snapshots import load_snapshot, save_blob
+from arena.store.tables import AttemptRow, BlobRow, RoundRow, VerdictRow
+from payouts.earnings import earnings, job_results
+from payouts.schedule import enter_jobs, prepare
+from tests.objectives.folders import refereed
+from tests.support.attempts import spent
+from tests.support.command import wait_until
+from tests.support.model_server import calls, says, step
+from tests.support.tasks import freelance
+from tui.cli.config import load_plan
+
+BASELINES = "".join(f'[[entrants]]\nname = "{name}"\nbaseline = "{name}"\n' for name in ("idle", "reference"))
+
+
+def rows(store, table):
+    with store.session() as session:
+        return session.exec(select(table)).all()
+
+
+def test_work_that_is_run_twice_at_once_is_stored_once(prizefight, server, store, sandbox, tmp_path):
+    refereed(tmp_path / "arm")
+    freelance(tmp_path / "suite/sums")
+    prizefight.configure(
+        server.entrant("model", "price = { input = 0, output = 1000 }")
+        + '[[entrants]]\nname = "idle"\nbaseline = "idle"\n[payouts]\nsuites = ["suite"]\n'
+        + '[tournament]\nobjectives = ["arm"]\nrounds = 2\nmatches = 1\ngames = 2\n'
+    )
+    twins, numbers = threading.Barrier(2, timeout=300), itertools.count(2)
+
+    def answer(request):
+        twins.wait()
+        return says("Done.") if step(request) else calls(f"echo {next(numbers)} | tee -a past > strength")
+
+    server.answer, plan = answer, load_plan(tmp_path / "prizefight.toml")
+    with start_engine(store, sandbox, plan.hire(), plan.config.limits, None, 4) as engine:
+        jobs = prepare(engine, enter_jobs(store, plan.jobs), lambda: None)
+        for unit in [*next(plan.schedule.waves(store)), *jobs]:
+            assert engine.run([unit, unit]) == [None, None]
+
+    finished = [attempt for attempt in rows(store, AttemptRow) if attempt.stop]
+    assert Counter(attempt.work_id for attempt in finished) == Counter(work.id for work in plan.work)
+    played = {(round.number, snapshot) for round in rows(store, RoundRow) for snapshot in round.snapshots}
+    assert {(a.round, a.snapshot_id) for a in finished if a.round} == {each for each in played if each[0]}
+    with store.session() as session:
+        first, second = (
+            load_snapshot(session, round.snapshots[1])["past"].data
+            for round in sorted(rows(store, RoundRow), key=lambda round: round.number)[1:]
+        )
+    assert second.startswith(first)
+    assert len(rows(store, VerdictRow)) == 2
+    assert spent(store) == 12 * 10**7  # every call counts against the budget
+    assert earnings(job_results(store)).table.filter(entrant="model")["cost_usd"].item() == 0.02
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
+def test_a_full_disk_pauses_the_run_and_loses_nothing(prizefight, tmp_path):
+    refereed(tmp_path / "arm")
+    prizefight.configure(f'{BASELINES}[tournament]\nobjectives = ["arm"]\nrounds = 4\nmatches = 2\ngames = 2')
+    prizefight.environment.clear()
+    expected = prizefight.json("run")
+    (disk := tmp_path / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=700k", "tmpfs", disk], check=True)
+    try:
+        prizefight.environment["PRIZEFIGHT_DATA"] = str(disk)
+        assert "disk is full" in prizefight("run", exit=1).stderr
+        subprocess.run(["mount", "-o", "remount,size=50m", disk], check=True)
+        assert prizefight.json("run") == expected
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_transaction_that_is_cut_off_stores_nothing_and_may_be_tried_again(postgres, tmp_path):
+    store = Store(tmp_path, postgres.url)
+    with pytest.raises(DatabaseLost), store.session() as session:
+        save_blob(session, b"half")
+        postgres.cut()
+    assert rows(store, BlobRow) == []
+
+
+def test_a_database_that_stays_away_pauses_the_run(postgres, tmp_path):
+    wait_out_outages((store := Store(tmp_path, postgres.url)).engine, seconds=0.1)
+    with postgres.away(), pytest.raises(Paused, match="The database failed"):
+        rows(store, BlobRow)
+    assert rows(store, BlobRow) == []
+
+
+def test_a_run_takes_its_lock_again_unless_another_has(postgres, tmp_path):
+    first, second, halt = Store(tmp_path, postgres.url), Store(tmp_path, postgres.url), Halt()
+    with running_alone(first, halt):
+        postgres.cut()
+        wait_until(lambda: not in_use(second))
+        wait_until(lambda: in_use(second))
+        assert halt.cause is None
+        postgres.cut()
+        wait_until(lambda: not in_use(second))
+        with running_alone(second, Halt()):
+            assert "Another run" in str(wait_until(lambda: halt.cause))
