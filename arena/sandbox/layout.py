@@ -1,5 +1,6 @@
 """What a namespace sandbox's file system holds."""
 
+import compileall
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from arena.sandbox.interface import ROOT, WORKSPACE, Spec
+from arena.sandbox.interface import GUEST_PATH, ROOT, WORKSPACE, Spec
 from arena.sandbox.launch import GUEST_CODE, accounts
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
@@ -30,6 +31,9 @@ def layout(spec: Spec, hidden: tuple[Path, ...], uid: int, gid: int) -> list[Mou
     if not spec.network:
         texts["/etc/hosts"] = "127.0.0.1 localhost sandbox\n::1 localhost\n"
     shared = {**GUEST_CODE, **spec.shared}
+    for inner, path in shared.items():
+        if inner.startswith(GUEST_PATH):
+            _compile(path)
     folders = (WORKSPACE, "/tmp", "/dev/shm", *spec.folders)
     mounts = [
         *(Mount("scratch", folder, str(spec.disk_mb * 2**20)) for folder in folders),
@@ -39,6 +43,12 @@ def layout(spec: Spec, hidden: tuple[Path, ...], uid: int, gid: int) -> list[Mou
         *(Mount("bind", inner, str(path.resolve())) for inner, path in shared.items()),
     ]
     return sorted(mounts, key=lambda mount: mount.target.count("/"))
+
+
+@cache
+def _compile(guest_code: Path) -> None:
+    """A sandbox can read bytecode but not write it, and not every installer leaves any."""
+    compileall.compile_dir(guest_code, maxlevels=0, quiet=2)
 
 
 def _settings(patterns: Iterable[str]) -> Iterator[Mount]:

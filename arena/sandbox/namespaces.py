@@ -1,6 +1,5 @@
 """The two back ends built on Linux namespaces: bubblewrap, and util-linux's unshare."""
 
-import json
 import os
 import secrets
 import sys
@@ -52,7 +51,7 @@ class Namespaces(ABC):
             def pass_file(text: str) -> str:
                 files.append(file := os.memfd_create("text"))
                 stack.callback(os.close, file)
-                os.pwrite(file, text.encode(), 0)
+                os.pwrite(file, os.fsencode(text), 0)
                 return str(file)
 
             try:
@@ -97,7 +96,7 @@ class Unshare(Namespaces):
         command = [find("unshare"), "--mount", "--pid", "--fork", "--ipc", "--uts"]
         command += [] if as_root else ["--user", "--map-current-user", "--keep-caps"]
         command += [] if spec.network else ["--net"]
-        plan = json.dumps({"mounts": mounts, "loopback": not spec.network})
+        plan = "\0".join(["host" if spec.network else "own", *(field for mount in mounts for field in mount)])
         return [
             *command,
             sys.executable,

@@ -2,24 +2,22 @@
 
 This is the part of bubblewrap's work that unshare(1) leaves to its caller. It runs as a script:
 new_root.py PLAN_FD COMMAND...
+
+Every sandbox pays for its imports, so it does without json, re and socket.
 """
 
 import ctypes
-import fcntl
-import json
 import os
-import re
-import socket
 import struct
 import sys
 
 RDONLY, NOSUID, NODEV, NOEXEC, REMOUNT, BIND, RECURSIVE = 1, 2, 4, 8, 32, 4096, 16384
-DETACH, SIOCSIFFLAGS, IFF_UP = 2, 0x8914, 1
+DETACH, AF_INET, SOCK_DGRAM, SIOCSIFFLAGS, IFF_UP = 2, 2, 2, 0x8914, 1
 OLD = "/.host"
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def call(function: str, *arguments: str | int | None) -> None:
+def call(function: str, *arguments: str | bytes | int | None) -> None:
     if getattr(libc, function)(*(os.fsencode(a) if isinstance(a, str) else a for a in arguments)):
         sys.exit(f"{function} {arguments[:2]}: {os.strerror(ctypes.get_errno())}")
 
@@ -42,7 +40,7 @@ def seal(writable: set[str]) -> None:
     with open("/proc/self/mountinfo", "rb") as file:
         escaped = [line.split()[4] for line in file]
     for name in escaped:
-        target = os.fsdecode(re.sub(rb"\\(\d{3})", lambda octal: bytes([int(octal[1], 8)]), name))
+        target = os.fsdecode(name.decode("unicode_escape").encode("latin-1"))
         if target not in writable and os.path.exists(target):
             kept = os.statvfs(target).f_flag & (NODEV | NOEXEC)  # a user namespace may not clear these
             call("mount", None, target, None, REMOUNT | BIND | RDONLY | NOSUID | kept, None)
@@ -78,14 +76,15 @@ def build(mounts: list[tuple[str, str, str]]) -> None:
 
 
 def main() -> None:
-    with open(int(sys.argv[1])) as file:
-        plan = json.load(file)
+    with open(int(sys.argv[1]), "rb") as file:
+        network, *fields = os.fsdecode(file.read()).split("\0")
     os.umask(0o022)
-    socket.sethostname("sandbox")
-    if plan["loopback"]:
-        with socket.socket() as handle:
-            fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-    build(plan["mounts"])
+    call("sethostname", "sandbox", len("sandbox"))
+    if network == "own":
+        handle = libc.socket(AF_INET, SOCK_DGRAM, 0)
+        call("ioctl", handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+        os.close(handle)
+    build(list(zip(fields[::3], fields[1::3], fields[2::3], strict=True)))
     os.execvp(sys.argv[2], sys.argv[2:])
 
 
