@@ -4,29 +4,25 @@ A game is a folder here with `rules.py`, `referee.py`, `brief.md`, `starter/` an
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from arena.assignment import Script
-from arena.errors import SandboxError
 from arena.files import File, Tree, read_folder, text_file, tree_id
 from arena.identity import identify
-from arena.sandbox.guest.channel import encode
-from arena.sandbox.guest.link import GuestLost, Link
-from arena.sandbox.guest.trees import pack
-from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
+from arena.sandbox.interface import GUEST_PATH, Sandbox, Spec, share_code
 from arena.tournament.objective import Frame, Game
-from objectives.kit.bot import HOST, Bot, Fault, Lost, play_game
+from objectives.kit.bot import Fault, Lost, play_game
 from objectives.kit.player import LOAD_SECONDS
 from objectives.kit.spar import MEMORY_MB, referee_of
+from objectives.lodging import lodge
 from objectives.seating import by_side, rotations
 
 HERE = Path(__file__).parent
-BOT_SPEC = Spec(memory_mb=MEMORY_MB, disk_mb=512, processes=64, shared=share_code("objectives/kit"))
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ class BotGame:
         }
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
-        with closing(Bot(partial(_host, sandbox, codebase), WORKSPACE)) as bot:
+        with lodge(sandbox, codebase) as bot:
             while True:
                 try:
                     bot.begin(referee_of(self.name), seed=0)
@@ -116,9 +112,7 @@ class BotGame:
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
         referee = referee_of(self.name)
         with ExitStack() as stack:
-            bots = [
-                stack.enter_context(closing(Bot(partial(_host, sandbox, c), WORKSPACE))) for c in codebases
-            ]
+            bots = [stack.enter_context(lodge(sandbox, codebase)) for codebase in codebases]
             return [
                 [
                     by_side(play_game(referee, [bots[side] for side in seats], seed), seats)
@@ -129,12 +123,3 @@ class BotGame:
 
     def replay(self, record: Any) -> list[Frame]:
         return [Frame(*position) for position in referee_of(self.name).replay(record)]
-
-
-def _host(sandbox: Sandbox, codebase: Tree) -> Link:
-    link = sandbox.start(HOST, BOT_SPEC)
-    try:
-        link.ask(b"p", encode(*pack(codebase)))
-    except GuestLost as error:
-        raise SandboxError(f"A bot's sandbox was lost: {error}") from None
-    return link

@@ -9,11 +9,10 @@ from typing import Any, Protocol
 
 from arena.sandbox.guest.channel import encode
 from arena.sandbox.guest.link import GuestLost, Link
-from objectives.kit import host
 from objectives.kit.player import DEAD, VALUE
 from objectives.kit.results import Played
 
-HOST = host.__name__  # importing it leaves bytecode, which sandboxes can read but not write
+HOST = "objectives.kit.host"
 
 
 class Fault(Exception):
@@ -68,6 +67,12 @@ class Bot:
             if self._link and self._link.ask(b"e")[0] == VALUE:
                 return
         self.close()
+
+    def leave(self) -> Link | None:
+        """Gives up its sandbox, if that is as it was at the start."""
+        self.end()
+        link, self._link = self._link, None
+        return link
 
     def close(self) -> None:
         if self._link:

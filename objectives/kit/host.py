@@ -147,7 +147,8 @@ def main(memory_bytes: int, processes: int) -> None:
             case b"b", body:
                 life = Life(memory_bytes, **decode(body)[0])
                 referee.send(*life.ask(None, LOAD_SECONDS))
-            case b"e", _ if life:
-                life.close()
+            case b"e", _:
+                if life:
+                    life.close()
                 life = None
                 referee.send(VALUE if pristine is None or pristine == fingerprint() else FAILED)
