@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import col, update
+from sqlmodel import Session, col, update
 
+from arena.agents.baseline import Baseline
 from arena.agents.interface import PROMPTS, Agent, Desk, Stop
 from arena.assignment import MAX_GROWTH_MB, Assignment
 from arena.entrant import Entrant, Limits
@@ -17,12 +18,12 @@ from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
 from arena.store.attempts import close_abandoned, finished_attempt, load_transcript
-from arena.store.database import Store
+from arena.store.database import Store, insert_new
 from arena.store.snapshots import load_snapshot, save_snapshot
-from arena.store.tables import AttemptRow, now
+from arena.store.tables import AttemptRow, EventRow, now
 from arena.stumbles import count_stumbles
 from arena.templates import render
-from arena.transcript import Event, Prompt, count_nudges
+from arena.transcript import Event, Prompt, Reply, count_nudges, event_to_json
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Workshop:
         with self.store.session() as session:
             session.add(row)
         try:
+            if isinstance(agent, Baseline) and agent.name not in assignment.scripts:
+                return self._idle(row, assignment)
             return self._carry_out(row, work, agent, assignment)
         except Exception as error:
             with self.store.session() as session:
@@ -90,27 +93,49 @@ class Workshop:
                 return first
             raise
 
+    def _idle(self, row: AttemptRow, assignment: Assignment) -> Attempt:
+        """With no command to run there is no need of a sandbox, or of copying a large repository into one."""
+        brief = Prompt("user", assignment.brief)
+        with self.store.session() as session:
+            insert_new(session, [EventRow(attempt_id=row.id, number=0, data=event_to_json(brief))])
+            return _finish(session, row, assignment, "done", [brief], assignment.files)
+
     def _carry_out(self, row: AttemptRow, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         assert row.id is not None
-        base = assignment.files if assignment.base is None else assignment.base
         spec = replace(assignment.spec, folders=tuple(assignment.extras))
         with agent.open_shell(self.sandbox, spec) as shell:
             _furnish(shell, assignment)
             desk = Desk(row.id, assignment, self.limits, shell, self.store, self.ledger, self.halt)
             nudges = 0 if work.entrant.baseline else self.limits.nudges  # a script can't hear one
-            stop, files = _see_through(agent, desk, base, nudges)
+            stop, files = _see_through(agent, desk, nudges)
         with self.store.session() as session:
-            snapshot_id = save_snapshot(session, files, base)
-            totals = {"steps": desk.steps, "seconds": desk.seconds, "ended_at": now()}
-            totals |= vars(count_stumbles(desk.events))
-            finishing = update(AttemptRow).where(col(AttemptRow.id) == row.id)
-            session.exec(finishing.values(stop=stop, snapshot_id=snapshot_id, **totals))
-        return Attempt(stop, desk.events, snapshot_id, files)
+            return _finish(session, row, assignment, stop, desk.events, files, desk.seconds)
 
 
-def _see_through(agent: Agent, desk: Desk, base: Tree, nudges: int) -> tuple[Stop, Tree]:
+def _base(assignment: Assignment) -> Tree:
+    return assignment.files if assignment.base is None else assignment.base
+
+
+def _finish(
+    session: Session,
+    row: AttemptRow,
+    assignment: Assignment,
+    stop: Stop,
+    events: list[Event],
+    files: Tree,
+    seconds: float = 0,
+) -> Attempt:
+    snapshot_id = save_snapshot(session, files, _base(assignment))
+    steps = sum(isinstance(event, Reply) for event in events)
+    totals = {"steps": steps, "seconds": seconds, "ended_at": now(), **vars(count_stumbles(events))}
+    finishing = update(AttemptRow).where(col(AttemptRow.id) == row.id)
+    session.exec(finishing.values(stop=stop, snapshot_id=snapshot_id, **totals))
+    return Attempt(stop, events, snapshot_id, files)
+
+
+def _see_through(agent: Agent, desk: Desk, nudges: int) -> tuple[Stop, Tree]:
     """Lets the agent work, and nudges it if it stops of its own accord with nothing usable."""
-    assignment = desk.assignment
+    assignment, base = desk.assignment, _base(desk.assignment)
     while True:
         stop = agent.work(desk)
         try:

@@ -1,5 +1,6 @@
 """Handing a run's units to a Dask scheduler."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
@@ -100,6 +101,7 @@ def start_cluster(address: str, store: Store, orders: Orders) -> Iterator[Cluste
 
 
 def _connect(address: str) -> Client:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what it logs also reaches us as an error
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
