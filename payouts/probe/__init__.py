@@ -1,0 +1,1 @@
+"""Whether a model knows a task's fix by heart."""

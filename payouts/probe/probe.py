@@ -1,0 +1,82 @@
+"""Asking an entrant's model for a task's fix, with no repository."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sqlmodel import col
+
+from arena.engine import Engine
+from arena.entrant import Entrant
+from arena.identity import identify
+from arena.store.attempts import save_entrants
+from arena.store.database import Store
+from arena.store.tables import EntrantRow, InquiryRow
+from arena.templates import render
+from arena.transcript import Prompt
+from payouts.inquiry.unit import Answer, Inquiry, enter
+from payouts.job import AgentJob
+from payouts.probe.overlap import MEMORISED, NOT_RECALLED, Fingerprint, fragment
+
+PROMPT = Path(__file__).parent / "prompts" / "probe.md"
+ROLE, NO_ANSWER = "probe", "no answer"
+
+
+@dataclass(frozen=True)
+class Probe(Inquiry):
+    KIND = "probe"
+    entrant: Entrant
+    fingerprint: Fingerprint
+
+    @cached_property
+    def prompts(self) -> list[Prompt]:
+        system, _, rest = render(PROMPT, name=self.task.name, fragment=fragment(self.task.brief)).partition(
+            "\n\n"
+        )
+        return [Prompt("system", system), Prompt("user", rest)]
+
+    @cached_property
+    def id(self) -> str:
+        return identify(self.KIND, self.task.id, self.entrant.id, [prompt.text for prompt in self.prompts])
+
+    @property
+    def agent(self) -> str:
+        return self.entrant.name
+
+    @property
+    def asked(self) -> EntrantRow:
+        definition = self.entrant.definition | {"role": ROLE}
+        return EntrantRow(id=identify(definition), name=f"{ROLE}: {self.entrant.name}", definition=definition)
+
+    @property
+    def row(self) -> InquiryRow:
+        return super().row.sqlmodel_update({"entrant_id": self.entrant.id})
+
+    def answer(self, engine: Engine) -> Answer:
+        fingerprint, lines = self.fingerprint, {"lines": len(self.fingerprint.telling)}
+        if fingerprint.doubt:
+            return Answer(fingerprint.doubt, lines)
+        reply = self.ask(engine, self.prompts)
+        if fingerprint.is_recited(recalled := fingerprint.recalled(reply.text)):
+            return Answer(MEMORISED, lines | {"recalled": recalled})
+        if reply.cut or not reply.text.strip():  # what it did not get to say clears it of nothing
+            return Answer(NO_ANSWER, lines)
+        return Answer(NOT_RECALLED, lines | {"recalled": recalled})
+
+
+def plan_probes(jobs: Sequence[AgentJob]) -> list[Probe]:
+    """One for each entrant that has a model and each task that has a solution."""
+    jobs = [job for job in jobs if job.number == 1 and job.entrant.model and job.task.kind == "freelance"]
+    fingerprints = {
+        id: Fingerprint.of(task.solution, task.repo.read() if task.repo else {}, task.name, task.brief)
+        for id, task in {job.task.id: job.task for job in jobs}.items()
+    }
+    return [Probe(job.task, job.entrant, fingerprints[job.task.id]) for job in jobs]
+
+
+def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
+    """Makes them current, and returns those that are still to be done."""
+    with store.session() as session:
+        save_entrants(session, {probe.entrant.id: probe.entrant for probe in probes}.values())
+    return enter(store, probes, col(InquiryRow.kind) == Probe.KIND)

@@ -1,0 +1,63 @@
+"""Whose model a model is. The name decides, since a router or a local server carries anybody's."""
+
+import re
+from difflib import get_close_matches
+
+from arena.entrant import Entrant
+
+NAMES = {
+    "anthropic": r"claude|sonnet|opus|haiku",
+    "openai": r"(chat)?gpt(?!q)|codex|o[1-9](?![a-z\d])",
+    "google": r"gemini|[a-z]*gemma",
+    "deepseek": r"r1(?![a-z\d])",
+    "alibaba": r"[a-z]*qwen|qwq",
+    "meta": r"(code|tiny)?llama(?![._-]?cpp)",
+    "mistral": r"(mi[sx]|code[s]|dev[s]|magis|minis|pix)tral",
+    "xai": r"x-ai|grok",
+    "moonshot": r"moonshotai|kimi",
+    "zhipu": r"z-ai|zai(?![a-z])|(chat)?glm",
+    "microsoft": r"phi(?![a-z])",
+    "minimax": r"abab",
+    "cohere": r"command-[ar](?![a-z])",
+    "nvidia": r"nemotron",
+    "amazon": r"nova-(micro|lite|pro|premier)",
+    "ibm": r"granite",
+    "allenai": r"olmo",
+    "huggingface": r"smollm",
+}
+PATTERNS = {family: re.compile(rf"(?<![a-z])({family}(?![a-z])|{names})") for family, names in NAMES.items()}
+MAKERS = {"openai": "openai", "anthropic": "anthropic", "gemini": "google", "deepseek": "deepseek"}
+NONE = "none"  # of work that no model had a hand in
+
+
+def _named_in(text: str) -> set[str]:
+    return {family for family, pattern in PATTERNS.items() if pattern.search(text.casefold())}
+
+
+def check_family(family: str) -> str:
+    """A misspelt family would match no judge, and so quietly let one score its own kin."""
+    family = family.strip().casefold()
+    if not family:
+        raise ValueError(f'give the model\'s maker, such as "anthropic", or "{NONE}".')
+    if not _named_in(family) and (close := get_close_matches(family, NAMES, n=1, cutoff=0.8)):
+        raise ValueError(f"there is no family {family!r}. Did you mean {close[0]!r}?")
+    return family
+
+
+def stated_families(family: str | None) -> set[str]:
+    return _named_in(family) or {family} if family else set()
+
+
+def families_of(entrant: Entrant, stated: str | None) -> set[str]:
+    """Empty if unknown. A model that is distilled from another has both families."""
+    if entrant.baseline:
+        return {NONE}
+    provider, _, name = (entrant.model or "").partition("/")
+    # At another address a provider's name is only that of a wire format.
+    maker = {MAKERS[provider]} if provider in MAKERS and not entrant.base_url else set()
+    return _named_in(name) | maker | stated_families(stated)
+
+
+def model_name(entrant: Entrant) -> str:
+    """Without the provider, or a router's folder and tag."""
+    return (entrant.model or "").rpartition("/")[2].partition(":")[0].casefold()

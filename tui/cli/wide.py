@@ -1,0 +1,70 @@
+"""`tasks check --judge`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from arena.agents.hiring import hire
+from arena.agents.interface import Agent
+from arena.errors import BadKey, UserError, suggest
+from arena.settings import TomlFile
+from arena.store.database import Store
+from payouts.inquiry.stored import cost_note
+from payouts.review.settings import ROLE, Judge
+from payouts.review.wide import find_wide_tests, wide_tests
+from payouts.suite import Suite
+from tui.cli.config import Config
+from tui.cli.running import GO_ON, running
+from tui.columns import Columns, Row
+
+
+class Judged(NamedTuple):
+    table: pl.DataFrame
+    columns: Columns  # besides those of the checks
+    notes: list[str]
+    finished: bool
+
+
+def wide_search(path: Path, name: str | None) -> Callable[[pl.DataFrame, Suite], Judged]:
+    """What adds `wide_tests` to the checks' table. It hires now, so a missing key is found before them."""
+    if name is None:
+        return lambda table, _: Judged(table, {}, [], True)
+    if not path.exists():
+        raise UserError(f"{path}: no such file. --judge names one of a config's [[judges]].")
+    config = (file := TomlFile.read(path)).parse(Config)
+    if name not in (names := [judge.name for judge in config.judges]):
+        cure = suggest(name, names) if names else "Add [[judges]] to it."
+        raise UserError(f"--judge: {path} has no judge {name!r}. {cure}")
+    judge = config.judges[number := names.index(name)]
+    try:
+        agent = hire(judge, config.budget_usd is not None, config.retry_minutes * 60)
+    except BadKey as error:
+        raise file.error(("judges", number, error.key), str(error)) from None
+    return partial(_search, config, judge, agent)
+
+
+def _search(config: Config, judge: Judge, agent: Agent, table: pl.DataFrame, suite: Suite) -> Judged:
+    sound, store, problems = set(table.filter("ok")["task"]), Store.open(), list[str]()
+    tasks, agents = [task for task in suite.tasks if task.name in sound], {judge.label: agent}
+    with running(store, agents, config.limits, config.budget_usd, None, [suite.folder], problems) as engine:
+        problems += find_wide_tests(engine, judge, tasks)
+    found, summary = wide_tests(store, {task.id for task in tasks})
+    read = found.filter(pl.col("outcome").is_in(["wide", "none"]))
+    names = read.group_by("task").agg(wide_tests=pl.col("test").str.join(", "))
+    notes = [
+        f"{row['task']}: {row['test']} is wide. {row['reason']} It checks: {row['quote']}"
+        if row["test"]
+        else f"{row['task']} is not judged ({row['outcome']}): {row['reason']}."
+        for row in found.filter(~pl.col("outcome").is_in(["none", "unfinished"])).to_dicts()
+    ]
+    notes += [*summary, *cost_note(store, ROLE)]
+    notes += [f"Unfinished: {problem}" for problem in dict.fromkeys(problems)] + [GO_ON] * bool(problems)
+    table = table.join(names, on="task", how="left", maintain_order="left")
+    return Judged(table, {"Wide tests": _cell}, notes, not problems)
+
+
+def _cell(row: Row) -> str:
+    return "not judged" if row["wide_tests"] is None else row["wide_tests"] or "none"

@@ -1,0 +1,108 @@
+"""What the judges said of the patches and the tests, and what the probe found."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from rich.text import Text
+
+from payouts.inquiry.stored import has_inquiries
+from payouts.review.scores import By
+from tui.columns import Row
+from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, WORDS, review_columns
+from tui.queries.tasks import verdicts
+from tui.results import Results
+from tui.screens.attempts import diff, lines_of
+from tui.screens.page import Block, Choice, Document, Page, Pane, Place, Tab, Table, columns, message
+from tui.text import plain
+from tui.widgets.marks import BAD, DIM, GOOD, WARN
+
+SPLITS: dict[str, By | None] = {"nothing": None, "criterion": "criterion", "judge": "judge", "patch": "patch"}
+
+
+def inquiry_tabs(results: Results) -> list[Tab]:
+    """Only those that have something to show."""
+    splits = list(SPLITS.values())
+    tabs = {
+        "review": Tab("Review", lambda n: _reviews(results, splits[n]), Choice("r", "split by", [*SPLITS])),
+        "probe": Tab("Probe", partial(_probes, results), Choice("p", "split by", ["nothing", "task"])),
+        "wide": Tab("Wide tests", lambda _: _wide(results)),
+    }
+    return [tab for kind, tab in tabs.items() if has_inquiries(results.store, kind)]
+
+
+def _keyed(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    return frame.with_columns(key_id=pl.concat_str(*names, separator="\n", ignore_nulls=True))
+
+
+def _reviews(results: Results, by: By | None, entrant: str | None = None) -> Pane:
+    frame, notes = results.reviews(by)
+    frame = frame.filter(entrant=entrant) if entrant else frame
+
+    def open(row: Row) -> Place:
+        if by == "patch":
+            return partial(_patch_page, row["job_id"], row["task"])
+        return lambda later: Page(
+            row["entrant"], [Tab("Review", lambda _: _reviews(later, "patch", row["entrant"]))]
+        )
+
+    keys = ["job_id"] if by == "patch" else ["entrant", *filter(None, [by])]
+    return Pane(Table(_keyed(frame, *keys), columns(review_columns(by), WORDS), "key_id", open), notes=notes)
+
+
+def _patch_page(job_id: str, task: str, results: Results) -> Page:
+    def marks(_: int) -> Pane:
+        frame, notes = results.reviews("mark")
+        if (frame := frame.filter(job_id=job_id)).is_empty():
+            return message("The latest run leaves this out.")
+        return Pane(Document(list(_blocks(frame))), notes=notes[:1])
+
+    def change(_: int) -> Pane:
+        [verdict] = verdicts(results.store, [job_id])
+        assert verdict, "only graded work is reviewed"
+        return diff(results.store, verdict.base_id, verdict.snapshot_id)
+
+    return Page(task, [Tab("Marks", marks), Tab("Diff", change)])
+
+
+def _blocks(marks: pl.DataFrame) -> Iterator[Block]:
+    """The judges stand side by side on each criterion, so that they can be seen to disagree."""
+    for (criterion,), given in marks.drop_nulls("score").group_by("criterion", maintain_order=True):
+        heading, lines = Text(plain(criterion).replace("_", " "), "bold"), []
+        for mark in given.to_dicts():
+            style = GOOD if mark["score"] > 3 else BAD if mark["score"] < 3 else WARN
+            heading.append(f"  {plain(mark['judge'])} {mark['score']}", style)
+            lines += lines_of(f"{mark['judge']}: {mark['reason']}")
+            lines += [f"  │ {line}" for line in lines_of(mark["quote"])]
+        yield Block(heading, lines, lambda line: Text(line, DIM if line.startswith("  │") else ""))
+    for mark in marks.filter(pl.col("score").is_null()).to_dicts():
+        heading = Text(plain(f"{mark['judge']} gave no score: {mark['outcome']}"), DIM)
+        yield Block(heading, lines_of(mark["reason"] or ""))
+
+
+def _probes(results: Results, by_task: int, entrant: str | None = None) -> Pane:
+    frame, notes = results.contamination()
+    if by_task:
+        tasks = results.probes().filter(entrant=entrant) if entrant else results.probes()
+        return Pane(
+            Table(_keyed(tasks, "entrant", "task_id"), columns(PROBE_COLUMNS, WORDS), "key_id"), notes=notes
+        )
+
+    def open(row: Row) -> Place:
+        return lambda later: Page(
+            row["entrant"], [Tab("Probe", lambda _: _probes(later, True, row["entrant"]))]
+        )
+
+    return Pane(Table(frame, columns(CONTAMINATION_COLUMNS), "entrant", open), notes=notes)
+
+
+def _wide(results: Results) -> Pane:
+    frame, notes = results.wide_tests()
+    table = Table(
+        _keyed(frame, "task_id", "test"),
+        columns(WIDE_COLUMNS, WORDS),
+        "key_id",
+        detail=lambda row, *_: [Text(plain(row["reason"] or "")), Text(plain(row["quote"] or ""), DIM)],
+        empty="No task of the last run is judged. Type `prizefight tasks check SUITE --judge NAME`.",
+    )
+    return Pane(table, notes=notes)
