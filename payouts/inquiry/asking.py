@@ -39,7 +39,7 @@ def ask(
 ) -> Reply:
     """Work that has its reply is not paid for again. `secret` keeps the prompts out of the transcript."""
     store, ledger = engine.store, engine.workshop.ledger
-    row = AttemptRow(work_id=work_id, entrant_id=asked_id, sandbox="none")
+    row = AttemptRow(work_id=work_id, entrant_id=asked_id, sandbox="none", worker=engine.workshop.worker)
     with store.session() as session:
         if stored := _stored_reply(session, work_id):
             return stored

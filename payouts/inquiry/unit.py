@@ -110,14 +110,6 @@ def unanswered(store: Store | None, inquiries: Sequence[U]) -> list[U]:
     return [inquiry for inquiry in inquiries if inquiry.id not in done and not inquiry.row.left_out]
 
 
-def troubles(store: Store, inquiries: Sequence[Inquiry]) -> list[str]:
-    """Why each of these that met a fault is unfinished."""
-    query = select(InquiryRow.id, InquiryRow.trouble).where(col(InquiryRow.outcome).is_(None))
-    with store.session() as session:
-        found = dict(session.exec(query).all())
-    return [trouble for inquiry in inquiries if (trouble := found.get(inquiry.id))]
-
-
 def inquiries_done(store: Store, kind: str) -> tuple[int, int]:
     """The current ones that have an outcome, and all that are to get one."""
     query = select(func.count(col(InquiryRow.outcome)), func.count()).where(InquiryRow.kind == kind)

@@ -5,6 +5,7 @@ import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from arena.checks.restore import TEST_FOLDERS, is_test_file, parents
 from arena.files import Tree
@@ -39,11 +40,11 @@ class Fingerprint:
 
     @classmethod
     def of(cls, solution: bytes, repo: Tree, name: str, brief: str) -> "Fingerprint":
-        changes = list(_changed_lines(solution.decode("utf-8-sig", errors="replace")))
+        changes = list(_hunk_lines(solution.decode("utf-8-sig", errors="replace")))
         added = {_squeezed(line): line for sign, line in changes if sign == "+"}
-        for file in repo.values():
-            for line in file.data.decode(errors="replace").split("\n"):
-                added.pop(_squeezed(line), None)
+        before = (line for file in repo.values() for line in file.data.decode(errors="replace").split("\n"))
+        for line in chain(before, (line for sign, line in changes if sign != "+")):
+            added.pop(_squeezed(line), None)
         told = _squeezed(brief)
         own = {key: line for key, line in added.items() if key not in told}
         guessable = STOCK | {*WORD.findall(f"{name} {fragment(brief)}".lower())}
@@ -80,14 +81,14 @@ def _tells(line: str, guessable: set[str], removed: list[set[str]]) -> bool:
     return not retouched and not {*WORD.findall(line.lower())} <= guessable
 
 
-def _changed_lines(patch: str) -> Iterator[tuple[str, str]]:
+def _hunk_lines(patch: str) -> Iterator[tuple[str, str]]:
     """Each with its sign. Tests and prose are no part of the fix that a model is asked for."""
     counts, old, new = True, 0, 0
     for line in patch.split("\n"):
         if old > 0 or new > 0:
             sign = line[:1]
             old, new = old - (sign not in ("+", "\\")), new - (sign not in ("-", "\\"))
-            if counts and sign in ("+", "-"):
+            if counts and sign in ("+", "-", " "):
                 yield sign, line[1:]
         elif hunk := HUNK.match(line):
             old, new = (int(number) for number in hunk.groups("1"))

@@ -38,6 +38,8 @@ SIGNATURES = (
     *("cline", "swe-agent"),
 )
 CREDIT = re.compile(r"(?im)^\+.*(author|signed-off|(generated|written|created|made|fixed)[ -](by|with)).*")
+EDGE = r"(?:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # of a word, in any way of joining them
+VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
 MODES = {EXECUTABLE: ", executable", LINK: ", a link"}
 
 
@@ -80,4 +82,4 @@ def unsigned(patch: str, brief: str, base: Tree, own_names: Iterable[str]) -> st
 def _pattern(names: Iterable[str]) -> re.Pattern[str]:
     """Each as a word, or as part of an identifier, with any version after it."""
     either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.compile(rf"(?<![a-z])(?i:{either})(?![a-z])(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?")
+    return re.compile(f"{EDGE}(?i:{either}){EDGE}{VERSION}")

@@ -117,7 +117,7 @@ def _summary(every: pl.DataFrame, by: By | None) -> pl.DataFrame:
 
 def _patches(every: pl.DataFrame) -> pl.DataFrame:
     judged = every.group_by(*PATCH, "judge", "outcome", maintain_order=True).agg(pl.mean("score"))
-    said = pl.format("{} {}", "judge", pl.coalesce(pl.col("score").round(1).cast(pl.String), "outcome"))
+    said = pl.format("{} ({})", "judge", pl.coalesce(pl.col("score").round(1).cast(pl.String), "outcome"))
     patches = judged.group_by(PATCH, maintain_order=True).agg(
         score=pl.when((IS_SCORED | IS_LEFT_OUT).all()).then(pl.mean("score")), judges=said.str.join(", ")
     )
@@ -129,10 +129,10 @@ def _notes(every: pl.DataFrame) -> list[str]:
     notes = [f"Scores run from {LOWEST} to {HIGHEST}. They are model-labelled, and change no dollars."]
     shared, scored = _shared(every), every.filter(IS_SCORED)
     if len(shared) < len(scored) or len(_whole(every)) < len(scored):
-        differ = "Entrants' scores rest on different judges or tasks, so they can't be compared."
+        differ = "Scores can't be compared, as the entrants' judges or tasks differ."
         tasks, judges = shared["task_id"].n_unique(), _names(shared)
         notes.append(
-            f"{differ} Shared can: it is by {judges} on {tasks} task{'s' * (tasks > 1)}."
+            f"{differ} Shared scores can: they are by {judges} on {tasks} task{'s' * (tasks > 1)}."
             if tasks
             else f"{differ} No judge scored them all on one task."
         )

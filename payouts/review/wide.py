@@ -14,7 +14,7 @@ from arena.identity import identify
 from arena.store.database import Store
 from arena.store.tables import InquiryRow
 from payouts.inquiry.stored import Findings, current_inquiries
-from payouts.inquiry.unit import Answer, enter, troubles
+from payouts.inquiry.unit import Answer, enter
 from payouts.patches import apply_patch
 from payouts.preparation import Preparation
 from payouts.review.hearing import Hearing, Json, Unreadable, brief_text, guides, is_quoted, wording
@@ -81,8 +81,7 @@ def find_wide_tests(engine: Engine, judge: Judge, tasks: Sequence[Task]) -> list
     """Returns why any task is not judged yet. The answers replace any other judge's on these tasks."""
     hearings = [WideTests(task, judge) for task in tasks if task.kind == "freelance"]
     same_tasks = (col(InquiryRow.kind) == WideTests.KIND) & col(InquiryRow.task).in_([t.name for t in tasks])
-    engine.run(left := enter(engine.store, hearings, same_tasks))
-    return troubles(engine.store, left)
+    return [*filter(None, engine.run(enter(engine.store, hearings, same_tasks)))]
 
 
 def wide_tests(store: Store, task_ids: set[str]) -> Findings:

@@ -4,8 +4,12 @@ import json
 import re
 from difflib import unified_diff
 
+from typer.testing import CliRunner
+
+from tests.support.command import Command
 from tests.support.model_server import calls, says, step
 from tests.support.tasks import freelance
+from tui.cli import app
 
 BRIEF = """# Late fees are too high
 
@@ -66,3 +70,17 @@ def marks(request, score, quote="def late_fee(cents, days):"):
 def asked(server, model):
     """What a model was sent without its tool, as a judge and a probed model are."""
     return [request for request in server.requests if request["model"] == model and "tools" not in request]
+
+
+class InProcess(Command):
+    """The real command without the cost of starting Python, for tests that run it many times."""
+
+    def __init__(self, folder, url, monkeypatch):
+        super().__init__(folder)
+        monkeypatch.chdir(folder)
+        self.environment = {"PRIZEFIGHT_DATABASE": url}
+
+    def __call__(self, *arguments, exit=0):
+        result = CliRunner().invoke(app, [*map(str, arguments)], env=self.environment, catch_exceptions=False)
+        assert result.exit_code == exit, result.stderr
+        return result

@@ -1,7 +1,7 @@
 """`reviews` and `probe`, and the judges' part in `run` and in `tasks check`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,12 +14,11 @@ from tui.cli.run import CONFIG, ConfigPath
 from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, review_columns
 
 if TYPE_CHECKING:
+    from arena.engine import Runner
     from arena.store.database import Store
     from payouts.inquiry.unit import Inquiry
     from payouts.probe.probe import Probe
     from tui.cli.config import Plan
-
-    Run = Callable[[Sequence[Inquiry], Callable[[], None]], object]
 
 By = Literal["criterion", "judge", "patch", "mark"]
 Left = tuple[str, int, int | None, int | None]  # who is asked, how often, its dearest call and greatest cost
@@ -47,21 +46,21 @@ def print_reviews(store: "Store", format: FormatName, by: By | None = None) -> N
     emit(table, format, review_columns(by), "Review, model-labelled", notes)
 
 
-def review_patches(plan: "Plan", store: "Store", run: "Run") -> list[str]:
+def review_patches(plan: "Plan", store: "Store", runner: "Runner") -> list[str]:
     """It comes last in a run, so that judges spend only what the entrants have left of the budget."""
-    return _carry_out(plan.panel.enter(store), plan, store, run) if plan.panel else []
+    return _carry_out(plan.panel.enter(store), plan, store, runner) if plan.panel else []
 
 
-def _carry_out(left: Sequence["Inquiry"], plan: "Plan", store: "Store", run: "Run") -> list[str]:
+def _carry_out(left: Sequence["Inquiry"], plan: "Plan", store: "Store", runner: "Runner") -> list[str]:
     """Returns why any is unfinished."""
-    from payouts.inquiry.unit import inquiries_done, troubles
+    from payouts.inquiry.unit import inquiries_done
     from tui.cli.progress import live_progress
 
-    if left:
-        counters = {f"{left[0].KIND}s": partial(inquiries_done, kind=left[0].KIND)}
-        with live_progress(store, counters, plan.config.budget_usd) as tick:
-            run(left, tick)
-    return troubles(store, left)
+    if not left:
+        return []
+    counters = {f"{left[0].KIND}s": partial(inquiries_done, kind=left[0].KIND)}
+    with live_progress(store, counters, plan.config.budget_usd) as tick:
+        return [*filter(None, runner.run(left, tick))]
 
 
 def reviews_left(plan: "Plan") -> list[Left]:
@@ -108,7 +107,7 @@ def probe(
         return
     agents, store, budget, problems = plan.hire(), Store.open(), plan.config.budget_usd, list[str]()
     with running(store, agents, plan.config.limits, budget, workers, [], problems) as engine:
-        problems += _carry_out(enter_probes(store, planned), plan, store, engine.run)
+        problems += _carry_out(enter_probes(store, planned), plan, store, engine)
     table, notes = contamination(store, jobs := job_results(store))
     shown = (probes(store, jobs), format, PROBE_COLUMNS) if by else (table, format, CONTAMINATION_COLUMNS)
     emit(*shown, "Contamination", notes)

@@ -47,7 +47,13 @@ def _reviews(results: Results, by: By | None, entrant: str | None = None) -> Pan
         )
 
     keys = ["job_id"] if by == "patch" else ["entrant", *filter(None, [by])]
-    return Pane(Table(_keyed(frame, *keys), columns(review_columns(by), WORDS), "key_id", open), notes=notes)
+    cells = columns(review_columns(by), WORDS)
+    return Pane(Table(_keyed(frame, *keys), cells, "key_id", open, detail=_panel, below=0.15), notes=notes)
+
+
+def _panel(row: Row, width: int, height: int) -> list[Text]:
+    left_out = f". Left out: {row['left_out']}" if row.get("left_out") else ""
+    return [Text(plain(f"Judges: {row['judges'] or 'none'}{left_out}."), DIM)]
 
 
 def _patch_page(job_id: str, task: str, results: Results) -> Page:
@@ -55,7 +61,8 @@ def _patch_page(job_id: str, task: str, results: Results) -> Page:
         frame, notes = results.reviews("mark")
         if (frame := frame.filter(job_id=job_id)).is_empty():
             return message("The latest run leaves this out.")
-        return Pane(Document(list(_blocks(frame))), notes=notes[:1])
+        whose = f" {frame['entrant'][0]}, attempt {frame['attempt'][0]}"
+        return Pane(Document(list(_blocks(frame))), [Text(plain(whose), DIM)], notes[:1])
 
     def change(_: int) -> Pane:
         [verdict] = verdicts(results.store, [job_id])
@@ -71,9 +78,9 @@ def _blocks(marks: pl.DataFrame) -> Iterator[Block]:
         heading, lines = Text(plain(criterion).replace("_", " "), "bold"), []
         for mark in given.to_dicts():
             style = GOOD if mark["score"] > 3 else BAD if mark["score"] < 3 else WARN
-            heading.append(f"  {plain(mark['judge'])} {mark['score']}", style)
+            heading.append(f"  {plain(mark['judge'])}: {mark['score']}", style)
             lines += lines_of(f"{mark['judge']}: {mark['reason']}")
-            lines += [f"  │ {line}" for line in lines_of(mark["quote"])]
+            lines += [f"  │ {' '.join(line.split())}" for line in lines_of(mark["quote"])]
         yield Block(heading, lines, lambda line: Text(line, DIM if line.startswith("  │") else ""))
     for mark in marks.filter(pl.col("score").is_null()).to_dicts():
         heading = Text(plain(f"{mark['judge']} gave no score: {mark['outcome']}"), DIM)

@@ -93,11 +93,10 @@ def test_the_patch_shows_every_kind_of_change():
 
 
 def test_an_authors_signature_is_masked_and_the_tasks_own_words_are_not():
-    patch = (
-        "=== .aider.log (new)\n+# GPT-4o, Acme-Coder\n+import openai\n+# Generated with OpenAI\n+magnum = 1"
-    )
+    patch = "=== .aider.log (new)\n+# GPT-4o, Acme-Coder\n+import openai\n"
+    patch += "+# Generated with OpenAI\n+DECLINED = byClaude"
     masked = unsigned(patch, "Fix it.", {"a.py": text_file("from openai import x")}, ["acme-coder"])
     assert masked.split("\n") == [
         *("=== .anonymous.log (new)", "+# anonymous, anonymous", "+import openai"),
-        *("+# Generated with anonymous", "+magnum = 1"),
+        *("+# Generated with anonymous", "+DECLINED = byanonymous"),
     ]

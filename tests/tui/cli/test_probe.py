@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from tests.support.judges import OTHER_FIX, PAYOUTS, PRICE, SOLVED, asked, fees, patch_to, writes
+from tests.support.judges import OTHER_FIX, PAYOUTS, PRICE, SOLVED, InProcess, asked, fees, patch_to, writes
 from tests.support.model_server import fails, says
 from tests.support.tasks import freelance
-from tui.results import open_results
+from tui.results import Results
 
 FIXES = {"parrot": SOLVED, "honest": OTHER_FIX}
 
@@ -17,13 +17,18 @@ def answer(request):
 
 
 @pytest.fixture
+def prizefight(tmp_path, url, monkeypatch):
+    return InProcess(tmp_path, url, monkeypatch)
+
+
+@pytest.fixture
 def entrants(tmp_path, server):
     fees(tmp_path / "suite/late-fees")
     server.answer = answer
     return server.entrant("parrot", PRICE) + server.entrant("honest", PRICE)
 
 
-def test_a_reciting_model_is_flagged_and_another_right_fix_is_not(prizefight, server, entrants):
+def test_a_reciting_model_is_flagged_and_another_right_fix_is_not(prizefight, store, server, entrants):
     freelance(prizefight.folder / "suite/sums")
     prizefight.configure(entrants + PAYOUTS)
     before = prizefight.json("run")
@@ -41,7 +46,7 @@ def test_a_reciting_model_is_flagged_and_another_right_fix_is_not(prizefight, se
     assert not server.requests and "Probes have cost $0.0040" in again.stderr
     assert re.search(r"parrot +late-fees +memorised +4 of 4 +\$400", again.stdout)
     assert re.search(r"honest +sums +too short", again.stdout)
-    assert open_results(prizefight.folder / ".prizefight").earnings().table.to_dicts() == before
+    assert Results(store).earnings().table.to_dicts() == before
 
 
 def test_the_probe_keeps_to_the_budget_and_a_fault_or_silence_clears_nobody(prizefight, server, entrants):
