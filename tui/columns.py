@@ -96,4 +96,15 @@ VERDICT_COLUMNS: Columns = {
     "Why": lambda row: row["reason"],
 }
 # Aligned left wherever they stand, as the first column is.
-TEXT_HEADINGS = {"Entrant", "Why", "Result", "Work"}
+TEXT_HEADINGS = {
+    "Entrant",
+    "Why",
+    "Result",
+    "Work",
+    "Task",
+    "Judges",
+    "Judge",
+    "Criterion",
+    "Quote",
+    "Wide tests",
+}

@@ -18,6 +18,10 @@ from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
 from payouts.earnings import By, Earnings, earnings, job_results, task_scores
+from payouts.inquiry.stored import Findings, overheads
+from payouts.probe.contamination import contamination, probes
+from payouts.review import scores
+from payouts.review.wide import wide_tests
 from tui.queries.attempts import attempts
 from tui.queries.history import rating_history
 from tui.queries.rounds import finishing_order, rounds
@@ -131,6 +135,26 @@ class Results:
     def jobs(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a task, with its verdict."""
         return self.stored_jobs.filter("current")
+
+    def reviews(self, by: scores.By | None = None) -> Findings:
+        """`.table` has the judges' scores for each entrant. They are model-labelled."""
+        return self._once(("reviews", by), partial(scores.reviews, self.store, self.stored_jobs, by))
+
+    def wide_tests(self) -> Findings:
+        """`.table` has a row for each test of the last run's tasks that a judge called wide."""
+        return wide_tests(self.store, set(self.jobs()["task_id"]))
+
+    def contamination(self) -> Findings:
+        """`.table` has the dollars that each entrant earned on tasks that it seems to have memorised."""
+        return contamination(self.store, self.stored_jobs)
+
+    def probes(self) -> pl.DataFrame:
+        """A row for each probed entrant and task."""
+        return probes(self.store, self.stored_jobs)
+
+    def overheads(self) -> pl.DataFrame:
+        """What each judge and each entrant's probes have cost."""
+        return overheads(self.store)
 
     def scorecard(self) -> pl.DataFrame:
         """A row for each entrant of the last run, with totals over its finished attempts."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from arena.agents.interface import Desk
+from arena.agents.caller import Caller
 from arena.errors import InfrastructureError, UserError
 from arena.models.exchange import NOTHING, Endpoint, Exchange
 from arena.models.interface import Json, Rejected, TimeUp, Unavailable, Wire
@@ -36,7 +36,7 @@ class Line:
 
     def ask(
         self,
-        desk: Desk,
+        desk: Caller,
         wire: Wire,
         request: Json,
         headers: Mapping[str, str] | None = None,
@@ -58,7 +58,7 @@ class Line:
         return answer
 
     def _try(
-        self, desk: Desk, wire: Wire, body: bytes, headers: Mapping[str, str], most: int | None
+        self, desk: Caller, wire: Wire, body: bytes, headers: Mapping[str, str], most: int | None
     ) -> Answer:
         exchange = Exchange(self.endpoint, wire)
         # Only a whole reply says what it cost, so one that is paid for may finish after time is up.

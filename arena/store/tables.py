@@ -236,3 +236,21 @@ class VerdictRow(SQLModel, table=True):
     snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what it gave back
     details_id: str = Field(foreign_key="blob.id")  # JSON: each test's result, the output, the files restored
     ended_at: datetime = Field(default_factory=now)
+
+
+class InquiryRow(SQLModel, table=True):
+    """A review, a probe or a search for wide tests. Its calls are attempts by `asked_id`."""
+
+    __tablename__ = "inquiry"
+    id: str = Field(primary_key=True)
+    kind: str
+    task_id: str  # it need not have been run
+    task: str  # the id that people use
+    asked_id: str = Field(foreign_key="entrant.id")
+    job_id: str | None = Field(default=None, foreign_key="job.id")  # whose patch is reviewed
+    entrant_id: str | None = Field(default=None, foreign_key="entrant.id")  # whose model is probed
+    current: bool = True
+    left_out: str | None = None  # why the judge may not be asked
+    outcome: str | None = None  # None until it is done
+    details: dict[str, Any] = Field(default_factory=dict, sa_type=Json)
+    trouble: str | None = Field(default=None, sa_type=Json)

@@ -11,6 +11,7 @@ from tui.cli import (
     doctor,
     earnings,
     export,
+    inquiries,
     objectives,
     play,
     report,
@@ -31,6 +32,7 @@ app = typer.Typer(
 for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
+    (inquiries.reviews, inquiries.probe),
     (play.play, standings.rate, earnings.grade),
     (browse.browse, report.report),
     (objectives.objectives, objectives.health, objectives.hindsight),

@@ -20,6 +20,8 @@ from arena.tournament.formats import Schedule, plan_tournament
 from arena.tournament.match import Match
 from arena.tournament.schedule import Tournament
 from payouts.job import AgentJob
+from payouts.review.panel import Panel, plan_panel
+from payouts.review.settings import Judge, ReviewSettings
 from payouts.schedule import Payouts, plan_jobs
 
 
@@ -31,6 +33,8 @@ class Config(Settings):
     entrants: list[Entrant] = Field(min_length=1)
     tournament: Tournament | None = None
     payouts: Payouts | None = None
+    judges: list[Judge] = Field([])
+    review: ReviewSettings | None = None
 
     @property
     def dollars_limited(self) -> bool:
@@ -44,6 +48,7 @@ class Plan:
     schedule: Schedule | None
     jobs: list[AgentJob]
     programs: dict[int, Program]  # by entrant's position
+    panel: Panel | None = None
 
     @property
     def work(self) -> list[Work]:
@@ -56,6 +61,9 @@ class Plan:
             if entrant.model:
                 with _at(self.file, "entrants", number):
                     models[entrant.name] = priced_model(entrant, self.config.dollars_limited)
+        for number, judge in enumerate(self.config.judges):
+            with _at(self.file, "judges", number):
+                models[judge.label] = priced_model(judge, self.config.budget_usd is not None)
         return models
 
     @property
@@ -74,6 +82,9 @@ class Plan:
                     lanes,
                     self.programs.get(number),
                 )
+        for number, judge in enumerate(config.judges):
+            with _at(self.file, "judges", number):
+                agents[judge.label] = hire(judge, bool(config.budget_usd), config.retry_minutes * 60, lanes)
         return agents
 
 
@@ -105,7 +116,7 @@ def load_plan(path: Path) -> Plan:
     for number, program in programs.items():
         with _at(file, "entrants", number):
             program.check_hides({job.suite.folder for job in jobs})
-    return Plan(file, config, schedule, jobs, programs)
+    return Plan(file, config, schedule, jobs, programs, plan_panel(file, config.judges, config.review, jobs))
 
 
 def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Program]]:

@@ -8,6 +8,7 @@ from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import finished_work, total_spent
 from arena.store.database import Store
 from tui.cli.config import Plan
+from tui.cli.inquiries import Left, reviews_left
 from tui.cli.options import FormatName
 from tui.cli.output import emit
 from tui.columns import Columns, money
@@ -24,19 +25,26 @@ SCHEMA = pl.Schema(
 
 
 def forecast(plan: Plan, format: FormatName) -> None:
-    config, models, done, spent = plan.config, plan.models(), set[str](), 0
+    config, models, done = plan.config, plan.models(), set[str]()
     if Store.exists():
         with Store.open().session() as session:
-            done, spent = finished_work(session), total_spent(session)
+            done = finished_work(session)
     left = Counter(work.entrant.name for work in plan.work if work.id not in done)
-    room = None if config.budget_usd is None else max(to_nanos(config.budget_usd) - spent, 0)
-
-    rows, costs = [], []
+    rows: list[Left] = []
     for name in (entrant.name for entrant in config.entrants):
         model = models.get(name)
         attempt = model.dearest_attempt(config.limits) if model and left[name] else 0
-        costs.append(cost := None if attempt is None else attempt * left[name])
-        rows.append((name, left[name], _usd(model.dearest_call if model else 0), _usd(cost, room)))
+        rows.append((name, left[name], model.dearest_call if model else 0, attempt and attempt * left[name]))
+    print_forecast(rows + reviews_left(plan), config.budget_usd, format)
+
+
+def print_forecast(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
+    spent, costs = 0, [cost for *_, cost in left]
+    if Store.exists():
+        with Store.open().session() as session:
+            spent = total_spent(session)
+    room = None if budget_usd is None else max(to_nanos(budget_usd) - spent, 0)
+    rows = [(name, count, _usd(call), _usd(cost, room)) for name, count, call, cost in left]
     total = None if None in costs else sum(filter(None, costs))
     emit(pl.DataFrame(rows, SCHEMA, orient="row"), format, COLUMNS, notes=[_summary(total, room, spent)])
 

@@ -24,6 +24,7 @@ from payouts.earnings import earnings, job_results
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
+from tui.cli.inquiries import print_reviews, review_patches
 from tui.cli.options import FormatName
 from tui.cli.output import say
 from tui.cli.places import Start
@@ -51,6 +52,7 @@ def execute(plan: Plan, start: Start, store: Store) -> list[str]:
             for wave in waves:
                 engine.run(wave, tick)
         problems += (troubles(store) if plan.matches else []) + job_troubles(store, jobs)
+        problems += review_patches(plan, store, engine)
     if plan.schedule:
         _measure_code(store)
     return problems
@@ -115,6 +117,8 @@ def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> No
         print_standings(store, format)
     if jobs:
         print_earnings(store, format)
+    if format in ("table", "markdown") and any(plan.panel for plan in plans):
+        print_reviews(store, format)
 
 
 def finish(problems: Iterable[str]) -> None:

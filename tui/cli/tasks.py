@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from arena.errors import UserError
+from tui.cli.inquiries import JudgeConfig, JudgeName
 from tui.cli.options import Format, SuiteName
+from tui.cli.run import CONFIG
 from tui.columns import Columns, whole
 
 app = typer.Typer(
@@ -24,6 +26,8 @@ COLUMNS: Columns = {
 def check(
     suite: SuiteName,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="Runs of the tests, each way.")] = 3,
+    judge: JudgeName = None,
+    config: JudgeConfig = CONFIG,
     format: Format = "table",
 ) -> None:
     """Prove that each task fails untouched and passes with its solution, every time."""
@@ -39,7 +43,9 @@ def check(
     from payouts.audit import audit
     from payouts.suite import find_suite
     from tui.cli.output import emit
+    from tui.cli.wide import wide_search
 
+    find_wide = wide_search(config, judge)
     found, console = find_suite(suite), Console(stderr=True)
     sandbox, tasks = choose_sandbox([found.folder]), found.tasks
     with ThreadPoolExecutor(available_cores()) as pool:
@@ -58,9 +64,10 @@ def check(
             {"task": task.name, "kind": task.kind, "price_usd": task.settings.price_usd, **vars(result)}
             for task, result in zip(tasks, audits, strict=True)
         ]
-    table = pl.DataFrame(rows)
-    emit(table, format, COLUMNS, notes=[f"{table['ok'].sum()} of {len(table)} tasks are sound."])
-    raise typer.Exit(0 if table["ok"].all() else 1)
+    table, columns, notes, judged = find_wide(pl.DataFrame(rows), found)
+    sound = f"{table['ok'].sum()} of {len(table)} tasks are sound."
+    emit(table, format, {**COLUMNS, **columns}, notes=[sound, *notes])
+    raise typer.Exit(0 if table["ok"].all() and judged else 1)
 
 
 @app.command("import")

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from tui.export.destination import new_folder
+from tui.export.inquiries import INQUIRY_TABLES, inquiry_notes
 from tui.health import health_notes
 from tui.queries.history import ORDER_NOTE
 from tui.results import Results
@@ -24,6 +25,7 @@ TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
     "jobs": Results.jobs,
     "scorecard": Results.scorecard,
     "attempts": Results.attempts,
+    **INQUIRY_TABLES,
 }
 
 
@@ -38,6 +40,7 @@ def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str
     if results.stored_jobs.height:
         notes += [f"earnings: {note}" for note in results.earnings().notes]
     notes += [f"scorecard: {note}" for note in scorecard_notes(results.scorecard().to_dicts(), totals=True)]
+    notes += inquiry_notes(results)
     with new_folder(folder) as draft:
         frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
         for name, frame in frames.items():

@@ -6,6 +6,7 @@ import polars as pl
 from rich.text import Text
 
 from payouts.earnings import By
+from payouts.inquiry.stored import cost_note
 from tui.charts import spend_chart
 from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money, whole
 from tui.results import Results
@@ -81,7 +82,7 @@ def _spend(results: Results) -> Pane:
     table = Table(
         frame, columns(cells), "entrant", _open, detail=lambda _, *size: plot(chart, *size), below=FOR_A_CHART
     )
-    return Pane(table, notes=earnings.notes)
+    return Pane(table, notes=[*cost_note(results.store), *earnings.notes])
 
 
 def _score(score: Row | None) -> Text:
