@@ -9,7 +9,7 @@ from arena.tournament.ratings import METHODS
 from arena.tournament.standings import select_results, tally
 from arena.tournament.table import Z, groups
 from payouts.earnings import task_scores
-from payouts.intervals import effective_size, paired_difference
+from payouts.intervals import effective_size, paired_difference, whole_prices
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,11 @@ def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None
     if both.is_empty():
         return None
     prices, mine, theirs = (both[column].to_numpy() for column in ("price_usd", "score", "score_right"))
-    low, high = (float(share * prices.sum()) for share in paired_difference(prices, mine, theirs))
-    basis = (
-        f"{len(prices)} tasks graded for both, as informative as {effective_size(prices):.1f} of equal price"
+    wholes = whole_prices(both)
+    low, high = (float(share * prices.sum()) for share in paired_difference(prices, mine, theirs, wholes))
+    what, size = (
+        "tasks and milestones" if both["checkpoint"].count() else "tasks",
+        effective_size(prices, wholes),
     )
+    basis = f"{len(prices)} {what} graded for both, as informative as {size:.1f} of equal price"
     return Difference("dollars", float(prices @ (mine - theirs)), low, high, basis)

@@ -33,10 +33,13 @@ class Freelance:
     sandbox: Sandbox
 
     @property
+    def test_command(self) -> str:
+        path = "PYTHONPATH=src " if any(path.startswith("src/") for path in self.environment.files) else ""
+        return self.task.settings.test or f"{path}python -m pytest"
+
+    @property
     def assignment(self) -> Assignment:
-        task, environment = self.task, self.environment
-        path = "PYTHONPATH=src " if any(path.startswith("src/") for path in environment.files) else ""
-        test = task.settings.test or f"{path}python -m pytest"
+        task, environment, test = self.task, self.environment, self.test_command
         return Assignment(
             render(BRIEF, brief=task.brief, price=dollars(task.settings.price_usd), test=test),
             files=environment.files,
@@ -50,6 +53,10 @@ class Freelance:
         base = self.environment.files
         if submission == base:
             return Verdict(False, "Nothing was changed.", base=base, submission=submission)
+        return self._test(submission, criteria)
+
+    def _test(self, submission: Tree, criteria: Criteria) -> Verdict:
+        base = self.environment.files
         report = self._run(
             self._checks.knowing(criteria.honest), submission, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS)
         )

@@ -2,11 +2,15 @@
 
 Prices are heavy-tailed, so a few tasks carry most of the dollars, and a bootstrap's intervals are too narrow.
 A task's score is the share of its attempts that passed.
+
+The milestones of one task tend to share a fate, so they count as one task. For each price, `wholes` gives
+that of the whole task which it is part of. A formula's squared price becomes the price times its whole.
 """
 
 from math import comb, sqrt
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
@@ -15,32 +19,41 @@ from arena.tournament.table import Z
 Floats = NDArray[np.float64]
 
 
-def effective_size(prices: Floats) -> float:
+def whole_prices(tasks: pl.DataFrame) -> Floats:
+    """The `wholes` of some rows of `task_scores`, among which no task comes twice."""
+    whole = pl.col("price_usd").sum().over("suite", pl.coalesce("checkpoint", "task_id"))
+    return tasks.select(whole).to_series().to_numpy()
+
+
+def effective_size(prices: Floats, wholes: Floats | None = None) -> float:
     """Kish's n: how many tasks of one price would carry as much information."""
-    return float(prices.sum() ** 2 / (prices**2).sum())
+    return float(prices.sum() ** 2 / (prices @ (prices if wholes is None else wholes)))
 
 
-def least_share(prices: Floats, scores: Floats) -> float:
+def least_share(prices: Floats, scores: Floats, wholes: Floats | None = None) -> float:
     """The lower end of a 95% interval for the share earned. The upper is 1 − that of the share not earned.
 
     This is Clopper–Pearson with the solved and the failed dollars each replaced by as many equal tasks as
     Kish's n gives. Its one added failure takes the highest price. With equal prices the two are the same.
     """
-    solved, solved_squares = prices @ scores, prices**2 @ scores
+    wholes = prices if wholes is None else wholes
+    solved, solved_squares = prices @ scores, (prices * wholes) @ scores
     if solved <= 0:
         return 0.0
     failed, failed_squares = (
-        prices @ (1 - scores) + prices.max(),
-        prices**2 @ (1 - scores) + prices.max() ** 2,
+        prices @ (1 - scores) + wholes.max(),
+        (prices * wholes) @ (1 - scores) + wholes.max() ** 2,
     )
     share = betaincinv(solved**2 / solved_squares, failed**2 / failed_squares, 0.025)
     weighted = share * solved_squares / solved
     return float(weighted / (weighted + (1 - share) * failed_squares / failed))
 
 
-def paired_difference(prices: Floats, first: Floats, second: Floats) -> tuple[float, float]:
+def paired_difference(
+    prices: Floats, first: Floats, second: Floats, wholes: Floats | None = None
+) -> tuple[float, float]:
     """A 95% interval for the first's share less the second's: Bonett and Price's, with Kish's n."""
-    n, weights = effective_size(prices), prices / prices.sum()
+    n, weights = effective_size(prices, wholes), prices / prices.sum()
     only_first = (n * weights @ (first * (1 - second)) + 1) / (n + 2)
     only_second = (n * weights @ (second * (1 - first)) + 1) / (n + 2)
     centre = float(only_first - only_second)

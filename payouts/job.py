@@ -1,7 +1,7 @@
 """One entrant's one go at one task, from the attempt to the verdict."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,9 +13,10 @@ from arena.engine import Engine
 from arena.entrant import Entrant, Limits
 from arena.identity import identify
 from arena.store.database import Store
-from arena.store.tables import EntrantRow, JobRow
+from arena.store.tables import EntrantRow, JobRow, VerdictRow
 from payouts.freelance import Freelance
 from payouts.manager import Ballot, grade_choice
+from payouts.milestone import Continuation
 from payouts.patches import DoesNotApply, apply_patch
 from payouts.preparation import Preparation
 from payouts.suite import Suite
@@ -28,6 +29,7 @@ class Job(ABC):
     suite: Suite
     task: Task
     number: int
+    previous: "Job | None" = field(default=None, kw_only=True, repr=False)  # the milestone that it continues
 
     @property
     @abstractmethod
@@ -46,7 +48,11 @@ class Job(ABC):
 
     @cached_property
     def id(self) -> str:
-        return identify(self.task.id, self.entrant_row.id, self.number, self.terms)
+        return identify(self.task.id, self.entrant_row.id, self.number, self.terms, *self.earlier_ids)
+
+    @property
+    def earlier_ids(self) -> list[str]:
+        return [*self.previous.earlier_ids, self.previous.id] if self.previous else []
 
     @property
     def row(self) -> JobRow:
@@ -62,18 +68,34 @@ class Job(ABC):
         )
 
     def run(self, engine: Engine) -> None:
+        if previous := self._awaited(engine.store):  # a fault in it leaves this one untouched
+            previous.run(engine)
+            previous.note_trouble(engine.store, None)
         if self.task.kind == "manager":
             verdict = self.manage(engine)
         else:
             criteria = (preparation := Preparation(self.task)).criteria(engine)
             assert criteria, "only a prepared task's jobs are run"
-            verdict = self.work_on(engine, preparation.freelance(engine), criteria)
+            freelance = preparation.freelance(engine)
+            if self.task.milestone:
+                freelance = Continuation.of(freelance, engine.store, self.earlier_ids)
+            verdict = self.work_on(engine, freelance, criteria)
         with engine.store.session() as session:
             save_verdict(session, self.id, verdict)
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
+        if previous := self._awaited(store):
+            previous.note_trouble(store, trouble)
+            trouble = None
         with store.session() as session:
             session.exec(update(JobRow).where(col(JobRow.id) == self.id).values(trouble=trouble))
+
+    def _awaited(self, store: Store) -> "Job | None":
+        """The milestone before, if it has no verdict yet."""
+        if self.previous is None:
+            return None
+        with store.session() as session:
+            return None if session.get(VerdictRow, self.previous.id) else self.previous
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from arena.errors import BadKey, UserError
 from arena.settings import Settings
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
+from payouts.chains import chained, last_links
 from payouts.job import AgentJob, Job
 from payouts.preparation import Preparation
 from payouts.suite import Suite, find_suite
@@ -47,12 +48,12 @@ def plan_jobs(
             )
     if (total := len(tasks) * len(entrants) * payouts.attempts) > MAX_JOBS:
         raise BadKey("attempts", f"that makes {total:,} in all, and the limit is {MAX_JOBS:,}.")
-    return [
+    return chained(
         AgentJob(suite, task, number, entrant, seed, limits)
         for number in range(1, payouts.attempts + 1)
         for suite, task in tasks
         for entrant in entrants
-    ]
+    )
 
 
 def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] | None = None) -> list[J]:
@@ -88,15 +89,20 @@ def _task_row(task: Task) -> TaskRow:
         answer=task.answer,
         choices=len(task.proposals),
         longest_is_right=task.answer is not None and task.longest == task.answer,
+        checkpoint=task.milestone.checkpoint if task.milestone else None,
+        milestone=len(task.earlier) + 1 if task.milestone else None,
+        bugs=[(name, patch.decode(errors="replace")) for name, patch in task.bugs.items()],
     )
 
 
 def prepare(engine: Engine, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
-    """The jobs that can be graded. A broken task is found here, before any money is spent."""
+    """What to run of the jobs that can be graded. A broken task is found here, before money is spent."""
     preparations = {job.task.id: Preparation(job.task) for job in jobs if job.task.kind == "freelance"}
     engine.run(preparations.values(), tick)
     unready = {id for id, preparation in preparations.items() if preparation.criteria(engine) is None}
-    return [job for job in jobs if job.task.id not in unready]
+    return last_links(
+        [job for job in jobs if unready.isdisjoint(t.id for t in (*job.task.earlier, job.task))]
+    )
 
 
 def jobs_graded(store: Store) -> tuple[int, int]:

@@ -9,11 +9,14 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
+from payouts.checkpoints import checkpoint_settings, read_milestones
 from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
+from payouts.task_files import MAX_PATCH_BYTES as MAX_PATCH_BYTES
+from payouts.task_files import MAX_TEXT_BYTES, read_brief, read_hidden, read_patch, read_planted
 
-BUNDLED = {"starter": Path(__file__).parent / "bundled" / "starter"}
-MAX_TEXT_BYTES, MAX_PATCH_BYTES, MAX_PROPOSALS = 2**20, 16 * 2**20, 26
+BUNDLED = {name: Path(__file__).parent / "bundled" / name for name in ("starter", "checkpoints")}
+MAX_PROPOSALS = 26
 
 
 class SuiteSettings(Settings):
@@ -40,12 +43,16 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
     settings = folder / "suite.toml"
     note = TomlFile.read(settings).parse(SuiteSettings).note if settings.exists() else None
     tasks: dict[str, Task] = {}
+    owners: dict[str, Path] = {}
     read_repo = cache(_read_repo)  # tasks may share a codebase
     for path in sorted(folder.iterdir()):
         if path.is_dir() and not path.name.startswith((".", "_")):
-            task = _read_task(path, read_repo)
-            if (other := tasks.setdefault(task.name, task)) is not task:
-                raise UserError(f"{path / 'task.toml'}: the id {task.name!r} is that of {other.folder} too.")
+            for task in _read_tasks(path, read_repo):
+                name = task.milestone.checkpoint if task.milestone else task.name
+                for id in (name, task.name):
+                    if (other := owners.setdefault(id, path)) != path:
+                        raise UserError(f"{path / 'task.toml'}: the id {id!r} is that of {other} too.")
+                tasks[task.name] = task
     if not tasks:
         raise UserError(f"{folder}: there are no task folders in it.")
     return Suite(folder.resolve().name, folder, note, list(tasks.values()))
@@ -55,36 +62,40 @@ def _read_repo(folder: Path) -> Folder:
     return Folder(tree_id(files := without_tasks(read_folder(folder))), files)
 
 
-def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
+def _read_tasks(folder: Path, read_repo: Callable[[Path], Folder]) -> list[Task]:
     if not (folder / "task.toml").exists():
         raise UserError(
             f"{folder}: it has no task.toml. Add one, or start the folder's name with _ to skip it."
         )
     file = TomlFile.read(folder / "task.toml")
-    settings = file.parse(TaskSettings)
+    if checkpoint := checkpoint_settings(file):
+        return read_milestones(folder, checkpoint, _source(file, checkpoint, read_repo))
+    return [_read_task(file, read_repo)]
+
+
+def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
+    folder, settings = file.path.parent, file.parse(TaskSettings)
     manager = settings.kind == "manager"
     if foreign := settings.model_fields_set & (FREELANCE_KEYS if manager else MANAGER_KEYS):
         raise file.error([min(foreign)], f"a {settings.kind} task has no such key. Remove it.")
-    if not (brief := read_text(folder / "brief.md", MAX_TEXT_BYTES).strip()):
-        raise UserError(f"{folder / 'brief.md'}: the file is empty.")
+    brief = read_brief(folder)
 
     repo = _source(file, settings, read_repo)
-    hidden, patch = folder / "hidden", folder / "solution.patch"
+    patch = folder / "solution.patch"
     if not manager and repo is None:
         raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
     if not manager and not patch.exists():
         raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
-    if patch.exists() and patch.stat().st_size > MAX_PATCH_BYTES:
-        raise UserError(f"{patch}: the file is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
     return Task(
         name=settings.id or folder.name,
         folder=folder,
         settings=settings,
         brief=brief,
         repo=repo,
-        hidden=read_folder(hidden) if hidden.exists() else {},
-        solution=patch.read_bytes() if patch.exists() else b"",
+        hidden=read_hidden(folder),
+        solution=read_patch(patch) if patch.exists() else b"",
         proposals=_proposals(file, settings) if manager else {},
+        planted=read_planted(file, settings),
     )
 
 

@@ -1,6 +1,6 @@
 """Priced tasks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date as Date
 from functools import cached_property
 from pathlib import Path
@@ -21,20 +21,21 @@ FREELANCE_KEYS = {
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
+Price = Annotated[float, Field(ge=0.01, le=10**7)]
 
 
 class TaskSettings(Settings):
     """task.toml"""
 
     kind: Literal["freelance", "manager"]
-    price_usd: float = Field(ge=0.01, le=10**7)
+    price_usd: Price
     id: Annotated[str, AfterValidator(check_name)] | None = None
     date: Date | None = None
     repo: str | None = None
     git: str | None = None
     commit: str | None = Field(None, pattern=COMMIT)
 
-    grading: Literal["tests"] = "tests"
+    grading: Literal["tests", "bugs"] = "tests"
     image: str | None = None
     setup: str | None = None
     test: str | None = None
@@ -50,6 +51,14 @@ class TaskSettings(Settings):
 
 
 @dataclass(frozen=True)
+class Milestone:
+    """A task's place in a checkpoint task."""
+
+    checkpoint: str  # the name of the whole
+    earlier: tuple["Task", ...] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
 class Task:
     name: str
     folder: Path
@@ -59,6 +68,8 @@ class Task:
     hidden: Tree
     solution: bytes  # a patch; a manager task has none
     proposals: dict[str, str]  # by name, in the source's order
+    planted: dict[str, bytes] = field(default_factory=dict)  # the patches of bugs/ and rewrites/, by path
+    milestone: Milestone | None = None
 
     @cached_property
     def id(self) -> str:
@@ -72,7 +83,17 @@ class Task:
             tree_id(self.hidden),
             content_id(self.solution),
             list(self.proposals.items()),
+            {path: content_id(patch) for path, patch in self.planted.items()},
+            [task.id for task in self.earlier],
         )
+
+    @property
+    def earlier(self) -> tuple["Task", ...]:
+        return self.milestone.earlier if self.milestone else ()
+
+    @property
+    def bugs(self) -> dict[str, bytes]:
+        return {Path(path).stem: patch for path, patch in self.planted.items() if path.startswith("bugs/")}
 
     @property
     def kind(self) -> str:

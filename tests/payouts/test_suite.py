@@ -95,7 +95,7 @@ def test_reading_a_choice(tmp_path, file, reply, reason):
 def test_in_the_starter_suite_neither_length_nor_position_gives_the_answer():
     tasks = find_suite("starter").tasks
     managers = [task for task in tasks if task.kind == "manager"]
-    assert (len(tasks) - len(managers), len(managers)) == (12, 8)
+    assert (len(tasks) - len(managers), len(managers)) == (13, 8)
     for pick in (min, max):
         assert sum(pick(task.proposals) == task.answer for task in managers) == 2
         assert (

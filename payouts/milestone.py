@@ -1,0 +1,83 @@
+"""A milestone is proved on the solutions before it, and worked on in the entrant's own earlier code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from arena.assignment import Assignment
+from arena.checks.criteria import Criteria
+from arena.checks.runner import Checks
+from arena.files import Tree
+from arena.money import dollars
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store
+from arena.store.snapshots import load_snapshot
+from arena.store.tables import VerdictRow
+from arena.templates import render
+from payouts.derivation import BrokenTask
+from payouts.environment import Environment, environment_of
+from payouts.freelance import Freelance
+from payouts.patches import DoesNotApply, apply_patch
+from payouts.task import Task
+from payouts.verdict import Verdict
+
+BRIEF = Path(__file__).parent / "prompts" / "milestone.md"
+
+
+def with_earlier_solutions(task: Task, environment: Environment, sandbox: Sandbox) -> Environment:
+    """What the task's own solution applies to. Of a milestone, no entrant may see this."""
+    for earlier in task.earlier:
+        try:
+            environment = replace(
+                environment, files=apply_patch(sandbox, environment.files, earlier.solution)
+            )
+        except DoesNotApply as error:
+            raise BrokenTask(task, f"{earlier.folder.name}/solution.patch does not apply: {error}") from None
+    return environment
+
+
+@dataclass(frozen=True)
+class Continuation(Freelance):
+    """The files of its environment are the entrant's own, as the milestone before left them."""
+
+    reference: Freelance  # the same milestone, on the solutions before it
+    origin: Tree  # what the first milestone was given
+
+    @classmethod
+    def of(cls, reference: Freelance, store: Store, earlier_jobs: Sequence[str]) -> "Continuation":
+        """The earlier jobs are graded. One whose files could not be taken leaves the code as it was."""
+        origin = environment_of(reference.task, reference.sandbox, lambda: store).files
+        with store.session() as session:
+            saved = [id for job in earlier_jobs if (id := session.get_one(VerdictRow, job).snapshot_id)]
+            files = load_snapshot(session, saved[-1]) if saved else origin
+        environment = replace(reference.environment, files=files)
+        return cls(reference.task, environment, reference.sandbox, reference, origin)
+
+    @property
+    def assignment(self) -> Assignment:
+        brief = render(
+            BRIEF,
+            brief=self.task.brief,
+            price=dollars(self.task.settings.price_usd),
+            number=len(self.task.earlier) + 1,
+            empty=not self.environment.files,
+            test=self.test_command,
+        )
+        return replace(super().assignment, brief=brief)
+
+    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
+        """Code that did not change may have met this milestone early, so it is tested too."""
+        if submission == self.origin:
+            return Verdict(
+                False, "No work was handed in.", base=self.environment.files, submission=submission
+            )
+        return self._test(submission, criteria)
+
+    @cached_property
+    def _solved(self) -> Tree:
+        return self.reference._solved
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return self.reference._checks

@@ -1,0 +1,21 @@
+"""`milestones`."""
+
+from arena.errors import UserError
+from tui.cli.options import Format
+
+
+def milestones(format: Format = "table") -> None:
+    """Print each milestone's pay, and how the code eroded."""
+    from arena.store.database import Store
+    from arena.tournament.health import record_health
+    from payouts.earnings import job_results
+    from payouts.erosion import milestone_results, unmeasured_milestones
+    from tui.cli.output import emit
+    from tui.milestones import MILESTONE_COLUMNS, mean_milestones, milestone_notes
+
+    store = Store.find()
+    record_health(store, unmeasured_milestones(store))
+    if (results := milestone_results(store, job_results(store))).is_empty():
+        raise UserError('The last run had no checkpoint task. To try one, add "checkpoints" to `suites`.')
+    shown = mean_milestones(results) if format in ("table", "markdown") else results
+    emit(shown, format, MILESTONE_COLUMNS, "Milestones", milestone_notes(results))

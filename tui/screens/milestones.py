@@ -1,0 +1,92 @@
+"""Checkpoint tasks: which milestones each entrant was paid for, and what became of its code."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import polars as pl
+from rich.text import Text
+
+from tui.charts import Chart
+from tui.columns import Row, whole
+from tui.health import FIGURES
+from tui.milestones import CODE_COLUMNS, mean_milestones, milestone_chart, milestone_notes
+from tui.results import Results
+from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
+from tui.screens.tasks import reasons, task_page
+from tui.widgets.marks import DIM, MOODS, badge
+from tui.widgets.plot import plot
+from tui.wording import score_words
+
+CHARTED = ("erosion", "duplication", "lines", "files", "size")
+MARKS = {"good": "✓", "bad": "✗", "even": "~", "quiet": "·"}
+
+
+def milestone_tabs(results: Results) -> list[Tab]:
+    choice = Choice("c", "chart", [FIGURES[name].label.lower() for name in CHARTED])
+    tab = Tab("Milestones", lambda option: _overview(results, CHARTED[option]), choice)
+    return [tab] if results.has_milestones else []
+
+
+def _marks(scores: Sequence[Row]) -> Text:
+    moods = [score_words(score)[0] for score in scores]
+    return Text(" " if len(moods) <= 8 else "").join(Text(MARKS[mood], MOODS[mood]) for mood in moods)
+
+
+def _overview(results: Results, figure: str) -> Pane:
+    means = mean_milestones(results.milestones())
+    names = means["entrant"].unique().sort().to_list()
+    frame = (
+        means.group_by("suite", "checkpoint", "entrant")
+        .agg(
+            pl.sum("earned_usd", "price_usd"),
+            pl.col(*FIGURES).filter(pl.col("files").is_not_null()).last(),
+            scores=pl.struct("passes", "graded", "attempts"),
+        )
+        .sort("suite", "checkpoint", -pl.col("earned_usd"), "entrant")
+        .with_columns(key=pl.concat_str("suite", "checkpoint", "entrant", separator="\n"))
+    )
+
+    @cache
+    def chart(suite: str, checkpoint: str) -> Chart:
+        return milestone_chart(means, {"suite": suite, "checkpoint": checkpoint}, names, figure)
+
+    cells: dict[str, Cell] = {
+        "Entrant": lambda row: badge(names.index(row["entrant"]), row["entrant"]),
+        "Task": lambda row: row["checkpoint"],
+        "Paid": lambda row: _marks(row["scores"]),
+        "Earned": lambda row: f"{whole(row['earned_usd'])} of {whole(row['price_usd'])}",
+        **{heading: CODE_COLUMNS[heading] for heading in ("Lines", "Erosion")},
+    }
+    table = Table(
+        frame,
+        columns(cells, words=("Task", "Paid")),
+        "key",
+        lambda row: partial(checkpoint_page, row["entrant"], row["suite"], row["checkpoint"]),
+        detail=lambda row, *size: plot(chart(row["suite"], row["checkpoint"]), *size),
+        below=FOR_A_CHART,
+    )
+    lead = Text(" Figures are of the latest code. The chart is of the row's task.", DIM)
+    return Pane(table, [lead], milestone_notes(results.milestones()))
+
+
+def checkpoint_page(name: str, suite: str, checkpoint: str, results: Results) -> Page:
+    def milestones(_: int) -> Pane:
+        theirs = results.milestones().filter(entrant=name, suite=suite, checkpoint=checkpoint)
+        cells: dict[str, Cell] = {
+            "Milestone": lambda row: row["task"].removeprefix(f"{checkpoint}/"),
+            "Price": lambda row: whole(row["price_usd"]),
+            "Verdict": lambda row: Text(score_words(row)[1], MOODS[score_words(row)[0]]),
+            **CODE_COLUMNS,
+        }
+        why = cache(partial(reasons, results, name))
+        table = Table(
+            mean_milestones(theirs),
+            columns(cells, words=("Verdict",)),
+            "task_id",
+            lambda row: partial(task_page, name, row["task_id"]),
+            detail=lambda row, *_: why(row["task_id"]),
+        )
+        lead = Text(f" {name} · each milestone continues its code from the one before", DIM)
+        return Pane(table, [lead], milestone_notes(theirs))
+
+    return Page(checkpoint, [Tab("Milestones", milestones)])
