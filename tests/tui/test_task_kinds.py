@@ -1,0 +1,57 @@
+"""Milestones and planted bugs, in the browser and the report."""
+
+import pytest
+
+from arena.checks.junit import TestResult as Result
+from arena.entrant import Entrant, Limits
+from arena.files import text_file
+from arena.tournament.health import record_health
+from payouts.erosion import unmeasured_milestones
+from payouts.schedule import Payouts, enter_jobs, plan_jobs
+from payouts.verdict import Verdict, save_verdict
+from tests.support.kinds import asking_for_tests, checkpoint
+from tui.report.page import report_page
+from tui.results import Results
+
+TANGLED = "def f(x):\n" + "".join(f"    if x == {n}:\n        return {n}\n" for n in range(12))
+
+
+def store_verdicts(store, folder, *verdicts):
+    jobs = plan_jobs(Payouts(suites=["suite"]), folder, [Entrant(name="ada", baseline="idle")], Limits(), 1)
+    for job, verdict in zip(enter_jobs(store, jobs), verdicts, strict=False):
+        with store.session() as session:
+            save_verdict(session, job.id, verdict)
+
+
+@pytest.mark.anyio
+async def test_milestones_are_charted(store, tmp_path, browse):
+    checkpoint(tmp_path / "suite/calc", **{"task.toml": 'kind = "checkpoint"\nid = "[/b]<i>"'})
+    tidy, tangled = ({"calc.py": text_file(code)} for code in ("def f():\n    return 1\n", TANGLED))
+    store_verdicts(
+        store,
+        tmp_path,
+        Verdict(True, "Fine.", None, {}, tidy),
+        Verdict(False, "Broken.", None, tidy, tangled),
+    )
+    assert "Not measured yet, and left out: 2 snapshots" in report_page(Results(store), "")
+    record_health(store, unmeasured_milestones(store))
+    page = report_page(Results(store), "")
+    assert "Erosion, by milestone" in page and "<h3>[/b]&lt;i&gt;</h3>" in page
+    async with browse() as reader:
+        await reader.press("4")
+        assert reader.line("✓").endswith("ada [/b]<i> ✓ ✗ · $100 of $700 25 100%")
+        assert "Broken." in await reader.press("enter", "down")
+        assert reader.line("10-negate").endswith("$400 · ungraded – – –")
+        assert "+    if x == 0" in await reader.press("enter", "3")
+
+
+@pytest.mark.anyio
+async def test_a_missed_bug_is_shown_with_its_patch(store, tmp_path, browse):
+    asking_for_tests(tmp_path / "suite/fees")
+    tests = {"planted bug::late": Result("failed", "No test fails on it."), "test_mine": Result("passed")}
+    store_verdicts(store, tmp_path, Verdict(False, "The tests miss one.", tests=tests))
+    async with browse() as reader:
+        assert "age <= 18" in await reader.press("enter", "enter")
+        assert reader.line("missed").endswith("late ✗ missed")
+        assert "late" not in await reader.press("2")
+        assert reader.line("test_mine").endswith("✓ passed")
