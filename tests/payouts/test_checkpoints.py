@@ -12,6 +12,7 @@ from arena.files import read_folder
 from arena.tournament.standings import match_results
 from payouts.comparison import compare
 from payouts.earnings import earnings, job_results
+from payouts.grading import freelance_of
 from payouts.intervals import least_share, paired_difference
 from payouts.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.sources import without_tasks
@@ -118,6 +119,14 @@ def test_the_intervals_cover_milestones_that_share_a_fate(count):
             hits.append((low <= truth <= high, least <= lead <= most))
     pooled, as_if_independent = np.mean(hits[::2], axis=0), np.mean(hits[1::2], axis=0)
     assert min(pooled) >= 0.95 and max(as_if_independent) < 0.8, (pooled, as_if_independent)
+
+
+def test_the_bundled_solutions_add_up_to_code_that_passes_every_hidden_test(sandbox):
+    milestones = find_suite("checkpoints").tasks
+    assert [task.settings.price_usd for task in milestones] == [750, 1000, 1500, 2000]
+    last = freelance_of(milestones[-1], sandbox, None)
+    report = last._run(last._checks, last._solved)
+    assert [result.outcome for result in report.tests.values()] == ["passed"] * 97
 
 
 # It does the second milestone during the first, and breaks the first during the third.

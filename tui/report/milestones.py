@@ -5,7 +5,7 @@ from typing import Any
 from tui.milestones import mean_milestones, milestone_chart, milestone_notes
 from tui.results import Results
 
-CHARTED = ("erosion", "duplication", "lines", "files")
+CHARTED = ("lines", "files", "duplication", "erosion")  # the legend is the first's, which has every entrant
 
 
 def milestone_section(results: Results) -> dict[str, Any] | None:

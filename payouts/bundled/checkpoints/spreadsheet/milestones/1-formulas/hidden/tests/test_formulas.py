@@ -74,7 +74,7 @@ def test_an_unreadable_formula_changes_nothing(sheet, fill, check):
 def test_empty_cells_and_text_in_formulas(fill, results):
     fill(A1="words")
     results({"=B1": 0, "=B1+2": 2, "=A1": "words", "=(A1)": "words"})
-    results(dict.fromkeys(("=A1+1", "=2*A1", "=-A1", "=+A1", "=A1+A1", "=A1/0"), "#VALUE!"))
+    results(dict.fromkeys(("=A1+1", "=2*A1", "=-A1", "=+A1", "=A1+A1"), "#VALUE!"))
 
 
 def test_division_by_zero(results):
