@@ -74,8 +74,9 @@ class Job(ABC):
         if self.task.kind == "manager":
             verdict = self.manage(engine)
         else:
-            criteria = (preparation := Preparation(self.task)).criteria(engine)
-            assert criteria, "only a prepared task's jobs are run"
+            (preparation := Preparation(self.task)).run(engine)  # a worker may be installed unlike the first
+            criteria = preparation.criteria(engine)
+            assert criteria
             freelance = preparation.freelance(engine)
             if self.task.milestone:
                 freelance = Continuation.of(freelance, engine.store, self.earlier_ids)
