@@ -11,7 +11,7 @@ from arena.errors import UserError
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, SuiteRow, TaskRow, VerdictRow
-from payouts.intervals import effective_size, least_share, pass_at
+from payouts.intervals import effective_size, least_share, pass_at, whole_prices
 
 By = Literal["kind", "suite", "price"]
 BANDS = {0: "under $250", 250: "$250 to $999", 1000: "$1,000 to $3,999", 4000: "$4,000 and up"}
@@ -45,6 +45,7 @@ def job_results(store: Store) -> pl.DataFrame:
                 col(JobRow.task_id),
                 col(TaskRow.name).label("task"),
                 col(TaskRow.kind),
+                col(TaskRow.checkpoint),
                 col(TaskRow.price_nanos),
             ),
             *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
@@ -102,7 +103,7 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
         .with_columns(entrant=label.otherwise("entrant"))
         .group_by("entrant", "suite", "task_id", maintain_order=True)
         .agg(
-            pl.col("task", "kind", "choices", "longest_is_right").first(),
+            pl.col("task", "kind", "checkpoint", "choices", "longest_is_right").first(),
             price_usd=price,
             attempts=pl.len().cast(pl.Int64),
             graded=pl.col("passed").count().cast(pl.Int64),
@@ -133,7 +134,7 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
     """A task earns its price times the share of its attempts that passed, and costs their mean."""
     prices, attempts = tasks["price_usd"].to_numpy(), tasks["attempts"].to_numpy()
     solved, graded = tasks["passes"].to_numpy() / attempts, tasks["graded"].to_numpy() / attempts
-    earned, total = prices @ solved, prices.sum()
+    earned, total, wholes = prices @ solved, prices.sum(), whole_prices(tasks)
     spent = None if tasks["spent_usd"].has_nulls() else tasks["spent_usd"].to_numpy()
     cost = None if spent is None else (spent / attempts).sum()
 
@@ -148,15 +149,15 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "total_usd": total,
         "ungraded_usd": prices @ (1 - graded),
         # Ungraded dollars may yet go either way, so they widen both ends.
-        "low_usd": round(total * least_share(prices, solved), 2),
-        "high_usd": round(total * (1 - least_share(prices, graded - solved)), 2),
+        "low_usd": round(total * least_share(prices, solved, wholes), 2),
+        "high_usd": round(total * (1 - least_share(prices, graded - solved, wholes)), 2),
         "passed": solved.sum(),
         "tasks": len(tasks),
         "cost_usd": cost,
         "net_usd": None if cost is None else earned - cost,
         "spent_usd": None if spent is None else spent.sum(),
         "pass_rate": solved.sum() / graded.sum() if graded.any() else None,
-        "effective_tasks": effective_size(prices),
+        "effective_tasks": effective_size(prices, wholes),
         "k": k,
         "pass_at_k": at_k.mean(),
         "earned_at_k_usd": at_k.dot(enough["price_usd"]) if len(enough) else None,
@@ -170,9 +171,12 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
 def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if scores.is_empty():
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
-    prices = scores.unique("task_id")["price_usd"].to_numpy()
-    size = f"These {len(prices)} tasks carry the information of {effective_size(prices):.1f} of equal price."
+    prices = (tasks := scores.unique("task_id"))["price_usd"].to_numpy()
+    equal = effective_size(prices, whole_prices(tasks))
+    size = f"These {len(prices)} tasks carry the information of {equal:.1f} of equal price."
     notes = [size] if len(prices) > 1 else []
+    if tasks["checkpoint"].count():
+        notes.append("Each milestone is paid as a task. In the intervals, those of one task count as one.")
     noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
     notes += [f"{suite}: {note}" for suite, note in noted.iter_rows()]
     if (scores["graded"] < scores["attempts"]).any():

@@ -4,14 +4,18 @@ from collections.abc import Callable
 
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
+from payouts.bug_hunt import BugHunt
 from payouts.environment import environment_of
 from payouts.freelance import Freelance
+from payouts.milestone import with_earlier_solutions
 from payouts.task import Task
 
 GRADINGS: dict[str, type[Freelance]] = {
     "tests": Freelance,
+    "bugs": BugHunt,
 }
 
 
 def freelance_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Freelance:
-    return GRADINGS[task.settings.grading](task, environment_of(task, sandbox, open_store), sandbox)
+    environment = with_earlier_solutions(task, environment_of(task, sandbox, open_store), sandbox)
+    return GRADINGS[task.settings.grading](task, environment, sandbox)

@@ -12,6 +12,7 @@ from arena.errors import UserError, suggest
 from arena.settings import read_text
 from arena.store.database import Store
 from arena.store.tables import JobRow, TaskRow
+from payouts.chains import chained_lines
 from payouts.job import OutsideJob
 from payouts.suite import MAX_PATCH_BYTES, Suite
 from payouts.task import Task
@@ -32,11 +33,12 @@ def read_submissions(path: Path, suite: Suite, name: str) -> list[OutsideJob]:
             raise UserError(f"{path}:{number}: {error}") from None
     if not contents:
         raise UserError(f"{path}: there are no lines in it.")
-    return [
+    jobs = [
         OutsideJob(suite, task, number, name, content)
         for task in suite.tasks
         for number, content in enumerate(contents[task.name] or [None], start=1)
     ]
+    return chained_lines(path, jobs)
 
 
 def _read_line(line: str, tasks: dict[str, Task]) -> tuple[Task, str]:

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import polars as pl
-from sqlmodel import select
+from sqlmodel import col, select
 
 from arena.errors import UserError, suggest
 from arena.scorecard import scorecard
 from arena.store.database import Store
-from arena.store.tables import JobRow
+from arena.store.tables import JobRow, TaskRow
 from arena.tournament.health import stored_health
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
 from payouts.earnings import By, Earnings, earnings, job_results, task_scores
+from payouts.erosion import milestone_results
 from tui.queries.attempts import attempts
 from tui.queries.history import rating_history
 from tui.queries.rounds import finishing_order, rounds
@@ -65,6 +66,12 @@ class Results:
     def has_payouts(self) -> bool:
         with self.store.session() as session:
             return session.exec(select(JobRow.id).limit(1)).first() is not None
+
+    @property
+    def has_milestones(self) -> bool:
+        query = select(JobRow.id).join(TaskRow).where(JobRow.current, col(TaskRow.milestone).is_not(None))
+        with self.store.session() as session:
+            return session.exec(query.limit(1)).first() is not None
 
     @property
     def objectives(self) -> list[str]:
@@ -131,6 +138,10 @@ class Results:
     def jobs(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a task, with its verdict."""
         return self.stored_jobs.filter("current")
+
+    def milestones(self) -> pl.DataFrame:
+        """A row for each go that an entrant has at a milestone, with the health of the code it left."""
+        return self._once("milestones", lambda: milestone_results(self.store, self.stored_jobs))
 
     def scorecard(self) -> pl.DataFrame:
         """A row for each entrant of the last run, with totals over its finished attempts."""

@@ -194,6 +194,9 @@ class TaskRow(SQLModel, table=True):
     answer: str | None
     choices: int  # how many proposals there are
     longest_is_right: bool
+    checkpoint: str | None = None  # the name of the task that it is a milestone of
+    milestone: int | None = None  # its place in that, from 1
+    bugs: list[tuple[str, str]] = Field(default_factory=list, sa_type=Json)  # planted: name and patch
 
 
 class PreparationRow(SQLModel, table=True):

@@ -11,6 +11,7 @@ from tui.cli import (
     doctor,
     earnings,
     export,
+    milestones,
     objectives,
     play,
     report,
@@ -33,7 +34,7 @@ for commands in (
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (play.play, standings.rate, earnings.grade),
     (browse.browse, report.report),
-    (objectives.objectives, objectives.health, objectives.hindsight),
+    (objectives.objectives, objectives.health, objectives.hindsight, milestones.milestones),
 ):
     for command in commands:
         app.command()(command)

@@ -119,7 +119,7 @@ def grade(
     from payouts.submissions import read_submissions, replaced_by
     from payouts.suite import find_suite
     from tui.cli.output import say
-    from tui.cli.running import finish, running
+    from tui.cli.running import finish, measure_code, running
 
     try:
         check_name(name)
@@ -131,6 +131,7 @@ def grade(
         given = [job for job in enter_jobs(store, jobs, replaced_by(store, jobs)) if job.content is not None]
         engine.run(prepare(engine, given, lambda: None))
         problems += job_troubles(store, given)
+    measure_code(store)
     unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)
     for task, reason in unpaid.select("task", "reason").iter_rows():
         say(f"{task}: {reason}")

@@ -10,4 +10,6 @@ Workers = Annotated[
     int | None,
     typer.Option(min=1, max=1024, help="Attempts at once.  [default: twice the cores, at most 32]"),
 ]
-SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A folder of tasks, or `starter`.")]
+SuiteName = Annotated[
+    str, typer.Argument(metavar="SUITE", help="A folder of tasks, `starter` or `checkpoints`.")
+]

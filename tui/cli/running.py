@@ -21,6 +21,7 @@ from arena.tournament.health import record_health, unmeasured
 from arena.tournament.schedule import rounds_played, troubles
 from arena.tournament.standings import match_results, standings
 from payouts.earnings import earnings, job_results
+from payouts.erosion import unmeasured_milestones
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
@@ -51,15 +52,14 @@ def execute(plan: Plan, start: Start, store: Store) -> list[str]:
             for wave in waves:
                 engine.run(wave, tick)
         problems += (troubles(store) if plan.matches else []) + job_troubles(store, jobs)
-    if plan.schedule:
-        _measure_code(store)
+    measure_code(store)
     return problems
 
 
-def _measure_code(store: Store) -> None:
+def measure_code(store: Store) -> None:
     """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
     try:
-        if missing := unmeasured(store):
+        if missing := [*unmeasured(store), *unmeasured_milestones(store)]:
             say(f"Measuring the code of {counted(len(missing), 'snapshot')}.")
             record_health(store, missing)
     except InfrastructureError as error:

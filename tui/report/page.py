@@ -14,6 +14,7 @@ from tui.charts import Chart, Scale, history_chart, marker, spend_chart
 from tui.columns import earnings_columns, money, standings_columns
 from tui.health import health_chart, health_notes, mean_health
 from tui.queries.history import ORDER_NOTE
+from tui.report.milestones import milestone_section
 from tui.results import Results
 from tui.text import plain
 from tui.wording import FLOORS, score_words
@@ -104,5 +105,6 @@ def report_page(results: Results, title: str) -> str:
         earlier=results.earlier,
         tournament=_tournament(results) if results.stored_matches.height else None,
         payouts=_payouts(results) if results.has_payouts else None,
+        milestones=milestone_section(results),
     )
     return plain(page)

@@ -9,6 +9,7 @@ from tui.screens.earnings import earner_page, earnings_tabs
 from tui.screens.health import health_tab
 from tui.screens.live import live
 from tui.screens.matches import entrant_page
+from tui.screens.milestones import milestone_tabs
 from tui.screens.page import Block, Document, Page, Pane, Place, Tab
 from tui.screens.scorecard import scorecard_tab
 from tui.screens.standings import tournament_tabs
@@ -24,7 +25,7 @@ FIRST_STEPS = {
 def home(results: Results) -> Page:
     """It opens on the first kind that has a finished result, or else on the run."""
     tournament = tournament_tabs(results) if results.stored_matches.height else []
-    payouts = earnings_tabs(results) if results.has_payouts else []
+    payouts = [*earnings_tabs(results), *milestone_tabs(results)] if results.has_payouts else []
     if not tournament and not payouts:
         return Page("Prizefight", [Tab("Welcome", lambda _: _welcome())])
     health = [health_tab(results)] if tournament else []

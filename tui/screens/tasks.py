@@ -16,6 +16,7 @@ from tui.columns import whole
 from tui.queries.tasks import Go, job_ids, load_go, verdicts
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
+from tui.screens.bugs import bug_panes
 from tui.screens.page import Block, Cell, Choice, Document, Page, Pane, Tab, Table, columns, message
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, GOOD, WARN
@@ -82,9 +83,10 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     said = tab("Transcript", lambda go: transcript(store, go.attempt.id if go.attempt else None))
     if task.kind == "manager":
         return Page(task.name, [tab("Proposals", partial(ruled, partial(_proposals, task))), brief, said])
-    tests = tab("Tests", partial(ruled, partial(_tests, results)))
+    panes = bug_panes(results, task) if task.bugs else {"Tests": partial(_tests, results)}
+    tests = [tab(title, partial(ruled, pane)) for title, pane in panes.items()]
     return Page(
-        task.name, [tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results))]
+        task.name, [*tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results))]
     )
 
 

@@ -17,9 +17,9 @@ def test_the_demo_ranks_its_baselines(prizefight):
     assert all(title in prizefight("standings").stdout for title in ("battlesnake", "gomoku", "Overall"))
     earned = {row["entrant"]: (row["earned_usd"], row["total_usd"]) for row in prizefight.json("earnings")}
     assert [earned[f"baseline-{name}"] for name in ("reference", "longest", "idle")] == [
-        (16175, 16175),
-        (1250, 16175),
-        (0, 16175),
+        (16675, 16675),
+        (1250, 16675),
+        (0, 16675),
     ]
     assert prizefight.json("standings", "--method", "elo")[0]["mu"] > 1200
     assert "Did you mean 'gomoku'" in prizefight("standings", "--objective", "gomok", exit=2).stderr

@@ -68,6 +68,9 @@ def upgrade() -> None:
         sa.Column("answer", sa.String(), nullable=True),
         sa.Column("choices", sa.Integer(), nullable=False),
         sa.Column("longest_is_right", sa.Boolean(), nullable=False),
+        sa.Column("checkpoint", sa.String(), nullable=True),
+        sa.Column("milestone", sa.Integer(), nullable=True),
+        sa.Column("bugs", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
