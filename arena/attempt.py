@@ -95,6 +95,7 @@ class Workshop:
 
     def _idle(self, row: AttemptRow, assignment: Assignment) -> Attempt:
         """With no command to run there is no need of a sandbox, or of copying a large repository into one."""
+        assert row.id is not None
         brief = Prompt("user", assignment.brief)
         with self.store.session() as session:
             insert_new(session, [EventRow(attempt_id=row.id, number=0, data=event_to_json(brief))])

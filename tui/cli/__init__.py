@@ -12,6 +12,7 @@ from tui.cli import (
     earnings,
     export,
     inquiries,
+    milestones,
     objectives,
     play,
     report,
@@ -35,7 +36,7 @@ for commands in (
     (inquiries.reviews, inquiries.probe),
     (play.play, standings.rate, earnings.grade),
     (browse.browse, report.report),
-    (objectives.objectives, objectives.health, objectives.hindsight),
+    (objectives.objectives, objectives.health, objectives.hindsight, milestones.milestones),
 ):
     for command in commands:
         app.command()(command)

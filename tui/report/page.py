@@ -15,6 +15,7 @@ from tui.columns import earnings_columns, money, standings_columns
 from tui.health import health_chart, health_notes, mean_health
 from tui.queries.history import ORDER_NOTE
 from tui.report.inquiries import inquiries
+from tui.report.milestones import milestone_section
 from tui.results import Results
 from tui.text import plain
 from tui.wording import FLOORS, score_words
@@ -106,5 +107,6 @@ def report_page(results: Results, title: str) -> str:
         tournament=_tournament(results) if results.stored_matches.height else None,
         payouts=_payouts(results) if results.has_payouts else None,
         inquiries=inquiries(results),
+        milestones=milestone_section(results),
     )
     return plain(page)
