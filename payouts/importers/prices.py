@@ -2,6 +2,7 @@
 
 import re
 
+DEFAULT_USD = 100.0  # for a task whose source gives no price
 AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+(?=\.|$)|\d+)(?:[.,](\d{1,2}))?", re.ASCII)
 
 
@@ -11,3 +12,7 @@ def parse_usd(text: str) -> float:
     if not amount or not 0 < (usd := float(f"{amount[1].replace(',', '')}.{amount[2] or 0}")) <= 10**7:
         raise ValueError(f"price is {text!r:.40}. Write dollars above zero, such as 1000 or 12.50.")
     return usd
+
+
+def flat_price_note(usd: float) -> str:
+    return f"The source has no prices, so each task is priced at ${usd:,.2f}."

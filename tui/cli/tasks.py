@@ -1,11 +1,10 @@
 """`tasks check` and `tasks import`."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from arena.errors import UserError
+from tui.cli.importing import import_
 from tui.cli.options import Format, SuiteName
 from tui.columns import Columns, whole
 
@@ -63,22 +62,4 @@ def check(
     raise typer.Exit(0 if table["ok"].all() else 1)
 
 
-@app.command("import")
-def import_(
-    format: Annotated[Literal["swelancer"], typer.Argument(metavar="FORMAT", help="swelancer")],
-    source: Annotated[Path, typer.Argument(help="The benchmark's file.")],
-    suite: Annotated[Path, typer.Argument(help="A new folder for the tasks.")],
-    kind: Annotated[Literal["manager", "freelance"], typer.Option(help="Which tasks to take.")] = "manager",
-    repo: Annotated[Path | None, typer.Option(metavar="CLONE", help="A clone for entrants to read.")] = None,
-) -> None:
-    """Turn a public benchmark into a suite."""
-    from payouts.importers.swelancer import import_swelancer
-    from tui.text import plain
-
-    if kind == "freelance":
-        raise UserError("SWE-Lancer's freelance tasks need container images, which Prizefight can't run.")
-    imported, passed_over = import_swelancer(source, suite, repo)
-    total = whole(sum(task.settings.price_usd for task in imported.tasks))
-    print(plain(f"Imported {len(imported.tasks)} manager tasks worth {total} into {suite}."))
-    if passed_over:
-        typer.echo(f"{passed_over} freelance tasks were passed over: they need container images.", err=True)
+app.command("import")(import_)
