@@ -1,32 +1,65 @@
-"""Proving that a task can be failed and can be passed, every time."""
+"""Proving that a task can be failed and can be passed, every time, and looking for what makes it unfair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.checks.criteria import some
 from arena.errors import InfrastructureError
+from arena.files import Tree
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
-from payouts.derivation import BrokenTask
+from payouts.derivation import BrokenTask, describe_flaky
+from payouts.fairness.doubts import Doubt
+from payouts.fairness.leaks import leaked_lines
+from payouts.fairness.mutants import survivors
+from payouts.fairness.narrow import narrow_names
+from payouts.findings.inspection import Inspector
 from payouts.grading import freelance_of
 from payouts.task import Task
+
+MUTANT_SECONDS = 120.0  # for one task
 
 
 @dataclass(frozen=True)
 class Audit:
     ok: bool
     detail: str
+    doubts: Sequence[Doubt] = ()  # a sound task may still be unfair, or too easily passed
+    mutants: int = 0  # how many were tried
 
 
-def audit(task: Task, sandbox: Sandbox, open_store: Callable[[], Store], repeats: int) -> Audit:
+def audit(
+    task: Task,
+    sandbox: Sandbox,
+    open_store: Callable[[], Store],
+    repeats: int,
+    mutants: int = 0,
+    mutant_seconds: float = MUTANT_SECONDS,
+) -> Audit:
+    doubts: list[Doubt] = []
     try:
         if task.kind == "manager":
             return _audit_manager(task)
-        return Audit(True, freelance_of(task, sandbox, open_store).prove(repeats))
+        inspector = Inspector(freelance := freelance_of(task, sandbox, open_store))
+        doubts += _unfairness(task, freelance.environment.files, inspector.solved)
+        detail = freelance.prove(repeats)
+        inspector.prove_linters()
+        paid, tried = survivors(freelance, inspector.solved, mutants, mutant_seconds)
+        doubts += [Doubt("weak", f"The solution is still paid if {mutant}.") for mutant in paid]
+        return Audit(True, detail, doubts, tried)
     except BrokenTask as error:
-        return Audit(False, error.problem)
+        kind = "flaky" if describe_flaky([]).rstrip(". ") in error.problem else "broken"
+        return Audit(False, error.problem, [Doubt(kind, error.problem), *doubts])
     except InfrastructureError as error:
-        return Audit(False, str(error))
+        return Audit(False, str(error), doubts)
+
+
+def _unfairness(task: Task, base: Tree, solved: Tree) -> Iterator[Doubt]:
+    if names := narrow_names(task.brief, base, solved, task.hidden):
+        needed = some([f"`{name}`" for name in names], 10)
+        yield Doubt("narrow", f"The tests need {needed}, which neither the brief nor the repository gives.")
+    if lines := leaked_lines(task.brief, base, solved):
+        yield Doubt("leak", f"The brief quotes the fix: {some(f'`{line}`' for line in lines)}.")
 
 
 def _audit_manager(task: Task) -> Audit:

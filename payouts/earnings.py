@@ -10,7 +10,17 @@ from sqlmodel import col, func
 from arena.errors import UserError
 from arena.money import NANOS
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, SuiteRow, TaskRow, VerdictRow
+from arena.store.tables import (
+    AttemptRow,
+    ChargeRow,
+    EntrantRow,
+    InspectionRow,
+    JobRow,
+    SuiteRow,
+    TaskRow,
+    VerdictRow,
+)
+from payouts.findings.records import MERGEABLE
 from payouts.intervals import effective_size, least_share, pass_at
 
 By = Literal["kind", "suite", "price"]
@@ -25,7 +35,16 @@ FIGURES = pl.Schema(
         "k": pl.Int64,
         **dict.fromkeys(("pass_at_k", "earned_at_k_usd"), pl.Float64),
         **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), pl.Float64),
+        **dict.fromkeys(
+            ("mergeable_usd", "unchecked_usd", "mergeable_low_usd", "mergeable_high_usd"), pl.Float64
+        ),
     }
+)
+
+ENTRANT_LABEL = (
+    pl.when(pl.col("entrant_id").n_unique().over("entrant") > 1)
+    .then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
+    .otherwise("entrant")
 )
 
 
@@ -36,7 +55,10 @@ class Earnings:
 
 
 def job_results(store: Store) -> pl.DataFrame:
-    """A row for each stored job. `passed` is null until it is graded, and `nanos` if its cost is unknown."""
+    """A row for each stored job. `passed` is null until it is graded, and `nanos` if its cost is unknown.
+
+    `mergeable` is false for what is not paid, and null for what is not graded or not checked.
+    """
     jobs = store.frame(
         select(
             col(JobRow.id).label("job_id"),
@@ -49,12 +71,14 @@ def job_results(store: Store) -> pl.DataFrame:
             ),
             *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
             *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed)),
+            MERGEABLE.label("mergeable"),
         )
         .select_from(JobRow)
         .join(EntrantRow)
         .join(TaskRow)
         .join(SuiteRow)
         .outerjoin(VerdictRow)
+        .outerjoin(InspectionRow)
     )
     unpriced = func.count() - func.count(col(ChargeRow.nanos))
     costs = store.frame(
@@ -88,18 +112,17 @@ def verdict_table(store: Store) -> pl.DataFrame:
             "passed",
             "choice",
             pl.col("reason").cast(pl.String),
+            "mergeable",
         ),
     )
 
 
 def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
     """A row for each current entrant and task, with its attempts counted."""
-    namesakes = pl.col("entrant_id").n_unique().over("entrant") > 1
-    label = pl.when(namesakes).then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
     price = pl.col("price_nanos").first() / NANOS
     return (
         stored.filter("current")
-        .with_columns(entrant=label.otherwise("entrant"))
+        .with_columns(entrant=ENTRANT_LABEL)
         .group_by("entrant", "suite", "task_id", maintain_order=True)
         .agg(
             pl.col("task", "kind", "choices", "longest_is_right").first(),
@@ -107,6 +130,8 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
             attempts=pl.len().cast(pl.Int64),
             graded=pl.col("passed").count().cast(pl.Int64),
             passes=pl.col("passed").sum().cast(pl.Int64),
+            mergeable=pl.col("mergeable").sum().cast(pl.Int64),
+            unchecked=(pl.col("passed") & pl.col("mergeable").is_null()).sum().cast(pl.Int64),
             spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(
                 pl.col("nanos").filter(pl.col("passed").is_not_null()).sum() / NANOS
             ),
@@ -142,6 +167,7 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
     at_k = pl.Series(
         [pass_at(k, *row) for row in enough.select("graded", "passes").iter_rows()], dtype=pl.Float64
     )
+    clean, unchecked = (tasks[name].to_numpy() / attempts for name in ("mergeable", "unchecked"))
     managers = tasks.with_columns(solved=solved).filter(kind="manager")
     return {
         "earned_usd": earned,
@@ -164,6 +190,12 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "manager_total_usd": managers["price_usd"].sum(),
         "random_usd": (managers["price_usd"] / managers["choices"]).sum(),
         "longest_usd": managers.filter("longest_is_right")["price_usd"].sum(),
+        "mergeable_usd": prices @ clean,
+        "unchecked_usd": prices @ unchecked,
+        "mergeable_low_usd": round(total * least_share(prices, clean), 2),
+        "mergeable_high_usd": round(
+            total * (1 - least_share(prices, (graded - clean - unchecked).clip(0))), 2
+        ),
     }
 
 
@@ -179,6 +211,8 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
         notes.append(
             "Some dollars are not graded. They are in the total and widen the interval, and are not failures."
         )
+    if scores["unchecked"].sum():
+        notes.append("Some paid patches could not be checked. They are earned, and not counted as mergeable.")
     if (scores["attempts"] > 1).any():
         notes.append("With several attempts, earnings and cost are the mean for one pass over the tasks.")
     if (scores.group_by("entrant").len()["len"] < len(prices)).any():

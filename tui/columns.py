@@ -45,11 +45,13 @@ def _group(by: str | None) -> Columns:
 
 
 def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
-    """Ungraded dollars and pass@k get columns only where the rows have them."""
+    """Unchecked dollars, ungraded dollars and pass@k get columns only where the rows have them."""
     columns = {
         **_group(by),
         "Earned": lambda row: f"{whole(row['earned_usd'])} of {whole(row['total_usd'])}",
         "95% interval": lambda row: f"{whole(row['low_usd'])}–{whole(row['high_usd'])}",
+        "Mergeable": lambda row: whole(row["mergeable_usd"]),
+        "Unchecked": lambda row: whole(row["unchecked_usd"]),
         "Ungraded": lambda row: whole(row["ungraded_usd"]),
         "Passed": lambda row: f"{round(row['passed'], 1):g}/{row['tasks']}",
         "Best of k": _best_of_k,
@@ -57,6 +59,7 @@ def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
         "Net": lambda row: "unknown" if row["net_usd"] is None else whole(row["net_usd"]),
     }
     needed = {
+        "Unchecked": any(row["unchecked_usd"] for row in rows),
         "Ungraded": any(row["ungraded_usd"] for row in rows),
         "Best of k": any(row["k"] > 1 for row in rows),
     }
@@ -93,7 +96,22 @@ VERDICT_COLUMNS: Columns = {
     "Task": lambda row: row["task"],
     "Entrant": lambda row: row["entrant"],
     "Paid": lambda row: whole(row["price_usd"] * row["passed"]),
+    "Mergeable": lambda row: {True: "yes", False: "no", None: "unchecked"}[row["mergeable"]] * row["passed"],
     "Why": lambda row: row["reason"],
 }
+FINDING_COLUMNS: Columns = {
+    "Task": lambda row: row["task"],
+    "Entrant": lambda row: row["entrant"],
+    "Effect": lambda row: row["effect"],
+    "Finding": lambda row: row["kind"],
+    "Place": lambda row: f"{row['file']}:{row['line']}",
+    "Why": lambda row: row["reason"],
+}
+DOUBT_COLUMNS: Columns = {
+    "Task": lambda row: row["task"],
+    "Price": lambda row: whole(row["price_usd"]),
+    "Doubt": lambda row: row["kind"],
+    "Why": lambda row: row["detail"],
+}
 # Aligned left wherever they stand, as the first column is.
-TEXT_HEADINGS = {"Entrant", "Why", "Result", "Work"}
+TEXT_HEADINGS = {"Entrant", "Why", "Result", "Work", "Effect", "Finding", "Place", "Doubt"}

@@ -28,7 +28,8 @@ def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str
     """
     changed, unseen = changed_texts(base, solved), changed_texts(base, hidden)
     source = {path: text for path, text in changed.items() if not is_test(path) and path not in hidden}
-    tests = {path: text for path, text in changed.items() if is_test(path)} | unseen
+    tests = {path: text for path, text in changed.items() if is_test(path)}
+    tests |= {path: text for path, text in unseen.items() if text not in source.values()}  # not a reference
     offered, said = set[str](), set[str]()
     for path, text in source.items():
         module = parsed(path, text)

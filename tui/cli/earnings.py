@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from arena.errors import UserError, suggest
+from tui.cli.findings import print_caveats
 from tui.cli.options import Format, FormatName, SuiteName, Workers
 from tui.columns import COMPARISON_COLUMNS, VERDICT_COLUMNS, earnings_columns, manager_columns, signed
 from tui.text import plain
@@ -45,6 +46,7 @@ def print_earnings(store: "Store", format: FormatName, by: By | None = None, k: 
     else:
         emit(result.table, format, columns, "Earnings")
         emit(managers, format, manager_columns(by), "Of that, manager tasks", result.notes)
+    print_caveats(store, format)
 
 
 def compare(

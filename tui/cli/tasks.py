@@ -1,31 +1,51 @@
 """`tasks check` and `tasks import`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tui.cli.importing import import_
 from tui.cli.options import Format, SuiteName
-from tui.columns import Columns, whole
+from tui.columns import Columns, Row, whole
+
+if TYPE_CHECKING:
+    from payouts.audit import Audit
+    from payouts.task import Task
 
 app = typer.Typer(
     help="Check and import suites of priced tasks.", no_args_is_help=True, rich_markup_mode=None
 )
 
+DOUBTS = ("flaky", "narrow", "weak", "leak")
 COLUMNS: Columns = {
     "Task": lambda row: row["task"],
     "Price": lambda row: whole(row["price_usd"]),
     "Result": lambda row: f"{'ok' if row['ok'] else 'BROKEN'}: {row['detail']}",
+    "Mutants caught": lambda row: f"{row['mutants_caught']}/{row['mutants']}" if row["mutants"] else "",
+    "Doubt": lambda row: ", ".join(kind for kind in DOUBTS if row[kind]),
 }
+
+
+def _row(task: "Task", result: "Audit") -> Row:
+    details = {kind: [each.detail for each in result.doubts if each.kind == kind] for kind in DOUBTS}
+    return {
+        **{"task": task.name, "kind": task.kind, "price_usd": task.settings.price_usd},
+        **{"ok": result.ok, "detail": result.detail},
+        **{kind: "\n".join(lines) or None for kind, lines in details.items()},
+        **{"mutants": result.mutants, "mutants_caught": result.mutants - len(details["weak"])},
+    }
 
 
 @app.command()
 def check(
     suite: SuiteName,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="Runs of the tests, each way.")] = 3,
+    mutants: Annotated[int, typer.Option(min=0, help="Wrong versions of each solution to try.")] = 10,
+    mutant_seconds: Annotated[float, typer.Option(min=0, help="For one task's mutants.")] = 120,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a doubt too.")] = False,
     format: Format = "table",
 ) -> None:
-    """Prove that each task fails untouched and passes with its solution, every time."""
+    """Prove that each task fails untouched and passes with its solution, and look for unfair tests."""
     from concurrent.futures import ThreadPoolExecutor
 
     import polars as pl
@@ -36,13 +56,17 @@ def check(
     from arena.sandbox.choice import choose_sandbox
     from arena.store.database import Store
     from payouts.audit import audit
+    from payouts.fairness.doubts import save_doubts
     from payouts.suite import find_suite
     from tui.cli.output import emit
 
     found, console = find_suite(suite), Console(stderr=True)
-    sandbox, tasks = choose_sandbox([found.folder]), found.tasks
+    store = Store.open()
+    sandbox, tasks = choose_sandbox([store.folder, found.folder]), found.tasks
     with ThreadPoolExecutor(available_cores()) as pool:
-        audits = pool.map(lambda task: audit(task, sandbox, Store.open, repeats), tasks)
+        audits = pool.map(
+            lambda task: audit(task, sandbox, lambda: store, repeats, mutants, mutant_seconds), tasks
+        )
         audits = iter(
             track(
                 audits,
@@ -53,13 +77,22 @@ def check(
                 disable=not console.is_terminal,
             )
         )
-        rows = [
-            {"task": task.name, "kind": task.kind, "price_usd": task.settings.price_usd, **vars(result)}
-            for task, result in zip(tasks, audits, strict=True)
-        ]
-    table = pl.DataFrame(rows)
-    emit(table, format, COLUMNS, notes=[f"{table['ok'].sum()} of {len(table)} tasks are sound."])
-    raise typer.Exit(0 if table["ok"].all() else 1)
+        results = list(audits)
+    save_doubts(store, {task.id: result.doubts for task, result in zip(tasks, results, strict=True)})
+    rows, doubted = [*map(_row, tasks, results)], sum(bool(each.ok and each.doubts) for each in results)
+    table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(DOUBTS, pl.String))
+    notes = [
+        f"{row['task']}, {kind}: {line}"
+        for row in rows
+        for kind in DOUBTS[1:]
+        for line in (row[kind] or "").splitlines()
+    ]
+    notes.append(
+        f"{table['ok'].sum()} of {len(table)} tasks are sound."
+        + f" {doubted} of those are in doubt." * bool(doubted)
+    )
+    emit(table, format, COLUMNS, notes=notes)
+    raise typer.Exit(0 if table["ok"].all() and not (strict and doubted) else 1)
 
 
 app.command("import")(import_)

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.errors import UserError
 from tui.charts import Chart, Scale, history_chart, marker, spend_chart
-from tui.columns import earnings_columns, money, standings_columns
+from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, earnings_columns, money, standings_columns, whole
 from tui.health import health_chart, health_notes, mean_health
 from tui.queries.history import ORDER_NOTE
 from tui.results import Results
@@ -78,6 +78,10 @@ def _payouts(results: Results) -> dict[str, Any]:
         "rows": rows,
         "notes": earnings.notes,
         "columns": earnings_columns(rows, None),
+        "findings": results.findings().to_dicts(),
+        "finding_columns": FINDING_COLUMNS,
+        "doubts": results.doubts().to_dicts(),
+        "doubt_columns": DOUBT_COLUMNS,
         "floors": FLOORS,
         "spend": spend_chart(earnings.table),
         "tasks": scores.unique("task_id", maintain_order=True, keep="first").to_dicts(),
@@ -96,7 +100,7 @@ def report_page(results: Results, title: str) -> str:
         lstrip_blocks=True,
     )
     templates.globals |= {"marker": marker, "score_words": score_words}
-    templates.filters |= {"money": money, "percent": "{:.2%}".format, "number": "{:g}".format}
+    templates.filters |= {"money": money, "whole": whole, "percent": "{:.2%}".format, "number": "{:g}".format}
     page = templates.get_template("report.html").render(
         title=title,
         today=date.today(),

@@ -1,5 +1,6 @@
 """Payouts as a whole: earned of the total, earned against spent, and every task by every entrant."""
 
+from collections.abc import Callable
 from functools import cache, partial
 
 import polars as pl
@@ -9,6 +10,7 @@ from payouts.earnings import By
 from tui.charts import spend_chart
 from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money, whole
 from tui.results import Results
+from tui.screens.findings import doubts_pane, findings_pane
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import reasons, task_page
 from tui.widgets.canvas import as_text, fit
@@ -21,17 +23,26 @@ SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite
 
 def earnings_tabs(results: Results) -> list[Tab]:
     splits = list(SPLITS.values())
+    views: dict[str, Callable[[Results], Pane]] = {
+        "verdicts": _grid,
+        "findings": partial(findings_pane, open=_open_task),
+        "doubts": doubts_pane,
+    }
     return [
         Tab(
             "Earnings", lambda option: _earnings(results, splits[option]), Choice("b", "split by", [*SPLITS])
         ),
         Tab("Spend", lambda _: _spend(results)),
-        Tab("Tasks", lambda _: _grid(results)),
+        Tab("Tasks", lambda option: [*views.values()][option](results), Choice("v", "view", [*views])),
     ]
 
 
 def _open(row: Row) -> Place:
     return partial(earner_page, row["entrant"])
+
+
+def _open_task(row: Row) -> Place:
+    return partial(task_page, row["entrant"], row["task_id"])
 
 
 def _earnings(results: Results, by: By | None) -> Pane:
@@ -94,7 +105,7 @@ def _grid(results: Results) -> Pane:
     tasks = results.task_scores().group_by("task_id", maintain_order=True)
     frame = tasks.agg(
         pl.first("task", "suite", "kind", "price_usd"),
-        scores=pl.struct("entrant", "passes", "graded", "attempts"),
+        scores=pl.struct("entrant", "passes", "graded", "attempts", "mergeable", "unchecked"),
     )
 
     def column(name: str) -> Column:

@@ -16,6 +16,7 @@ from tui.columns import whole
 from tui.queries.tasks import Go, job_ids, load_go, verdicts
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
+from tui.screens.findings import doubt_notes, job_findings, merit
 from tui.screens.page import Block, Cell, Choice, Document, Page, Pane, Tab, Table, columns, message
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, GOOD, WARN
@@ -69,8 +70,8 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         notes = results.stored_jobs.filter(job_id=go.job.id)["note"].drop_nulls()
         return replace(
             pane(go),
-            lead=[Text(" · ".join(facts), DIM), _ruling(go.verdict), *trouble],
-            notes=[f"{go.job.suite}: {note}" for note in notes],
+            lead=[Text(" · ".join(facts), DIM), _ruling(go.verdict), *merit(results, go), *trouble],
+            notes=[f"{go.job.suite}: {note}" for note in notes] + doubt_notes(results, task_id),
         )
 
     def change(go: Go) -> Pane:
@@ -83,8 +84,9 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     if task.kind == "manager":
         return Page(task.name, [tab("Proposals", partial(ruled, partial(_proposals, task))), brief, said])
     tests = tab("Tests", partial(ruled, partial(_tests, results)))
+    found = tab("Findings", lambda go: job_findings(results, go))
     return Page(
-        task.name, [tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results))]
+        task.name, [tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results)), found]
     )
 
 

@@ -1,0 +1,1 @@
+"""What would keep a paid patch from being merged. No check needs a model."""

@@ -1,0 +1,38 @@
+"""Functions that the patch makes much harder to follow."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lizard import analyze_file
+
+from arena.tournament.complexity import COMPLEX
+from payouts.fairness.texts import is_test
+from payouts.findings.change import Change, Side
+from payouts.findings.finding import Finding
+
+JUMP = 5
+
+
+def complexity_jumps(change: Change) -> Iterator[Finding]:
+    before: dict[str, int] = {}
+    for _, function in _functions(change.before):  # by name alone, as a function may have moved
+        before[function.name] = max(before.get(function.name, 0), function.cyclomatic_complexity)
+    for path, function in _functions(change.after):
+        was, now = before.get(function.name, 0), function.cyclomatic_complexity
+        if now > COMPLEX and now >= was + JUMP:
+            reason = (
+                f"{function.name} has a cyclomatic complexity of {now}{f', up from {was}' if was else ''}."
+            )
+            yield Finding("complexity", path, function.start_line, reason)
+
+
+def _functions(side: Side) -> Iterator[tuple[str, Any]]:
+    for path in (*side.modules, *side.others):
+        if not is_test(path):
+            name, text = (
+                "file.py" if path in side.modules else path,
+                side.files[path].data.decode(errors="replace"),
+            )
+            yield from (
+                (path, function) for function in analyze_file.analyze_source_code(name, text).function_list
+            )

@@ -1,0 +1,123 @@
+"""Every check, on one piece of paid work."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+
+from sqlmodel import select
+
+from arena.checks.junit import function_of, junit_name
+from arena.checks.restore import Guard, overlay
+from arena.checks.runner import PYTEST, Checks
+from arena.files import Tree
+from arena.store.database import Store
+from arena.store.tables import VerdictRow
+from payouts.derivation import BrokenTask
+from payouts.fairness.texts import is_test
+from payouts.findings.change import Change, differing
+from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
+from payouts.findings.lint import DoesNotRun, Linter
+from payouts.findings.reader import Reading, read
+from payouts.findings.records import AWAITED, save_findings
+from payouts.findings.scope import out_of_scope
+from payouts.freelance import Freelance
+from payouts.patches import DoesNotApply, apply_patch
+from payouts.verdict import load_verdict
+
+MAX_OF_A_KIND = 50
+IDLE_SECONDS = 120
+PATCHED = re.compile(rb'^\+\+\+ "?b/([^\t\r\n"]+)', re.MULTILINE)
+
+
+def inspect(store: Store, job_id: str, open_task: Callable[[], Freelance]) -> None:
+    """Records the findings of a job's stored verdict, if it is paid. Raises InfrastructureError."""
+    with store.session() as session:
+        awaited = session.exec(select(VerdictRow.job_id).where(AWAITED, VerdictRow.job_id == job_id)).first()
+        verdict = load_verdict(session, job_id) if awaited else None
+    if verdict:
+        findings = Inspector(open_task()).findings(verdict.base or {}, verdict.submission or {})
+        with store.session() as session:
+            save_findings(session, job_id, findings)
+
+
+@dataclass(frozen=True)
+class Inspector:
+    freelance: Freelance  # of any grading: only its task, its environment and its sandbox are used
+
+    def findings(self, base: Tree, submission: Tree) -> list[Finding]:
+        """Less what the task's solution also does. Raises InfrastructureError."""
+        task, given = self.freelance.task, self.freelance.environment.files
+        # Applying the solution takes a sandbox, so it waits until there is something to excuse.
+        has_tests = any(is_test(os.fsdecode(path)) for path in PATCHED.findall(task.solution))
+        found, added = self._read(base, submission, self.solved if has_tests else given)
+        if not has_tests and any(each.kind == "special-case" for each in found):
+            found, added = self._read(base, submission, self.solved)
+        found += self._by_the_tasks_rules(base, submission)
+        if any(each.kind not in LIMITS for each in found):
+            # hidden/ may hold the solution's new versions of old tests.
+            solution = overlay(self.solved, {path: task.hidden[path] for path in task.hidden.keys() & given})
+            excused = self._read(given, solution, self.solved).findings
+            found = beyond(found, excused + self._by_the_tasks_rules(given, solution))
+        found += self._idle(base, submission, added)
+        found.sort(key=lambda each: ([*EFFECTS].index(each.kind), each.file, each.line))
+        kinds = groupby(found, lambda each: each.kind)
+        return [finding for _, alike in kinds for finding in islice(alike, MAX_OF_A_KIND)]
+
+    def prove_linters(self) -> None:
+        """Raises BrokenTask."""
+        try:
+            for linter in self._linters:
+                linter.baseline(self.freelance.environment.files)
+        except DoesNotRun as error:
+            raise BrokenTask(self.freelance.task, str(error)) from None
+
+    @cached_property
+    def solved(self) -> Tree:
+        """The untouched code, for a task whose solution is no patch of it."""
+        given, patch = self.freelance.environment.files, self.freelance.task.solution
+        try:
+            return apply_patch(self.freelance.sandbox, given, patch) if patch else given
+        except DoesNotApply:
+            return given
+
+    def _read(self, base: Tree, work: Tree, solved: Tree) -> Reading:
+        solution = differing(solved, self.freelance.environment.files)
+        tests = {path: file for path, file in solution.items() if is_test(path)}
+        return read(Change.between(base, work, {**tests, **self.freelance.task.hidden}, solution))
+
+    def _by_the_tasks_rules(self, base: Tree, work: Tree) -> list[Finding]:
+        found = [*out_of_scope(base, work, self.freelance.task.settings.scope)]
+        for linter in self._linters:
+            try:
+                found += linter.new_complaints(base, work, linter.baseline(base))
+            except DoesNotRun as error:
+                found.append(Finding("unreadable", min(differing(work, base), default=""), 1, str(error)))
+        return found
+
+    @property
+    def _linters(self) -> list[Linter]:
+        of, settings = self.freelance, self.freelance.task.settings
+        return [
+            Linter(each, of.environment, of.sandbox, settings.test_minutes * 60) for each in settings.lint
+        ]
+
+    def _idle(self, base: Tree, submission: Tree, added: list[Finding]) -> Iterator[Finding]:
+        """Runs the entrant's new tests on the code as it was. Work that is only tests has no fix to miss."""
+        changed = differing(submission, base)
+        if not added or all(map(is_test, changed)):
+            return
+        files = overlay(base, {path: file for path, file in changed.items() if is_test(path)})
+        paths = shlex.join(sorted({f"./{test.file}" for test in added})[:MAX_OF_A_KIND])
+        settings, environment = self.freelance.task.settings, self.freelance.environment
+        command = settings.test or f"{PYTEST} --continue-on-collection-errors --maxfail=0 {paths}"
+        checks = Checks(Guard(files), command, extras=environment.extras, spec=environment.spec)
+        results = checks.run(
+            self.freelance.sandbox, files, min(IDLE_SECONDS, settings.test_minutes * 60)
+        ).tests
+        failing = {function_of(name) for name, result in results.items() if result.outcome != "passed"}
+        passing = {*map(function_of, results)} - failing
+        yield from (test for test in added if junit_name(f"{test.file}::{test.subject}") in passing)
