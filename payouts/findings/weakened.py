@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from arena.checks.restore import is_test_file
 from payouts.findings.cases import constants_of
 from payouts.findings.change import Change, Function, Side, functions, last_name
 from payouts.findings.finding import Finding
@@ -54,7 +55,7 @@ def tests_in(side: Side) -> dict[tuple[str, str], Test]:
         scopes = {"": module, **{node.name: node for node in module.body if isinstance(node, ast.ClassDef)}}
         inherited = {name: _skips(_ruling_over(scope), marks) for name, scope in scopes.items()}
         lines = side.files[path].data.splitlines()
-        for name, node in functions(module):
+        for name, node in (each for each in functions(module) if each[1].name.startswith("test")):
             around = [line for outer in ("", *name.split("::")[:-1]) for line in inherited.get(outer, ())]
             start = min(each.lineno for each in (node, *node.decorator_list))
             skips = around + _skips([node], marks)
@@ -83,10 +84,10 @@ def weakened_tests(change: Change) -> Iterator[Finding]:
         same = key in after and old.text == after[key].text and len(old.skips) >= len(after[key].skips)
         if same or old.file in unreadable:
             continue
-        retired = bool(old.words & removed)  # with the code that it tested
+        retired = not removed.isdisjoint(_used(old.node))  # with the code that it tested
         new = after.get(key) or _successor(old, arrived) or _successor(old, touched, 1)
         if new is None:
-            if not retired:
+            if not retired and (old.assertions or is_test_file(old.file)):
                 yield Finding("deleted-test", old.file, old.node.lineno, f"{old.name} is gone.", old.name)
         elif len(new.skips) - len(old.skips) > _new_skipped_rows(old, new):
             reason = f"{old.name} is now skipped, or allowed to fail."
@@ -205,5 +206,15 @@ def _ruling_over(scope: ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
 
 
 def _defined(side: Side) -> set[str]:
-    nodes = (node for module in side.source.values() for node in ast.walk(module))
-    return {node.name for node in nodes if isinstance(node, Function | ast.ClassDef)}
+    """Functions, classes and constants, and parameters as `name=`."""
+    found = {name for module in side.source.values() for name in constants_of(module)}
+    for node in (node for module in side.source.values() for node in ast.walk(module)):
+        if isinstance(node, Function | ast.ClassDef):
+            found.add(node.name)
+        elif isinstance(node, ast.arg):
+            found.add(f"{node.arg}=")
+    return found
+
+
+def _used(test: Function) -> set[str]:
+    return {f"{node.arg}=" if isinstance(node, ast.keyword) else last_name(node) for node in ast.walk(test)}

@@ -216,7 +216,8 @@ def test_tests_are_not_lost_by_the_file_or_through_settings():
         edited(COUNTS, "") | {"tests/test_counts.py": COUNTS},
         edited(
             COUNTS,
-            "@parametrize('n, cents', [(4, 1600), (0, 0)])\ndef test_n(n, cents):\n assert price('CUP-3', n) == cents",
+            "@parametrize('n, cents', [(4, 1600), (0, 0)])\ndef test_n(n, cents):\n"
+            " assert price('CUP-3', n) == cents",
         ),
         {"shop.py": "", "tests/test_shop.py": None},
         edited("900)", "900), pytest.param('NEW', 1, marks=pytest.mark.xfail)"),

@@ -3,9 +3,10 @@ import pytest
 
 from arena.entrant import Entrant
 from payouts.fairness.doubts import Doubt, save_doubts
-from payouts.findings.finding import Finding
+from payouts.findings.finding import EFFECTS, Finding
 from tests.tui.stock import ESCAPES, MARKUP
 from tui.export.tables import export_tables
+from tui.report.findings import MEANINGS
 from tui.report.page import report_page
 from tui.results import Results
 
@@ -47,8 +48,9 @@ def test_a_task_is_doubted_when_every_entrant_but_the_baselines_fails_the_same_t
 
 def test_the_report_and_the_exports_have_findings_and_doubts(results, tmp_path):
     page = report_page(results, "Title")
-    assert "money.py:7" in page and "A mutant is paid." in page and "✓ paid, blocked" in page
-    assert "<script>" not in page and "\x1b" not in page
+    assert "money.py:7" in page and "A small mutation" in page and "✓ paid, blocked" in page
+    assert "It catches all" not in page and "A mutant is paid" not in page  # they may quote hidden tests
+    assert MEANINGS.keys() >= EFFECTS.keys()
     export_tables(results, tmp_path / "out", "csv")
     effects = pl.read_csv(tmp_path / "out/findings.csv")["effect"].to_list()
     assert effects == ["blocking", "unchecked", "unchecked", "advice"]

@@ -11,9 +11,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.errors import UserError
 from tui.charts import Chart, Scale, history_chart, marker, spend_chart
-from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, earnings_columns, money, standings_columns, whole
+from tui.columns import earnings_columns, money, standings_columns, whole
 from tui.health import health_chart, health_notes, mean_health
 from tui.queries.history import ORDER_NOTE
+from tui.report.findings import merits
 from tui.results import Results
 from tui.text import plain
 from tui.wording import FLOORS, score_words
@@ -78,10 +79,7 @@ def _payouts(results: Results) -> dict[str, Any]:
         "rows": rows,
         "notes": earnings.notes,
         "columns": earnings_columns(rows, None),
-        "findings": results.findings().to_dicts(),
-        "finding_columns": FINDING_COLUMNS,
-        "doubts": results.doubts().to_dicts(),
-        "doubt_columns": DOUBT_COLUMNS,
+        **merits(results),
         "floors": FLOORS,
         "spend": spend_chart(earnings.table),
         "tasks": scores.unique("task_id", maintain_order=True, keep="first").to_dicts(),
