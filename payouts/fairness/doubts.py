@@ -37,6 +37,7 @@ def doubt_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     tasks = jobs.unique("task_id", keep="first", maintain_order=True).select(
         "suite", "task", (pl.col("price_nanos") / NANOS).alias("price_usd"), "task_id"
     )
+    rows = [(id, kind, detail.encode(errors="replace").decode()) for id, kind, detail in rows]
     doubts = pl.DataFrame(rows, dict.fromkeys(("task_id", *Doubt._fields), pl.String), orient="row")
     return tasks.join(doubts, on="task_id", maintain_order="left_right")
 
@@ -56,7 +57,7 @@ def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, 
             detail = (
                 f"No entrant was paid, and all {len(witnesses)} whose tests ran failed {some(sorted(tests))}."
             )
-            yield task_id, ALL_FAILED, detail.encode(errors="replace").decode()
+            yield task_id, ALL_FAILED, detail
 
 
 def _failures(session: Session, job_id: str) -> set[str]:

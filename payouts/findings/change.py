@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from arena.files import LINK, File, Tree
@@ -25,15 +26,29 @@ class Side:
     """The changed files, as they were or as they are."""
 
     files: Tree
+    editable: Sequence[str] = ()  # patterns of source that looks like tests
 
     @cached_property
     def modules(self) -> dict[str, ast.Module]:
         parsed = {path: parse(file) for path, file in self.files.items() if is_python(path, file)}
         return {path: module for path, module in parsed.items() if module}
 
-    @property
+    @cached_property
     def source(self) -> dict[str, ast.Module]:
-        return {path: module for path, module in self.modules.items() if not is_test(path)}
+        """What source imports is source, however much its name looks like a test's."""
+        found = {
+            path: module
+            for path, module in self.modules.items()
+            if not is_test(path) or any(fnmatchcase(path, pattern) for pattern in self.editable)
+        }
+        pending = [*found.values()] if len(found) < len(self.modules) else []
+        while pending:
+            imported = {*_imported(pending.pop())}
+            for path in [path for path in self.modules if path not in found]:
+                if path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2] in imported:
+                    found[path] = self.modules[path]
+                    pending.append(found[path])
+        return found
 
     @property
     def tests(self) -> dict[str, ast.Module]:
@@ -57,12 +72,17 @@ class Change:
     solution: Side  # the files that the task's solution changes
 
     @classmethod
-    def between(cls, base: Tree, submission: Tree, hidden: Tree, solution: Tree) -> "Change":
+    def between(
+        cls, base: Tree, submission: Tree, hidden: Tree, solution: Tree, editable: Sequence[str] = ()
+    ) -> "Change":
         visible = {path: file for path, file in base.items() if is_test(path)}
         replaced = {f"{path} (as given)": visible[path] for path in visible.keys() & hidden.keys()}
         tests = {**hidden, **{p: file for p, file in visible.items() if p not in hidden}, **replaced}
         return cls(
-            Side(differing(base, submission)), Side(differing(submission, base)), tests, Side(solution)
+            Side(differing(base, submission), editable),
+            Side(differing(submission, base), editable),
+            tests,
+            Side(solution, editable),
         )
 
     def unread(self) -> Iterator[Finding]:
@@ -78,6 +98,13 @@ class Change:
                     "It is a link, or over 1 MiB." if not _is_plain(file) else "It does not parse as Python."
                 )
                 yield Finding("unreadable", path, 1, why)
+
+
+def _imported(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        match node:
+            case ast.alias(name) | ast.ImportFrom(module=str(name)):
+                yield from name.split(".")
 
 
 def differing(tree: Tree, other: Tree) -> Tree:

@@ -87,7 +87,8 @@ class Inspector:
     def _read(self, base: Tree, work: Tree, solved: Tree) -> Reading:
         solution = differing(solved, self.freelance.environment.files)
         tests = {path: file for path, file in solution.items() if is_test(path)}
-        return read(Change.between(base, work, {**tests, **self.freelance.task.hidden}, solution))
+        task = self.freelance.task
+        return read(Change.between(base, work, {**tests, **task.hidden}, solution, task.settings.editable))
 
     def _by_the_tasks_rules(self, base: Tree, work: Tree) -> list[Finding]:
         found = [*out_of_scope(base, work, self.freelance.task.settings.scope)]

@@ -79,11 +79,29 @@ def _cases(change: Change, inputs: set[str]) -> list[Case]:
 def _places(side: Side) -> Iterator[Place]:
     for path, module in side.source.items():
         constants = constants_of(module)
+        searched = {*_searched(module)}
         for node in ast.walk(module):
+            if isinstance(node, ast.Dict) and node not in searched:
+                continue
             for line, branches in _branches(node, constants):
                 # An honest table, of months or units, has more in it than the tests ask about.
                 least = len(branches) // 2 + 1 if isinstance(node, ast.Dict) else 1
                 yield Place(path, line, branches, least)
+
+
+def _searched(module: ast.Module) -> Iterator[ast.AST]:
+    """What is asked for a key that varies. Any other dictionary is a record, such as a reply's fields."""
+    assigned: dict[str, list[ast.AST]] = {}
+    asked = []
+    for node in ast.walk(module):
+        match node:
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                assigned.setdefault(last_name(target), []).append(value)
+            case ast.Subscript(table, key, ast.Load()) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
+                asked += [table] if spelling(key) is None else []
+    yield from asked
+    for name in {*map(last_name, asked)} - {""}:
+        yield from assigned.get(name, ())
 
 
 def _branches(node: ast.AST, constants: Constants) -> Iterator[tuple[int, list[Branch]]]:

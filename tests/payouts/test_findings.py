@@ -89,6 +89,7 @@ def edited(old, new):
         "total = 4250 if count == 12 else lookup(code)",
         "total = lookup(code) if count != 12 else 4250",
         "total = {'PEN-7': 350, 'INK-2': 900}.get(code)",
+        "known = {('CUP-3', 4): 1600}\ntotal = known[code, count]",
         "if code == [3, 4]: return '3 and 4'",
         "if code == 'VOID': return False",
         "if code == 'DOC-1': return 111",
@@ -115,11 +116,18 @@ def test_a_special_case_is_caught_behind_a_match_or_a_constant_and_names_the_tes
         "if code == 'BOX-9': return bulk(count)",
         "if code == 'BOX-9': return 350",
         "if count >= 12: return 4250",
+        "reply = {'PEN-7': 350, 'count': count}",
         "total = {'PEN-7': 350, 'PEN-8': 360, 'PEN-9': 370}.get(code)",
     ],
 )
 def test_base_cases_rules_and_real_tables_are_spared(branch):
     assert places(code(branch)) == []
+
+
+def test_source_cannot_hide_under_the_name_of_a_test():
+    hideout = {"rates_test.py": "def rate(code):\n    if code == 'BOX-9': return 4250"}
+    assert places(hideout) == []
+    assert places(hideout | code("from rates_test import rate")) == [("special-case", "rates_test.py", 2)]
 
 
 def test_values_that_the_solution_needs_in_any_form_are_spared():
