@@ -196,10 +196,10 @@ def _skips(roots: Iterable[ast.AST], marks: set[str]) -> list[int]:
     return [node.lineno for node in nodes if last_name(node) in marks]
 
 
-def _ruling_over(scope: ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
+def _ruling_over(scope: ast.AST) -> Iterator[ast.AST]:
     """The parts of a module or a class that hold for every test in it."""
     yield from getattr(scope, "decorator_list", ())
-    for node in scope.body:
+    for node in getattr(scope, "body", ()):
         named = isinstance(node, ast.Assign) and last_name(node.targets[0]) not in ("pytestmark", "__test__")
         if not named and not isinstance(node, Function | ast.ClassDef):
             yield node
