@@ -14,6 +14,7 @@ from arena.entrant import Entrant, Limits
 from arena.identity import identify
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow
+from payouts.findings.inspection import inspect
 from payouts.freelance import Freelance
 from payouts.manager import Ballot, grade_choice
 from payouts.patches import DoesNotApply, apply_patch
@@ -70,6 +71,7 @@ class Job(ABC):
             verdict = self.work_on(engine, preparation.freelance(engine), criteria)
         with engine.store.session() as session:
             save_verdict(session, self.id, verdict)
+        inspect(engine.store, self.id, lambda: Preparation(self.task).freelance(engine))
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         with store.session() as session:

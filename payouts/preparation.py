@@ -15,6 +15,7 @@ from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
+from payouts.findings.inspection import Inspector
 from payouts.freelance import Freelance
 from payouts.grading import freelance_of
 from payouts.task import Task
@@ -38,7 +39,8 @@ class Preparation:
 
     def run(self, engine: Engine) -> None:
         if self.criteria(engine) is None:
-            criteria = self.freelance(engine).derive()
+            criteria = (freelance := self.freelance(engine)).derive()
+            Inspector(freelance).prove_linters()
             with engine.store.session() as session:
                 id = self.id(engine.workshop.sandbox)
                 insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])

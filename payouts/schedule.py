@@ -14,6 +14,7 @@ from arena.errors import BadKey, UserError
 from arena.settings import Settings
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
+from payouts.findings.records import FINISHED_JOBS
 from payouts.job import AgentJob, Job
 from payouts.preparation import Preparation
 from payouts.suite import Suite, find_suite
@@ -73,7 +74,7 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
         session.bulk_update_mappings(
             JobRow, [{"id": row.id, "suite": row.suite, "current": True} for row in rows]
         )
-        graded = set(session.exec(select(VerdictRow.job_id)))
+        graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
+from payouts.findings.rules import with_rules
 from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 
@@ -80,7 +81,7 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
         name=settings.id or folder.name,
         folder=folder,
         settings=settings,
-        brief=brief,
+        brief=with_rules(brief, settings.scope, settings.lint),
         repo=repo,
         hidden=read_folder(hidden) if hidden.exists() else {},
         solution=patch.read_bytes() if patch.exists() else b"",

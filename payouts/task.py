@@ -13,11 +13,13 @@ from arena.files import Tree, content_id, tree_id
 from arena.identity import identify
 from arena.money import to_nanos
 from arena.settings import Settings
+from payouts.findings.rules import Texts
 from payouts.sources import Source
 
 FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
     *("grading", "image"),
+    *("scope", "lint"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
@@ -44,6 +46,8 @@ class TaskSettings(Settings):
     must_fail: list[str] = Field(default_factory=list)
     protected: list[str] = Field(default_factory=list)
     editable: list[str] = Field(default_factory=list)
+    scope: Texts = Field(default_factory=list)
+    lint: Texts = Field(default_factory=list)
 
     answer: str | int | None = None
     order: list[str] | None = None

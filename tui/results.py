@@ -18,6 +18,8 @@ from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
 from payouts.earnings import By, Earnings, earnings, job_results, task_scores
+from payouts.fairness.doubts import doubt_table
+from payouts.findings.table import finding_table
 from tui.queries.attempts import attempts
 from tui.queries.history import rating_history
 from tui.queries.rounds import finishing_order, rounds
@@ -131,6 +133,14 @@ class Results:
     def jobs(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a task, with its verdict."""
         return self.stored_jobs.filter("current")
+
+    def findings(self) -> pl.DataFrame:
+        """A row for each finding on a paid patch, with its file, line and reason."""
+        return self._once("findings", lambda: finding_table(self.store, self.stored_jobs))
+
+    def doubts(self) -> pl.DataFrame:
+        """A row for each reason to doubt that a task is fair, from `tasks check` and from the verdicts."""
+        return self._once("doubts", lambda: doubt_table(self.store, self.stored_jobs))
 
     def scorecard(self) -> pl.DataFrame:
         """A row for each entrant of the last run, with totals over its finished attempts."""

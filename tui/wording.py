@@ -27,6 +27,8 @@ def score_words(score: Row | None) -> tuple[str, str]:
     passes, graded, attempts = score["passes"], score["graded"], score["attempts"]
     if not graded:
         return "quiet", "· ungraded"
+    if attempts == 1 and passes and not score["mergeable"]:
+        return "even", f"✓ paid, {'unchecked' if score['unchecked'] else 'blocked'}"
     if attempts == 1:
         return ("good", "✓ paid") if passes else ("bad", "✗ failed")
     waiting = f", {attempts - graded} ungraded" if graded < attempts else ""

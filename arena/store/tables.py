@@ -204,3 +204,20 @@ class VerdictRow(SQLModel, table=True):
     snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what it gave back
     details_id: str = Field(foreign_key="blob.id")  # JSON: each test's result, the output, the files restored
     ended_at: datetime = Field(default_factory=now)
+
+
+class InspectionRow(SQLModel, table=True):
+    """The findings on a paid patch, each a kind, a file, a line and a reason."""
+
+    __tablename__ = "inspection"
+    job_id: str = Field(foreign_key="verdict.job_id", primary_key=True)
+    mergeable: bool | None  # None if nothing blocks it, but some of it could not be read
+    findings: list[tuple[str, str, int, str]] = Field(sa_type=JSON)
+
+
+class AuditRow(SQLModel, table=True):
+    """The doubts of the last `tasks check`, each a kind and a detail. The task may never have been run."""
+
+    __tablename__ = "audit"
+    task_id: str = Field(primary_key=True)
+    doubts: list[tuple[str, str]] = Field(sa_type=JSON)

@@ -18,6 +18,9 @@ from arena.tournament.opponents import Opponent
 from arena.tournament.round import Round
 from arena.tournament.schedule import enter
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
+from payouts.fairness.doubts import Doubt, save_doubts
+from payouts.findings.finding import Finding
+from payouts.findings.records import save_findings
 from payouts.verdict import Verdict, save_verdict
 from tui.queries.rounds import codebases_after
 
@@ -123,7 +126,7 @@ class Stock:
             carried = codebases_after(self.store, match.id, 1, 2)[0]
         return rungs
 
-    def job(self, name, task, usd, passed, number=1, pick=None, text="", suite="starter", cost=0.5):
+    def job(self, name, task, usd, passed, number=1, pick=None, text="", suite="starter", cost=0.5, found=()):
         """A manager's if it has a `pick`, of which b is right. `passed` is None until it is graded."""
         who, id = entrant(name), f"{name}-{task}-{number}".encode().hex()
         proposals = [("a", f"Add a long cache. {text}"), ("b", f"Fix it. {text}")] if pick else []
@@ -157,6 +160,8 @@ class Stock:
         verdict = Verdict(passed, reason, None, base, work, tests, [*tests][1:], output=f"1 failed {text}")
         with self.store.session() as session:
             save_verdict(session, id, Verdict(passed, f"It picked {pick}. {text}", pick) if pick else verdict)
+            if passed and not pick:
+                save_findings(session, id, found)
         return id
 
     def tournament(self):
@@ -174,10 +179,11 @@ class Stock:
     def payouts(self):
         """ada earns $1,250 of $1,750, and bob earns nothing, with $500 ungraded."""
         for name, passed in ("ada", True), ("bob", False):
-            self.job(name, "fix-rounding", 250, passed)
+            self.job(name, "fix-rounding", 250, passed, found=[Finding("complexity", "money.py", 1, "Long.")])
             self.job(name, "pick-cache", 1000, passed, pick="b" if passed else "a")
         self.job("ada", "slow-report", 500, False)
         self.job("bob", "slow-report", 500, None)
+        save_doubts(self.store, {b"slow-report".hex(): [Doubt("weak", "A mutant is paid.")]})
 
     def hostile(self):
         """Markup in every name, and markup and escape sequences in every text."""
@@ -187,7 +193,10 @@ class Stock:
         self.play(match, 1, games=lost, files={f"{text}\n\udc80.py": text_file(text)}, text=text)
         self.play(match, 2, invalid=[text + "\udc80", None], text=text)
         failed.note_trouble(self.store, text + "\udc80")
-        self.job(MARKUP, MARKUP, 250, False, text=text + "\udc80", suite=MARKUP)
+        job = self.job(MARKUP, MARKUP, 250, False, text=text + "\udc80", suite=MARKUP)
+        with self.store.session() as session:
+            save_findings(session, job, [Finding("lint", text + "\udc80", 1, text + "\udc80")])
+        save_doubts(self.store, {MARKUP.encode().hex(): [Doubt("weak", text + "\udc80")]})
         self.job(MARKUP, MARKUP + "2", 100, False, pick="a", text=text + "\udc80", suite=MARKUP)
         self.measure()
         return match

@@ -11,6 +11,7 @@ from tui.cli import (
     doctor,
     earnings,
     export,
+    findings,
     objectives,
     play,
     report,
@@ -32,6 +33,7 @@ for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (play.play, standings.rate, earnings.grade),
+    (findings.findings, findings.doubts),
     (browse.browse, report.report),
     (objectives.objectives, objectives.health, objectives.hindsight),
 ):

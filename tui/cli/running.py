@@ -24,6 +24,7 @@ from payouts.earnings import earnings, job_results
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
+from tui.cli.findings import print_caveats
 from tui.cli.options import FormatName
 from tui.cli.output import say
 from tui.cli.progress import live_progress
@@ -105,6 +106,7 @@ def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> No
         )
         for note in (*ranked.notes, *earned.notes):
             say(note)
+        print_caveats(store, format)
         return
     if matches:
         print_standings(store, format)

@@ -22,6 +22,8 @@ TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
     "earnings": lambda results: results.earnings().table,
     "task_scores": Results.task_scores,
     "jobs": Results.jobs,
+    "findings": Results.findings,
+    "doubts": Results.doubts,
     "scorecard": Results.scorecard,
     "attempts": Results.attempts,
 }

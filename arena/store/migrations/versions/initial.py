@@ -9,6 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("doubts", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "blob",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
@@ -195,6 +201,17 @@ def upgrade() -> None:
         unique=True,
         sqlite_where=sa.text("stop IS NOT NULL"),
         postgresql_where=sa.text("stop IS NOT NULL"),
+    )
+    op.create_table(
+        "inspection",
+        sa.Column("job_id", sa.String(), nullable=False),
+        sa.Column("mergeable", sa.Boolean(), nullable=True),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"],
+            ["verdict.job_id"],
+        ),
+        sa.PrimaryKeyConstraint("job_id"),
     )
     op.create_table(
         "round",
