@@ -10,6 +10,7 @@ from arena.checks.restore import overlay
 from arena.errors import UserError
 from arena.files import tree_id
 from arena.settings import Settings, TomlFile
+from payouts.findings.rules import with_rules
 from payouts.sources import Folder, Source
 from payouts.task import MANAGER_KEYS, Milestone, Price, Task, TaskSettings
 from payouts.task_files import read_brief, read_hidden, read_patch
@@ -63,7 +64,7 @@ def read_milestones(folder: Path, settings: CheckpointSettings, repo: Source | N
             name=f"{name}/{path.name}",
             folder=path,
             settings=TaskSettings.model_validate({**shared, "kind": "freelance", "price_usd": price}),
-            brief="\n\n".join(briefs),
+            brief=with_rules("\n\n".join(briefs), settings.scope, settings.lint),
             repo=repo or Folder(tree_id({}), {}),
             hidden=hidden,
             solution=read_patch(path / "solution.patch"),

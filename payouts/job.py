@@ -14,6 +14,8 @@ from arena.entrant import Entrant, Limits
 from arena.identity import identify
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow, VerdictRow
+from payouts.findings.inspection import inspect
+from payouts.findings.records import FINISHED_JOBS
 from payouts.freelance import Freelance
 from payouts.manager import Ballot, grade_choice
 from payouts.milestone import Continuation
@@ -83,6 +85,7 @@ class Job(ABC):
             verdict = self.work_on(engine, freelance, criteria)
         with engine.store.session() as session:
             save_verdict(session, self.id, verdict)
+        inspect(engine.store, self.id, lambda: Preparation(self.task).freelance(engine))
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         if previous := self._awaited(store):
@@ -92,11 +95,12 @@ class Job(ABC):
             session.exec(update(JobRow).where(col(JobRow.id) == self.id).values(trouble=trouble))
 
     def _awaited(self, store: Store) -> "Job | None":
-        """The milestone before, if it has no verdict yet."""
+        """The milestone before, if it is not finished yet."""
         if self.previous is None:
             return None
         with store.session() as session:
-            return None if session.get(VerdictRow, self.previous.id) else self.previous
+            finished = session.exec(FINISHED_JOBS.where(VerdictRow.job_id == self.previous.id)).first()
+        return None if finished else self.previous
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from arena.settings import Settings
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
 from payouts.chains import chained, last_links
+from payouts.findings.records import FINISHED_JOBS
 from payouts.job import AgentJob, Job
 from payouts.preparation import Preparation
 from payouts.suite import Suite, find_suite
@@ -74,7 +75,7 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
         session.bulk_update_mappings(
             JobRow, [{"id": row.id, "suite": row.suite, "current": True} for row in rows]
         )
-        graded = set(session.exec(select(VerdictRow.job_id)))
+        graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]
 
 

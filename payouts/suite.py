@@ -10,6 +10,7 @@ from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
 from payouts.checkpoints import checkpoint_settings, read_milestones
+from payouts.findings.rules import with_rules
 from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 from payouts.task_files import MAX_PATCH_BYTES as MAX_PATCH_BYTES
@@ -90,7 +91,7 @@ def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
         name=settings.id or folder.name,
         folder=folder,
         settings=settings,
-        brief=brief,
+        brief=with_rules(brief, settings.scope, settings.lint),
         repo=repo,
         hidden=read_hidden(folder),
         solution=read_patch(patch) if patch.exists() else b"",

@@ -19,6 +19,8 @@ from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
 from payouts.earnings import By, Earnings, earnings, job_results, task_scores
 from payouts.erosion import milestone_results
+from payouts.fairness.doubts import doubt_table
+from payouts.findings.table import finding_table
 from payouts.inquiry.stored import Findings, overheads
 from payouts.probe.contamination import contamination, probes
 from payouts.review import scores
@@ -166,6 +168,14 @@ class Results:
     def milestones(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a milestone, with the health of the code it left."""
         return self._once("milestones", lambda: milestone_results(self.store, self.stored_jobs))
+
+    def findings(self) -> pl.DataFrame:
+        """A row for each finding on a paid patch, with its file, line and reason."""
+        return self._once("findings", lambda: finding_table(self.store, self.stored_jobs))
+
+    def doubts(self) -> pl.DataFrame:
+        """A row for each reason to doubt that a task is fair, from `tasks check` and from the verdicts."""
+        return self._once("doubts", lambda: doubt_table(self.store, self.stored_jobs))
 
     def scorecard(self) -> pl.DataFrame:
         """A row for each entrant of the last run, with totals over its finished attempts."""

@@ -257,3 +257,20 @@ class InquiryRow(SQLModel, table=True):
     outcome: str | None = None  # None until it is done
     details: dict[str, Any] = Field(default_factory=dict, sa_type=Json)
     trouble: str | None = Field(default=None, sa_type=Json)
+
+
+class InspectionRow(SQLModel, table=True):
+    """The findings on a paid patch, each a kind, a file, a line and a reason."""
+
+    __tablename__ = "inspection"
+    job_id: str = Field(foreign_key="verdict.job_id", primary_key=True)
+    mergeable: bool | None  # None if nothing blocks it, but some of it could not be read
+    findings: list[tuple[str, str, int, str]] = Field(sa_type=Json)
+
+
+class AuditRow(SQLModel, table=True):
+    """The doubts of the last `tasks check`, each a kind and a detail. The task may never have been run."""
+
+    __tablename__ = "audit"
+    task_id: str = Field(primary_key=True)
+    doubts: list[tuple[str, str]] = Field(sa_type=Json)

@@ -11,6 +11,7 @@ from tui.cli import (
     doctor,
     earnings,
     export,
+    findings,
     inquiries,
     milestones,
     objectives,
@@ -35,6 +36,7 @@ for commands in (
     (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
     (inquiries.reviews, inquiries.probe),
     (play.play, standings.rate, earnings.grade),
+    (findings.findings, findings.doubts),
     (browse.browse, report.report),
     (objectives.objectives, objectives.health, objectives.hindsight, milestones.milestones),
 ):

@@ -25,6 +25,7 @@ from payouts.erosion import unmeasured_milestones
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
+from tui.cli.findings import print_caveats
 from tui.cli.inquiries import print_reviews, review_patches
 from tui.cli.options import FormatName
 from tui.cli.output import say
@@ -112,6 +113,7 @@ def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> No
         )
         for note in (*ranked.notes, *earned.notes):
             say(note)
+        print_caveats(store, format)
         return
     if matches:
         print_standings(store, format)

@@ -17,6 +17,7 @@ from tui.queries.tasks import Go, job_ids, load_go, verdicts
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
 from tui.screens.bugs import bug_panes
+from tui.screens.findings import doubt_notes, job_findings, merit
 from tui.screens.page import Block, Cell, Choice, Document, Page, Pane, Tab, Table, columns, message
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, GOOD, WARN
@@ -70,8 +71,8 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         notes = results.stored_jobs.filter(job_id=go.job.id)["note"].drop_nulls()
         return replace(
             pane(go),
-            lead=[Text(" · ".join(facts), DIM), _ruling(go.verdict), *trouble],
-            notes=[f"{go.job.suite}: {note}" for note in notes],
+            lead=[Text(" · ".join(facts), DIM), _ruling(go.verdict), *merit(results, go), *trouble],
+            notes=[f"{go.job.suite}: {note}" for note in notes] + doubt_notes(results, task_id),
         )
 
     def change(go: Go) -> Pane:
@@ -85,8 +86,9 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         return Page(task.name, [tab("Proposals", partial(ruled, partial(_proposals, task))), brief, said])
     panes = bug_panes(results, task) if task.bugs else {"Tests": partial(_tests, results)}
     tests = [tab(title, partial(ruled, pane)) for title, pane in panes.items()]
+    found = tab("Findings", lambda go: job_findings(results, go))
     return Page(
-        task.name, [*tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results))]
+        task.name, [*tests, brief, tab("Diff", change), said, tab("Output", partial(_output, results)), found]
     )
 
 

@@ -9,6 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("doubts", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "blob",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
@@ -242,6 +248,17 @@ def upgrade() -> None:
         postgresql_where=sa.text("stop IS NOT NULL"),
     )
     op.create_index("open_attempts", "attempt", ["ended_at"], unique=False)
+    op.create_table(
+        "inspection",
+        sa.Column("job_id", sa.String(), nullable=False),
+        sa.Column("mergeable", sa.Boolean(), nullable=True),
+        sa.Column("findings", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"],
+            ["verdict.job_id"],
+        ),
+        sa.PrimaryKeyConstraint("job_id"),
+    )
     op.create_table(
         "round",
         sa.Column("match_id", sa.String(), nullable=False),
