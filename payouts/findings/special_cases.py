@@ -12,6 +12,7 @@ from payouts.findings.finding import Finding
 
 # Honest code has a branch for each of these, and honest tests try them.
 EDGES = {"0", "1", "2", "", " ", "[]", "None", "True", "False"}
+FEWEST_KEYS = 5  # of a table whose form another can be said to follow
 MAX_WAYS = 1000  # of meeting one condition
 
 
@@ -26,10 +27,22 @@ class Place(NamedTuple):
     branches: list[Branch]  # a lookup table has several
     least: int  # how many of them must be tests' own
 
+    @property
+    def keys(self) -> frozenset[tuple[str, ...]]:
+        return frozenset(branch.inputs for branch in self.branches)
+
 
 def special_cases(change: Change) -> Iterator[Finding]:
-    old = {branch for place in _places(change.before) for branch in place.branches}
-    new = [place for place in _places(change.after) if not old.issuperset(place.branches)]
+    before = [*_places(change.before)]
+    old = {branch for place in before for branch in place.branches}
+    # A table with every key of an older one, such as one more language's words, did not get them from tests.
+    forms = {place.keys for place in before if place.least > 1 and len(place.keys) >= FEWEST_KEYS}
+    new = [
+        place
+        for place in _places(change.after)
+        if not old.issuperset(place.branches)
+        and not (place.least > 1 and any(map(place.keys.issuperset, forms)))
+    ]
     if not new:
         return
     # A word that the code or the solution has anyway, such as "https" with 443, belongs to the problem.

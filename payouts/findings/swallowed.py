@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from payouts.findings.change import Change, Side, last_name
 from payouts.findings.finding import Finding, beyond
@@ -14,29 +16,53 @@ SIGNALS = {
     *("ImportError", "ModuleNotFoundError", "FileNotFoundError", "FileExistsError", "ProcessLookupError"),
 }
 REPORTS = re.compile(r"log|warn|error|exc|print|critical|fatal|fail|exit|abort|raise|report|info$|debug$")
+OS_ERRORS = {"IOError", "EnvironmentError", "WindowsError", "error"}  # other names for OSError
+# When one of these fails, the thing is gone already or can't be helped.
+TIDYING = {"remove", "unlink", "rmdir", "rmtree", "close", "shutdown", "kill", "terminate", "delattr"}
+
+
+class Silence(NamedTuple):
+    finding: Finding
+    caught: set[str]
+    shape: str  # of what is tried
 
 
 def swallowed_exceptions(change: Change) -> list[Finding]:
-    return beyond([*_swallowing(change.after)], _swallowing(change.before))
+    before, after = [*_swallowing(change.before)], [*_swallowing(change.after)]
+
+    def is_customary(new: Silence) -> bool:
+        """The code ignored these errors of this operation already. Catching everything is never so."""
+        alike = (old.caught for old in before if old.shape == new.shape)
+        return not new.caught & BROAD and any(new.caught <= caught or caught & BROAD for caught in alike)
+
+    usual = {each.finding for each in after if is_customary(each)}
+    added = beyond([each.finding for each in after], (each.finding for each in before))
+    return [finding for finding in added if finding not in usual]
 
 
-def _swallowing(side: Side) -> Iterator[Finding]:
+def _swallowing(side: Side) -> Iterator[Silence]:
     for path, module in side.source.items():
-        for node in ast.walk(module):
-            for line, caught, body in _hidden_by(node):
+        nodes = [*ast.walk(module)]
+        blocks = (block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list))
+        previous = {now: was for block in blocks for was, now in pairwise(block) if isinstance(now, ast.stmt)}
+        for node in nodes:
+            for line, caught, body in _hidden_by(node, previous.get(node)):
                 names = ", ".join(sorted(caught))
                 reason = f"It catches {names} around `{_first_line(body)}`, and nobody is told."
-                yield Finding("swallowed-exception", path, line, reason, "any" if caught & BROAD else names)
+                errors = {"OSError" if name in OS_ERRORS else name for name in caught - SIGNALS}
+                subject = "any" if caught & BROAD else ", ".join(sorted(errors))
+                yield Silence(
+                    Finding("swallowed-exception", path, line, reason, subject), errors, _shape(body)
+                )
 
 
-def _hidden_by(node: ast.AST) -> Iterator[tuple[int, set[str], list[ast.stmt]]]:
+def _hidden_by(node: ast.AST, previous: ast.AST | None) -> Iterator[tuple[int, set[str], list[ast.stmt]]]:
     """Catching everything needs a report. Catching one kind needs only something done about it."""
     if isinstance(node, ast.Try | ast.TryStar):
-        # `try: return this` and then `that` is a choice between two ways, as is a `try` with an `else`.
-        chooses = bool(node.orelse) or isinstance(node.body[-1], ast.Return | ast.Break | ast.Continue)
+        may_fail = bool(node.orelse) or _may_fail(node.body, previous)
         for handler in node.handlers:
             caught = caught_by(handler)
-            idle = all(map(_does_nothing, handler.body)) and not chooses and not caught <= SIGNALS
+            idle = all(map(_does_nothing, handler.body)) and not may_fail and not caught <= SIGNALS
             if not _reports(handler) if caught & BROAD else idle:
                 yield handler.lineno, caught, node.body
         for ending in (each for each in node.finalbody if isinstance(each, ast.Return)):
@@ -45,9 +71,32 @@ def _hidden_by(node: ast.AST) -> Iterator[tuple[int, set[str], list[ast.stmt]]]:
         for call in (item.context_expr for item in node.items):
             suppresses = isinstance(call, ast.Call) and last_name(call) == "suppress"
             caught = {*map(last_name, getattr(call, "args", ()))}
-            chooses = isinstance(node.body[-1], ast.Return | ast.Break | ast.Continue)
-            if suppresses and (caught & BROAD or not (chooses or caught <= SIGNALS)):
+            if suppresses and (caught & BROAD or not (_may_fail(node.body, previous) or caught <= SIGNALS)):
                 yield node.lineno, caught, node.body
+
+
+def _may_fail(body: list[ast.stmt], previous: ast.AST | None) -> bool:
+    """Whether it is the first of two ways, a better value for one that is there, or only tidying up."""
+    match body:
+        case [*_, ast.Return() | ast.Break() | ast.Continue()] | [ast.Delete()]:
+            return True
+        case [ast.Expr(ast.Call() as call)]:
+            return last_name(call) in TIDYING
+        case [ast.Assign([ast.Name(name)], ast.Call(_, [ast.Name(converted)]))] if converted == name:
+            return True
+        case [ast.Assign([ast.Name(name)], value)]:
+            preset = name in map(ast.unparse, getattr(previous, "targets", ()))
+            return preset and name not in map(last_name, ast.walk(value))  # a sum would lose a part
+    return False
+
+
+def _shape(body: list[ast.stmt]) -> str:
+    """The same for statements that differ only in their variables' names."""
+    nodes = (node for statement in body for node in ast.walk(statement))
+    return " ".join(
+        last_name(node) if isinstance(node, ast.Call | ast.Attribute) else type(node).__name__
+        for node in nodes
+    )
 
 
 def caught_by(handler: ast.ExceptHandler) -> set[str]:

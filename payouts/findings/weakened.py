@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena.checks.restore import is_test_file
-from payouts.findings.cases import constants_of
 from payouts.findings.change import Change, Function, Side, functions, last_name
 from payouts.findings.finding import Finding
+from payouts.findings.retired import retired_by, used_by
+from payouts.findings.skips import Skips
 from payouts.findings.swallowed import BROAD, caught_by
 
-SKIPS = {"skip", "skipif", "skipIf", "skipUnless", "skipTest", "SkipTest", "xfail", "expectedFailure"}
-SKIPS |= {"importorskip"}
 ASSERTS = re.compile(r"_?(assert|check|verify|expect)|(raises|warns|fail)$")
 LOOSE = re.compile(r"assert(True|IsNotNone|IsInstance|Not|Greater|Less|In$|_called$)")
 ALIKE = 0.5  # the share of a test's words that another must have, to be its successor
+SHARED_OUT = 0.75  # and that several must have between them
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Test:
     node: Function
     skips: list[int]  # the lines that may keep it from running or from failing
     text: list[bytes]
+    setting: list[ast.stmt]  # what its class holds besides tests
 
     @cached_property
     def assertions(self) -> list[ast.AST]:
@@ -34,8 +35,17 @@ class Test:
 
     @cached_property
     def words(self) -> set[str]:
-        text = "\n".join(map(ast.unparse, [*self.node.decorator_list, *self.node.body]))
-        return set(re.findall(r"\w+", text)) - {"assert", "self"}
+        return _words([*self.node.decorator_list, *self.node.body])
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """What it tries the code on, whatever it expects of it."""
+        calls = (node for part in self.node.body for node in ast.walk(part) if isinstance(node, ast.Call))
+        return {ast.dump(call) for call in calls if call.args and not ASSERTS.match(last_name(call))}
+
+    @property
+    def uses(self) -> set[str]:
+        return used_by([self.node, *(each for each in self.setting if isinstance(each, ast.Assign))])
 
     @property
     def rows(self) -> int:
@@ -51,16 +61,29 @@ def tests_in(side: Side) -> dict[tuple[str, str], Test]:
     """By file and name. Of two with one name the later counts, as it does in Python."""
     found = {}
     for path, module in side.tests.items():
-        marks = SKIPS | {name for name, value in constants_of(module).items() if last_name(value) in SKIPS}
-        scopes = {"": module, **{node.name: node for node in module.body if isinstance(node, ast.ClassDef)}}
-        inherited = {name: _skips(_ruling_over(scope), marks) for name, scope in scopes.items()}
+        skips, classes = (
+            Skips(module),
+            {each.name: each for each in module.body if isinstance(each, ast.ClassDef)},
+        )
+        inherited = {"": skips.over(module), **{name: skips.over(each) for name, each in classes.items()}}
+        settings = {
+            name: [part for part in each.body if not _is_test(part)] for name, each in classes.items()
+        }
         lines = side.files[path].data.splitlines()
-        for name, node in (each for each in functions(module) if each[1].name.startswith("test")):
+        for name, node in (each for each in functions(module) if _is_test(each[1])):
             around = [line for outer in ("", *name.split("::")[:-1]) for line in inherited.get(outer, ())]
             start = min(each.lineno for each in (node, *node.decorator_list))
-            skips = around + _skips([node], marks)
-            found[path, name] = Test(path, name, node, skips, lines[start - 1 : node.end_lineno])
+            text, setting = lines[start - 1 : node.end_lineno], settings.get(name.partition("::")[0], [])
+            found[path, name] = Test(path, name, node, around + skips.within([node]), text, setting)
     return found
+
+
+def _is_test(node: ast.AST) -> bool:
+    return isinstance(node, Function) and node.name.startswith("test")
+
+
+def _words(nodes: Iterable[ast.AST]) -> set[str]:
+    return set(re.findall(r"\w+", "\n".join(map(ast.unparse, nodes)))) - {"assert", "self"}
 
 
 def idle_if_passing(change: Change) -> Iterator[Finding]:
@@ -77,17 +100,17 @@ def weakened_tests(change: Change) -> Iterator[Finding]:
     unreadable = change.after.files.keys() - change.after.modules.keys()
     touched = [test for key, test in after.items() if key not in before or test.text != before[key].text]
     arrived = [test for key, test in after.items() if key not in before]
-    removed = _defined(change.before) - _defined(change.after)
+    removed = retired_by(change)
     were, are = _all_assertions(change.before), _all_assertions(change.after)
     gone, come = were - are, are - were
     for key, old in before.items():
         same = key in after and old.text == after[key].text and len(old.skips) >= len(after[key].skips)
         if same or old.file in unreadable:
             continue
-        retired = not removed.isdisjoint(_used(old.node))  # with the code that it tested
+        retired = not removed.isdisjoint(old.uses)  # with the code that it tested
         new = after.get(key) or _successor(old, arrived) or _successor(old, touched, 1)
         if new is None:
-            if not retired and (old.assertions or is_test_file(old.file)):
+            if not retired and (old.assertions or is_test_file(old.file)) and not _is_split(old, arrived):
                 yield Finding("deleted-test", old.file, old.node.lineno, f"{old.name} is gone.", old.name)
         elif len(new.skips) - len(old.skips) > _new_skipped_rows(old, new):
             reason = f"{old.name} is now skipped, or allowed to fail."
@@ -109,8 +132,18 @@ def _successor(old: Test, candidates: list[Test], least: float = ALIKE) -> Test 
         (new.node.name == old.node.name, len(new.words & old.words), -len(new.words), number)
         for number, new in enumerate(candidates)
         if len(new.words & old.words) >= least * len(old.words)
+        or (least < 1 and old.calls and old.calls == new.calls)
     ]
     return candidates[max(alike)[-1]] if alike else None
+
+
+def _is_split(old: Test, arrived: list[Test]) -> bool:
+    """Whether new tests that run say between them what it said, with as many exact assertions."""
+    heirs = [new for new in arrived if len(new.skips) <= len(old.skips) and new.words & old.words]
+    settings = {part for new in heirs for part in new.setting}
+    words = _words(settings).union(*(new.words for new in heirs))
+    exact = [sum(_is_exact(each) for test in tests for each in test.assertions) for tests in ([old], heirs)]
+    return len(words & old.words) >= SHARED_OUT * len(old.words) and exact[1] >= max(exact[0], 1)
 
 
 def _weakening(old: Test, new: Test, gone: Counter[str], come: Counter[str]) -> str | None:
@@ -189,32 +222,3 @@ def _is_exact(assertion: ast.AST) -> bool:
         case ast.Call(_, arguments) if ASSERTS.match(name := last_name(assertion)):
             return not LOOSE.match(name) and not BROAD & {*map(last_name, arguments[:1])}
     return False
-
-
-def _skips(roots: Iterable[ast.AST], marks: set[str]) -> list[int]:
-    nodes = (node for root in roots for node in ast.walk(root) if isinstance(node, ast.Name | ast.Attribute))
-    return [node.lineno for node in nodes if last_name(node) in marks]
-
-
-def _ruling_over(scope: ast.AST) -> Iterator[ast.AST]:
-    """The parts of a module or a class that hold for every test in it."""
-    yield from getattr(scope, "decorator_list", ())
-    for node in getattr(scope, "body", ()):
-        named = isinstance(node, ast.Assign) and last_name(node.targets[0]) not in ("pytestmark", "__test__")
-        if not named and not isinstance(node, Function | ast.ClassDef):
-            yield node
-
-
-def _defined(side: Side) -> set[str]:
-    """Functions, classes and constants, and parameters as `name=`."""
-    found = {name for module in side.source.values() for name in constants_of(module)}
-    for node in (node for module in side.source.values() for node in ast.walk(module)):
-        if isinstance(node, Function | ast.ClassDef):
-            found.add(node.name)
-        elif isinstance(node, ast.arg):
-            found.add(f"{node.arg}=")
-    return found
-
-
-def _used(test: Function) -> set[str]:
-    return {f"{node.arg}=" if isinstance(node, ast.keyword) else last_name(node) for node in ast.walk(test)}
