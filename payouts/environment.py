@@ -1,4 +1,4 @@
-"""A freelance task's `setup`: run once, with network, and cached in the store."""
+"""Where a freelance task is worked on: in its image, or with its `setup`, which runs once, with network."""
 
 import os
 import ssl
@@ -6,20 +6,25 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from string import Template
 
 from arena.errors import InfrastructureError
-from arena.files import Tree
+from arena.files import Tree, tree_id
 from arena.identity import identify
-from arena.sandbox.guest.trees import Unsaveable
+from arena.sandbox.foreign import Foreign, in_built_image, in_image
+from arena.sandbox.guest.link import PATIENCE
+from arena.sandbox.guest.trees import IGNORED, Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import PreparationRow
+from payouts.derivation import BrokenTask
 from payouts.task import Task
 
 ENV = "/env"
 SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
+IMAGE_PROCESSES = 2048  # a browser and a bundler start hundreds of threads
 REPORT = {"JUNIT_XML": "/tmp/junit.xml"}  # so that an entrant can run the task's test command as it stands
 # Prizefight's own plugins are not the task's.
 PLAIN = Spec(environment={**REPORT, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
@@ -36,26 +41,73 @@ class Environment:
 
 
 def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Environment:
-    assert task.repo
-    if task.settings.setup is None:
-        return Environment(task.repo.read())
+    if image := image_of(task):
+        return _in_image(task, image, open_store)
+    repo, setup = task.repo, task.settings.setup
+    assert repo
+    if setup is None:
+        return Environment(repo.read())
     # The virtual environment points at the sandbox's Python and packages, so it is not one for any other.
-    installed = sandbox.installation
-    store, id = (
-        open_store(),
-        identify(task.repo.id, task.settings.setup, installed.image or installed.packages[0]),
-    )
-    with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup
+    id = identify(repo.id, setup, sandbox.installation.image or sandbox.installation.packages[0])
+    trees = _once(open_store(), id, lambda: _set_up(sandbox, repo.read(), setup))
+    return Environment(trees[WORKSPACE], {ENV: trees[ENV]}, _with_env(sandbox))
+
+
+def image_of(task: Task, build: bool = True) -> Foreign | None:
+    """The task's own image, as it was made. Raises InfrastructureError."""
+    settings = task.settings
+    if not (settings.image or task.recipe):
+        return None
+    name = settings.image or f"localhost/prizefight-task:{tree_id(task.recipe)}"
+    found = in_built_image(name, task.recipe) if task.recipe and build else in_image(name)
+    own = found.image.workdir if found.image.workdir != "/" else WORKSPACE
+    return replace(found, workdir=settings.workdir or own)
+
+
+def _once(store: Store, id: str, make: Callable[[], dict[str, Tree]]) -> dict[str, Tree]:
+    with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup or an image
         with store.session() as session:
             row = session.get(PreparationRow, id)
         if row is None:
-            trees = _set_up(sandbox, task.repo.read(), task.settings.setup)
+            trees = make()
             with store.session() as session:
                 row = PreparationRow(id=id, data={at: save_snapshot(session, trees[at]) for at in trees})
                 insert_new(session, [row])
     with store.session() as session:
-        files, env = (load_snapshot(session, row.data[folder]) for folder in (WORKSPACE, ENV))
-    return Environment(files, {ENV: env}, _with_env(sandbox))
+        return {folder: load_snapshot(session, snapshot) for folder, snapshot in row.data.items()}
+
+
+def _in_image(task: Task, image: Foreign, open_store: Callable[[], Store]) -> Environment:
+    settings, given = task.settings, task.repo.read() if task.repo else {}
+    left_out = tuple(sorted({*settings.leave_out} - {name for path in given for name in path.split("/")}))
+    own = dict(image.image.variables)
+    variables = {name: Template(value).safe_substitute(own) for name, value in settings.env.items()}
+    spec = Spec(
+        settings.memory_mb,
+        settings.disk_mb,
+        IMAGE_PROCESSES,
+        environment=REPORT | variables,
+        left_out=left_out,
+    )
+    id = identify(image.image.id, image.workdir, left_out, bool(task.solution), variables, task.repo is None)
+    trees = _once(open_store(), id, lambda: {WORKSPACE: _survey(task, image, spec)})
+    emptied = replace(image, spared=IGNORED.union(left_out))
+    return Environment(given or trees[WORKSPACE], spec=replace(spec, sandbox=emptied))
+
+
+def _survey(task: Task, image: Foreign, spec: Spec) -> Tree:
+    """The repository that the image holds, unless the task brings its own."""
+    with Shell(image, spec) as shell:
+        # Without it, the reference baseline could not apply its patch, and would be scored as failing.
+        if task.solution and shell.run("hash git", PATIENCE).exit_code:
+            raise BrokenTask(task, f"the image {image.image.name} has no git. Add it.")
+        try:
+            return {} if task.repo else shell.get(MAX_BYTES)
+        except Unsaveable as error:
+            cure = "Name another `workdir`, or its large folders in `leave_out`."
+            raise BrokenTask(
+                task, f"the image's {image.workdir} can't be saved, as {error}. {cure}"
+            ) from None
 
 
 def _with_env(sandbox: Sandbox) -> Spec:

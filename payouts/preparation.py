@@ -10,11 +10,13 @@ from sqlmodel import col, update
 
 from arena.checks.criteria import Criteria
 from arena.engine import Engine
+from arena.errors import InfrastructureError
 from arena.files import read_folder, tree_id
 from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
+from payouts.environment import image_of
 from payouts.freelance import Freelance
 from payouts.grading import freelance_of
 from payouts.task import Task
@@ -34,18 +36,24 @@ class Preparation:
 
     def id(self, sandbox: Sandbox) -> str:
         """Criteria describe one installation. On another, every honest run would look tampered with."""
-        return identify(self.task.id, _installation(sandbox.installation.image))
+        return identify(self.task.id, _installation((image_of(self.task) or sandbox).installation.image))
 
     def run(self, engine: Engine) -> None:
-        if self.criteria(engine) is None:
+        if self._stored(engine.store, id := self.id(engine.workshop.sandbox)) is None:
             criteria = self.freelance(engine).derive()
             with engine.store.session() as session:
-                id = self.id(engine.workshop.sandbox)
                 insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
 
     def criteria(self, engine: Engine) -> Criteria | None:
-        with engine.store.session() as session:
-            row = session.get(PreparationRow, self.id(engine.workshop.sandbox))
+        try:
+            image_of(self.task, build=False)
+        except InfrastructureError:  # `run` has noted it
+            return None
+        return self._stored(engine.store, self.id(engine.workshop.sandbox))
+
+    def _stored(self, store: Store, id: str) -> Criteria | None:
+        with store.session() as session:
+            row = session.get(PreparationRow, id)
         return Criteria.model_validate(row.data) if row else None
 
     def freelance(self, engine: Engine) -> Freelance:

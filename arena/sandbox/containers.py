@@ -31,7 +31,6 @@ FLAGS = (
     "--log-driver=none",  # a log would keep all that crosses the pipe
     "--no-healthcheck",
     "--stop-signal=SIGKILL",
-    "--read-only",
     "--cap-drop=ALL",
     "--security-opt=no-new-privileges",
     "--ipc=private",
@@ -39,8 +38,9 @@ FLAGS = (
     "--add-host=sandbox:127.0.0.1",
     "--tmpfs=/dev/mqueue:ro",
     "--workdir=/",
-    "--entrypoint=env",
 )
+# What package managers and servers need to own files, change user and listen. None reaches past a container.
+ROOTS_POWERS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
 SURVEY = """
 test -w /var/tmp && echo 'the engine leaves /var/tmp writable. If it is Podman, run it as podman' && exit 1
 hash git && python -c 'import numpy, pytest, site, sys, sysconfig
@@ -62,7 +62,7 @@ class Containers:
     def of_image(cls, name: str | None) -> Self:
         """With that image, or else the default one, as it is now. Raises SandboxError."""
         image = find_image(cls.name, name)
-        unsurveyed = cls(Installation(image.variables["PATH"], "", (), image.id), (*image.variables.items(),))
+        unsurveyed = cls(Installation(dict(image.variables)["PATH"], "", (), image.id), image.variables)
         try:
             with Shell(unsurveyed) as shell:
                 result = shell.run(SURVEY, seconds=PATIENCE)
@@ -77,24 +77,32 @@ class Containers:
         return replace(unsurveyed, installation=found, python=python)
 
     def start(self, program: str, spec: Spec) -> Link:
-        name, user = f"prizefight-{secrets.token_hex(8)}", secrets.choice(USERS)
         loosely = replace(spec, processes=spec.processes + SHARED_PROCESSES)
         guest = guest_arguments(self.python, program, loosely, dict(self.variables))
+        return self.attach(str(self.installation.image), ["env", *guest], spec)
+
+    @classmethod
+    def attach(cls, image: str, guest: Sequence[str], spec: Spec, as_root: bool = False) -> Link:
+        """Runs a guest's command as the first process of a new container."""
+        name, user = f"prizefight-{secrets.token_hex(8)}", 0 if as_root else secrets.choice(USERS)
         try:
-            engine, folder = find(self.name), TemporaryDirectory(prefix="prizefight-")
-            shared = {**_written(accounts(user, user), Path(folder.name)), **GUEST_CODE, **spec.shared}
-            command = [engine, "run", f"--name={name}", *self._flags(spec, user, shared)]
-            return Attachment([*command, str(self.installation.image), *guest], name, folder)
+            engine, folder = find(cls.name), None if as_root else TemporaryDirectory(prefix="prizefight-")
+            names = _written(accounts(user, user), Path(folder.name)) if folder else {}
+            flags = cls._flags(spec, user, {**names, **GUEST_CODE, **spec.shared})
+            command = [engine, "run", f"--name={name}", f"--entrypoint={guest[0]}", *flags]
+            return Attachment([*command, image, *guest[1:]], name, folder)
         except (GuestLost, OSError) as error:
             raise SandboxError(f"The sandbox did not start: {error}") from None
 
-    def _flags(self, spec: Spec, user: int, shared: Mapping[str, Path]) -> Iterator[str]:
-        yield from (*FLAGS, *self.own_flags)
+    @classmethod
+    def _flags(cls, spec: Spec, user: int, shared: Mapping[str, Path]) -> Iterator[str]:
+        yield from (*FLAGS, *cls.own_flags)
+        yield from ["--read-only"] if user else (f"--cap-add={power}" for power in ROOTS_POWERS)
         yield f"--user={user}:{user}"
         yield f"--network={'host' if spec.network else 'none'}"
         yield f"--pids-limit={spec.processes}"
-        options = f"exec,mode=1777,size={spec.disk_mb}m,{self.own_tmpfs_options.format(user=user)}"
-        for folder in (WORKSPACE, "/tmp", "/dev/shm", *spec.folders):
+        options = f"exec,mode=1777,size={spec.disk_mb}m,{cls.own_tmpfs_options.format(user=user)}"
+        for folder in (*([WORKSPACE, "/tmp"] if user else []), "/dev/shm", *spec.folders):
             yield f"--tmpfs={folder}:{options}"
         for inner, path in shared.items():
             row = io.StringIO()
@@ -104,7 +112,12 @@ class Containers:
 
 class Podman(Containers):
     name = "podman"
-    own_flags = ("--read-only-tmpfs=false", "--pid=private", "--detach-keys=")  # files may hold any bytes
+    own_flags = (
+        "--read-only-tmpfs=false",
+        "--pid=private",
+        "--http-proxy=false",
+        "--detach-keys=",  # files may hold any bytes
+    )
     own_tmpfs_options = "U,notmpcopyup"
 
 
@@ -116,7 +129,7 @@ class Docker(Containers):
 class Attachment(Link):
     """A link through an engine's client. Killing the client would not end a guest that hangs."""
 
-    def __init__(self, command: Sequence[str], name: str, folder: TemporaryDirectory[str]) -> None:
+    def __init__(self, command: Sequence[str], name: str, folder: TemporaryDirectory[str] | None) -> None:
         self._removal, self._folder = [command[0], "rm", "--force", name], folder
         super().__init__(command, os.environ)
 
@@ -131,7 +144,8 @@ class Attachment(Link):
         if self._process.returncode:
             with suppress(subprocess.TimeoutExpired):
                 subprocess.run(self._removal, capture_output=True, timeout=PATIENCE)
-        self._folder.cleanup()
+        if self._folder:
+            self._folder.cleanup()
 
 
 def _written(texts: Mapping[str, str], folder: Path) -> dict[str, Path]:

@@ -23,6 +23,8 @@ class Spec:
     shared: Mapping[str, Path] = field(default_factory=dict)  # host paths to show read-only, by inner path
     environment: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
+    sandbox: "Sandbox | None" = None  # the back end that it needs, whatever the run's is
+    left_out: tuple[str, ...] = ()  # names of files and folders that never come back from it
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from arena.assignment import Script
 from arena.files import LINK, MAX_FOLDER_BYTES, Tree, tree_id
 from arena.identity import identify
+from arena.sandbox.foreign import in_image
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.shell import Shell
@@ -61,7 +62,8 @@ class FolderObjective:
 
     @property
     def workshop(self) -> Spec:
-        return Spec(memory_mb=max(self.settings.memory_mb, Spec.memory_mb))
+        image = in_image(self.settings.image) if self.settings.image else None
+        return Spec(memory_mb=max(self.settings.memory_mb, Spec.memory_mb), sandbox=image)
 
     @property
     def extras(self) -> Mapping[str, Tree]:

@@ -14,6 +14,7 @@ from arena.entrant import check_name
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree
 from arena.sandbox.guest.trees import IGNORED, MAX_FILES
+from arena.sandbox.images import check_image_name
 from arena.settings import MAX_BYTES, Settings, TomlFile, read_text
 from arena.tournament.objective import MAX_PLAYERS
 
@@ -37,6 +38,7 @@ class Manifest(Settings):
     referee: Command | None = None
     better: Literal["lower", "higher"] | None = None
     repo: str = "repo"
+    image: Annotated[str, AfterValidator(check_image_name)] | None = None
     build: Command | None = None
     gate: Command | None = None
     protect: list[str] = Field(default_factory=list)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from arena.errors import SandboxError
 from arena.files import Tree
+from arena.sandbox.foreign import in_image
 from arena.sandbox.guest.channel import decode, encode
 from arena.sandbox.guest.link import GuestLost, Link
 from arena.sandbox.guest.trees import pack
@@ -30,7 +31,8 @@ class Runner:
     """Every run finds the files as they were given. The sandbox is kept for as long as none is changed."""
 
     def __init__(self, sandbox: Sandbox, files: Tree, settings: Manifest) -> None:
-        self._sandbox, self._files, self._settings = sandbox, files, settings
+        self._sandbox = in_image(settings.image) if settings.image else sandbox
+        self._files, self._settings = files, settings
         self._link: Link | None = None
 
     def run(self, command: str, stdin: bytes = b"") -> Answer:

@@ -3,7 +3,10 @@ from functools import cache
 
 import pytest
 
+from arena.files import text_file, tree_id
 from arena.sandbox.choice import ENGINES
+from arena.sandbox.foreign import in_image
+from arena.sandbox.images import build_image, inspect_image
 
 
 def image_for(engine):
@@ -14,3 +17,30 @@ def image_for(engine):
 @cache
 def in_containers(engine):
     return ENGINES[engine].of_image(image_for(engine))
+
+
+def derived(engine, steps, **files):
+    """The name of an image made from the engine's test image by a Dockerfile's steps."""
+    recipe = {"Dockerfile": f"FROM {image_for(engine)}\n{steps}", **files}
+    recipe = {path: text_file(text) for path, text in recipe.items()}
+    name = f"localhost/prizefight-test:{tree_id(recipe)}"
+    if not inspect_image(engine, name):
+        build_image(engine, name, recipe)
+    return name
+
+
+def without_python(engine):
+    return derived(
+        engine, "RUN rm -rf /usr/bin/python* /usr/bin/git /usr/lib/python3* /usr/local/bin/python*"
+    )
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request, monkeypatch):
+    """Its name. The run's own back end is left to be chosen, unless that would choose the other engine."""
+    image_for(request.param)
+    if request.param != next(iter(ENGINES)):
+        monkeypatch.setenv("PRIZEFIGHT_SANDBOX", request.param)
+        monkeypatch.setenv("PRIZEFIGHT_IMAGE", image_for(request.param))
+    in_image.cache_clear()
+    return request.param

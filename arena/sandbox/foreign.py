@@ -1,0 +1,100 @@
+"""Sandboxes in an image that a task or an objective names. It needs bash, and no Python."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+
+from arena.errors import InfrastructureError, SandboxError
+from arena.files import Tree
+from arena.sandbox.choice import ENGINES
+from arena.sandbox.containers import SHARED_PROCESSES, Containers
+from arena.sandbox.guest.link import PATIENCE, Link
+from arena.sandbox.images import Image, build_image, check_running, inspect_image
+from arena.sandbox.interface import GUEST_PATH, Installation, Spec, share_code
+from arena.sandbox.launch import ENVIRONMENT
+from arena.sandbox.runtime import PYTHON, RUNTIME, runtime_folder
+from arena.sandbox.shell import Shell
+
+LODGER = "arena/sandbox/image/lodger.py"
+ROOTS_ENVIRONMENT = {"HOME": "/root", "USER": "root"}
+
+
+class MissingImage(InfrastructureError):
+    pass
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """As strict as any other container, unless it has a `workdir`."""
+
+    engine: type[Containers]
+    image: Image
+    workdir: str | None = None  # the image's folder to be the workspace of root, who may write anywhere
+    spared: frozenset[str] | None = None  # if given, the workdir starts with only these names left in it
+
+    @property
+    def name(self) -> str:
+        return self.engine.name
+
+    @property
+    def installation(self) -> Installation:
+        return Installation(dict(self.image.variables)["PATH"], "", (), self.image.id)
+
+    def start(self, program: str, spec: Spec) -> Link:
+        own = dict(self.image.variables)
+        environment = ENVIRONMENT | ROOTS_ENVIRONMENT | own if self.workdir else own | ENVIRONMENT
+        plan = {
+            "program": program,
+            "environment": {**environment, **spec.environment},
+            "workdir": self.workdir,
+            "spared": None if self.spared is None else sorted(self.spared),
+            "memory_bytes": spec.memory_mb * 2**20,
+            "disk_bytes": spec.disk_mb * 2**20,
+            "processes": spec.processes + SHARED_PROCESSES,
+        }
+        shared = {**spec.shared, **share_code(LODGER), RUNTIME: runtime_folder()}
+        command = [*PYTHON, f"{GUEST_PATH}/{LODGER}", json.dumps(plan)]
+        return self.engine.attach(self.image.id, command, replace(spec, shared=shared), bool(self.workdir))
+
+
+@cache
+def in_image(name: str) -> Foreign:
+    """With the first engine that has the image, as it is now. Raises InfrastructureError."""
+    engines = _running_engines(name)
+    for engine in engines:
+        if image := inspect_image(engine.name, name):
+            return _surveyed(Foreign(engine, image))
+    raise MissingImage(f"There is no image {name} here. Build it, or run: {engines[0].name} pull {name}")
+
+
+def in_built_image(name: str, recipe: Tree) -> Foreign:
+    """The image of a folder with a Dockerfile, which is built if no engine has it."""
+    try:
+        return in_image(name)
+    except MissingImage:
+        build_image(_running_engines(name)[0].name, name, recipe)
+    return in_image(name)
+
+
+def _running_engines(image: str) -> list[type[Containers]]:
+    wanted, running, failures = os.environ.get("PRIZEFIGHT_SANDBOX", ""), [], []
+    for name in [wanted] if wanted in ENGINES else ENGINES:
+        try:
+            check_running(name)
+            running.append(ENGINES[name])
+        except SandboxError as error:
+            failures.append(f"{name}: {error}")
+    if not running:
+        raise InfrastructureError(f"The image {image} needs Podman or Docker ({'; '.join(failures)}).")
+    return running
+
+
+def _surveyed(sandbox: Foreign) -> Foreign:
+    try:
+        with Shell(sandbox) as shell:
+            if (result := shell.run("true", seconds=PATIENCE)).exit_code:
+                raise SandboxError(result.output.strip())
+    except SandboxError as error:
+        raise InfrastructureError(f"The image {sandbox.image.name} can't run bash. {error}") from None
+    return sandbox
