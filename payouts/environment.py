@@ -9,9 +9,9 @@ from pathlib import Path
 from string import Template
 
 from arena.errors import InfrastructureError
-from arena.files import Tree, tree_id
+from arena.files import Tree
 from arena.identity import identify
-from arena.sandbox.foreign import Foreign, in_built_image, in_image
+from arena.sandbox.foreign import Foreign, built_name, in_built_image, in_image
 from arena.sandbox.guest.link import PATIENCE
 from arena.sandbox.guest.trees import IGNORED, Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
@@ -58,10 +58,9 @@ def image_of(task: Task, build: bool = True) -> Foreign | None:
     settings = task.settings
     if not (settings.image or task.recipe):
         return None
-    name = settings.image or f"localhost/prizefight-task:{tree_id(task.recipe)}"
-    found = in_built_image(name, task.recipe) if task.recipe and build else in_image(name)
-    own = found.image.workdir if found.image.workdir != "/" else WORKSPACE
-    return replace(found, workdir=settings.workdir or own)
+    name = settings.image or built_name(task.recipe)
+    found = in_built_image(task.recipe) if task.recipe and build else in_image(name)
+    return found.as_root(settings.workdir)
 
 
 def _once(store: Store, id: str, make: Callable[[], dict[str, Tree]]) -> dict[str, Tree]:

@@ -10,7 +10,7 @@ from arena.files import Tree, read_folder
 from arena.sandbox.images import check_image_name
 from arena.settings import Settings, TomlFile
 
-IMAGE_KEYS = {"workdir", "env", "leave_out", "memory_mb", "disk_mb"}
+IMAGE_KEYS = {"workdir", "env", "leave_out", "memory_mb", "disk_mb", "test_image", "artifacts"}
 
 
 def _check_workdir(text: str) -> str:
@@ -34,6 +34,8 @@ class ImageKeys(Settings):
     leave_out: list[str] = Field(["node_modules"])
     memory_mb: int = Field(4096, ge=256, le=2**20)
     disk_mb: int = Field(4096, ge=16, le=2**20)
+    test_image: Annotated[str, AfterValidator(check_image_name)] | None = None
+    artifacts: list[str] | None = None  # if given, only these paths reach the tests
 
 
 def read_recipe(file: TomlFile, settings: ImageKeys) -> Tree:
@@ -48,4 +50,6 @@ def read_recipe(file: TomlFile, settings: ImageKeys) -> Tree:
         raise file.error(["setup"], "a task with an image has no setup. Put those steps in the image.")
     if not (recipe or settings.image) and (keys := given & IMAGE_KEYS):
         raise file.error([min(keys)], "this key goes with an image. Add `image`, or remove it.")
+    if (keys := given & {"test_image", "artifacts"}) and getattr(settings, "grading", None) != "harbor":
+        raise file.error([min(keys)], 'this key goes with grading = "harbor". Remove it.')
     return recipe

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from arena.errors import InfrastructureError, SandboxError
-from arena.files import Tree
+from arena.files import Tree, tree_id
 from arena.sandbox.choice import ENGINES
 from arena.sandbox.containers import SHARED_PROCESSES, Containers
 from arena.sandbox.guest.link import PATIENCE, Link
 from arena.sandbox.images import Image, build_image, check_running, inspect_image
-from arena.sandbox.interface import GUEST_PATH, Installation, Spec, share_code
+from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Installation, Spec, share_code
 from arena.sandbox.launch import ENVIRONMENT
 from arena.sandbox.runtime import PYTHON, RUNTIME, runtime_folder
 from arena.sandbox.shell import Shell
@@ -41,6 +41,11 @@ class Foreign:
     def installation(self) -> Installation:
         return Installation(dict(self.image.variables)["PATH"], "", (), self.image.id)
 
+    def as_root(self, workdir: str | None = None) -> "Foreign":
+        """In that folder, or else the image's own."""
+        own = WORKSPACE if self.image.workdir == "/" else self.image.workdir
+        return replace(self, workdir=workdir or own)
+
     def start(self, program: str, spec: Spec) -> Link:
         own = dict(self.image.variables)
         environment = ENVIRONMENT | ROOTS_ENVIRONMENT | own if self.workdir else own | ENVIRONMENT
@@ -68,10 +73,14 @@ def in_image(name: str) -> Foreign:
     raise MissingImage(f"There is no image {name} here. Build it, or run: {engines[0].name} pull {name}")
 
 
-def in_built_image(name: str, recipe: Tree) -> Foreign:
+def built_name(recipe: Tree) -> str:
+    return f"localhost/prizefight-task:{tree_id(recipe)}"
+
+
+def in_built_image(recipe: Tree) -> Foreign:
     """The image of a folder with a Dockerfile, which is built if no engine has it."""
     try:
-        return in_image(name)
+        return in_image(name := built_name(recipe))
     except MissingImage:
         build_image(_running_engines(name)[0].name, name, recipe)
     return in_image(name)

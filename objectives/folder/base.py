@@ -1,15 +1,14 @@
 """What both kinds of folder have in common."""
 
-import io
-import tarfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from arena.archive import below, to_tar
 from arena.assignment import Script
-from arena.files import LINK, MAX_FOLDER_BYTES, Tree, tree_id
+from arena.files import MAX_FOLDER_BYTES, Tree, tree_id
 from arena.identity import identify
 from arena.sandbox.foreign import in_image
 from arena.sandbox.guest.trees import Unsaveable
@@ -18,7 +17,7 @@ from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import Frame
 from arena.tournament.replay import stored_frames
-from objectives.folder.contents import Contents, Manifest, below
+from objectives.folder.contents import Contents, Manifest
 from objectives.folder.gate import STEP_SECONDS, Gate
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -78,14 +77,7 @@ class FolderObjective:
         return min(wanted, self.settings.max_games or wanted)
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w") as tar:
-            for path, file in self.contents.reference.items():
-                if file.mode != LINK:
-                    entry = tarfile.TarInfo(path)
-                    entry.size, entry.mode = len(file.data), file.mode & 0o777
-                    tar.addfile(entry, io.BytesIO(file.data))
-        improve = Script("tar -xm", archive.getvalue())
+        improve = Script("tar -xm", to_tar(self.contents.reference))
         breaker = Script(BREAK) if round_number == 2 else Script(f"{MEND}; tar -xm", improve.stdin)
         return {"reference": improve, "rewriter": improve, "breaker": breaker}
 

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from arena.archive import below
 from arena.entrant import check_name
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree
@@ -114,12 +115,6 @@ def read_contents(given: Path) -> Contents:
         },
         reference=below(files, "reference"),
     )
-
-
-def below(tree: Tree, folder: str) -> Tree:
-    return {
-        path.removeprefix(f"{folder}/"): file for path, file in tree.items() if path.startswith(f"{folder}/")
-    }
 
 
 def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:

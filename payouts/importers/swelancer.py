@@ -1,4 +1,4 @@
-"""The manager tasks of SWE-Lancer (arXiv 2502.12115), from its current or its older CSV file."""
+"""The tasks of SWE-Lancer (arXiv 2502.12115), from its current or its older CSV file."""
 
 import ast
 import re
@@ -17,49 +17,99 @@ from payouts.suite import MAX_PROPOSALS, Suite
 from payouts.task import COMMIT
 
 REQUIRED = ("question_id", "variant", "price", "manager_data")
-OPTIONAL = ("manager_commit", "title", "description")
+OPTIONAL = ("manager_commit", "title", "description", "prompt")
+BAD_LITERAL = (SyntaxError, ValueError, LookupError, TypeError, MemoryError, RecursionError)
 NOTE = "SWE-Lancer's manager tasks, with the real prices and the real managers' choices."
 NO_REPO = " Entrants had no repository, so this is not the measurement that the paper reports."
+FREELANCE_NOTE = (
+    "SWE-Lancer's freelance tasks, with the real prices and end-to-end tests. "
+    "Entrants had no user tool, so this is the paper's measurement without one."
+)
+KINDS = {"swe_manager": "manager", "ic_swe": "freelance"}
+IMAGE = "docker.io/swelancer/swelancer_x86_{id}:releasev1"
 
 
-def import_swelancer(source: Path, folder: Path, clone: Path | None) -> tuple[Suite, int]:
-    """The suite, and how many freelance rows were passed over."""
+def import_swelancer(
+    source: Path, folder: Path, repo: Path | None = None, kind: str = "manager"
+) -> tuple[Suite, list[str]]:
+    """The suite, and a remark on the rows of the other kind."""
+    if repo and kind == "freelance":
+        raise UserError("--repo: a freelance task's repository is in its image. Leave this option out.")
     drafts: dict[str, Draft] = {}
-    lines, freelance = dict[str, int](), 0
-    for line, (id, variant, *cells) in read_rows(source, REQUIRED, OPTIONAL):
+    lines, others = dict[str, int](), Counter[str]()
+    for line, (id, variant, price, data, commit, *texts) in read_rows(source, REQUIRED, OPTIONAL):
         try:
             if lines.setdefault(id := check_name(id.strip()), line) != line:
                 raise ValueError(f"{id} is on line {lines[id]} too. Remove one.")
-            if keyword(variant) == "swe_manager":
-                drafts[id] = _draft(id, clone, *cells)
-            elif keyword(variant) == "ic_swe":
-                freelance += 1
-            else:
+            if (own_kind := KINDS.get(keyword(variant))) is None:
                 raise ValueError(f"variant is {variant!r:.60}. It must be swe_manager or ic_swe.")
+            if own_kind != kind:
+                others[own_kind] += 1
+            elif kind == "manager":
+                drafts[id] = _manager(id, repo, price, data, commit, *texts[:2])
+            else:
+                drafts[id] = _freelance(id, price, *texts)
         except ValueError as error:
             raise UserError(f"{source}:{line}: {error}") from None
     if not drafts:
-        raise UserError(f"{source}: there are no manager tasks in it.")
+        raise UserError(f"{source}: there are no {kind} tasks in it.")
     commits = {str(draft.settings.get("commit")): id for id, draft in drafts.items()}
-    if clone and (missing := missing_commits(clone, list(commits))):
+    if repo and (missing := missing_commits(repo, list(commits))):
         raise UserError(
-            f"{source}:{lines[commits[missing[0]]]}: {clone} has no commit {missing[0]}. Fetch it."
+            f"{source}:{lines[commits[missing[0]]]}: {repo} has no commit {missing[0]}. Fetch it."
         )
-    return write_suite(folder, drafts.values(), NOTE if clone else NOTE + NO_REPO), freelance
+    note = FREELANCE_NOTE if kind == "freelance" else NOTE if repo else NOTE + NO_REPO
+    remarks = [
+        f"{n} {other} tasks were passed over: --kind {other} takes them." for other, n in others.items()
+    ]
+    return write_suite(folder, drafts.values(), note), remarks
 
 
-def _draft(
+def _freelance(id: str, price: str, title: str, description: str, prompt: str) -> Draft:
+    if not re.fullmatch(r"\d+(_\d+)?", id, re.ASCII):
+        raise ValueError(f"question_id is {id!r}. It names the task's image, and looks like 16912_4.")
+    settings: dict[str, Any] = {
+        "kind": "freelance",
+        "price_usd": parse_usd(price),
+        "grading": "swelancer",
+        "image": IMAGE.format(id=id),
+        "workdir": "/app/expensify",
+        "leave_out": ["dist", "node_modules"],
+        "memory_mb": 16384,
+        "disk_mb": 16384,
+        "test_minutes": 20,
+        "env.ISSUE_ID": id,
+    }
+    issue = {} if description.strip() else _issue_in(prompt)
+    return Draft(id, settings, {"brief.md": _brief(issue, title, description.strip())})
+
+
+def _issue_in(prompt: str) -> dict[str, str]:
+    """The older file has the issue only inside the whole prompt of another harness."""
+    try:
+        text = _literal(prompt)[0]["content"]
+        issue = re.search(r"<title>(.*?)</title>\s*<description>(.*)</description>", text, re.DOTALL)
+    except BAD_LITERAL:
+        issue = None
+    return {"title": issue[1], "html_description": issue[2].strip()} if issue else {}
+
+
+def _literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text.strip())
+
+
+def _manager(
     id: str, clone: Path | None, price: str, literal: str, commit: str, title: str, description: str
 ) -> Draft:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            data = ast.literal_eval(literal.strip())
+        data = _literal(literal)
         # Only `content` is shown: a proposal's other fields can give the answer away.
         offers = [
             (str(int(each["id"])), each["content"] + "") for each in data["game"]["all_formal_proposals"]
         ]
         answer = str(int(data["game"]["correct_proposal"]["id"]))
-    except (SyntaxError, ValueError, LookupError, TypeError, MemoryError, RecursionError):
+    except BAD_LITERAL:
         raise ValueError(
             "manager_data is not a Python literal with game.all_formal_proposals and game.correct_proposal. "
             "A spreadsheet may have cut it short: use the file as it was published."
@@ -95,5 +145,5 @@ def _brief(data: dict[str, Any], title: str, description: str) -> str:
     if description and description.strip() != original.strip().replace("\n", "\\n"):
         original = description.replace("\\n", "\n")
     if not original.strip():
-        raise ValueError("it has no description, in that column or in manager_data.")
+        raise ValueError("it has no description, in that column, in manager_data or in prompt.")
     return f"# {str(title or data.get('title', '')).strip()}\n\n{original}\n"

@@ -1,0 +1,126 @@
+"""What the gradings by script have in common: one script solves the task, and another passes or fails it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import ClassVar
+
+from arena.assignment import MAX_GROWTH_MB, Assignment, Script
+from arena.checks.criteria import Criteria, some
+from arena.checks.restore import overlay
+from arena.files import Tree
+from arena.money import dollars
+from arena.sandbox.foreign import Foreign
+from arena.sandbox.guest.trees import Unsaveable
+from arena.sandbox.shell import Result, Shell
+from arena.templates import render
+from payouts.derivation import BrokenTask
+from payouts.freelance import Freelance
+from payouts.verdict import Verdict
+
+BRIEF = Path(__file__).parents[1] / "prompts" / "verified.md"
+SOLVE_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Outcome:
+    passed: bool
+    reason: str
+    run: Result
+
+    @classmethod
+    def killed(cls, run: Result) -> "Outcome":
+        return cls(False, f"The tests were killed for using too much {run.killed_for}.", run)
+
+
+class Verified(Freelance, ABC):
+    protected: ClassVar[tuple[str, ...]]  # patterns of the files that would steer the tests
+    concealed: ClassVar[tuple[str, ...]]  # folders that are empty for an entrant
+    prepare: ClassVar[str]
+
+    @abstractmethod
+    def reference(self) -> Script: ...
+
+    @abstractmethod
+    def verify(self, files: Tree) -> Outcome: ...
+
+    @property
+    def image(self) -> Foreign:
+        if not isinstance(image := self.environment.spec.sandbox, Foreign):
+            raise BrokenTask(self.task, f"{self.task.settings.grading} grading needs an image. Add `image`.")
+        return image
+
+    @property
+    def assignment(self) -> Assignment:
+        task, patterns = self.task, (*self.protected, *self.task.settings.protected)
+        price = dollars(task.settings.price_usd)
+        return Assignment(
+            render(BRIEF, brief=task.brief, price=price, workdir=self.image.workdir, protected=patterns),
+            files=self.environment.files,
+            extras={folder: {} for folder in self.concealed},
+            spec=self.environment.spec,
+            prepare=self.prepare,
+            scripts={"reference": self.reference()},
+        )
+
+    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
+        base = self.environment.files
+        if submission == base:
+            return Verdict(False, "Nothing was changed.", base=base, submission=submission)
+        outcome = self.verify(files := self._restore(submission))
+        reason, restored = outcome.reason, sorted(p for p in submission if submission[p] != files.get(p))
+        if restored:
+            reason += f" Changes to files that steer the tests were set aside: {some(restored)}."
+        output = "" if outcome.passed else outcome.run.output
+        return Verdict(outcome.passed, reason, None, base, submission, restored=restored, output=output)
+
+    def derive(self) -> Criteria:
+        seconds = self._proven(1).run.seconds
+        return Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=seconds)
+
+    def prove(self, repeats: int) -> str:
+        return f"it fails untouched, and passes with its solution. {self._proven(repeats).reason}"
+
+    def _proven(self, repeats: int) -> Outcome:
+        """Once the solution has passed here, a later failure can be put down to the work."""
+        solved, solving = self._solve()
+        for _ in range(repeats):
+            if not (outcome := self.verify(self._restore(solved))).passed:
+                failed = f"The solution failed: {solving.output.strip()}\n" if solving.exit_code else ""
+                raise BrokenTask(
+                    self.task,
+                    f"the solution would not be paid. {outcome.reason} There is no network, and only "
+                    f"{self.image.workdir} is kept.\n{failed}{outcome.run.output[-600:]}".strip(),
+                )
+            if self.verify(self.environment.files).passed:
+                raise BrokenTask(self.task, "it passes untouched.")
+        return outcome
+
+    def _solve(self) -> tuple[Tree, Result]:
+        """As the reference baseline does."""
+        assignment = self.assignment
+        with Shell(self.sandbox, replace(assignment.spec, folders=self.concealed)) as shell:
+            shell.put(assignment.files)
+            shell.run(self.prepare, SOLVE_SECONDS)
+            script = assignment.scripts["reference"]
+            run = shell.run(script.command, SOLVE_SECONDS, script.stdin, max_output=600)
+            size = sum(len(file.data) for file in assignment.files.values())
+            try:
+                return shell.get(size + MAX_GROWTH_MB * 2**20), run
+            except Unsaveable as error:
+                raise BrokenTask(self.task, f"the solution's files can't be saved, as {error}.") from None
+
+    def _restore(self, submission: Tree) -> Tree:
+        own = {path: file for path, file in submission.items() if not self._guards(path)}
+        return overlay(
+            own, {path: file for path, file in self.environment.files.items() if self._guards(path)}
+        )
+
+    def _guards(self, path: str) -> bool:
+        settings = self.task.settings
+        guarded, editable = (
+            any(fnmatchcase(path, pattern) for pattern in patterns)
+            for patterns in ((*self.protected, *settings.protected), settings.editable)
+        )
+        return guarded and not editable
