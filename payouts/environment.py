@@ -11,9 +11,9 @@ from string import Template
 from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.identity import identify
-from arena.sandbox.foreign import Foreign, built_name, in_built_image, in_image
+from arena.sandbox.foreign import Foreign, in_built_image, in_image
 from arena.sandbox.guest.link import PATIENCE
-from arena.sandbox.guest.trees import IGNORED, Unsaveable
+from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.store.database import Store, insert_new
@@ -53,13 +53,12 @@ def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]
     return Environment(trees[WORKSPACE], {ENV: trees[ENV]}, _with_env(sandbox))
 
 
-def image_of(task: Task, build: bool = True) -> Foreign | None:
+def image_of(task: Task) -> Foreign | None:
     """The task's own image, as it was made. Raises InfrastructureError."""
     settings = task.settings
     if not (settings.image or task.recipe):
         return None
-    name = settings.image or built_name(task.recipe)
-    found = in_built_image(task.recipe) if task.recipe and build else in_image(name)
+    found = in_image(settings.image) if settings.image else in_built_image(task.recipe)
     return found.as_root(settings.workdir)
 
 
@@ -90,7 +89,7 @@ def _in_image(task: Task, image: Foreign, open_store: Callable[[], Store]) -> En
     )
     id = identify(image.image.id, image.workdir, left_out, bool(task.solution), variables, task.repo is None)
     trees = _once(open_store(), id, lambda: {WORKSPACE: _survey(task, image, spec)})
-    emptied = replace(image, spared=IGNORED.union(left_out))
+    emptied = replace(image, spared=frozenset({".git", ".venv", *left_out}))
     return Environment(given or trees[WORKSPACE], spec=replace(spec, sandbox=emptied))
 
 

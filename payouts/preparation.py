@@ -10,7 +10,6 @@ from sqlmodel import col, update
 
 from arena.checks.criteria import Criteria
 from arena.engine import Engine
-from arena.errors import InfrastructureError
 from arena.files import read_folder, tree_id
 from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
@@ -39,21 +38,15 @@ class Preparation:
         return identify(self.task.id, _installation((image_of(self.task) or sandbox).installation.image))
 
     def run(self, engine: Engine) -> None:
-        if self._stored(engine.store, id := self.id(engine.workshop.sandbox)) is None:
+        if self.criteria(engine) is None:
             criteria = self.freelance(engine).derive()
             with engine.store.session() as session:
+                id = self.id(engine.workshop.sandbox)
                 insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
 
     def criteria(self, engine: Engine) -> Criteria | None:
-        try:
-            image_of(self.task, build=False)
-        except InfrastructureError:  # `run` has noted it
-            return None
-        return self._stored(engine.store, self.id(engine.workshop.sandbox))
-
-    def _stored(self, store: Store, id: str) -> Criteria | None:
-        with store.session() as session:
-            row = session.get(PreparationRow, id)
+        with engine.store.session() as session:
+            row = session.get(PreparationRow, self.id(engine.workshop.sandbox))
         return Criteria.model_validate(row.data) if row else None
 
     def freelance(self, engine: Engine) -> Freelance:

@@ -116,6 +116,7 @@ class Podman(Containers):
         "--read-only-tmpfs=false",
         "--pid=private",
         "--http-proxy=false",
+        "--tmpfs=/run/secrets:ro,notmpcopyup",  # some systems put the host's subscription keys there
         "--detach-keys=",  # files may hold any bytes
     )
     own_tmpfs_options = "U,notmpcopyup"

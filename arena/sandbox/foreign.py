@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -18,6 +19,8 @@ from arena.sandbox.shell import Shell
 
 LODGER = "arena/sandbox/image/lodger.py"
 ROOTS_ENVIRONMENT = {"HOME": "/root", "USER": "root"}
+
+_building: dict[str, threading.Lock] = {}
 
 
 class MissingImage(InfrastructureError):
@@ -73,17 +76,15 @@ def in_image(name: str) -> Foreign:
     raise MissingImage(f"There is no image {name} here. Build it, or run: {engines[0].name} pull {name}")
 
 
-def built_name(recipe: Tree) -> str:
-    return f"localhost/prizefight-task:{tree_id(recipe)}"
-
-
 def in_built_image(recipe: Tree) -> Foreign:
     """The image of a folder with a Dockerfile, which is built if no engine has it."""
-    try:
-        return in_image(name := built_name(recipe))
-    except MissingImage:
-        build_image(_running_engines(name)[0].name, name, recipe)
-    return in_image(name)
+    name = f"localhost/prizefight-task:{tree_id(recipe)}"
+    with _building.setdefault(name, threading.Lock()):  # tasks may share one
+        try:
+            return in_image(name)
+        except MissingImage:
+            build_image(_running_engines(name)[0].name, name, recipe)
+        return in_image(name)
 
 
 def _running_engines(image: str) -> list[type[Containers]]:

@@ -26,7 +26,7 @@ FREELANCE_NOTE = (
     "Entrants had no user tool, so this is the paper's measurement without one."
 )
 KINDS = {"swe_manager": "manager", "ic_swe": "freelance"}
-IMAGE = "docker.io/swelancer/swelancer_x86_{id}:releasev1"
+IMAGE = "swelancer/swelancer_x86_{id}:releasev1"
 
 
 def import_swelancer(

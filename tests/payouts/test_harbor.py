@@ -50,10 +50,12 @@ def test_the_reference_is_paid_and_the_tests_are_out_of_sight(engine, prizefight
     wrong = "ls /tests /solution; echo $MODE; echo 1 > /logs/verifier/reward.txt; cp words.txt sorted.txt"
     server.answer = lambda request: says("Done.") if step(request) else calls(wrong)
     model = server.entrant("model", "price = { input = 3, output = 15 }")
-    prizefight.configure(f'{model}{BASELINES}[payouts]\nsuites = ["suite"]')
+    agent = "grep -q Sort $PRIZEFIGHT_BRIEF && sort -o sorted.txt words.txt"
+    command = f'[[entrants]]\nname = "command"\ncommand = "{agent}"\n'
+    prizefight.configure(f'{model}{command}{BASELINES}[payouts]\nsuites = ["suite"]')
     prizefight("run")
     rows = {row["entrant"]: (row["earned_usd"], row["ungraded_usd"]) for row in prizefight.json("earnings")}
-    assert rows == {"reference": (100, 0), "idle": (0, 0), "model": (0, 0)}
+    assert rows == {"reference": (100, 0), "command": (100, 0), "idle": (0, 0), "model": (0, 0)}
     heard = json.dumps(server.requests[-1])
     assert heard.count("No such file") == 2
     assert "exit code 0" in heard

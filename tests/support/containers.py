@@ -36,10 +36,14 @@ def without_python(engine):
 
 
 @pytest.fixture(params=ENGINES)
-def engine(request, monkeypatch):
+def engine(request, monkeypatch, tmp_path):
     """Its name. The run's own back end is left to be chosen, unless that would choose the other engine."""
     image_for(request.param)
-    if request.param != next(iter(ENGINES)):
+    if request.param == "podman":
+        monkeypatch.setenv(
+            "DOCKER_HOST", f"unix://{tmp_path}/absent"
+        )  # it is asked for an image that Podman lacks
+    else:
         monkeypatch.setenv("PRIZEFIGHT_SANDBOX", request.param)
         monkeypatch.setenv("PRIZEFIGHT_IMAGE", image_for(request.param))
     in_image.cache_clear()

@@ -83,11 +83,19 @@ def test_the_workspace_is_the_images_folder(back_end, engine):
         assert output(untouched, "echo $PYTHONPATH $PYTHONHOME /tmp/*") == "/app/tests /nowhere /tmp/data"
         assert untouched.get(1000) == {"src/a": File(b"")}
     with Shell(replace(stocked, spared=frozenset(spec.left_out)), spec) as emptied:
-        emptied.put({"src": File(b"now a file")})
+        assert output(emptied, "echo /app/*") == "/app/empty /app/node_modules"
+        emptied.put({"src": File(b"now a file"), "empty": File(b"and this")})
         assert (
             output(emptied, "echo /app/* /app/*/*")
             == "/app/empty /app/node_modules /app/src /app/node_modules/b"
         )
+
+
+def test_root_breaking_its_own_system_does_not_lose_the_sandbox(back_end):
+    with Shell(back_end()) as inside:
+        inside.run("echo kept > work; rm /bin/bash", seconds=60)
+        assert inside.run("true", seconds=60).exit_code == 127
+        assert inside.get(1000) == {"work": File(b"kept\n")}
 
 
 def test_the_hosts_proxy_stays_outside(back_end, monkeypatch):
