@@ -9,6 +9,7 @@ from typing import ClassVar
 from arena.assignment import MAX_GROWTH_MB, Assignment, Script
 from arena.checks.criteria import Criteria, some
 from arena.checks.restore import overlay
+from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.money import dollars
 from arena.sandbox.foreign import Foreign
@@ -76,7 +77,11 @@ class Verified(Freelance, ABC):
         return Verdict(outcome.passed, reason, None, base, submission, restored=restored, output=output)
 
     def derive(self) -> Criteria:
-        seconds = self._proven(1).run.seconds
+        """These tasks were made to pass elsewhere, so one that does not is no reason to stop the others."""
+        try:
+            seconds = self._proven(1).run.seconds
+        except BrokenTask as error:
+            raise InfrastructureError(f"it can't be reproduced here: {error.problem}") from None
         return Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=seconds)
 
     def prove(self, repeats: int) -> str:

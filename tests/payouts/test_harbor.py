@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.errors import UserError
+from arena.errors import InfrastructureError, UserError
 from arena.files import LINK, File, text_file
 from payouts.grading import freelance_of
 from payouts.importers.harbor import import_harbor
@@ -89,7 +89,7 @@ def test_tests_with_an_image_of_their_own_get_only_the_artifacts(engine, load, s
 )
 def test_an_unsound_task_is_found_before_anyone_works(engine, load, sandbox, store, tmp_path, files, problem):
     harbor(tmp_path / "in", base=without_python(engine), **files)
-    with pytest.raises(UserError, match=problem):
+    with pytest.raises(InfrastructureError, match=problem):
         freelance_of(load()[0].tasks[0], sandbox, lambda: store).derive()
 
 
