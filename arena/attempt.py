@@ -75,7 +75,7 @@ class Workshop:
             entrant_id=work.entrant.id,
             match_id=work.match_id,
             round=work.round,
-            sandbox=self.sandbox.name,
+            sandbox=(assignment.spec.sandbox or self.sandbox).name,
             worker=self.worker,
         )
         with self.store.session() as session:

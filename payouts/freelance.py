@@ -20,7 +20,8 @@ from payouts.task import Task
 from payouts.verdict import Verdict
 
 BRIEF = Path(__file__).parent / "prompts" / "freelance.md"
-START_HISTORY = """command -v git >/dev/null || exit 0
+START_HISTORY = """rm -rf .git  # an image's own history may hold the fix
+command -v git >/dev/null || exit 0
 printf '[safe]\\ndirectory = *\\n[user]\\nname = entrant\\nemail = entrant@localhost\\n' > ~/.gitconfig
 git init -q -b main --template= && git add -A && git commit -q --allow-empty -m 'The code as it was given'"""
 SLOWDOWN, LEAST_SECONDS = 20, 120  # how much longer than the solution's a submission's tests may take

@@ -7,9 +7,13 @@ from arena.store.database import Store
 from payouts.environment import environment_of
 from payouts.freelance import Freelance
 from payouts.task import Task
+from payouts.verifiers.harbor import Harbor
+from payouts.verifiers.swelancer import SweLancer
 
 GRADINGS: dict[str, type[Freelance]] = {
     "tests": Freelance,
+    "harbor": Harbor,
+    "swelancer": SweLancer,
 }
 
 

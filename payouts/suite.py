@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
+from payouts.image_keys import read_recipe
 from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 
@@ -70,9 +71,10 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
 
     repo = _source(file, settings, read_repo)
     hidden, patch = folder / "hidden", folder / "solution.patch"
-    if not manager and repo is None:
+    recipe = {} if manager else read_recipe(file, settings)
+    if not manager and repo is None and not (settings.image or recipe):
         raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
-    if not manager and not patch.exists():
+    if not manager and settings.grading not in ("harbor", "swelancer") and not patch.exists():
         raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
     if patch.exists() and patch.stat().st_size > MAX_PATCH_BYTES:
         raise UserError(f"{patch}: the file is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
@@ -85,6 +87,7 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
         hidden=read_folder(hidden) if hidden.exists() else {},
         solution=patch.read_bytes() if patch.exists() else b"",
         proposals=_proposals(file, settings) if manager else {},
+        recipe=recipe,
     )
 
 

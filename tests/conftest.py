@@ -5,6 +5,7 @@ import pytest
 from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
 from tests.support.command import Command
+from tests.support.containers import engine  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.postgres import SERVER, Database
 

@@ -26,7 +26,8 @@ class Shell:
     program = "arena.sandbox.guest.shell"
 
     def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
-        self._link = sandbox.start(self.program, spec or Spec())
+        self._spec = spec = spec or Spec()
+        self._link = (spec.sandbox or sandbox).start(self.program, spec)
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
         index, payload = pack(tree)
@@ -36,7 +37,8 @@ class Shell:
 
     def get(self, max_bytes: int, folder: str = WORKSPACE, ignored: Iterable[str] = IGNORED) -> Tree:
         """Ends every process, then reads a folder. Raises Unsaveable."""
-        answer, payload = self._ask(b"g", {"folder": folder, "max_bytes": max_bytes, "ignored": [*ignored]})
+        ignored = [*ignored, *self._spec.left_out]
+        answer, payload = self._ask(b"g", {"folder": folder, "max_bytes": max_bytes, "ignored": ignored})
         if "error" in answer:
             raise Unsaveable(answer["error"])
         return unpack(answer["index"], payload)

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 # Each takes the source, the suite's folder, and the options that it has parameters for.
 # It returns the suite, and remarks on what it passed over.
 IMPORTERS = {
-    "swelancer": "tui.cli.importing:_swelancer",
+    "harbor": "payouts.importers.harbor:import_harbor",
+    "swelancer": "payouts.importers.swelancer:import_swelancer",
 }
 
 
 def import_(
     format: Annotated[str, typer.Argument(metavar="FORMAT", help=", ".join(IMPORTERS))],
-    source: Annotated[Path, typer.Argument(help="The benchmark's file.")],
+    source: Annotated[Path, typer.Argument(help="The benchmark's file or folder.")],
     suite: Annotated[Path, typer.Argument(help="A new folder for the tasks.")],
     kind: Annotated[
         Literal["manager", "freelance"] | None,
@@ -62,14 +63,3 @@ def import_(
     print(plain(f"Imported {kinds} task{'s' * (len(imported.tasks) > 1)} worth {total} into {suite}."))
     for remark in remarks:
         typer.echo(plain(remark), err=True)
-
-
-def _swelancer(
-    source: Path, folder: Path, kind: str = "manager", repo: Path | None = None
-) -> tuple["Suite", list[str]]:
-    from payouts.importers.swelancer import import_swelancer
-
-    if kind == "freelance":
-        raise UserError("SWE-Lancer's freelance tasks need container images, which Prizefight can't run.")
-    suite, others = import_swelancer(source, folder, repo)
-    return suite, [f"{others} freelance tasks were passed over: they need container images."] * bool(others)

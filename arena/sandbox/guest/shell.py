@@ -65,6 +65,8 @@ class Shell:
         except BlockingIOError:  # earlier commands left the process table full
             warden.kill_all()
             pid, pipe = self._spawn(command, stdin)
+        except OSError as error:  # root has broken its own container, which is no fault of the sandbox's
+            return {"exit_code": 127, "killed_for": None, "seconds": 0, "cpu_seconds": 0}, str(error).encode()
         output, killed_for = Excerpt(max_bytes), None
         ended = os.pidfd_open(pid)
         while (code := warden.reap().get(pid)) is None:

@@ -63,7 +63,7 @@ def write_tree(folder: str, tree: Tree) -> None:
         target = os.path.join(folder, path)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         if os.path.lexists(target):
-            os.unlink(target)
+            (os.rmdir if os.path.isdir(target) and not os.path.islink(target) else os.unlink)(target)
         if mode == LINK:
             os.symlink(data, os.fsencode(target))
         else:
