@@ -9,10 +9,14 @@ from payouts.environment import environment_of
 from payouts.freelance import Freelance
 from payouts.milestone import with_earlier_solutions
 from payouts.task import Task
+from payouts.verifiers.harbor import Harbor
+from payouts.verifiers.swelancer import SweLancer
 
 GRADINGS: dict[str, type[Freelance]] = {
     "tests": Freelance,
     "bugs": BugHunt,
+    "harbor": Harbor,
+    "swelancer": SweLancer,
 }
 
 
