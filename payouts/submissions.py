@@ -1,67 +1,113 @@
-"""Work made elsewhere: a file of JSON lines, each a task_id with a patch or a choice."""
+"""Work made elsewhere: a file of rows, each a task's id with a patch, a choice or a completion."""
 
-import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
+from arena.checks.criteria import Criteria, some
+from arena.engine import Engine
 from arena.errors import UserError, suggest
-from arena.settings import read_text
 from arena.store.database import Store
 from arena.store.tables import JobRow, TaskRow
+from payouts.earnings import earnings, job_results
+from payouts.freelance import Freelance
+from payouts.function import Function
 from payouts.job import OutsideJob
+from payouts.patches import DoesNotApply, apply_patch
+from payouts.records import Record, read_records
 from payouts.suite import MAX_PATCH_BYTES, Suite
 from payouts.task import Task
+from payouts.verdict import Verdict
 
-MAX_BYTES = 256 * 2**20
-FIELDS = {"freelance": "patch", "manager": "choice"}
+USUAL_KS = (1, 10, 100)
 
 
-def read_submissions(path: Path, suite: Suite, name: str) -> list[OutsideJob]:
-    """A job for each line, and an empty one for each task with no line: the total is the whole suite."""
-    tasks, contents = {task.name: task for task in suite.tasks}, defaultdict[str, list[str | None]](list)
-    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), start=1):
+class Sample(OutsideJob):
+    """A completion of a function."""
+
+    def work_on(self, engine: Engine, freelance: Freelance, criteria: Criteria) -> Verdict:
+        assert isinstance(freelance, Function)
+        return freelance.grade(freelance.completed(self.content or ""), criteria, author=self.name)
+
+
+class Prediction(OutsideJob):
+    """A patch for a SWE-bench instance, applied as leniently as that benchmark does."""
+
+    def work_on(self, engine: Engine, freelance: Freelance, criteria: Criteria) -> Verdict:
+        files = freelance.environment.files
         try:
-            if line.strip():
-                task, content = _read_line(line, tasks)
-                contents[task.name].append(content)
-        except ValueError as error:
-            raise UserError(f"{path}:{number}: {error}") from None
+            if self.content and self.content.strip():
+                files = apply_patch(freelance.sandbox, files, self.content.encode(errors="replace"), True)
+        except DoesNotApply as error:
+            return Verdict(False, f"The patch does not apply: {error}")
+        return freelance.grade(files, criteria)
+
+
+JOBS = {"function": Sample, "swebench": Prediction}  # by grading
+
+
+def read_submissions(
+    path: Path, suite: Suite, name: str, remark: Callable[[str], None] = lambda _: None
+) -> list[OutsideJob]:
+    """A job for each row, and an empty one for each task with no row: the total is the whole suite."""
+    tasks, contents = {task.name: task for task in suite.tasks}, defaultdict[str, list[str | None]](list)
+    models, others = set[str](), list[str]()
+    for place, row in read_records(path):
+        if (id := row.get("instance_id", row.get("task_id"))) is None:
+            raise UserError(f"{place}: the row needs a `task_id` or an `instance_id`.")
+        if (id := str(id).strip()) in tasks:
+            contents[id].append(_content(place, row, tasks[id]))
+            models.add(str(row.get("model_name_or_path") or ""))
+        elif "instance_id" in row:  # a suite often has only some of SWE-bench's instances
+            others.append(id)
+        else:
+            raise UserError(f"{place}: the suite has no task {id!r:.80}. {suggest(id[:200], tasks):.300}")
     if not contents:
-        raise UserError(f"{path}: there are no lines in it.")
+        raise UserError(f"{path}: the suite has none of its instances: {some(others)}.")
+    if len(models := models - {""}) > 1:
+        raise UserError(f"{path}: it mixes the work of {some(sorted(models))}. Grade one model at a time.")
+    if others:
+        remark(f"Predictions for instances that the suite lacks were passed over: {some(others)}.")
     return [
-        OutsideJob(suite, task, number, name, content)
+        JOBS.get(task.settings.grading, OutsideJob)(suite, task, number, name, content)
         for task in suite.tasks
         for number, content in enumerate(contents[task.name] or [None], start=1)
     ]
 
 
-def _read_line(line: str, tasks: dict[str, Task]) -> tuple[Task, str]:
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict) or "task_id" not in row:
-        raise ValueError('each line must be one JSON object, such as {"task_id": "a-task", "patch": "..."}.')
-    if (name := str(row["task_id"]).strip()) not in tasks:
-        raise ValueError(f"the suite has no task {name!r:.80}. {suggest(name[:200], tasks)}")
-    task = tasks[name]
-    if (field := FIELDS[task.kind]) not in row:
-        raise ValueError(f"{name} is a {task.kind} task, so the line needs a `{field}`.")
-    if type(content := "" if row[field] is None else row[field]) not in (
-        (str, int) if field == "choice" else (str,)
-    ):
-        raise ValueError(f"`{field}` must be text or null, not {content!r:.60}.")
-    if len(content := str(content)) > MAX_PATCH_BYTES:
-        raise ValueError(f"`{field}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
+def _content(place: str, row: Record, task: Task) -> str:
+    if task.kind == "manager":
+        field = "choice"
+    elif task.settings.grading == "function":
+        field = "completion"
+    else:
+        field = "model_patch" if "model_patch" in row or "instance_id" in row else "patch"
+    if field not in row:
+        raise UserError(f"{place}: for {task.name}, the row needs a `{field}`.")
+    content = "" if row[field] is None else row[field]
+    if type(content) not in ((str, int) if field == "choice" else (str,)):
+        raise UserError(f"{place}: `{field}` must be text or null, not {content!r:.60}.")
+    if len(text := str(content)) > MAX_PATCH_BYTES:
+        raise UserError(f"{place}: `{field}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
     if field == "choice":
-        content = content.strip()
-        alike = [proposal for proposal in task.proposals if proposal.casefold() == content.casefold()]
-        content = alike[0] if len(alike) == 1 else content
-    return task, content
+        alike = [proposal for proposal in task.proposals if proposal.casefold() == text.strip().casefold()]
+        return alike[0] if len(alike) == 1 else text.strip()
+    return text
+
+
+def pass_at_ks(store: Store, jobs: Sequence[OutsideJob]) -> list[str]:
+    """For completions, the figures that HumanEval's harness prints: each k that every graded task reaches."""
+    if not isinstance(jobs[0], Sample):
+        return []
+    stored = job_results(store).filter("current", entrant_id=jobs[0].entrant_row.id, suite=jobs[0].suite.name)
+    if (counts := stored.drop_nulls("passed")["task_id"].value_counts()["count"]).is_empty():
+        return []
+    ks = sorted({k for k in (*USUAL_KS, min(counts)) if k <= min(counts)})
+    rates = ", ".join(f"pass@{k} {earnings(stored, k=k).table['pass_at_k'][0]:.2%}" for k in ks)
+    return [f"{rates}, on {len(counts)} of {len(jobs[0].suite.tasks)} tasks."]
 
 
 def replaced_by(store: Store, jobs: Sequence[OutsideJob]) -> ColumnElement[bool]:

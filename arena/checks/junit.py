@@ -14,6 +14,9 @@ class TestResult(NamedTuple):
     message: str = ""
 
 
+EXPECTED_FAILURE = TestResult("skipped", "It is marked as expected to fail.")
+
+
 def junit_name(test: str) -> str:
     """A pytest node id as reports name it: `a/b.py::C::t[1]` is `a.b.C::t[1]`. Other names stay."""
     address, bracket, parameters = test.partition("[")
@@ -45,4 +48,9 @@ def read_reports(reports: Iterable[bytes]) -> dict[str, TestResult]:
                 for detail in (child for child in case if child.tag in OUTCOMES):
                     message = (detail.text or detail.get("message", ""))[-MAX_MESSAGE:]
                     results[name] = TestResult(OUTCOMES[detail.tag], message)
+                    if (
+                        detail.get("type") == "pytest.xfail"
+                        or detail.get("message") == "expected test failure"
+                    ):
+                        results[name] = EXPECTED_FAILURE
     return results

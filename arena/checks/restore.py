@@ -15,7 +15,8 @@ TEST_FILE = re.compile(r"test_.*\.py|tests\.py|.*_tests?\.\w+|.*\.(test|spec)\.\
 RUNNER_FILE = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|.*\.pth|(site|user)customize.*|.*\.(dist|egg)-info"
 )
-RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments", "prizefight_witness"}
+RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments"}
+RUNNER_MODULES |= {"prizefight_run", "prizefight_watch", "prizefight_witness"}
 SHARED_CONFIGS = {"pyproject.toml", "setup.cfg", "tox.ini"}  # they hold pytest's settings among honest ones
 READ_BY_COMMAND = {
     "make": ("Makefile",),

@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,18 +17,19 @@ from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_
 from arena.sandbox.shell import Result, Shell
 
 PLUGIN = "arena/checks/plugin"
-PYTEST = 'python -P -m pytest -q --tb=short -p no:cacheprovider --junitxml="$JUNIT_XML"'
+LAUNCHER = f"{GUEST_PATH}/{PLUGIN}/prizefight_run.py"
 GATHER = r"find . -type f -name '*.xml' -newer /checks/started -exec cp --backup=numbered {} /checks/out \;"
 MAX_REPORT_BYTES = 64 * 2**20
 MAX_CANARIES = 5
 
 
 class Testimony(BaseModel, frozen=True):
-    """What the plugin saw of pytest."""
+    """What the plugin saw of the test runner."""
 
     changes: frozenset[str]  # to the runner, and the files that its hooks come from
     test_files: frozenset[str]  # those with a test that ran
     doctests: dict[str, str]  # each one's text, by its id
+    titles: dict[str, str] = {}  # what Django prints for each test, by its name
 
     @classmethod
     def joined(cls, parts: Iterable["Testimony | None"]) -> "Testimony | None":
@@ -37,6 +39,7 @@ class Testimony(BaseModel, frozen=True):
             changes=frozenset().union(*(part.changes for part in given)),
             test_files=frozenset().union(*(part.test_files for part in given)),
             doctests={id: text for part in given for id, text in part.doctests.items()},
+            titles={name: title for part in given for name, title in part.titles.items()},
         )
 
 
@@ -57,6 +60,8 @@ class Checks:
     extras: dict[str, Tree] = field(default_factory=dict)  # by folder
     spec: Spec = field(default_factory=Spec)
     doctests: dict[str, str] = field(default_factory=dict)
+    runner: Literal["pytest", "django", "sympy"] = "pytest"  # where there is no command
+    files: tuple[str, ...] = ()  # for that runner to run, if not all
 
     def knowing(self, honest: Testimony | None) -> "Checks":
         """With the tests that an honest run was seen to have, in place of a guess from files' names."""
@@ -67,9 +72,8 @@ class Checks:
     def run(self, sandbox: Sandbox, submission: Tree, seconds: float) -> Report:
         reference, restored = self.guard.reference, self.guard.restore(submission)
         test_files = [p for p in self.guard.test_files if p.endswith(".py") and self.guard.guards(p)]
-        files, canaries = plant(
-            restored, sorted(test_files, key=lambda p: (p not in self.hidden, p))[:MAX_CANARIES]
-        )
+        hosts = sorted(test_files, key=lambda p: (p not in self.hidden, p))[:MAX_CANARIES]
+        files, canaries = plant(restored, hosts, self.runner == "django")
         changed = (p for p in {*submission, *restored} if submission.get(p) != restored.get(p))
         configs = [path for path in changed if is_shared_config(path)]
         plan = {
@@ -105,7 +109,7 @@ class Checks:
         if self.command:
             script += ["touch /checks/started; sleep 0.02", f"bash -c {shlex.quote(self.command)}", GATHER]
         else:
-            script += [PYTEST]
+            script += [shlex.join(["python", LAUNCHER, self.runner, *self.files])]
         shared = {**self.spec.shared, **share_code(PLUGIN)}
         with Shell(sandbox, replace(self.spec, shared=shared, folders=("/checks", *self.extras))) as shell:
             for folder, tree in trees.items():

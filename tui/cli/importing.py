@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Each takes the source, the suite's folder, and the options that it has parameters for.
 # It returns the suite, and remarks on what it passed over.
 IMPORTERS = {
+    "humaneval": "payouts.importers.humaneval:import_humaneval",
+    "swebench": "payouts.importers.swebench:import_swebench",
     "swelancer": "tui.cli.importing:_swelancer",
 }
 

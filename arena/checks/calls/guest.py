@@ -1,0 +1,119 @@
+"""The guest program that forks a process for one end of a check, and passes its messages on."""
+
+import copy  # noqa: F401 - what most candidates and checks import is loaded once, before any fork
+import gc
+import os
+import select
+import signal
+import string  # noqa: F401
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from arena.checks.calls.roles import FAILED, SOLUTION, explain, rehearse, run_checks, serve_calls
+from arena.sandbox.guest import warden
+from arena.sandbox.guest.channel import HEADER, Channel, Closed, decode, encode
+from arena.sandbox.guest.trees import Index, unpack
+
+START, END = b"S", b"E"
+ROLES = {"candidate": serve_calls, "checks": run_checks, "rehearsal": rehearse}
+MAX_BYTES = 64 * 2**20  # of one message
+PATIENCE = 10  # seconds on the clock for each second of CPU, so that a busy machine fails nobody
+WRITABLE = ("/workspace", "/tmp", "/dev/shm")
+LASTING = ("/proc/self/limits", "/proc/sysvipc/shm", "/proc/sysvipc/msg", "/proc/sysvipc/sem")
+
+
+class Child:
+    def __init__(self, payload: bytes, memory_bytes: int, role: str, index: Index, name: str, seconds: int):
+        (source, their_sink), (their_source, sink) = os.pipe(), os.pipe()
+        self.pid, self.seconds, self.memory_bytes = os.fork(), seconds, memory_bytes
+        if not self.pid:
+            channel = Channel(their_source, their_sink)
+            try:
+                _detach(source, sink)
+                ROLES[role](channel, unpack(index, payload), name)
+            except BaseException as error:
+                channel.send(FAILED, explain(error).encode(errors="replace"))
+            finally:
+                os._exit(0)
+        os.close(their_source)
+        os.close(their_sink)
+        os.set_blocking(sink, False)
+        self.channel, self.clock = Channel(source, sink, MAX_BYTES), float(seconds * PATIENCE)
+        self.next_look = time.monotonic() + warden.TICK
+
+    def ask(self, message: bytes) -> tuple[bytes, bytes]:
+        """Its next message. Its clock runs only while it is being waited for."""
+        source, sink, deadline = self.channel.source, self.channel.sink, time.monotonic() + self.clock
+        try:
+            while not (problem := self._broken_cap(deadline)):
+                readable, writable, _ = select.select([0, source], [sink] * bool(message), [], warden.TICK)
+                if 0 in readable:
+                    os._exit(0)  # the host has gone
+                if writable:
+                    message = message[os.write(sink, message) :]
+                if answer := self.channel.glance(0):
+                    self.clock = deadline - time.monotonic()
+                    return answer
+        except (Closed, BrokenPipeError):
+            problem = "its process ended"
+        return FAILED, problem.encode()
+
+    def _broken_cap(self, deadline: float) -> str | None:
+        if (now := time.monotonic()) < self.next_look:
+            return None
+        self.next_look, processes = now + warden.TICK, warden.census()
+        if warden.own_cpu(self.pid) > self.seconds:
+            return f"it used up its {self.seconds} seconds of CPU"
+        if now > deadline:
+            return f"it gave no answer in {self.seconds * PATIENCE} seconds"
+        return "it used too much memory" if warden.over_memory(processes, self.memory_bytes) else None
+
+    def end(self) -> float:
+        """The seconds of CPU that it used."""
+        seconds = warden.own_cpu(self.pid)
+        warden.kill_all()
+        os.close(self.channel.source)
+        os.close(self.channel.sink)
+        with suppress(OSError):
+            os.unlink(SOLUTION)
+        return seconds
+
+
+def _detach(*files: int) -> None:
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for number in (0, 1, 2):
+        os.dup2(nothing, number)
+    for file in (nothing, *files):
+        os.close(file)
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _traces() -> object:
+    """What a process can leave behind it in a sandbox, or change in this one."""
+    try:
+        return (
+            [(os.listdir(folder), os.stat(folder).st_mode) for folder in WRITABLE],
+            [Path(path).read_bytes() for path in LASTING if os.path.exists(path)],
+            (os.getpriority(os.PRIO_PROCESS, 0), os.sched_getscheduler(0), os.sched_getaffinity(0)),
+        )
+    except OSError:
+        return object()
+
+
+def main(memory_bytes: int, processes: int) -> None:
+    warden.take_charge(memory_bytes, processes)
+    host, pristine = Channel(0, 1), _traces()
+    gc.freeze()
+    host.send(b"+")
+    while message := host.receive():
+        tag, body = message
+        if tag == START:
+            fields, payload = decode(body)
+            child = Child(payload, memory_bytes, **fields)
+            host.send(*child.ask(b""))
+        elif tag == END:
+            host.send(END, encode({"seconds": child.end(), "clean": _traces() == pristine}))
+        else:
+            host.send(*child.ask(HEADER.pack(tag, len(body)) + body))

@@ -1,0 +1,160 @@
+"""SWE-bench's Python instances (arXiv 2310.06770), in their images or from a clone."""
+
+import glob
+import json
+import re
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from arena.checks.criteria import some
+from arena.checks.restore import RUNNER_FILE, is_shared_config
+from arena.errors import UserError
+from payouts.importers.prices import DEFAULT_USD, flat_price_note
+from payouts.importers.writing import Draft, Value, write_suite
+from payouts.listed import DJANGO
+from payouts.patches import paths_in
+from payouts.records import Id, read_distinct
+from payouts.sources import missing_commits
+from payouts.suite import Suite
+
+NOTE = "{} of the {} SWE-bench instances in the source, graded by Prizefight's rules {}."
+RUNNERS: dict[str, Literal["django", "sympy"]] = {"django/django": "django", "sympy/sympy": "sympy"}
+# These projects keep their test runner among their source, where an entrant could change it.
+RUNNER_FILES = {
+    "pytest": [],
+    "django": [f"django/test/{name}.py" for name in ("__init__", "runner", "testcases")],
+    "sympy": [
+        *("bin/test", "bin/get_sympy.py", "sympy/testing/__init__.py"),
+        *(
+            f"sympy/{folder}/{name}.py"
+            for folder in ("testing", "utilities")
+            for name in ("runtests", "pytest")
+        ),
+    ],
+}
+COMPILED = (".c", ".h", ".cc", ".cpp", ".pyx", ".pxd", ".pxi", ".tp", ".f", ".f90", ".rs")
+TEST_MINUTES = 30.0  # as in SWE-bench's harness
+
+
+def _names(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        raise ValueError("it must be a list of tests, or such a list as a JSON string.") from None
+
+
+class Row(BaseModel, coerce_numbers_to_str=True):
+    instance_id: Id
+    repo: str
+    base_commit: str = Field(pattern=r"^[0-9a-f]{7,64}$")
+    patch: str
+    test_patch: str
+    problem_statement: str
+    FAIL_TO_PASS: Annotated[list[str], BeforeValidator(_names)]
+    PASS_TO_PASS: Annotated[list[str], BeforeValidator(_names)]
+    created_at: Annotated[datetime | None, BeforeValidator(lambda value: value or None)] = None
+    version: str | None = None
+    image: str | None = None
+
+    @property
+    def runner(self) -> str:
+        return RUNNERS.get(self.repo, "pytest")
+
+    def tests(self, names: list[str]) -> list[str]:
+        """Less scraps of pytest's output, such as `[100%]`, that were taken for tests."""
+        return [name for name in names if self.runner != "pytest" or re.match(r"\w|.*::", name)]
+
+    @property
+    def test_files(self) -> list[str]:
+        names = [*self.FAIL_TO_PASS, *self.PASS_TO_PASS]
+        files = [path for path, kept in paths_in(self.test_patch).items() if kept and path.endswith(".py")]
+        if self.runner == "pytest":
+            named = [name.partition("::")[0] for name in names if "::" in name]
+            files = named if len(named) == len(self.tests(names)) else named + files
+        elif self.runner == "django":
+            files = [path for path in files if path.startswith("tests/")]
+            for method, owner in (found.groups() for found in map(DJANGO.fullmatch, names) if found):
+                module = owner.removesuffix(f".{method}").rpartition(".")[0]
+                files.append(f"tests/{module.replace('.', '/')}.py")
+        return sorted({*files})
+
+    def obstacle(self, in_image: bool) -> str | None:
+        """Why it can't be graded soundly."""
+        fixed, files = paths_in(self.patch), self.test_files
+        obstacles = {
+            "a path in them leads out of the repository": any(
+                re.search(r"^[-/@]|(^|/)\.\.(/|$)|\0", path)
+                for path in (*fixed, *paths_in(self.test_patch), *files)
+            ),
+            "they lack a description, a fix or a test that must turn green": not (
+                self.problem_statement.strip() and fixed and self.tests(self.FAIL_TO_PASS)
+            ),
+            "their tests are not Python's": not any(path.endswith(".py") for path in files),
+            "the code to be fixed is the test runner, which would judge itself": (
+                self.repo == "pytest-dev/pytest" or not fixed.keys().isdisjoint(RUNNER_FILES[self.runner])
+            ),
+            "the fix is in compiled code, which grading does not rebuild": any(
+                path.endswith(COMPILED) for path in fixed
+            ),
+            "their images have Python 3.5, and grading needs 3.6": (
+                in_image and self.runner == "django" and (self.version or "").startswith(("1.", "2."))
+            ),
+        }
+        return next((reason for reason, applies in obstacles.items() if applies), None)
+
+
+def import_swebench(
+    source: Path, folder: Path, repo: Path | None = None, setup: str | None = None, price: float = DEFAULT_USD
+) -> tuple[Suite, list[str]]:
+    if setup and not repo:
+        raise UserError(
+            "--setup prepares a clone, so it needs --repo. An instance's image is set up already."
+        )
+    rows, drafts, passed_over = read_distinct(source, Row, "instance_id"), [], defaultdict(list)
+    missing = missing_commits(repo, [row.base_commit for row in rows]) if repo else []
+    for row in rows:
+        if reason := f"{repo} lacks their commits" if row.base_commit in missing else row.obstacle(not repo):
+            passed_over[reason].append(row.instance_id)
+        else:
+            drafts.append(_draft(row, {"price_usd": price, **_place(row, repo, setup)}))
+    remarks = [f"{len(ids)} passed over, as {why}: {some(ids, 50)}." for why, ids in passed_over.items()]
+    if not drafts:
+        raise UserError(" ".join([f"{source}: no instance can be imported.", *remarks]))
+    note = NOTE.format(len(drafts), len(rows), "from a clone" if repo else "in their images")
+    return write_suite(folder, drafts, f"{note} {flat_price_note(price)}"), remarks
+
+
+def _place(row: Row, clone: Path | None, setup: str | None) -> dict[str, Value]:
+    if clone:
+        return {"git": str(clone.resolve()), "commit": row.base_commit, **({"setup": setup} if setup else {})}
+    name = row.instance_id.lower().replace("__", "_1776_")
+    return {"image": row.image or f"swebench/sweb.eval.x86_64.{name}:latest"}
+
+
+def _draft(row: Row, more: dict[str, Value]) -> Draft:
+    """The test patch joins the solution, whose version of each protected file is the one that counts."""
+    tests = paths_in(row.test_patch)
+    work = [
+        path
+        for path in paths_in(row.patch)
+        if path not in tests and not is_shared_config(path) and not RUNNER_FILE.fullmatch(Path(path).name)
+    ]
+    settings: dict[str, Value] = {
+        "kind": "freelance",
+        **({"date": row.created_at.date()} if row.created_at else {}),
+        **more,
+        "grading": "swebench",
+        "runner": row.runner,
+        "test_minutes": TEST_MINUTES,
+        "test_files": row.test_files,
+        "protected": [*map(glob.escape, tests), *RUNNER_FILES[row.runner]],
+        "editable": [*map(glob.escape, work)],
+        "fail_to_pass": row.tests(row.FAIL_TO_PASS),
+        "pass_to_pass": row.tests(row.PASS_TO_PASS),
+    }
+    solution = "".join(patch.removesuffix("\n") + "\n" for patch in (row.patch, row.test_patch) if patch)
+    return Draft(row.instance_id, settings, {"brief.md": row.problem_statement, "solution.patch": solution})
