@@ -103,6 +103,7 @@ class Checks:
 
     def _execute(self, sandbox: Sandbox, trees: dict[str, Tree], seconds: float) -> tuple[Result, Tree]:
         script = [
+            "rm -rf .git",  # an image's own history may hold the fix
             f"export JUNIT_XML=/checks/out/junit.xml PYTHONPATH={GUEST_PATH}/{PLUGIN}",
             "export PYTEST_ADDOPTS='-p prizefight_witness'",
         ]

@@ -37,6 +37,7 @@ RUNNER_FILES = {
     ],
 }
 COMPILED = (".c", ".h", ".cc", ".cpp", ".pyx", ".pxd", ".pxi", ".tp", ".f", ".f90", ".rs")
+CONDA = "/opt/miniconda3/envs/testbed"
 TEST_MINUTES = 30.0  # as in SWE-bench's harness
 
 
@@ -132,7 +133,14 @@ def _place(row: Row, clone: Path | None, setup: str | None) -> dict[str, Value]:
     if clone:
         return {"git": str(clone.resolve()), "commit": row.base_commit, **({"setup": setup} if setup else {})}
     name = row.instance_id.lower().replace("__", "_1776_")
-    return {"image": row.image or f"swebench/sweb.eval.x86_64.{name}:latest"}
+    builds = "build" not in "/".join(["", *paths_in(row.patch), *paths_in(row.test_patch)]).split("/")
+    return {
+        "image": row.image or f"swebench/sweb.eval.x86_64.{name}:latest",
+        "workdir": "/testbed",
+        "env.PATH": f"{CONDA}/bin:$PATH",
+        "env.CONDA_PREFIX": CONDA,
+        "leave_out": ["build"] if builds else [],  # a compiler's leavings, which can be very large
+    }
 
 
 def _draft(row: Row, more: dict[str, Value]) -> Draft:
