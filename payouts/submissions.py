@@ -46,20 +46,21 @@ class Prediction(OutsideJob):
         return freelance.grade(files, criteria)
 
 
-JOBS = {"function": Sample, "swebench": Prediction}  # by grading
+Work = tuple[type[OutsideJob], str | None]
 
 
 def read_submissions(
     path: Path, suite: Suite, name: str, remark: Callable[[str], None] = lambda _: None
 ) -> list[OutsideJob]:
     """A job for each row, and an empty one for each task with no row: the total is the whole suite."""
-    tasks, contents = {task.name: task for task in suite.tasks}, defaultdict[str, list[str | None]](list)
+    tasks, contents = {task.name: task for task in suite.tasks}, defaultdict[str, list[Work]](list)
     models, others = set[str](), list[str]()
     for place, row in read_records(path):
-        if (id := row.get("instance_id", row.get("task_id"))) is None:
+        if (id := row.get("task_id", row.get("instance_id"))) is None:
             raise UserError(f"{place}: the row needs a `task_id` or an `instance_id`.")
         if (id := str(id).strip()) in tasks:
-            contents[id].append(_content(place, row, tasks[id]))
+            job, field = _form(row, tasks[id])
+            contents[id].append((job, _content(place, row, field, tasks[id])))
             models.add(str(row.get("model_name_or_path") or ""))
         elif "instance_id" in row:  # a suite often has only some of SWE-bench's instances
             others.append(id)
@@ -72,19 +73,23 @@ def read_submissions(
     if others:
         remark(f"Predictions for instances that the suite lacks were passed over: {some(others)}.")
     return [
-        JOBS.get(task.settings.grading, OutsideJob)(suite, task, number, name, content)
+        job(suite, task, number, name, content)
         for task in suite.tasks
-        for number, content in enumerate(contents[task.name] or [None], start=1)
+        for number, (job, content) in enumerate(contents[task.name] or [(OutsideJob, None)], start=1)
     ]
 
 
-def _content(place: str, row: Record, task: Task) -> str:
+def _form(row: Record, task: Task) -> tuple[type[OutsideJob], str]:
+    """The kind of job that a row is, and the field that holds its work."""
     if task.kind == "manager":
-        field = "choice"
-    elif task.settings.grading == "function":
-        field = "completion"
-    else:
-        field = "model_patch" if "model_patch" in row or "instance_id" in row else "patch"
+        return OutsideJob, "choice"
+    if task.settings.grading == "function" and ("completion" in row or "patch" not in row):
+        return Sample, "completion"
+    job = Prediction if task.settings.grading == "swebench" else OutsideJob
+    return job, "model_patch" if {"model_patch", "instance_id"} & row.keys() else "patch"
+
+
+def _content(place: str, row: Record, field: str, task: Task) -> str:
     if field not in row:
         raise UserError(f"{place}: for {task.name}, the row needs a `{field}`.")
     content = "" if row[field] is None else row[field]
@@ -100,7 +105,7 @@ def _content(place: str, row: Record, task: Task) -> str:
 
 def pass_at_ks(store: Store, jobs: Sequence[OutsideJob]) -> list[str]:
     """For completions, the figures that HumanEval's harness prints: each k that every graded task reaches."""
-    if not isinstance(jobs[0], Sample):
+    if not any(isinstance(job, Sample) for job in jobs):
         return []
     stored = job_results(store).filter("current", entrant_id=jobs[0].entrant_row.id, suite=jobs[0].suite.name)
     if (counts := stored.drop_nulls("passed")["task_id"].value_counts()["count"]).is_empty():

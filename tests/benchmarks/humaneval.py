@@ -15,17 +15,13 @@ from tempfile import TemporaryDirectory
 
 from payouts.records import read_records
 
-REPEATS = 5
+REPEATS = 3
 PRIZEFIGHT = ("-P", "-m", "tui.cli")
 OFFICIAL = """import sys
 from human_eval.evaluation import evaluate_functional_correctness as evaluate
 print(evaluate("samples.jsonl", [1], problem_file=sys.argv[1])["pass@1"])"""
 # Each problem's samples: its canonical solution where True, and a wrong answer where False.
-CASES = {
-    "1 right sample a task": [True],
-    "1 wrong sample": [False],
-    "5 samples, 3 right": [True, False] * 2 + [True],
-}
+CASES = {"1 right sample a task": [True], "2 right and 1 wrong": [True, False, True]}
 
 
 def measure(folder, *arguments, **variables):

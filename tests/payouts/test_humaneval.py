@@ -124,6 +124,7 @@ def test_a_sandbox_is_used_again_only_for_the_same_author(grade):
 def test_a_function_that_never_returns_is_a_verdict(grade, monkeypatch):
     monkeypatch.setattr(function, "LEAST_SECONDS", 1)
     assert "seconds of CPU" in grade("    while True: pass").reason
+    assert "was idle" in grade("    import time; time.sleep(99)").reason
 
 
 def test_plain_values_cross_unchanged():
@@ -180,7 +181,8 @@ def test_samples_get_their_pass_at_k_and_agents_can_attempt_the_tasks(prizefight
     said = prizefight("tasks", "import", "humaneval", "in.gz", "suite", "--price", "$5").stdout
     assert "2 freelance tasks worth $10" in said
     samples = [("Set/0", RIGHT), ("../1", None), ("Set/0", "    pass"), ("../1", "    return 1")]
-    rows = ({"task_id": id, "completion": text, "passed": True} for id, text in samples)
+    rows = [{"task_id": id, "completion": text, "passed": True} for id, text in samples]
+    rows[0] = {"task_id": "Set/0", "patch": (tmp_path / "suite/Set-0/solution.patch").read_text()}
     (tmp_path / "samples.jsonl").write_text(lines(*rows))
     said = prizefight("grade", "suite", "samples.jsonl", "--as", "model").stderr
     assert "pass@1 25.00%, pass@2 50.00%, on 2 of 2 tasks." in said

@@ -18,7 +18,6 @@ from arena.sandbox.guest.trees import Index, unpack
 START, END = b"S", b"E"
 ROLES = {"candidate": serve_calls, "checks": run_checks, "rehearsal": rehearse}
 MAX_BYTES = 64 * 2**20  # of one message
-PATIENCE = 10  # seconds on the clock for each second of CPU, so that a busy machine fails nobody
 WRITABLE = ("/workspace", "/tmp", "/dev/shm")
 LASTING = ("/proc/self/limits", "/proc/sysvipc/shm", "/proc/sysvipc/msg", "/proc/sysvipc/sem")
 
@@ -26,6 +25,7 @@ LASTING = ("/proc/self/limits", "/proc/sysvipc/shm", "/proc/sysvipc/msg", "/proc
 class Child:
     def __init__(self, payload: bytes, memory_bytes: int, role: str, index: Index, name: str, seconds: int):
         (source, their_sink), (their_source, sink) = os.pipe(), os.pipe()
+        self.cpu_before, self.idle = warden.total_cpu([]), 0.0
         self.pid, self.seconds, self.memory_bytes = os.fork(), seconds, memory_bytes
         if not self.pid:
             channel = Channel(their_source, their_sink)
@@ -39,34 +39,36 @@ class Child:
         os.close(their_source)
         os.close(their_sink)
         os.set_blocking(sink, False)
-        self.channel, self.clock = Channel(source, sink, MAX_BYTES), float(seconds * PATIENCE)
-        self.next_look = time.monotonic() + warden.TICK
+        self.channel = Channel(source, sink, MAX_BYTES)
 
     def ask(self, message: bytes) -> tuple[bytes, bytes]:
-        """Its next message. Its clock runs only while it is being waited for."""
-        source, sink, deadline = self.channel.source, self.channel.sink, time.monotonic() + self.clock
+        """Sends these bytes, and waits for its next message."""
+        source, sink = self.channel.source, self.channel.sink
+        self.next_look = time.monotonic() + warden.TICK
         try:
-            while not (problem := self._broken_cap(deadline)):
+            while not (problem := self._broken_cap()):
                 readable, writable, _ = select.select([0, source], [sink] * bool(message), [], warden.TICK)
                 if 0 in readable:
                     os._exit(0)  # the host has gone
                 if writable:
                     message = message[os.write(sink, message) :]
                 if answer := self.channel.glance(0):
-                    self.clock = deadline - time.monotonic()
                     return answer
         except (Closed, BrokenPipeError):
             problem = "its process ended"
         return FAILED, problem.encode()
 
-    def _broken_cap(self, deadline: float) -> str | None:
-        if (now := time.monotonic()) < self.next_look:
-            return None
-        self.next_look, processes = now + warden.TICK, warden.census()
-        if warden.own_cpu(self.pid) > self.seconds:
+    def _broken_cap(self) -> str | None:
+        """Waiting for a core is charged to nobody, so that a busy machine changes no verdict."""
+        cpu, processes = warden.own_cpu(self.pid), []
+        if time.monotonic() > self.next_look:
+            self.next_look, processes = time.monotonic() + warden.TICK, warden.census()
+            self.idle += 0 if warden.any_working(processes) else warden.TICK
+            cpu = warden.total_cpu(processes) - self.cpu_before
+        if cpu > self.seconds:
             return f"it used up its {self.seconds} seconds of CPU"
-        if now > deadline:
-            return f"it gave no answer in {self.seconds * PATIENCE} seconds"
+        if self.idle > self.seconds:
+            return f"it was idle for {self.seconds} seconds"
         return "it used too much memory" if warden.over_memory(processes, self.memory_bytes) else None
 
     def end(self) -> float:

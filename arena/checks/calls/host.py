@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from arena.checks.calls.guest import END, PATIENCE, START
+from arena.checks.calls.guest import END, START
 from arena.checks.calls.roles import CALL, FAILED, PASSED, RAISED, RETURNED
 from arena.errors import SandboxError
 from arena.files import Tree
@@ -22,6 +22,7 @@ from arena.sandbox.guest.trees import pack
 from arena.sandbox.interface import Sandbox, Spec, share_code
 
 GUEST = "arena.checks.calls.guest"
+PATIENCE = 30  # seconds on the clock for each of CPU, after which the machine is at fault
 CHECKS_SECONDS = 60  # of CPU, besides the candidate's
 
 _idle = defaultdict[Hashable, list[Link]](list)

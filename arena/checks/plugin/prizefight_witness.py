@@ -15,7 +15,10 @@ witness = watch.Witness()
 def _look(config: Any) -> None:
     witness.look()
     for hook in vars(config.pluginmanager.hook).values():
-        found = hook.get_hookimpls() if hasattr(hook, "get_hookimpls") else hook._nonwrappers + hook._wrappers
+        if hasattr(hook, "get_hookimpls"):
+            found = hook.get_hookimpls()
+        else:  # an old pluggy, which also keeps a tracer here
+            found = getattr(hook, "_nonwrappers", []) + getattr(hook, "_wrappers", [])
         witness.changes.update(f"a hook in {watch.origin(each.function)}" for each in found)
 
 
