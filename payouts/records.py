@@ -1,6 +1,7 @@
 """Reading the rows of a benchmark's file: JSON lines, a JSON list or dict, or Parquet, gzipped or not."""
 
 import gzip
+import io
 import json
 import zlib
 from collections.abc import Iterator
@@ -78,7 +79,7 @@ def _parquet(path: Path, data: bytes) -> Iterator[tuple[str, object]]:
 
 def _json(path: Path, data: bytes, key: str) -> Iterator[tuple[str, object]]:
     try:
-        text = data.decode("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise UserError(f"{path}: the file is not UTF-8. Save it with that encoding.") from None
     first = text.lstrip().partition("\n")[0].strip()

@@ -17,11 +17,12 @@ from payouts.records import read_records
 
 REPEATS = 3
 PRIZEFIGHT = ("-P", "-m", "tui.cli")
+# Its limit is on the clock, so at 3 seconds a busy machine makes it fail right answers.
 OFFICIAL = """import sys
 from human_eval.evaluation import evaluate_functional_correctness as evaluate
-print(evaluate("samples.jsonl", [1], problem_file=sys.argv[1])["pass@1"])"""
+print(evaluate("samples.jsonl", [1], timeout=60, problem_file=sys.argv[1])["pass@1"])"""
 # Each problem's samples: its canonical solution where True, and a wrong answer where False.
-CASES = {"1 right sample a task": [True], "2 right and 1 wrong": [True, False, True]}
+CASES = {"1 right sample a task": [True], "1 wrong sample": [False]}
 
 
 def measure(folder, *arguments, **variables):
@@ -39,7 +40,7 @@ def compare(folder, source):
         grade = ("grade", "suite", "samples.jsonl", "--as", "model", "--format", "json")
         ours, rows = measure(folder, *PRIZEFIGHT, *grade, PRIZEFIGHT_DATA=data)
     theirs, lines = measure(folder, "-c", OFFICIAL, source)
-    assert abs(json.loads(rows)[0]["pass_rate"] - float(lines.split()[-1])) < 1e-6
+    assert abs(json.loads(rows)[0]["pass_rate"] - float(lines.split()[-1])) < 1e-6, (rows, lines)
     return ours, theirs
 
 

@@ -15,6 +15,7 @@ pl.DataFrame(ROWS).write_parquet(PARQUET := io.BytesIO())
 FORMS = {
     "lines": LINES.encode(),
     "as Windows saves them": LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+    "with bare returns": LINES.replace("\n", "\r").encode(),
     "gzipped": gzip.compress(LINES.encode()),
     "a list": json.dumps(ROWS).encode(),
     "an indented list": json.dumps(ROWS, indent=2).encode(),
