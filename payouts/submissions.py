@@ -47,6 +47,7 @@ class Prediction(OutsideJob):
 
 
 Work = tuple[type[OutsideJob], str | None]
+NO_WORK: Work = (OutsideJob, None)
 
 
 def read_submissions(
@@ -75,7 +76,7 @@ def read_submissions(
     return [
         job(suite, task, number, name, content)
         for task in suite.tasks
-        for number, (job, content) in enumerate(contents[task.name] or [(OutsideJob, None)], start=1)
+        for number, (job, content) in enumerate(contents[task.name] or [NO_WORK], start=1)
     ]
 
 
