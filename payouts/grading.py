@@ -6,10 +6,14 @@ from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
 from payouts.environment import environment_of
 from payouts.freelance import Freelance
+from payouts.function import Function
+from payouts.instance import Instance
 from payouts.task import Task
 
 GRADINGS: dict[str, type[Freelance]] = {
     "tests": Freelance,
+    "function": Function,
+    "swebench": Instance,
 }
 
 

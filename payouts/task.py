@@ -1,6 +1,6 @@
 """Priced tasks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date as Date
 from functools import cached_property
 from pathlib import Path
@@ -12,18 +12,19 @@ from arena.entrant import check_name
 from arena.files import Tree, content_id, tree_id
 from arena.identity import identify
 from arena.money import to_nanos
-from arena.settings import Settings
+from payouts.image_keys import IMAGE_KEYS, ImageKeys
 from payouts.sources import Source
 
 FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
-    *("grading", "image"),
+    *("grading", "image", *IMAGE_KEYS),
+    *("entry_point", "runner", "test_files"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
 
 
-class TaskSettings(Settings):
+class TaskSettings(ImageKeys):
     """task.toml"""
 
     kind: Literal["freelance", "manager"]
@@ -34,8 +35,7 @@ class TaskSettings(Settings):
     git: str | None = None
     commit: str | None = Field(None, pattern=COMMIT)
 
-    grading: Literal["tests"] = "tests"
-    image: str | None = None
+    grading: Literal["tests", "function", "swebench"] = "tests"
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
@@ -44,6 +44,9 @@ class TaskSettings(Settings):
     must_fail: list[str] = Field(default_factory=list)
     protected: list[str] = Field(default_factory=list)
     editable: list[str] = Field(default_factory=list)
+    entry_point: str | None = Field(None, pattern=r"^\w+$")
+    runner: Literal["pytest", "django", "sympy"] = "pytest"
+    test_files: list[str] = Field(default_factory=list)
 
     answer: str | int | None = None
     order: list[str] | None = None
@@ -59,6 +62,7 @@ class Task:
     hidden: Tree
     solution: bytes  # a patch; a manager task has none
     proposals: dict[str, str]  # by name, in the source's order
+    recipe: Tree = field(default_factory=dict)  # image/, from which its image is built
 
     @cached_property
     def id(self) -> str:
@@ -72,6 +76,7 @@ class Task:
             tree_id(self.hidden),
             content_id(self.solution),
             list(self.proposals.items()),
+            tree_id(self.recipe),
         )
 
     @property

@@ -105,7 +105,7 @@ def verdicts(
 
 def grade(
     suite: SuiteName,
-    file: Annotated[Path, typer.Argument(help="JSON lines of task_id, and a patch or a choice.")],
+    file: Annotated[Path, typer.Argument(help="Rows of task_id, and a patch, choice or completion.")],
     name: Annotated[str, typer.Option("--as", metavar="NAME", help="The entrant to credit.")],
     workers: Workers = None,
     format: Format = "table",
@@ -116,7 +116,7 @@ def grade(
     from arena.store.database import Store
     from payouts.earnings import verdict_table
     from payouts.schedule import enter_jobs, job_troubles, prepare
-    from payouts.submissions import read_submissions, replaced_by
+    from payouts.submissions import pass_at_ks, read_submissions, replaced_by
     from payouts.suite import find_suite
     from tui.cli.output import say
     from tui.cli.running import finish, running
@@ -125,14 +125,18 @@ def grade(
         check_name(name)
     except ValueError as error:
         raise UserError(f"--as: {error}") from None
-    jobs, store = read_submissions(file, tasks := find_suite(suite), name), Store.open()
+    jobs, store = read_submissions(file, tasks := find_suite(suite), name, say), Store.open()
     problems: list[str] = []
     with running(store, {}, Limits(), None, workers, [tasks.folder], problems) as engine:
         given = [job for job in enter_jobs(store, jobs, replaced_by(store, jobs)) if job.content is not None]
         engine.run(prepare(engine, given, lambda: None))
         problems += job_troubles(store, given)
     unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)
-    for task, reason in unpaid.select("task", "reason").iter_rows():
+    for task, reason in unpaid.select("task", "reason").head(20).iter_rows():
         say(f"{task}: {reason}")
+    if len(unpaid) > 20:
+        say(f"And {len(unpaid) - 20} more: `prizefight verdicts` has them all.")
     print_earnings(store, format)
+    for line in pass_at_ks(store, jobs):
+        say(line)
     finish(problems)
