@@ -7,6 +7,8 @@ from arena.store.database import Store
 from payouts.bug_hunt import BugHunt
 from payouts.environment import environment_of
 from payouts.freelance import Freelance
+from payouts.function import Function
+from payouts.instance import Instance
 from payouts.milestone import with_earlier_solutions
 from payouts.task import Task
 from payouts.verifiers.harbor import Harbor
@@ -17,6 +19,8 @@ GRADINGS: dict[str, type[Freelance]] = {
     "bugs": BugHunt,
     "harbor": Harbor,
     "swelancer": SweLancer,
+    "function": Function,
+    "swebench": Instance,
 }
 
 

@@ -71,7 +71,8 @@ def _read_tasks(folder: Path, read_repo: Callable[[Path], Folder]) -> list[Task]
         )
     file = TomlFile.read(folder / "task.toml")
     if checkpoint := checkpoint_settings(file):
-        return read_milestones(folder, checkpoint, _source(file, checkpoint, read_repo))
+        repo = _source(file, checkpoint, read_repo)
+        return read_milestones(folder, checkpoint, repo, read_recipe(file, checkpoint))
     return [_read_task(file, read_repo)]
 
 

@@ -20,6 +20,7 @@ FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
     *("scope", "lint"),
     *("grading", "image", *IMAGE_KEYS),
+    *("entry_point", "runner", "test_files"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
@@ -37,7 +38,7 @@ class TaskSettings(ImageKeys):
     git: str | None = None
     commit: str | None = Field(None, pattern=COMMIT)
 
-    grading: Literal["tests", "bugs", "harbor", "swelancer"] = "tests"
+    grading: Literal["tests", "bugs", "function", "swebench", "harbor", "swelancer"] = "tests"
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
@@ -48,6 +49,9 @@ class TaskSettings(ImageKeys):
     editable: list[str] = Field(default_factory=list)
     scope: Texts = Field(default_factory=list)
     lint: Texts = Field(default_factory=list)
+    entry_point: str | None = Field(None, pattern=r"^\w+$")
+    runner: Literal["pytest", "django", "sympy"] = "pytest"
+    test_files: list[str] = Field(default_factory=list)
 
     answer: str | int | None = None
     order: list[str] | None = None

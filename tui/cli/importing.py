@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 IMPORTERS = {
     "harbor": "payouts.importers.harbor:import_harbor",
     "swelancer": "payouts.importers.swelancer:import_swelancer",
+    "humaneval": "payouts.importers.humaneval:import_humaneval",
+    "swebench": "payouts.importers.swebench:import_swebench",
 }
 
 
