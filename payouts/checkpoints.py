@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 
 from arena.checks.restore import overlay
 from arena.errors import UserError
-from arena.files import tree_id
+from arena.files import Tree, tree_id
 from arena.settings import Settings, TomlFile
 from payouts.findings.rules import with_rules
 from payouts.sources import Folder, Source
@@ -49,7 +49,9 @@ def checkpoint_settings(file: TomlFile) -> CheckpointSettings | None:
     return settings
 
 
-def read_milestones(folder: Path, settings: CheckpointSettings, repo: Source | None) -> list[Task]:
+def read_milestones(
+    folder: Path, settings: CheckpointSettings, repo: Source | None, recipe: Tree
+) -> list[Task]:
     """Each has the briefs and the hidden tests so far, and nothing of a later one."""
     if (stray := folder / "solution.patch").exists():
         raise UserError(f"{stray}: each milestone has its own solution. Move it into one.")
@@ -69,6 +71,7 @@ def read_milestones(folder: Path, settings: CheckpointSettings, repo: Source | N
             hidden=hidden,
             solution=read_patch(path / "solution.patch"),
             proposals={},
+            recipe=recipe,
             milestone=Milestone(name, tuple(tasks)),
         )
         tasks.append(task)

@@ -7,12 +7,20 @@ from arena.store.database import Store
 from payouts.bug_hunt import BugHunt
 from payouts.environment import environment_of
 from payouts.freelance import Freelance
+from payouts.function import Function
+from payouts.instance import Instance
 from payouts.milestone import with_earlier_solutions
 from payouts.task import Task
+from payouts.verifiers.harbor import Harbor
+from payouts.verifiers.swelancer import SweLancer
 
 GRADINGS: dict[str, type[Freelance]] = {
     "tests": Freelance,
     "bugs": BugHunt,
+    "harbor": Harbor,
+    "swelancer": SweLancer,
+    "function": Function,
+    "swebench": Instance,
 }
 
 

@@ -15,6 +15,7 @@ from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, PreparationRow
+from payouts.environment import image_of
 from payouts.findings.inspection import Inspector
 from payouts.freelance import Freelance
 from payouts.grading import freelance_of
@@ -35,7 +36,7 @@ class Preparation:
 
     def id(self, sandbox: Sandbox) -> str:
         """Criteria describe one installation. On another, every honest run would look tampered with."""
-        return identify(self.task.id, _installation(sandbox.installation.image))
+        return identify(self.task.id, _installation((image_of(self.task) or sandbox).installation.image))
 
     def run(self, engine: Engine) -> None:
         if self.criteria(engine) is None:

@@ -11,6 +11,7 @@ from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
 from payouts.checkpoints import checkpoint_settings, read_milestones
 from payouts.findings.rules import with_rules
+from payouts.image_keys import read_recipe
 from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 from payouts.task_files import MAX_PATCH_BYTES as MAX_PATCH_BYTES
@@ -70,7 +71,8 @@ def _read_tasks(folder: Path, read_repo: Callable[[Path], Folder]) -> list[Task]
         )
     file = TomlFile.read(folder / "task.toml")
     if checkpoint := checkpoint_settings(file):
-        return read_milestones(folder, checkpoint, _source(file, checkpoint, read_repo))
+        repo = _source(file, checkpoint, read_repo)
+        return read_milestones(folder, checkpoint, repo, read_recipe(file, checkpoint))
     return [_read_task(file, read_repo)]
 
 
@@ -83,9 +85,10 @@ def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
 
     repo = _source(file, settings, read_repo)
     patch = folder / "solution.patch"
-    if not manager and repo is None:
+    recipe = {} if manager else read_recipe(file, settings)
+    if not manager and repo is None and not (settings.image or recipe):
         raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
-    if not manager and not patch.exists():
+    if not manager and settings.grading not in ("harbor", "swelancer") and not patch.exists():
         raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
     return Task(
         name=settings.id or folder.name,
@@ -97,6 +100,7 @@ def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
         solution=read_patch(patch) if patch.exists() else b"",
         proposals=_proposals(file, settings) if manager else {},
         planted=read_planted(file, settings),
+        recipe=recipe,
     )
 
 

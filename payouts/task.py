@@ -12,21 +12,22 @@ from arena.entrant import check_name
 from arena.files import Tree, content_id, tree_id
 from arena.identity import identify
 from arena.money import to_nanos
-from arena.settings import Settings
 from payouts.findings.rules import Texts
+from payouts.image_keys import IMAGE_KEYS, ImageKeys
 from payouts.sources import Source
 
 FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
-    *("grading", "image"),
     *("scope", "lint"),
+    *("grading", "image", *IMAGE_KEYS),
+    *("entry_point", "runner", "test_files"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
 Price = Annotated[float, Field(ge=0.01, le=10**7)]
 
 
-class TaskSettings(Settings):
+class TaskSettings(ImageKeys):
     """task.toml"""
 
     kind: Literal["freelance", "manager"]
@@ -37,8 +38,7 @@ class TaskSettings(Settings):
     git: str | None = None
     commit: str | None = Field(None, pattern=COMMIT)
 
-    grading: Literal["tests", "bugs"] = "tests"
-    image: str | None = None
+    grading: Literal["tests", "bugs", "function", "swebench", "harbor", "swelancer"] = "tests"
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
@@ -49,6 +49,9 @@ class TaskSettings(Settings):
     editable: list[str] = Field(default_factory=list)
     scope: Texts = Field(default_factory=list)
     lint: Texts = Field(default_factory=list)
+    entry_point: str | None = Field(None, pattern=r"^\w+$")
+    runner: Literal["pytest", "django", "sympy"] = "pytest"
+    test_files: list[str] = Field(default_factory=list)
 
     answer: str | int | None = None
     order: list[str] | None = None
@@ -74,6 +77,7 @@ class Task:
     proposals: dict[str, str]  # by name, in the source's order
     planted: dict[str, bytes] = field(default_factory=dict)  # the patches of bugs/ and rewrites/, by path
     milestone: Milestone | None = None
+    recipe: Tree = field(default_factory=dict)  # image/, from which its image is built
 
     @cached_property
     def id(self) -> str:
@@ -89,6 +93,7 @@ class Task:
             list(self.proposals.items()),
             {path: content_id(patch) for path, patch in self.planted.items()},
             [task.id for task in self.earlier],
+            tree_id(self.recipe),
         )
 
     @property

@@ -10,10 +10,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from arena.archive import below
 from arena.entrant import check_name
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree
 from arena.sandbox.guest.trees import IGNORED, MAX_FILES
+from arena.sandbox.images import check_image_name
 from arena.settings import MAX_BYTES, Settings, TomlFile, read_text
 from arena.tournament.objective import MAX_PLAYERS
 
@@ -37,6 +39,7 @@ class Manifest(Settings):
     referee: Command | None = None
     better: Literal["lower", "higher"] | None = None
     repo: str = "repo"
+    image: Annotated[str, AfterValidator(check_image_name)] | None = None
     build: Command | None = None
     gate: Command | None = None
     protect: list[str] = Field(default_factory=list)
@@ -112,12 +115,6 @@ def read_contents(given: Path) -> Contents:
         },
         reference=below(files, "reference"),
     )
-
-
-def below(tree: Tree, folder: str) -> Tree:
-    return {
-        path.removeprefix(f"{folder}/"): file for path, file in tree.items() if path.startswith(f"{folder}/")
-    }
 
 
 def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:
