@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from sqlmodel import insert
+
 from arena.assignment import Assignment
 from arena.entrant import Limits
 from arena.halt import Halt
@@ -17,6 +19,7 @@ from arena.store.tables import EventRow
 from arena.transcript import Event, Output, Prompt, Reply, event_to_json
 
 PROMPTS = Path(__file__).parent / "prompts"
+INSERT_EVENT = insert(EventRow)  # at a third of what adding an object to the session costs
 Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 
@@ -36,10 +39,9 @@ class Desk:
     lost: int = 0  # nanodollars for calls that failed, which count against the budget but not the entrant
 
     def record(self, event: Event) -> None:
+        row = {"attempt_id": self.attempt_id, "number": len(self.events), "data": event_to_json(event)}
         with self.store.session() as session:
-            session.add(
-                EventRow(attempt_id=self.attempt_id, number=len(self.events), data=event_to_json(event))
-            )
+            session.connection().execute(INSERT_EVENT, row)
         self.events.append(event)
 
     @property

@@ -1,11 +1,12 @@
 """One HTTP call to a provider, with no retry. The key goes no further than this module."""
 
 import json
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 import httpx
 from pydantic import SecretStr
@@ -17,7 +18,32 @@ from arena.transcript import Reply, Usage
 NOTHING = Usage(0, 0)
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 SHORTEST_SECRET = 16  # a shorter key, such as "none", may be a word that a model has every right to use
+# Shorter than servers keep a connection, since a call on one that is being closed would count as paid for.
+IDLE_SECONDS = 1
 tls = cache(httpx.create_ssl_context)  # loading certificates costs more than a request does
+parse_url = cache(httpx.URL)
+
+
+class Connections(threading.local):
+    """Each thread has its own, as a shared pool slows down with the square of its size."""
+
+    @cached_property
+    def client(self) -> httpx.Client:
+        return httpx.Client(verify=tls(), limits=httpx.Limits(keepalive_expiry=IDLE_SECONDS))
+
+    def post(self, url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> httpx.Response:
+        # A request that the client built would carry the cookies that were set for another entrant.
+        request = httpx.Request(
+            "POST",
+            parse_url(url),
+            content=body,
+            headers={**self.client.headers, **headers},
+            extensions={"timeout": httpx.Timeout(seconds, connect=15).as_dict()},
+        )
+        return self.client.send(request, stream=True)
+
+
+connections = Connections()
 
 
 @dataclass(frozen=True)
@@ -40,15 +66,10 @@ class Exchange:
 
     def send(self, body: bytes, headers: Mapping[str, str], seconds_left: float) -> Reply:
         started, endpoint = time.monotonic(), self.endpoint
+        url = endpoint.base_url + self.wire.path
+        headers = {**headers, "Content-Type": "application/json", **self._authority()}
         try:
-            with httpx.stream(
-                "POST",
-                endpoint.base_url + self.wire.path,
-                content=body,
-                headers={**headers, "Content-Type": "application/json", **self._authority()},
-                timeout=httpx.Timeout(endpoint.silence_seconds, connect=15),
-                verify=tls(),
-            ) as response:
+            with closing(connections.post(url, body, headers, endpoint.silence_seconds)) as response:
                 self.content_type = response.headers.get("content-type", "")
                 if not response.is_success:
                     self.usage = NOTHING

@@ -1,7 +1,7 @@
 """What a call cost, and the most that one can cost."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Protocol
@@ -54,6 +54,7 @@ class ListedTariff:
     model: "ModelInfo"
     tier: str | None  # that the entrant asks for, such as "flex" or "fast"
     billed: bool  # whether a reply states what it cost
+    _lists: dict[datetime, list["ModelPrice"]] = field(default_factory=dict, compare=False)  # by hour
 
     @property
     def context_tokens(self) -> int | None:
@@ -65,12 +66,18 @@ class ListedTariff:
         return round(_price(self._prices(0, usage.tier or self.tier), usage))
 
     def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
-        lists: list[ModelPrice] = []
-        for hours in range(HOURS_AHEAD):
-            lists += [p for tier in {None, self.tier} if (p := self._prices(hours, tier)) not in lists]
         cached = Usage(input_tokens, output_tokens, 0, input_tokens, input_tokens if long_cache else 0)
         usages = (Usage(input_tokens, output_tokens), cached)
-        return math.ceil(max(_price(prices, usage) for prices in lists for usage in usages))
+        return math.ceil(max(_price(prices, usage) for prices in self._coming() for usage in usages))
+
+    def _coming(self) -> list["ModelPrice"]:
+        """The price lists that a call made in this hour could come under."""
+        if (hour := datetime.now(UTC).replace(minute=0, second=0, microsecond=0)) not in self._lists:
+            lists: list[ModelPrice] = []
+            for hours in range(HOURS_AHEAD):
+                lists += [p for tier in {None, self.tier} if (p := self._prices(hours, tier)) not in lists]
+            self._lists[hour] = lists
+        return self._lists[hour]
 
     @property
     def cache_shares(self) -> tuple[float, float]:

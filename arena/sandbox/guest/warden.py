@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+ANY_KIND = 0x40000000  # __WALL: of child, even one that sends no SIGCHLD
 TICK = 0.05  # seconds between looks at the processes
 PAGE, JIFFY = os.sysconf("SC_PAGE_SIZE"), 1 / os.sysconf("SC_CLK_TCK")
 libc = ctypes.CDLL(None)  # any host imports this module, and only Linux has prctl
@@ -43,6 +44,10 @@ def _stat(path: str) -> list[bytes]:
 
 def census() -> list[Process]:
     """This process's descendants."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | ANY_KIND)
+    except ChildProcessError:  # orphans come to it, so with no child it has none
+        return []
     children: dict[int, list[Process]] = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError):  # it has just ended

@@ -1,0 +1,25 @@
+from unittest.mock import patch
+
+from arena.models.exchange import connections
+from tests.support.model_server import Handler
+
+
+def test_a_connection_is_used_again_but_no_cookie_goes_back(server):
+    ports = []
+
+    class Lasting(Handler):
+        protocol_version = "HTTP/1.1"
+
+        def end_headers(self):
+            ports.append(self.client_address[1])
+            self.send_header("Set-Cookie", "entrant=first")
+            super().end_headers()
+
+    server.RequestHandlerClass = Lasting
+    vars(connections).clear()
+    with patch("arena.models.exchange.IDLE_SECONDS", 600):
+        for _ in range(2):
+            connections.post(f"{server.url}/chat/completions", b"{}", {}, 60).read()
+    vars(connections).pop("client").close()
+    assert ports[0] == ports[1]
+    assert [headers["Cookie"] for headers in server.headers] == [None, None]
