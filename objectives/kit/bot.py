@@ -42,7 +42,7 @@ class Bot:
     def call(self, request: str, seconds: float, grace: float = 0) -> Any:
         """Calls a function of the bot's. The request is a JSON list of its name and its arguments."""
         try:
-            return json.loads(self._ask(b"c", f"{seconds} {grace} {request}".encode()))
+            return json.loads(self._ask(b"c", f"{seconds} {grace} {request}".encode()).decode())
         except (ValueError, RecursionError):
             raise Fault("sent something that is not a reply") from None
 

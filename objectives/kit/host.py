@@ -1,8 +1,9 @@
 """The guest program that keeps one bot: a fresh process for each game, and a clock that it can't touch."""
 
+import gc
 import os
 import time
-from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from arena.sandbox.guest import warden
@@ -28,7 +29,7 @@ class Life:
     def __init__(self, memory_bytes: int, entry: dict[str, Any], output: str) -> None:
         self.memory_bytes, self.allowance = memory_bytes, float(LOAD_SECONDS)
         self.death: str | None = None
-        self.charged = warden.total_cpu([])
+        self.charged = self.earlier = warden.total_cpu([])
         requests, replies = os.pipe(), os.pipe()
         if (pid := os.fork()) == 0:
             try:
@@ -42,7 +43,7 @@ class Life:
         os.close(replies[1])
         os.set_blocking(requests[1], False)
         self.pid, self.channel = pid, Channel(replies[0], requests[1], MAX_REPLY)
-        self.loadavg = os.open("/proc/loadavg", os.O_RDONLY)
+        self.loadavg, self.alone = os.open("/proc/loadavg", os.O_RDONLY), b" %d\n" % pid
 
     def ask(self, request: bytes | None, seconds: float, grace: float = 0) -> Answer:
         """The bot's reply. One that comes within `grace` of its limit fails, but the bot lives on."""
@@ -89,10 +90,9 @@ class Life:
 
     def _uncharged(self) -> float:
         """CPU time since the last reply. The newest pid says cheaply whether the bot is still alone."""
-        alone = int(os.pread(self.loadavg, 128, 0).rpartition(b" ")[2]) == self.pid
-        return (
-            warden.total_cpu([warden.Process(self.pid, 0, 0, 0)] if alone else warden.census()) - self.charged
-        )
+        if os.pread(self.loadavg, 128, 0).endswith(self.alone) and (own := warden.own_cpu(self.pid)):
+            return self.earlier + own - self.charged
+        return warden.total_cpu(warden.census()) - self.charged
 
     @staticmethod
     def _out_of_time(seconds: float) -> Out:
@@ -117,15 +117,15 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), 1)
     os.dup2(1, 2)
-    for file in set(range(3, 32)).difference(keep):
-        with suppress(OSError):
-            os.close(file)
+    for below, above in pairwise((2, *sorted(keep), 32)):
+        os.closerange(below + 1, above)
     warden.libc.prctl(warden.PR_SET_DUMPABLE, 1, 0, 0, 0)
 
 
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
     referee, life, pristine = Channel(0, 1), None, None
+    gc.freeze()  # or each game's first collections would copy every page that it shares with this process
     referee.send(VALUE)
     while True:
         watching = life is not None and life.death is None

@@ -34,12 +34,13 @@ def play(host: Channel, folder: str, function: str, speaks: str, seed: int) -> N
         reason = f"{'run.sh' if program else 'main.py'} did not load:\n{_explain(error)}"
         host.send(DEAD, reason.encode(errors="replace"))
         return
+    read, write = json.JSONDecoder().raw_decode, json.JSONEncoder(default=_plain).encode
     host.send(VALUE, b"null")
     while request := host.receive():
-        name, *arguments = json.loads(request[1])
+        name, *arguments = read(request[1].decode())[0]
         try:
             reply = call(name, arguments)
-            answer = VALUE, json.dumps(reply if name == function else None, default=_plain).encode()
+            answer = VALUE, write(reply if name == function else None).encode()
         except Exception as error:
             answer = DEAD if isinstance(error, Ended) else FAILED, _explain(error).encode(errors="replace")
         sys.stdout.flush()

@@ -22,36 +22,39 @@ class Channel:
             self._poll.register(source, select.POLLIN)
 
     def send(self, tag: bytes, body: bytes = b"") -> None:
-        rest = memoryview(HEADER.pack(tag, len(body)) + body)
+        message = HEADER.pack(tag, len(body)) + body
         try:
-            while rest:
-                rest = rest[os.write(self.sink, rest) :]
+            sent = os.write(self.sink, message)
+            while sent < len(message):
+                sent += os.write(self.sink, memoryview(message)[sent:])
         except (BrokenPipeError, BlockingIOError):
             raise Closed from None
 
     def receive(self, seconds: float | None = None) -> tuple[bytes, bytes] | None:
         """The next message, or None if the other end falls silent for that long first."""
-        while (message := self._take()) is None:
-            if seconds is not None and not self._ready(seconds):
-                return None
-            self._fill()
+        message = self._take() if self._buffer else None
+        while message is None and (seconds is None or self._ready(seconds)):
+            message = self._read()
         return message
 
     def glance(self, seconds: float) -> tuple[bytes, bytes] | None:
         """Like `receive`, but it waits only once, so a trickle of bytes can't hold it."""
-        if self._ready(seconds):
-            self._fill()
-        return self._take()
+        return self._read() if self._ready(seconds) else self._take()
 
     def _ready(self, seconds: float) -> bool:
         if self._poll:
             return bool(self._poll.poll(seconds * 1000))
         return bool(select.select([self.source], [], [], seconds)[0])
 
-    def _fill(self) -> None:
+    def _read(self) -> tuple[bytes, bytes] | None:
         if not (chunk := os.read(self.source, 65536)):
             raise Closed
+        if not self._buffer and len(chunk) >= HEADER.size:  # nearly always, it is exactly one message
+            tag, size = HEADER.unpack_from(chunk)
+            if size == len(chunk) - HEADER.size <= self.max_bytes:
+                return tag, chunk[HEADER.size :]
         self._buffer += chunk
+        return self._take()
 
     def _take(self) -> tuple[bytes, bytes] | None:
         if len(self._buffer) < HEADER.size:
