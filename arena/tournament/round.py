@@ -1,7 +1,8 @@
 """One round: codebases play each seed from every seating until it is decided."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -13,8 +14,8 @@ from arena.sandbox.interface import Sandbox
 from arena.tournament.objective import Game, Objective
 from arena.tournament.stopping import Lead
 
-FIRST_WAVE = 14  # seeds; no lead is significant before 13
-SMALLEST_BATCH = 6  # seeds that make a batch worth its own sandboxes
+FEWEST_AHEAD = 14  # seeds; no lead is significant before 13
+SMALLEST_BATCH = 4  # seeds that make a batch worth its own sandboxes
 MAX_GAMES = 100_000
 
 
@@ -115,16 +116,28 @@ class Venue:
         return [reasons.get(key) for key in keys]
 
     def _groups(
-        self, objective: Objective, codebases: Sequence[Tree], seeds: list[int], in_waves: bool
+        self, objective: Objective, codebases: Sequence[Tree], seeds: list[int], may_stop: bool
     ) -> Iterator[list[Game]]:
         """Each seed's games in seed order, so that the result is the same on any number of cores."""
-        done = 0
-        while wave := seeds[done : done + max(FIRST_WAVE, done // 2) if in_waves else None]:
-            size = max(SMALLEST_BATCH, -(-len(wave) // self.cores))
-            batches = [wave[start : start + size] for start in range(0, len(wave), size)]
-            for batch in self.executor.map(partial(objective.play, self.sandbox, codebases), batches):
-                yield from batch
-            done += len(wave)
+        pending, asked, done = deque[Future[list[list[Game]]]](), 0, 0
+        try:
+            while done < len(seeds):
+                # What is played past the decision is wasted, so only enough is asked to keep the cores busy.
+                horizon = min(done + max(FEWEST_AHEAD, done // 2), len(seeds)) if may_stop else len(seeds)
+                size = max(SMALLEST_BATCH, done // 10 if may_stop else -(-len(seeds) // self.cores))
+                running = [future for future in pending if not future.done()]
+                if pending and pending[0] not in running:
+                    groups = pending.popleft().result()
+                    yield from groups
+                    done += len(groups)
+                elif asked < horizon and len(running) < self.cores:
+                    batch, asked = seeds[asked : asked + size], asked + size
+                    pending.append(self.executor.submit(objective.play, self.sandbox, codebases, batch))
+                else:
+                    wait(running, return_when=FIRST_COMPLETED)
+        finally:
+            for future in pending:
+                future.cancel()
 
 
 def _among_all(game: Game, sides: list[int], count: int) -> Game:
