@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 from arena.errors import UserError
@@ -14,18 +15,22 @@ TIES = ("tie", "draw", "tie_(bothbad)")
 
 Cells = tuple[str, ...]
 
+_keyword = lru_cache(2 * MAX_ENTRANTS)(keyword)
+
 
 def read_results(path: Path) -> Tally:
-    counts, lines = Counter[Cells](), dict[Cells, int]()
+    found = dict[Cells, list[int]]()  # each distinct row's count and first line
     for line, cells in read_rows(path, COLUMNS):
-        counts[cells] += 1
-        lines.setdefault(cells, line)
+        if entry := found.get(cells):
+            entry[0] += 1
+        else:
+            found[cells] = [1, line]
 
     tally, spellings = Counter[Outcome](), dict[str, str]()
-    for cells, count in counts.items():
-        if tuple(map(keyword, cells)) == COLUMNS:
+    for cells, (count, line) in found.items():
+        if tuple(map(_keyword, cells)) == COLUMNS:
             continue  # the header of a second file, joined to the first
-        first, second, winner = (" ".join(unicodedata.normalize("NFKC", cell).split()) for cell in cells)
+        first, second, winner = map(_tidy, cells)
         try:
             tally[_outcome(first, second, winner)] += count
             for name in (first, second):
@@ -34,7 +39,7 @@ def read_results(path: Path) -> Tally:
                         f"{name!r} and {known!r} look like one name. Spell them alike, or rename one."
                     )
         except ValueError as error:
-            raise UserError(f"{path}:{lines[cells]}: {error}") from None
+            raise UserError(f"{path}:{line}: {error}") from None
     if not tally:
         raise UserError(f"{path}: there are no matches below the header.")
     if len(spellings) > MAX_ENTRANTS:
@@ -42,12 +47,17 @@ def read_results(path: Path) -> Tally:
     return tally
 
 
+@lru_cache(2 * MAX_ENTRANTS)
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).split())
+
+
 def _outcome(first: str, second: str, winner: str) -> Outcome:
     if not first or not second:
         raise ValueError("a name is missing. Fill in model_a and model_b, or remove the row.")
     if first == second:
         raise ValueError(f"{first!r} plays itself. Remove the row.")
-    if (word := keyword(winner)) in TIES:
+    if (word := _keyword(winner)) in TIES:
         return Outcome(first, second, drawn=True)
     if word not in COLUMNS[:2]:
         raise ValueError(f"winner is {winner!r:.60}. Write model_a, model_b or tie.")

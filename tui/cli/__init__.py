@@ -1,6 +1,7 @@
 """The `prizefight` command. Each command imports what it needs when it runs, so that all start quickly."""
 
 import io
+import os
 import sys
 
 import typer
@@ -42,6 +43,7 @@ app.add_typer(export.export, name="export")
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, more threads only spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
