@@ -68,6 +68,38 @@ def test_any_results_give_finite_ratings_whatever_their_order(results, method):
     assert rank(flipped, method).table.equals(table)
 
 
+tallies = st.dictionaries(outcomes, st.integers(1, 50), min_size=1)
+fits = st.sampled_from([fit_trueskill, fit_elo])
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(tallies, fits, st.permutations("ABCDE"))
+def test_a_rating_does_not_depend_on_the_name(results, fit, shuffled):
+    rename = dict(zip("ABCDE", shuffled, strict=True))
+    one, other = (
+        fit(results),
+        fit({Outcome(rename[a], rename[b], drawn): n for (a, b, drawn), n in results.items()}),
+    )
+    order = [other.names.index(rename[name]) for name in one.names]
+    assert [*one.mu, *one.sigma] == pytest.approx([*other.mu[order], *other.sigma[order]], abs=1e-4)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(tallies, fits)
+def test_turning_every_result_round_mirrors_the_ratings(results, fit):
+    one, other = fit(results), fit({Outcome(b, a, drawn): n for (a, b, drawn), n in results.items()})
+    assert one.mu - one.mu.mean() == pytest.approx(other.mu.mean() - other.mu, abs=1e-4)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(tallies, fits)
+def test_one_more_win_widens_the_winners_lead(results, fit):
+    # No draws, as TrueSkill's draw margin moves with their share.
+    wins = Counter(Outcome(a, b) for a, b, _ in Counter(results).elements())
+    win = min(wins)
+    assert fit(wins + Counter([win])).difference(*win[:2])[0] > fit(wins).difference(*win[:2])[0]
+
+
 @pytest.mark.parametrize("draw_margin", [0, 1.5])
 def test_intervals_cover_the_true_skills(draw_margin):
     chance, covered = random.Random(1), []
