@@ -2,11 +2,14 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from arena.errors import UserError
-from arena.spreadsheet import keyword, read_rows
+from arena.settings import read_text
+from arena.spreadsheet import MAX_BYTES, TITLE_LINES, keyword, read_rows
 from arena.tournament.ratings import Outcome, Tally
 
 MAX_ENTRANTS = 1000
@@ -19,12 +22,20 @@ _keyword = lru_cache(2 * MAX_ENTRANTS)(keyword)
 
 
 def read_results(path: Path) -> Tally:
+    text = read_text(path, MAX_BYTES)
+    if '"' not in text:  # then each line is a row, and like lines need parsing only once
+        lines = text.split("\n")
+        top, rest = lines[:TITLE_LINES], Counter(lines[TITLE_LINES:])
+        with suppress(UserError):  # the whole text will give the fault's true line
+            return _tally(path, "\n".join([*top, *rest]), [*[1] * len(top), *rest.values()])
+    return _tally(path, text)
+
+
+def _tally(path: Path, text: str, repeats: Sequence[int] = ()) -> Tally:
+    """`repeats` says how many matches each line stands for."""
     found = dict[Cells, list[int]]()  # each distinct row's count and first line
-    for line, cells in read_rows(path, COLUMNS):
-        if entry := found.get(cells):
-            entry[0] += 1
-        else:
-            found[cells] = [1, line]
+    for line, cells in read_rows(path, COLUMNS, text=text):
+        found.setdefault(cells, [0, line])[0] += repeats[line - 1] if repeats else 1
 
     tally, spellings = Counter[Outcome](), dict[str, str]()
     for cells, (count, line) in found.items():

@@ -61,3 +61,11 @@ def test_a_bad_row_is_named(read, row, message):
 def test_a_bad_file_is_explained(read, text, encoding, message):
     with pytest.raises(UserError, match=message):
         read(text, encoding)
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_long_file_counts_every_repeat_and_names_the_true_line(read, quote):
+    text = f"é,007,model_a\n{quote}Title{quote}\n" + (CLEAN + "\n") * 100
+    assert read(text) == {Outcome("é", "007"): 200, Outcome("007", "é"): 100, Outcome("007", "é", True): 100}
+    with pytest.raises(UserError, match=r"a\.csv:603: 'a' plays itself"):
+        read(text + "a,a,tie")
