@@ -5,12 +5,23 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlmodel import bindparam, col, delete, insert, update
+
 from arena.errors import Paused
 from arena.halt import Halt
 from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import total_spent
 from arena.store.database import Store
 from arena.store.tables import ChargeRow
+
+# Two of these run for every model call, at a third of what adding an object to the session costs.
+RESERVE = insert(ChargeRow).returning(col(ChargeRow.id))
+SETTLE = update(ChargeRow).where(col(ChargeRow.id) == bindparam("charge"))
+DROP = delete(ChargeRow).where(col(ChargeRow.id) == bindparam("charge"))
+
+
+def _values(charge: ChargeRow) -> dict[str, object]:
+    return charge.model_dump(exclude={"id"})
 
 
 class Ledger:
@@ -68,14 +79,15 @@ class Ledger:
         charge = ChargeRow(attempt_id=attempt_id, nanos=most, input_tokens=None, output_tokens=None)
         try:
             with self._store.session() as session:
-                session.add(charge)
+                charge.id = session.connection().execute(RESERVE, _values(charge)).scalar_one()
             try:
                 yield charge
             finally:
                 with self._store.session() as session:
-                    session.add(charge)
                     if charge.basis == "refused":
-                        session.delete(charge)
+                        session.connection().execute(DROP, {"charge": charge.id})
+                    else:
+                        session.connection().execute(SETTLE, {"charge": charge.id, **_values(charge)})
         finally:
             with self._changed:
                 self._calls, self._reserved = self._calls - 1, self._reserved - reserved

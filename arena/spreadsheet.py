@@ -20,10 +20,10 @@ def keyword(cell: str) -> str:
 
 
 def read_rows(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), text: str | None = None
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Each row below the header: its first line, and these cells. The header tells the delimiter."""
-    text = read_text(path, MAX_BYTES)
+    text = read_text(path, MAX_BYTES) if text is None else text
     csv.field_size_limit(MAX_BYTES)
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

@@ -1,7 +1,7 @@
 """What was said and run in an attempt. A transcript only ever grows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Cut = Literal["length", "context"]
@@ -63,7 +63,13 @@ Event = Prompt | Reply | Output
 
 
 def event_to_json(event: Event) -> dict[str, Any]:
-    return {"kind": type(event).__name__.lower(), **asdict(event)}
+    data = {"kind": type(event).__name__.lower(), **vars(event)}  # asdict would copy every leaf
+    if isinstance(event, Reply):
+        data |= {
+            "calls": [{**vars(call)} for call in event.calls],
+            "usage": event.usage and {**vars(event.usage)},
+        }
+    return data
 
 
 def event_from_json(data: Mapping[str, Any]) -> Event:

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
 from pathlib import Path
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.identity import derive_seed
 from arena.store.database import Store
-from arena.tournament.find_best import leader, next_pairs
 from arena.tournament.match import Match, Terms
 from arena.tournament.objective import Objective, describe_players, find_objective
 from arena.tournament.opponents import Opponent, read_opponents
 from arena.tournament.schedule import MAX_MATCHES, Tournament, enter, round_robin
-from arena.tournament.standings import match_results, tally
+
+if TYPE_CHECKING:
+    import polars as pl  # it and scipy take 50 MiB, which a round robin does without
 
 FORMAT_OF_KEY = {"opponents": "ladder", "confidence": "find_best", "max_matches": "find_best"}
 MAX_RUNGS = 200
@@ -48,6 +48,8 @@ class Adaptive(Schedule):
 @dataclass(frozen=True)
 class Ladder(Adaptive):
     def waves(self, store: Store) -> Iterator[list[Match]]:
+        from arena.tournament.standings import match_results
+
         tried: set[str] = set()  # one that met a fault waits for the next run, while other climbs go on
         while True:
             won = set(match_results(store).filter(side=0, result="win")["match_id"])
@@ -69,6 +71,11 @@ class FindBest(Adaptive):
 
     def waves(self, store: Store) -> Iterator[list[Match]]:
         """Each wave depends only on the waves before it, so resuming retraces the same choices."""
+        import polars as pl
+
+        from arena.tournament.find_best import leader, next_pairs
+        from arena.tournament.standings import match_results, tally
+
         chosen, met, stored = list[Match](), Counter[tuple[str, str]](), match_results(store)
         while len(chosen) < len(self.matches):
             results = tally(stored.filter(pl.col("match_id").is_in([match.id for match in chosen])))
@@ -88,7 +95,7 @@ class FindBest(Adaptive):
         enter(store, chosen, self.confidence)
 
 
-def _finished(matches: Sequence[Match], stored: pl.DataFrame) -> bool:
+def _finished(matches: Sequence[Match], stored: "pl.DataFrame") -> bool:
     return {match.id for match in matches} <= set(stored.drop_nulls("result")["match_id"])
 
 

@@ -3,8 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -14,13 +14,16 @@ from tui.cli.options import FormatName
 from tui.columns import TEXT_HEADINGS, Columns, Row
 from tui.text import markdown_cell, plain, to_csv
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 def say(message: str) -> None:
     print(plain(message), file=sys.stderr)
 
 
 def emit(
-    frame: pl.DataFrame, format: FormatName, columns: Columns, title: str = "", notes: Iterable[str] = ()
+    frame: "pl.DataFrame", format: FormatName, columns: Columns, title: str = "", notes: Iterable[str] = ()
 ) -> None:
     match format:
         case "json":

@@ -47,12 +47,13 @@ def run(
     """Run or resume everything in the config."""
     from arena.store.database import Store
     from tui.cli.config import load_plan
-    from tui.cli.forecast import forecast
     from tui.cli.places import on_cluster, on_this_machine
     from tui.cli.running import execute, finish, print_results
 
     plan = load_plan(config)
     if dry_run:
+        from tui.cli.forecast import forecast
+
         forecast(plan, format)
     else:
         start = on_cluster(plan, scheduler, workers) if scheduler else on_this_machine(plan, workers)

@@ -1,4 +1,4 @@
-"""Carrying out a plan, with its progress on show."""
+"""Carrying out a plan, with its progress on show. Polars and scipy, 50 MiB, wait until the work is done."""
 
 import json
 import os
@@ -17,10 +17,7 @@ from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused
 from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
-from arena.tournament.health import record_health, unmeasured
 from arena.tournament.schedule import rounds_played, troubles
-from arena.tournament.standings import match_results, standings
-from payouts.earnings import earnings, job_results
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
 from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
@@ -58,6 +55,8 @@ def execute(plan: Plan, start: Start, store: Store) -> list[str]:
 
 def _measure_code(store: Store) -> None:
     """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
+    from arena.tournament.health import record_health, unmeasured
+
     try:
         if missing := unmeasured(store):
             say(f"Measuring the code of {counted(len(missing), 'snapshot')}.")
@@ -104,6 +103,9 @@ def _stop() -> NoReturn:
 def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> None:
     matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
     if matches and jobs and format == "json":
+        from arena.tournament.standings import match_results, standings
+        from payouts.earnings import earnings, job_results
+
         ranked, earned = standings(match_results(store)), earnings(job_results(store))
         print(
             json.dumps({"standings": ranked.table.to_dicts(), "earnings": earned.table.to_dicts()}, indent=2)

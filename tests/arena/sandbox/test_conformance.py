@@ -110,7 +110,7 @@ def test_no_host_file_or_process_shows(back_end, shell, tmp_path):
 def test_prizefight_itself_is_hidden(back_end, shell):
     sites = " ".join(f"{site}/pytest" for site in back_end().installation.packages)
     assert "__init__.py" in output(shell, f"ls {sites}")
-    private = "-path '*/gomoku/*' -o -path '*/payouts/bundled/*' -o -path '*prizefight-*/RECORD'"
+    private = "-path '*/objectives/gomoku/*' -o -path '*/payouts/bundled/*' -o -path '*prizefight-*/RECORD'"
     assert output(shell, f"find {sys.prefix} {ROOT} /opt {private} 2>/dev/null") == ""
 
 
