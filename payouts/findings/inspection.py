@@ -12,7 +12,7 @@ from sqlmodel import select
 
 from arena.checks.junit import function_of, junit_name
 from arena.checks.restore import Guard, overlay
-from arena.checks.runner import PYTEST, Checks
+from arena.checks.runner import LAUNCHER, Checks
 from arena.files import Tree
 from arena.store.database import Store
 from arena.store.tables import VerdictRow
@@ -114,7 +114,9 @@ class Inspector:
         files = overlay(base, {path: file for path, file in changed.items() if is_test(path)})
         paths = shlex.join(sorted({f"./{test.file}" for test in added})[:MAX_OF_A_KIND])
         settings, environment = self.freelance.task.settings, self.freelance.environment
-        command = settings.test or f"{PYTEST} --continue-on-collection-errors --maxfail=0 {paths}"
+        command = (
+            settings.test or f"python {LAUNCHER} pytest --continue-on-collection-errors --maxfail=0 {paths}"
+        )
         checks = Checks(Guard(files), command, extras=environment.extras, spec=environment.spec)
         results = checks.run(
             self.freelance.sandbox, files, min(IDLE_SECONDS, settings.test_minutes * 60)

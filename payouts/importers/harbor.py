@@ -17,7 +17,8 @@ from payouts.image_keys import ImageKeys
 from payouts.importers.harbor_config import Config
 from payouts.importers.prices import DEFAULT_USD, parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
-from payouts.suite import MAX_TEXT_BYTES, Suite
+from payouts.suite import Suite
+from payouts.task_files import MAX_TEXT_BYTES
 
 NOTE = "Harbor tasks, graded with no network in a fresh container that gets only the working folder's files."
 SCRIPTS = ("tests/test.sh", "solution/solve.sh")
