@@ -51,23 +51,30 @@ class Commit:
         return without_tasks(tree)
 
     def _clone(self) -> Path:
-        if isinstance(self.source, Path):
-            return self.source
-        clone = data_folder().resolve() / "clones" / identify(self.source)
-        with _cloning:
-            try:
-                if not clone.exists():
-                    shutil.rmtree(partial := clone.with_suffix(".partial"), ignore_errors=True)
-                    git(Path.cwd(), "clone", "--quiet", "--bare", "--", self.source, str(partial))
-                    partial.rename(clone)
-                if missing_commits(clone, [self.id]):
-                    git(clone, "fetch", "--quiet", "origin", "+refs/*:refs/*")
-            except UserError as error:
-                raise InfrastructureError(f"The repository could not be fetched. {error}") from None
-        return clone
+        return self.source if isinstance(self.source, Path) else clone_of(self.source, self.id)
 
 
 Source = Folder | Commit
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"\w+://|[\w.-]+@[\w.-]+:", source))
+
+
+def clone_of(url: str, commit: str | None = None) -> Path:
+    """A copy that is kept with the results. It is brought up to date unless it has this commit."""
+    clone = data_folder().resolve() / "clones" / identify(url)
+    with _cloning:
+        try:
+            if not clone.exists():
+                shutil.rmtree(partial := clone.with_suffix(".partial"), ignore_errors=True)
+                git(Path.cwd(), "clone", "--quiet", "--bare", "--", url, str(partial))
+                partial.rename(clone)
+            if commit is None or missing_commits(clone, [commit]):
+                git(clone, "fetch", "--quiet", "origin", "+refs/*:refs/*")
+        except UserError as error:
+            raise InfrastructureError(f"The repository could not be fetched. {error}") from None
+    return clone
 
 
 def without_tasks(tree: Tree) -> Tree:

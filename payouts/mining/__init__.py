@@ -1,0 +1,1 @@
+"""Priced tasks from a git history."""

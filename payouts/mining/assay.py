@@ -1,0 +1,99 @@
+"""Turning one change into a task, or into the reason why it makes none."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import UserError
+from arena.files import File
+from arena.identity import identify
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store
+from payouts.importers.writing import Draft, Value
+from payouts.mining.brief import Briefing
+from payouts.mining.history import Change, PassedOver
+from payouts.mining.message import title_and_body
+from payouts.mining.rewriting import Rewriter
+from payouts.mining.setups import setup_keys
+from payouts.mining.trial import try_out
+from payouts.sources import Commit
+from payouts.suite import MAX_PATCH_BYTES
+from payouts.task import Task, TaskSettings
+
+NEEDS_COMMAND = "its tests are not Python's"
+
+
+@dataclass(frozen=True)
+class Find:
+    draft: Draft
+    flaky: list[str]
+    remark: str
+
+
+@dataclass(frozen=True)
+class Assayer:
+    sandbox: Sandbox
+    open_store: Callable[[], Store]
+    git: str  # the repository, as tasks name it
+    given: Mapping[str, str]  # the user's `test` and `setup`
+    repeats: int = 3
+    rewriter: Rewriter | None = None
+
+    @property
+    def options(self) -> str:
+        """Whatever may change the answer for a change that was passed over."""
+        model = self.rewriter and self.rewriter.line.model.name
+        return identify(
+            {**self.given}, model, self.sandbox.installation.image, self.sandbox.installation.release
+        )
+
+    def assay(self, change: Change, price_usd: float, flaky: list[str]) -> Find:
+        """Raises PassedOver and InfrastructureError."""
+        try:
+            sides = change.read()
+        except UserError as error:
+            raise PassedOver("its files can't be read", str(error)) from None
+        if not (hidden := sides.changed("test")):
+            raise PassedOver("it only removes tests")
+        if "test" not in self.given and not any(
+            path.endswith(".py")
+            for path in sides.after
+            if path in hidden or path.rpartition("/")[2].startswith("test")
+        ):
+            raise PassedOver(NEEDS_COMMAND, "give --test a command that writes JUnit XML to $JUNIT_XML")
+        briefing = Briefing(change, sides)
+        if self.rewriter is None:
+            briefing.check_story()
+        if (
+            len(solution := change.patch([path for path in change.lines if path not in hidden]))
+            > MAX_PATCH_BYTES
+        ):
+            raise PassedOver("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
+
+        name, keys = task_name(change), {} if "setup" in self.given else setup_keys(change, sides)
+        settings: dict[str, Value] = {"kind": "freelance", "price_usd": price_usd, "date": change.date}
+        settings |= {"git": self.git, "commit": change.parents[0], **keys, **self.given}
+        checked, repo = (
+            TaskSettings.model_validate(settings | {"flaky": flaky}),
+            Commit(change.clone, change.parents[0]),
+        )
+        task = Task(name, Path(name), checked, "", repo, hidden, solution, {})
+        proof = try_out(task, sides, self.sandbox, self.open_store, self.repeats)
+
+        try:
+            brief, remark = self.rewriter.brief(briefing, proof) if self.rewriter else None, ""
+        except PassedOver as rejection:
+            brief, remark = None, f"{rejection.reason}, as {rejection.detail}"
+        try:
+            files: dict[str, str | File] = {"brief.md": brief or briefing.from_message(proof)}
+        except PassedOver as passed:
+            raise PassedOver(passed.reason, "; ".join(filter(None, (passed.detail, remark)))) from None
+        files |= {"solution.patch": File(solution), **{f"hidden/{path}": hidden[path] for path in hidden}}
+        settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
+        return Find(Draft(name, settings, files), proof.flaky, remark)
+
+
+def task_name(change: Change) -> str:
+    words = re.findall(r"[a-z\d]+", title_and_body(change)[0].lower())
+    return "-".join([change.id[:10], *words[:6]])[:60].rstrip("-")

@@ -1,0 +1,198 @@
+"""A git history as a series of changes, each of them what one commit or one merge did to the main line."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from arena.errors import UserError
+from arena.files import Tree
+from arena.identity import identify
+from payouts.fairness.texts import is_test
+from payouts.sources import Commit, clone_of, git, is_url
+
+MAX_LINES = 400  # of source. A commit message seldom describes more
+MAX_MERGED_COMMITS = 20  # a longer branch is a release, or the main line itself after a `git pull`
+CHANGELOG = re.compile(
+    r"(^|/)((change(s|log)|history|news|release.?notes)(\.(md|rst|txt))?|"
+    r"(changelog(\.d)?|changes|\.changeset|news(fragments)?)/.*\.(md|rst|txt))$",
+    re.IGNORECASE,
+)
+NOT_SOURCE = re.compile(
+    r"^(docs?|examples?|benchmarks?)/|(^|/)\.|\.(md|rst|lock|pot?)$|"
+    r"(^|/)([A-Z_-]+|[^/]*requirements[^/]*\.txt|(tox|pytest|mypy)\.ini|noxfile\.py|[^/]*-lock\.\w+)$"
+)
+PULL_REQUEST = re.compile(r"\A.*(?:pull request #|\(#|Merged PR )(\d+)|^See merge request \S*!(\d+)", re.M)
+DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+Role = Literal["source", "test", "changelog", "other"]
+
+
+class PassedOver(Exception):
+    """Why a change makes no task. Many share a reason, and the detail is this change's own."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.detail = reason, detail
+
+
+def role(path: str) -> Role:
+    if is_test(path):
+        return "test"
+    return "changelog" if CHANGELOG.search(path) else "other" if NOT_SOURCE.search(path) else "source"
+
+
+@dataclass(frozen=True)
+class Change:
+    clone: Path
+    id: str
+    parents: tuple[str, ...]
+    message: str
+
+    @property
+    def pull_request(self) -> str | None:
+        return found[1] or found[2] if (found := PULL_REQUEST.search(self.message)) else None
+
+    @cached_property
+    def lines(self) -> dict[str, int]:
+        """Added and removed, by path."""
+        rows = (row.split(b"\t", 2) for row in self._diff("--numstat", "-z").split(b"\0")[:-1])
+        return {os.fsdecode(path): sum(int(n) for n in counts if n.isdigit()) for *counts, path in rows}
+
+    def paths(self, wanted: Role) -> list[str]:
+        return [path for path in self.lines if role(path) == wanted]
+
+    @property
+    def size(self) -> int:
+        return sum(self.lines[path] for path in self.paths("source"))
+
+    @cached_property
+    def commits(self) -> list[str]:
+        """Itself, and those that it merges."""
+        return self._log("%H")
+
+    @property
+    def date(self) -> date:
+        """When the first of it was written: from then on, a model may have seen it."""
+        return min(map(date.fromisoformat, self._log("%as")))
+
+    @property
+    def merged_messages(self) -> list[str]:
+        """Of a merged branch's commits to the source, oldest first."""
+        if len(self.parents) < 2:
+            return []
+        return self._log("%B", "--no-merges", "--reverse", "--", *_exactly(self.paths("source")))
+
+    @property
+    def version(self) -> str | None:
+        """The last one that was tagged before it."""
+        try:
+            tag = git(
+                self.clone, "describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", self.parents[0]
+            )
+        except UserError:
+            return None
+        return found[0] if (found := re.search(r"\d+(\.\d+)+", tag.decode(errors="replace"))) else None
+
+    def patch(self, paths: list[str]) -> bytes:
+        return self._diff("--patch", "--binary", paths=paths) if paths else b""
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for a fix that was made twice, as after a revert."""
+        lines = self._diff("--patch", "--unified=0", paths=self.paths("source")).splitlines()
+        return identify([line.hex() for line in lines if line.startswith((b"+", b"-"))])
+
+    def read(self) -> "Sides":
+        return Sides(Commit(self.clone, self.parents[0]).read(), Commit(self.clone, self.id).read())
+
+    def _diff(self, *options: str, paths: list[str] | None = None) -> bytes:
+        return git(self.clone, *DIFF, *options, self.parents[0], self.id, "--", *_exactly(paths or []))
+
+    def _log(self, format: str, *options: str) -> list[str]:
+        return _log(self.clone, format, self.id, *(f"^{parent}" for parent in self.parents[:1]), *options)
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The files before a change and after it."""
+
+    before: Tree
+    after: Tree
+
+    def changed(self, wanted: Role) -> Tree:
+        return {p: f for p, f in self.after.items() if f != self.before.get(p) and role(p) == wanted}
+
+    @property
+    def tests_before(self) -> list[str]:
+        """The test files that it changes or removes."""
+        return [p for p, f in self.before.items() if f != self.after.get(p) and role(p) == "test"]
+
+    def texts(self, path: str) -> tuple[str, str]:
+        return text_of(self.before, path), text_of(self.after, path)
+
+
+def text_of(tree: Tree, path: str) -> str:
+    return tree[path].data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if path in tree else ""
+
+
+def find_clone(repo: str) -> Path:
+    """The top of a repository on this machine."""
+    if is_url(repo):
+        if (url := urlsplit(repo)).password or (url.username and url.scheme != "ssh"):
+            raise UserError("REPO: the address is written into every task, so leave the login out of it.")
+        return clone_of(repo)
+    if not (folder := Path(repo).expanduser().resolve()).is_dir():
+        raise UserError(f"{repo}: no such folder. Name a git repository, or its URL.")
+    if inside := os.fsdecode(git(folder, "rev-parse", "--show-prefix").strip()):
+        top = folder.parents[inside.count("/") - 1]
+        raise UserError(f"{repo}: this is a folder inside the repository {top}. Name that.")
+    if not git(folder, "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--"):
+        raise UserError(f"{repo}: its current branch has no commits.")
+    return folder
+
+
+def changes(clone: Path, *revisions: str) -> Iterator[Change]:
+    """Newest first. A merge too large to be one task is followed by its own commits."""
+    for entry in _log(clone, "%H %P%n%B", "--first-parent", *revisions or ["HEAD"], "--"):
+        hashes, _, message = entry.partition("\n")
+        id, *parents = hashes.split()
+        yield (change := Change(clone, id, tuple(parents), message))
+        if is_taken_apart(change):
+            for branch in parents[1:]:
+                yield from changes(clone, branch, f"^{parents[0]}")
+
+
+def is_taken_apart(change: Change) -> bool:
+    if len(change.parents) < 2:
+        return False
+    pulled = re.match(r"Merge (branch '.*' of|remote-tracking branch) ", change.message)
+    return bool(pulled) or len(change.commits) > MAX_MERGED_COMMITS or change.size > MAX_LINES
+
+
+def screen(change: Change) -> None:
+    """What can be told from its paths alone. Raises PassedOver."""
+    if not change.parents:
+        raise PassedOver("it has no parent", "the history starts here, or the clone is shallow")
+    if is_taken_apart(change):
+        raise PassedOver("it merges more than one job", "its commits are looked at one by one")
+    if not change.paths("test"):
+        raise PassedOver("it changes no test")
+    if not change.paths("source"):
+        raise PassedOver("it changes no source")
+    if change.size > MAX_LINES:
+        raise PassedOver("it is too large", f"{change.size:,} lines of source, and the limit is {MAX_LINES}")
+
+
+def _log(clone: Path, format: str, *arguments: str) -> list[str]:
+    plain = ("--no-show-signature", "--no-follow", "--encoding=UTF-8")  # whatever the user's settings
+    output = git(clone, "log", "-z", f"--format={format}", *plain, *arguments)
+    return [entry.replace("\r\n", "\n") for entry in output.decode(errors="replace").split("\0")[:-1]]
+
+
+def _exactly(paths: list[str]) -> list[str]:
+    return [f":(literal){path}" for path in paths]

@@ -1,0 +1,146 @@
+"""A suite that is being mined, and what has become of each commit. A kill at any moment loses no task."""
+
+import fcntl
+import os
+import re
+import shutil
+import threading
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date as Date
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from arena.errors import UserError
+from arena.settings import TomlFile
+from payouts.importers.writing import Draft, Value, toml, write_task
+from payouts.mining.pricing import estimate, price_note
+from payouts.suite import SuiteSettings
+from payouts.task import TaskSettings
+
+OWN_NOTE = re.compile(r"(Its|\d+ of its \d+) prices (are estimates.*? an hour|were given by its author)\.")
+M = TypeVar("M", bound=BaseModel)
+
+
+class Outcome(BaseModel, frozen=True):
+    commit: str
+    title: str
+    options: str = ""  # a digest of those under which it was passed over; under others it is tried again
+    reason: str = ""
+    detail: str = ""
+    task: str | None = None
+    date: Date | None = None
+    fingerprint: str = ""
+    lines: int = 0
+    rates: list[float] = []  # the dollars an hour at which its price has been estimated, if it is an estimate
+    flaky: list[str] = []
+
+
+class Charge(BaseModel, frozen=True):
+    model: str
+    tokens: int
+    nanos: int | None
+
+
+class Journal:
+    def __init__(self, suite: Path) -> None:
+        self.suite, self.folder, self._writing = suite, suite / ".mining", threading.Lock()
+        self.outcomes = {each.commit: each for each in self._read("outcomes.jsonl", Outcome)}
+        named = {outcome.task for outcome in self.outcomes.values()}
+        for staged in self.folder.glob("staged/*"):
+            if staged.name in named:
+                self._publish(staged)
+            else:
+                shutil.rmtree(staged)
+
+    @property
+    def tasks(self) -> list[Outcome]:
+        """One that the user has deleted stays deleted."""
+        return [o for o in self.outcomes.values() if o.task and (self.suite / o.task).exists()]
+
+    @property
+    def charges(self) -> list[Charge]:
+        return self._read("charges.jsonl", Charge)
+
+    def charge(self, charge: Charge) -> None:
+        self._append("charges.jsonl", charge)
+
+    def record(self, outcome: Outcome, draft: Draft | None = None) -> None:
+        staged = draft and write_task(self.folder / "staged", draft)
+        self._append("outcomes.jsonl", outcome)
+        self.outcomes[outcome.commit] = outcome
+        if staged:
+            self._publish(staged)
+
+    def settings(self, outcome: Outcome) -> TaskSettings:
+        return TomlFile.read(self.suite / str(outcome.task) / "task.toml").parse(TaskSettings)
+
+    def rate(self, outcome: Outcome) -> float | None:
+        """None once the user has given the task a price, in a list or by hand."""
+        price = self.settings(outcome).price_usd
+        return next((rate for rate in outcome.rates if estimate(outcome.lines, rate) == price), None)
+
+    def amend(self, outcome: Outcome, changes: Mapping[str, Value]) -> None:
+        """Changes keys of a task's settings, and keeps the user's own edits to the others."""
+        self.settings(outcome)
+        file = TomlFile.read(self.suite / str(outcome.task) / "task.toml")
+        if (amended := (old := tomllib.loads(file.text)) | {**changes}) != old:
+            self.replace(file.path, toml(amended))
+
+    def write_note(self, *coming: float | None) -> str:
+        """Whatever the user has added to the note stays."""
+        path, note = self.suite / "suite.toml", price_note([*map(self.rate, self.tasks), *coming])
+        old = (TomlFile.read(path).parse(SuiteSettings).note if path.exists() else None) or ""
+        self.replace(path, toml({"note": f"{OWN_NOTE.sub('', old).strip()} {note}".strip()}))
+        return note
+
+    def replace(self, path: Path, text: str) -> None:
+        (partial := self.folder / "partial").write_text(text, "utf-8", errors="replace")
+        partial.replace(path)
+
+    def _publish(self, staged: Path) -> None:
+        """The note comes first, so that no estimate is ever in the suite unmarked."""
+        rates = next(outcome.rates for outcome in self.outcomes.values() if outcome.task == staged.name)
+        self.write_note(max(rates, default=None))
+        staged.rename(self.suite / staged.name)
+
+    def _append(self, name: str, entry: BaseModel) -> None:
+        with self._writing, (self.folder / name).open("a", encoding="utf-8") as file:
+            file.write(
+                f"\n{entry.model_dump_json()}"
+            )  # on a line of its own, even after one that was cut off
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _read(self, name: str, model: type[M]) -> list[M]:
+        entries, path = [], self.folder / name
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            try:
+                entries.append(model.model_validate_json(line))
+            except ValidationError:
+                continue  # cut off by a kill, so its work is done again
+        return entries
+
+
+@contextmanager
+def open_journal(suite: Path) -> Iterator[Journal]:
+    folder = suite / ".mining"
+    if suite.exists() and not folder.is_dir() and (not suite.is_dir() or any(suite.iterdir())):
+        raise UserError(
+            f"{suite}: it exists already and was not mined, so it was left as it is. Name a new folder."
+        )
+    try:
+        (folder / "staged").mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(
+                    f"{suite}: another command is mining into it. Wait for that to end."
+                ) from None
+            yield Journal(suite)
+    except OSError as error:
+        raise UserError(f"{error.filename or suite}: {error.strerror}.") from None

@@ -1,0 +1,63 @@
+"""What a change's authors wrote about it, less what is only about git and the review."""
+
+import re
+from difflib import SequenceMatcher
+
+from payouts.mining.history import Change, Sides
+
+MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")
+BOOKKEEPING = re.compile(
+    r"<!--(?s:.*?)-->|^[ \t]*("
+    r"[\w-]+-(by|id|on|session):.*|\(cherry picked from.*|See merge request.*|This reverts commit.*|"
+    r"([-=*~^+])\3{2,}|\.\. _.*|(\* )?\[pre-commit\.ci\].*|for more information, see https://pre-commit.*"
+    r")[ \t]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+# Issues are out of the entrant's reach, and an address may lead to the fix.
+REFERENCE = (
+    r"(?:(?:[\w-]+/[\w.-]+)?#\d+\b|"
+    r"https?://\S+/(?:issues?|pull|commit|merge_requests)/\w+[^\s)]*|:(?:issue|pr):`[^`]*`)"
+)
+REFERENCES = re.compile(
+    rf" ?\((?:{REFERENCE}[, ]*)+\)|(?:\b(?:(?:fix|close|resolve|ref)(?:e?[sd])?|see|re):? +)?{REFERENCE}\.?|"
+    r"\bThanks,?\s(?:to\s)?(?::user:`|@)(?s:.*?)(?:[.!](?=\s|\Z)|\Z)",
+    re.IGNORECASE,
+)
+CHORE = re.compile(
+    r"(\* )?(fixup!|squash!|wip\b|apply suggestions?|address(ed)? (review|comments|feedback)|"
+    r"update \S+\.\w+$|(add|update|fix|run|appease)\w* (\w+ ){,2}"
+    r"(changelog|authors|tests?|docs|docstrings?|typos?|lint\w*|mypy|black)\b)",
+    re.IGNORECASE,
+)
+HEADING = re.compile(r"#+ .*|[\w ]+:|\[?v?\d+\.\d+.*|\[?unreleased\]?", re.IGNORECASE)
+
+
+def headline(change: Change) -> str:
+    return (MERGE.sub("", change.message).strip() or change.message).partition("\n")[0]
+
+
+def title_and_body(change: Change) -> tuple[str, str]:
+    """A merge has its pull request's title, if anything, so its commits' messages are added."""
+    whole = "\n\n".join([MERGE.sub("", change.message), *change.merged_messages])
+    title, *rest = _paragraphs(whole) or [""]
+    title, _, more = title.partition("\n")
+    said = {title.lower()}
+    body = [p for p in (more, *rest) if p and p.lower().removeprefix("* ") not in said and not CHORE.match(p)]
+    return title.strip(), "\n\n".join(dict.fromkeys(body))
+
+
+def release_notes(sides: Sides) -> str:
+    """What it adds to the changelog."""
+    lines = (line for path in sides.changed("changelog") for line in added_lines(*sides.texts(path)))
+    return "\n\n".join(_paragraphs("\n".join(line for line in lines if not HEADING.fullmatch(line))))
+
+
+def added_lines(old: str, new: str) -> list[str]:
+    before, after = old.splitlines(), new.splitlines()
+    edits = SequenceMatcher(None, before, after).get_opcodes()
+    return [line for kind, _, _, start, end in edits if kind != "equal" for line in after[start:end]]
+
+
+def _paragraphs(text: str) -> list[str]:
+    text = re.sub(r"[ \t]+$", "", REFERENCES.sub("", BOOKKEEPING.sub("", text)), flags=re.MULTILINE)
+    return [part.strip("\n") for part in re.split(r"\n{2,}", text) if re.search(r"\w|```", part)]

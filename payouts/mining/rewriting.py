@@ -1,0 +1,65 @@
+"""A brief's story, written by a model that has seen the fix and the tests."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from arena.agents.line import Line
+from arena.halt import Halt
+from arena.models.exchange import NOTHING, Exchange
+from arena.templates import render
+from arena.transcript import Event, Prompt, Reply
+from payouts.mining.brief import AMPLE_WORDS, PROMPTS, Briefing
+from payouts.mining.history import PassedOver
+from payouts.mining.journal import Charge
+from payouts.mining.trial import Proof
+
+TRIES, MAX_CHARACTERS, MAX_FAILING = 2, 40_000, 50
+SYSTEM = "You write tickets for programmers."
+
+
+@dataclass(frozen=True)
+class Rewriter:
+    line: Line
+    record: Callable[[Charge], None]
+
+    def brief(self, briefing: Briefing, proof: Proof) -> str:
+        """Raises PassedOver and InfrastructureError."""
+        change = briefing.change
+        fix, tests = (
+            change.patch(change.paths(role)).decode(errors="replace") for role in ("source", "test")
+        )
+        request = render(
+            PROMPTS / "rewrite.md",
+            story=briefing.story[:MAX_CHARACTERS],
+            fix=fix[:MAX_CHARACTERS],
+            tests=tests[:MAX_CHARACTERS],
+            failing=[*proof.failures][:MAX_FAILING],
+        )
+        events: list[Event] = [Prompt("system", SYSTEM), Prompt("user", request)]
+        for _ in range(TRIES):
+            reply = self.line.patience.call(partial(self._ask, events), Halt())
+            if briefing.fix.is_in(reply.text):
+                problem = "it contains the fix"
+            elif reply.cut or len(reply.text.split()) < AMPLE_WORDS:
+                problem = "it is cut off or nearly empty"
+            else:
+                return briefing.around(reply.text.strip(), proof)
+            events += [reply, Prompt("user", render(PROMPTS / "again.md", problem=problem))]
+        raise PassedOver("the model's brief was rejected", problem)
+
+    def _ask(self, events: list[Event]) -> Reply:
+        model, endpoint = self.line.model, self.line.endpoint
+        wire = model.provider.wires[0]
+        body, _ = model.complete(wire, wire.request(events, tools=False) | {"stream": True})
+        exchange = Exchange(endpoint, wire)
+        try:
+            return exchange.send(
+                json.dumps(body).encode(), model.headers(wire, body), endpoint.silence_seconds
+            )
+        finally:  # a reply that is broken or rejected was paid for all the same
+            if (usage := exchange.usage) is not NOTHING:
+                nanos = model.tariff.cost(usage) if usage and model.tariff else None
+                tokens = usage.input_tokens + usage.output_tokens if usage else 0
+                self.record(Charge(model=model.name, tokens=tokens, nanos=nanos))

@@ -1,0 +1,114 @@
+import pytest
+
+from arena.agents.hiring import hire
+from arena.entrant import Entrant, Price
+from payouts.mining.brief import LEAKS, THIN, Briefing
+from payouts.mining.history import PassedOver
+from payouts.mining.rewriting import Rewriter
+from payouts.mining.trial import Proof
+from tests.support.history import CALC, FIXED, SIGNS, TESTS
+from tests.support.model_server import says
+
+NEGATIVE = "tests.test_calc::test_negative"
+PROOF = Proof({NEGATIVE: "E   assert 0 == -2"}, [NEGATIVE], [])
+GOOD = "# Wrong sums\n\nAdding a negative number gives a result that is too large. It should keep its sign."
+
+
+def briefing(history):
+    change = history.changes[0]
+    return Briefing(change, change.read())
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "```diff\n-    return abs(a) + b\n\n+    return whatever\n```",
+        "diff --git a/calc.py b/calc.py\n@@ -1 +1 @@\n-old\n\n+whatever",
+        "Now:\n\n    return  sum([a,b])",
+        "It now uses `sum([a, b])` or whatever.",
+    ],
+)
+def test_code_in_a_message_or_a_changelog_is_left_out(history, leak):
+    notes = f"## 1.1\n\n- Sums keep their signs (#3). Thanks @someone for the PR.\n\n{leak}\n"
+    message = f"Fix add for negative numbers (#3)\n\n{leak}\n\n`add(-1, -1)` gave 0. Fixes #2."
+    history.fix(f"{message}\n\nSigned-off-by: me", **{"CHANGELOG.md": notes, "docs/add.md": "It calls sum."})
+    brief = briefing(history).from_message(PROOF).replace("Now:\n\n", "")
+    assert brief == "# Fix add for negative numbers\n\n`add(-1, -1)` gave 0.\n\n- Sums keep their signs.\n"
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ("wip", THIN),
+        ("Fix some minor bugs", THIN),
+        ("Handle that odd customer complaint", THIN),
+        ("Make add return sum([a, b])", LEAKS),
+    ],
+)
+def test_a_message_that_cannot_be_a_brief_is_passed_over(history, message, reason):
+    history.fix(message)
+    with pytest.raises(PassedOver, match=reason):
+        briefing(history).from_message(PROOF)
+
+
+def test_a_merge_is_told_by_its_title_and_its_commits(history):
+    history.merge(
+        "Merge pull request #7 from fork/topic\n\nSigns",
+        ("Keep the sign of the first number", {"calc.py": FIXED}),
+        ("Try it", {"tests/test_calc.py": SIGNS}),
+        ("Fix lint", {"calc.py": FIXED + "\n"}),
+    )
+    assert briefing(history).story == "# Signs\n\nKeep the sign of the first number"
+
+
+def test_the_brief_states_the_interface_and_hides_half_of_the_cases(history):
+    source = '''
+def clamp(value: int, *, top: int = 9) -> int:
+    """Keeps a value below the top."""
+    if top < 0:
+        raise ValueError("the top is negative")
+    return _least(value, top)
+
+def _least(a, b):
+    return min(a, b)
+'''
+    tests = """
+import pytest
+from calc import clamp
+
+@pytest.mark.parametrize("top", [3, 4])
+@pytest.mark.parametrize("value", [11, 22, 33])
+def test_clamp(value, top):
+    assert clamp(value, top=top) == top
+
+def test_top():
+    with pytest.raises(ValueError, match="top is negative"):
+        clamp(1, top=-1)
+"""
+    history.commit("Add clamp", {"calc.py": CALC + source, "tests/test_calc.py": TESTS + tests})
+    cases = [f"tests.test_calc::test_clamp[{value}-{top}]" for value in (11, 22, 33) for top in (3, 4)]
+    brief = briefing(history).from_message(Proof({cases[3]: "E   Wrong", cases[5]: "E   Worse"}, cases, []))
+    assert "    def clamp(value: int, *, top: int=9) -> int: ...\n\n> Keeps a value below the top." in brief
+    assert "\n    top is negative\n" in brief
+    assert "('top', [4])\n    @pytest.mark.parametrize('value', [22])" in brief
+    assert "Today: `Wrong`" in brief
+    assert not any(secret in brief for secret in ("33", "_least", "min(", "top < 0"))
+
+
+def rewriter(server, charges):
+    entrant = Entrant(
+        name="m", model="openai-compatible/m", base_url=server.url, price=Price(input=1, output=2)
+    )
+    return Rewriter(hire(entrant, False, 1).line, charges.append)
+
+
+def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, server):
+    history.fix("wip")
+    leaking = says(f"{GOOD} Write `return sum([a, b])`.")
+    server.queue(leaking, says(GOOD), leaking, leaking)
+    model = rewriter(server, charges := [])
+    assert model.brief(briefing(history), PROOF) == f"{GOOD}\n"
+    assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
+    with pytest.raises(PassedOver, match="rejected"):
+        model.brief(briefing(history), PROOF)
+    assert [(charge.tokens, charge.nanos) for charge in charges] == [(110, 120_000)] * 4
