@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.errors import UserError
-from arena.files import File
+from arena.files import File, text_file
 from arena.identity import identify
 from arena.sandbox.interface import Sandbox
-from arena.store.database import Store
+from arena.store.database import Store, insert_new
+from arena.store.tables import PreparationRow
 from payouts.importers.writing import Draft, Value
 from payouts.mining.brief import Briefing
 from payouts.mining.history import Change, PassedOver
 from payouts.mining.message import title_and_body
 from payouts.mining.rewriting import Rewriter
 from payouts.mining.setups import setup_keys
-from payouts.mining.trial import try_out
+from payouts.mining.trial import Proof, try_out
+from payouts.preparation import Preparation
 from payouts.sources import Commit
 from payouts.suite import MAX_PATCH_BYTES
 from payouts.task import Task, TaskSettings
@@ -81,17 +83,36 @@ class Assayer:
         task = Task(name, Path(name), checked, "", repo, hidden, solution, {})
         proof = try_out(task, sides, self.sandbox, self.open_store, self.repeats)
 
+        brief, remark = self._brief(briefing, proof)
+        settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
+        self._prepare(
+            replace(task, settings=TaskSettings.model_validate(settings), brief=brief.strip()), proof
+        )
+        files = {"brief.md": text_file(brief), "solution.patch": File(solution)}
+        files |= {f"hidden/{path}": file for path, file in hidden.items()}
+        return Find(Draft(name, settings, files), proof.flaky, remark)
+
+    def _brief(self, briefing: Briefing, proof: Proof) -> tuple[str, str]:
+        """With the reason why the model's was not used, if it wasn't."""
+        remark = ""
         try:
-            brief, remark = self.rewriter.brief(briefing, proof) if self.rewriter else None, ""
+            if self.rewriter:
+                return self.rewriter.brief(briefing, proof), ""
         except PassedOver as rejection:
-            brief, remark = None, f"{rejection.reason}, as {rejection.detail}"
+            remark = f"{rejection.reason}, as {rejection.detail}"
         try:
-            files: dict[str, str | File] = {"brief.md": brief or briefing.from_message(proof)}
+            return briefing.from_message(proof), remark
         except PassedOver as passed:
             raise PassedOver(passed.reason, "; ".join(filter(None, (passed.detail, remark)))) from None
-        files |= {"solution.patch": File(solution), **{f"hidden/{path}": hidden[path] for path in hidden}}
-        settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
-        return Find(Draft(name, settings, files), proof.flaky, remark)
+
+    def _prepare(self, task: Task, proof: Proof) -> None:
+        """The trial has shown which tests count, so the first run need not work that out again."""
+        if proof.criteria:
+            row = PreparationRow(
+                id=Preparation(task).id(self.sandbox), data=proof.criteria.model_dump(mode="json")
+            )
+            with self.open_store().session() as session:
+                insert_new(session, [row])
 
 
 def task_name(change: Change) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from arena.templates import render
 from payouts.fairness.narrow import narrow_names
-from payouts.mining.examples import Example, examples
+from payouts.mining.examples import Example, examples, new_tests
+from payouts.mining.expectations import is_old, topic, wording
 from payouts.mining.history import Change, PassedOver, Sides, text_of
 from payouts.mining.interface import Entry, interface
 from payouts.mining.message import added_lines, release_notes, title_and_body
@@ -17,6 +18,7 @@ from payouts.mining.trial import Proof
 PROMPTS = Path(__file__).parent / "prompts"
 THIN, LEAKS = "its message is too thin to solve from", "its brief would give the fix away"
 LEAST_WORDS, LINES_PER_WORD, AMPLE_WORDS = 4, 4, 12
+MAX_TOPICS = 20
 # Words that fit any change.
 FILLER = re.compile(
     r"(a|an|the|and|of|to|for|in|on|some|more|few|minor|small|misc|various|wip|fix(e[sd])?|bugs?|issues?|"
@@ -69,11 +71,18 @@ class Briefing:
 
     def around(self, story: str, proof: Proof) -> str:
         """The story, and whatever the tests need besides. Raises PassedOver."""
-        parts = {"story": story, "entries": self.entries, "examples": self._examples(proof)}
+        sides, shown, tests = self.sides, self._examples(proof), new_tests(self.sides, proof)
+        topics = [topic(test) for test in tests if all(test.name != example.name for example in shown)]
+        parts = {"story": story, "entries": self.entries, "examples": shown, "topics": topics[:MAX_TOPICS]}
         draft = render(PROMPTS / "brief.md", **parts, names=[], texts=[])
-        sides = self.sides
-        missing = narrow_names(draft, sides.before, sides.changed("source"), sides.changed("test"))
-        names, texts = ([each for each in missing if (" " in each) == spaced] for spaced in (False, True))
+        texts = [text for text in wording(tests, sides) if text not in draft]
+        missing = narrow_names(
+            "\n".join([draft, *texts]), sides.before, sides.changed("source"), sides.changed("test")
+        )
+        names, texts = (
+            [n for n in missing if " " not in n],
+            [*texts, *(n for n in missing if " " in n and not is_old(n, sides))],
+        )
         brief = render(PROMPTS / "brief.md", **parts, names=names, texts=texts)
         if line := self.fix.quoted_in(brief):
             raise PassedOver(LEAKS, f"it would have to quote {line!r:.100}")

@@ -3,7 +3,9 @@
 import ast
 import copy
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 from arena.checks.junit import function_of, is_in_file
@@ -12,11 +14,12 @@ from payouts.mining.history import Sides
 from payouts.mining.interface import Definition, definitions
 from payouts.mining.trial import Proof
 
-MOST, MAX_LINES = 6, 30
+MOST, MAX_LINES = 8, 30
 
 
 @dataclass(frozen=True)
 class Example:
+    name: str
     code: str
     today: list[str]  # how its cases fail
 
@@ -30,6 +33,8 @@ def examples(sides: Sides, proof: Proof) -> list[Example]:
             tests[function_of(name)] = test
             showable.setdefault(function_of(name), []).append(name)
     in_turn = [name for name in chain(*zip_longest(*showable.values())) if name]
+    firsts = {_error(proof.failures[name]): name for name in reversed(in_turn)}.values()
+    in_turn.sort(key=lambda name: name not in firsts)  # a new way to fail says the most
     failing = sum(map(bool, proof.failures.values()))
     shown, found = in_turn[: min(max(failing, len(in_turn)) // 2, MOST)], []
     for function, test in tests.items():
@@ -37,18 +42,38 @@ def examples(sides: Sides, proof: Proof) -> list[Example]:
             # The rows of several cases may multiply into others, which have to stay hidden.
             names = names if _code(test, names, proof) else names[:1]
             errors = dict.fromkeys(_error(proof.failures[name]) for name in names)
-            found.append(Example(_code(test, names, proof), [error for error in errors if error]))
+            found.append(Example(test.name, _code(test, names, proof), [error for error in errors if error]))
     return found
 
 
+def new_tests(sides: Sides, proof: Proof) -> list[Definition]:
+    """Those that must turn green, and that the change has written or edited."""
+    one_each = {function_of(name): name for name in proof.cases if name in proof.failures}.values()
+    return [new for name in one_each for old, new in _versions(name, sides) if not _same(old, new)]
+
+
 def _definition(name: str, sides: Sides, proof: Proof) -> Definition | None:
+    """An old test that only its file's imports hold back shows nothing of the job."""
+    return next(
+        (new for old, new in _versions(name, sides) if proof.failures[name] or not _same(old, new)), None
+    )
+
+
+def _versions(name: str, sides: Sides) -> Iterator[tuple[Definition | None, Definition]]:
     for path in (path for path in sides.changed("test") if path.endswith(".py") and is_in_file(name, path)):
         inner = function_of(name)[len(path) - len(".py") :].replace("::", ".").lstrip(".")
-        old, new = (dict(definitions(parsed(path, text))).get(inner) for text in sides.texts(path))
-        # An old test that only its file's imports hold back shows nothing of the job.
-        if new and (proof.failures[name] or not old or ast.dump(old) != ast.dump(new)):
-            return new
-    return None
+        old, new = (_index(text).get(inner) for text in sides.texts(path))
+        if new:
+            yield old, new
+
+
+@lru_cache(maxsize=16)  # a file may have hundreds of failing cases
+def _index(text: str) -> dict[str, Definition]:
+    return dict(definitions(parsed("test.py", text)))
+
+
+def _same(old: Definition | None, new: Definition) -> bool:
+    return old is not None and ast.dump(old) == ast.dump(new)
 
 
 def _code(test: Definition, names: list[str], proof: Proof) -> str:

@@ -156,21 +156,22 @@ def find_clone(repo: str) -> Path:
     return folder
 
 
-def changes(clone: Path, *revisions: str) -> Iterator[Change]:
-    """Newest first. A merge too large to be one task is followed by its own commits."""
-    for entry in _log(clone, "%H %P%n%B", "--first-parent", *revisions or ["HEAD"], "--"):
+def changes(clone: Path, tip: str = "HEAD", walked: tuple[str, ...] = ()) -> Iterator[Change]:
+    """Newest first. A merge that is more than one job is followed by its own commits, each only once."""
+    for entry in _log(clone, "%H %P%n%B", "--first-parent", tip, *(f"^{id}" for id in walked), "--"):
         hashes, _, message = entry.partition("\n")
         id, *parents = hashes.split()
         yield (change := Change(clone, id, tuple(parents), message))
-        if is_taken_apart(change):
-            for branch in parents[1:]:
-                yield from changes(clone, branch, f"^{parents[0]}")
+        for n in range(1, len(parents)) if is_taken_apart(change) else ():
+            yield from changes(clone, parents[n], (*walked, *parents[:n]))
 
 
 def is_taken_apart(change: Change) -> bool:
     if len(change.parents) < 2:
         return False
-    pulled = re.match(r"Merge (branch '.*' of|remote-tracking branch) ", change.message)
+    pulled = re.match(
+        r"Merge (branch '.*' of|branch '(main|master)' into|remote-tracking branch) ", change.message
+    )
     return bool(pulled) or len(change.commits) > MAX_MERGED_COMMITS or change.size > MAX_LINES
 
 

@@ -41,8 +41,12 @@ def title_and_body(change: Change) -> tuple[str, str]:
     whole = "\n\n".join([MERGE.sub("", change.message), *change.merged_messages])
     title, *rest = _paragraphs(whole) or [""]
     title, _, more = title.partition("\n")
-    said = {title.lower()}
-    body = [p for p in (more, *rest) if p and p.lower().removeprefix("* ") not in said and not CHORE.match(p)]
+    said = title.lower().replace("`", "")
+    body = [
+        p
+        for p in (more, *rest)
+        if p and p.lower().replace("`", "").removeprefix("* ") != said and not CHORE.match(p)
+    ]
     return title.strip(), "\n\n".join(dict.fromkeys(body))
 
 

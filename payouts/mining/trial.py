@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.checks.criteria import some
+from arena.checks.criteria import MISSING, Criteria, some
 from arena.checks.junit import function_of
 from arena.checks.restore import is_test_file
 from arena.checks.runner import PYTEST, Report
@@ -32,6 +32,7 @@ class Proof:
     failures: dict[str, str]  # what each test that must turn green says at first; nothing if it can't load
     cases: list[str]  # every test, in the order in which they run
     flaky: list[str]
+    criteria: Criteria | None = None
 
 
 def try_out(
@@ -75,9 +76,8 @@ def _judge(evidence: Evidence, sides: Sides) -> Proof:
         raise PassedOver(CANNOT_RUN, killed or f"none passed, even with the fix: {_ending(said)}")
     if own := [name for name in sorted(evidence.flaky) if _is_touched(name, sides)]:
         raise PassedOver("its tests are flaky", some(own))
-    if all(
-        name in before.tests and before.tests[name].outcome != "failed" for name in passing - evidence.flaky
-    ):
+    steady = passing.intersection(*(run.tests for run in evidence.after)) - evidence.flaky
+    if all(name in before.tests and before.tests[name].outcome != "failed" for name in steady):
         stuck = [name for name, result in after.tests.items() if result.outcome != "passed"]
         stuck = [name for name in stuck if _is_touched(name, sides) or "::" not in name]
         raise PassedOver(
@@ -85,11 +85,11 @@ def _judge(evidence: Evidence, sides: Sides) -> Proof:
         )
     # Old tests that fail on today's packages, with the fix or without, are no fault of this change.
     settings = task.settings.model_copy(update={"flaky": sorted({*task.settings.flaky, *evidence.flaky})})
-    turning = replace(evidence, task=replace(task, hidden={}, settings=settings)).criteria().fail_to_pass
-    failures = {name: before.tests[name].message if name in before.tests else "" for name in turning}
+    criteria = replace(evidence, task=replace(task, hidden={}, settings=settings)).criteria()
+    failures = {name: before.tests.get(name, MISSING).message for name in criteria.fail_to_pass}
     if all(_only_imports(name, said, sides) for name, said in failures.items()):
         raise PassedOver("its tests only fail to import", "a rename or an empty definition would pass them")
-    return Proof(failures, list(after.tests), settings.flaky)
+    return Proof(failures, list(after.tests), settings.flaky, criteria)
 
 
 def title_of(name: str) -> str:

@@ -11,6 +11,7 @@ from tests.support.model_server import says
 
 NEGATIVE = "tests.test_calc::test_negative"
 PROOF = Proof({NEGATIVE: "E   assert 0 == -2"}, [NEGATIVE], [])
+TOPICS = "\n## The hidden tests are about\n\n- negative\n"
 GOOD = "# Wrong sums\n\nAdding a negative number gives a result that is too large. It should keep its sign."
 
 
@@ -33,7 +34,10 @@ def test_code_in_a_message_or_a_changelog_is_left_out(history, leak):
     message = f"Fix add for negative numbers (#3)\n\n{leak}\n\n`add(-1, -1)` gave 0. Fixes #2."
     history.fix(f"{message}\n\nSigned-off-by: me", **{"CHANGELOG.md": notes, "docs/add.md": "It calls sum."})
     brief = briefing(history).from_message(PROOF).replace("Now:\n\n", "")
-    assert brief == "# Fix add for negative numbers\n\n`add(-1, -1)` gave 0.\n\n- Sums keep their signs.\n"
+    assert (
+        brief
+        == "# Fix add for negative numbers\n\n`add(-1, -1)` gave 0.\n\n- Sums keep their signs.\n" + TOPICS
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,6 +99,16 @@ def test_top():
     assert not any(secret in brief for secret in ("33", "_least", "min(", "top < 0"))
 
 
+def test_wording_that_the_fix_assembles_is_stated(history):
+    source = "def add(a, b):\n    if a < 0:\n        raise TypeError(f'Cannot add {a} to it')\n"
+    test = "def test_negative():\n    'It refuses.'\n"
+    test += "    with raises(TypeError, match='Cannot add -1'):\n        add(-1, 1)"
+    history.commit("Make add refuse negative numbers", {"calc.py": source, "tests/test_calc.py": test})
+    brief = briefing(history).from_message(PROOF)
+    assert "\n    Cannot add -1\n" in brief
+    assert brief.endswith("\n- negative (expects TypeError): It refuses.\n")
+
+
 def rewriter(server, charges):
     entrant = Entrant(
         name="m", model="openai-compatible/m", base_url=server.url, price=Price(input=1, output=2)
@@ -107,7 +121,7 @@ def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, 
     leaking = says(f"{GOOD} Write `return sum([a, b])`.")
     server.queue(leaking, says(GOOD), leaking, leaking)
     model = rewriter(server, charges := [])
-    assert model.brief(briefing(history), PROOF) == f"{GOOD}\n"
+    assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
     assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
     with pytest.raises(PassedOver, match="rejected"):
         model.brief(briefing(history), PROOF)

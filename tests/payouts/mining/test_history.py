@@ -38,6 +38,19 @@ def test_a_merge_of_many_jobs_is_taken_apart(history, message, lines):
     screen(fixed)
 
 
+def test_a_branch_that_took_in_the_main_line_repeats_none_of_it(history):
+    history.git("switch", "-q", "-c", "long")
+    history.commit("Large", {"large.py": "x = 1\n" * (MAX_LINES + 1)})
+    history.git("switch", "-q", "main")
+    history.fix()
+    history.git("switch", "-q", "long")
+    history.git("merge", "-q", "--no-edit", "main")
+    history.git("switch", "-q", "main")
+    history.git("merge", "-q", "--no-ff", "--no-edit", "long")
+    assert sorted(change.id for change in history.changes) == sorted(history.git("rev-list", "HEAD").split())
+    assert reason(history.changes[1]) == "it merges more than one job"
+
+
 def test_the_version_is_never_a_later_one(history):
     history.git("tag", "v1.2.0")
     history.fix()
