@@ -12,6 +12,7 @@ from payouts.mining.history import Sides, text_of
 from payouts.mining.message import added_lines
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
 DECLARATION = re.compile(
     r"^(?:(?:export|default|pub|async) )*(?:(?:function|fn|func) (\w+)|const (\w+) = (?:async )?)\([^()]*\)",
     re.MULTILINE,
@@ -30,7 +31,7 @@ class Entry:
 def interface(sides: Sides) -> list[Entry]:
     """What is new in the definitions that the changed tests name."""
     tests = sides.changed("test")
-    used = {word for path in tests for word in re.findall(r"\w+", text_of(tests, path))}
+    used = {word for path in tests for word in re.findall(r"\w+", STRING.sub("", text_of(tests, path)))}
     read = {True: _python, False: _other}
     return [
         entry for path in sides.changed("source") for entry in read[path.endswith(".py")](path, sides, used)

@@ -11,6 +11,7 @@ DIFF = re.compile(r"^\s*(diff --git |@@ -\d|\+\+\+ \S|(```|~~~)\s*(diff|patch|su
 PARAGRAPH = re.compile(
     r"(?:^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1.*|\Z)|^.*\S.*$)(?:\n(?!\s*(?:```|~~~)).*\S.*)*", re.M
 )
+SIGNATURE = re.compile(r"\bdef \w+\(\n.*?^ *\)[^\n]*:$", re.DOTALL | re.MULTILINE)
 EXPRESSION = re.compile(r"\w\([^)]|\w\[.|\S ?(?:[<>+*/%]|[=!<>]=) ?\S| = | (?:or|and|if|is|in) ")
 
 
@@ -20,9 +21,11 @@ class Fix:
 
     @cached_property
     def _lines(self) -> list[str]:
-        """Its new lines of logic: those that a brief would leak if it quoted every file."""
+        """Its new lines of logic: those that a brief would leak if it quoted every file, less signatures."""
         before, source = self.sides.before, self.sides.changed("source")
-        return leaked_lines("\n".join(text_of(source, path) for path in source), before, source)
+        whole = "\n".join(text_of(source, path) for path in source)
+        parameters = {line.strip() for found in SIGNATURE.findall(whole) for line in found.splitlines()}
+        return [line for line in leaked_lines(whole, before, source) if line not in parameters]
 
     @cached_property
     def _public(self) -> str:

@@ -67,7 +67,12 @@ def test_a_merge_is_told_by_its_title_and_its_commits(history):
 
 def test_the_brief_states_the_interface_and_hides_half_of_the_cases(history):
     source = '''
-def clamp(value: int, *, top: int = 9) -> int:
+def clamp(
+    value: int,
+    *,
+    top: int = 9,
+    loud: bool = False,
+) -> int:
     """Keeps a value below the top."""
     if top < 0:
         raise ValueError("the top is negative")
@@ -92,7 +97,8 @@ def test_top():
     history.commit("Add clamp", {"calc.py": CALC + source, "tests/test_calc.py": TESTS + tests})
     cases = [f"tests.test_calc::test_clamp[{value}-{top}]" for value in (11, 22, 33) for top in (3, 4)]
     brief = briefing(history).from_message(Proof({cases[3]: "E   Wrong", cases[5]: "E   Worse"}, cases, []))
-    assert "    def clamp(value: int, *, top: int=9) -> int: ...\n\n> Keeps a value below the top." in brief
+    assert "def clamp(value: int, *, top: int=9, loud: bool=False) -> int: ...\n" in brief
+    assert "\n> Keeps a value below the top." in brief
     assert "\n    top is negative\n" in brief
     assert "('top', [4])\n    @pytest.mark.parametrize('value', [22])" in brief
     assert "Today: `Wrong`" in brief
