@@ -26,19 +26,21 @@ class Evidence:
 
     @property
     def flaky(self) -> set[str]:
-        return {
-            n for runs in (self.before, self.after) for n in _ever(runs, "passed") - _always(runs, "passed")
-        }
+        return (_varying(self.before) | _varying(self.after)) - self._excused
+
+    @property
+    def _excused(self) -> set[str]:
+        return {*map(junit_name, self.task.settings.flaky)}
 
     def criteria(self) -> Criteria:
         """Raises BrokenTask."""
         settings, honest = self.task.settings, Testimony.joined(run.testimony for run in self.after)
-        green = _always(self.after, "passed") - self.flaky
+        green = _always(self.after, "passed") - self.flaky - self._excused
         was_green = _always(self.before, "passed") | _always(self.own, "passed")
         optional = self._of_the_solutions_making(green, honest)
         fail_to_pass = _listed(settings.fail_to_pass, green - was_green - optional)
         # A test that the solution removes, or whose id it changes, is not one that it breaks.
-        kept = was_green & (green | _always(self.after, "failed"))
+        kept = was_green & (green | _always(self.after, "failed")) - self._excused
         criteria = Criteria(
             fail_to_pass=fail_to_pass,
             pass_to_pass=_listed(settings.pass_to_pass, kept - {*fail_to_pass}),
@@ -66,7 +68,7 @@ class Evidence:
         if not (last := self.after[-1]).tests:
             return f"with the solution, no test was reported: {last.run.output[-600:]}"
         if self.task.settings.fail_to_pass is None:
-            failing = _always(self.after, "failed") - {*criteria.must_fail}
+            failing = _always(self.after, "failed") - {*criteria.must_fail} - self._excused
             if stuck := sorted(n for n in failing if any(is_in_file(n, path) for path in self.task.hidden)):
                 return f"these hidden tests fail with the solution: {some(stuck)}."
             meant = {
@@ -91,6 +93,19 @@ def describe_flaky(names: Iterable[str]) -> str:
 
 def _listed(names: list[str] | None, derived: set[str]) -> list[str]:
     return sorted(derived if names is None else map(junit_name, names))
+
+
+def _varying(runs: Sequence[Report]) -> set[str]:
+    """Not a case whose id changes, as when it holds the time. That never counts, and is no fault."""
+    functions = [{*map(function_of, run.tests)} for run in runs]
+    return {
+        name
+        for name in _ever(runs, "passed") - _always(runs, "passed")
+        if any(
+            run.tests[name].outcome != "passed" if name in run.tests else function_of(name) not in ran
+            for run, ran in zip(runs, functions, strict=True)
+        )
+    }
 
 
 def _ever(runs: Sequence[Report], outcome: str) -> set[str]:

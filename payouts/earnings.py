@@ -1,6 +1,7 @@
 """Earnings, derived from the stored verdicts."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 import polars as pl
@@ -12,6 +13,7 @@ from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, SuiteRow, TaskRow, VerdictRow
 from payouts.intervals import effective_size, least_share, pass_at
+from payouts.recency import dated_after
 
 By = Literal["kind", "suite", "price"]
 BANDS = {0: "under $250", 250: "$250 to $999", 1000: "$1,000 to $3,999", 4000: "$4,000 and up"}
@@ -48,7 +50,7 @@ def job_results(store: Store) -> pl.DataFrame:
                 col(TaskRow.price_nanos),
             ),
             *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
-            *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed)),
+            *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed), col(TaskRow.date)),
         )
         .select_from(JobRow)
         .join(EntrantRow)
@@ -114,8 +116,11 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def earnings(stored: pl.DataFrame, by: By | None = None, k: int | None = None) -> Earnings:
+def earnings(
+    stored: pl.DataFrame, by: By | None = None, k: int | None = None, after: date | str | None = None
+) -> Earnings:
     """Of the rows that `job_results` gives. `k` is by default each entrant's number of attempts."""
+    stored, left_out = dated_after(stored, after)
     band = pl.col("price_usd").map_elements(lambda usd: BANDS[max(b for b in BANDS if b <= usd)], pl.String)
     scores = task_scores(stored).with_columns(price=band)
     if k and k > (most := max(scores["attempts"], default=0)):
@@ -126,7 +131,7 @@ def earnings(stored: pl.DataFrame, by: By | None = None, k: int | None = None) -
         pl.col(pl.Float64).round(9)
     )
     groups = [pl.col(by).cast(pl.Enum(BANDS.values())) if by == "price" else pl.col(by)] if by else []
-    return Earnings(table.sort(*groups, -pl.col("earned_usd"), "entrant"), _notes(stored, scores))
+    return Earnings(table.sort(*groups, -pl.col("earned_usd"), "entrant"), left_out + _notes(stored, scores))
 
 
 def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
@@ -167,14 +172,19 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
     }
 
 
+def suite_notes(stored: pl.DataFrame) -> list[str]:
+    """They go wherever the suites' dollars are shown, as they may say that those are estimates."""
+    noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
+    return [f"{suite}: {note}" for suite, note in noted.iter_rows()]
+
+
 def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if scores.is_empty():
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
     prices = scores.unique("task_id")["price_usd"].to_numpy()
     size = f"These {len(prices)} tasks carry the information of {effective_size(prices):.1f} of equal price."
     notes = [size] if len(prices) > 1 else []
-    noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
-    notes += [f"{suite}: {note}" for suite, note in noted.iter_rows()]
+    notes += suite_notes(stored)
     if (scores["graded"] < scores["attempts"]).any():
         notes.append(
             "Some dollars are not graded. They are in the total and widen the interval, and are not failures."

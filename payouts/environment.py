@@ -5,6 +5,7 @@ import ssl
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from arena.errors import InfrastructureError
@@ -37,37 +38,55 @@ class Environment:
 
 def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Environment:
     assert task.repo
-    if task.settings.setup is None:
-        return Environment(task.repo.read())
+    repo, dependencies, setup = task.repo, task.settings.dependencies, task.settings.setup
+    if dependencies is None and setup is None:
+        return Environment(repo.read())
     # The virtual environment points at the sandbox's Python and packages, so it is not one for any other.
-    installed = sandbox.installation
-    store, id = (
-        open_store(),
-        identify(task.repo.id, task.settings.setup, installed.image or installed.packages[0]),
-    )
+    store, python = open_store(), sandbox.installation.image or sandbox.installation.packages[0]
+
+    @cache
+    def shared() -> Tree:
+        if dependencies is None:
+            return {}
+        return _once(store, identify(dependencies, python), lambda: _set_up(sandbox, {}, dependencies, {}))[
+            ENV
+        ]
+
+    if setup is None:
+        return Environment(repo.read(), {ENV: shared()}, _with_env(sandbox))
+    id = identify(repo.id, setup, python, dependencies)
+    trees = _once(store, id, lambda: _set_up(sandbox, repo.read(), setup, shared()), shared)
+    return Environment(trees[WORKSPACE], {ENV: trees[ENV]}, _with_env(sandbox))
+
+
+def _once(
+    store: Store, id: str, make: Callable[[], dict[str, Tree]], base: Callable[[], Tree] = dict
+) -> dict[str, Tree]:
     with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup
         with store.session() as session:
             row = session.get(PreparationRow, id)
         if row is None:
-            trees = _set_up(sandbox, task.repo.read(), task.settings.setup)
+            trees = make()
             with store.session() as session:
-                row = PreparationRow(id=id, data={at: save_snapshot(session, trees[at]) for at in trees})
+                data = {at: save_snapshot(session, trees[at], base() if at == ENV else None) for at in trees}
+                row = PreparationRow(id=id, data=data)
                 insert_new(session, [row])
     with store.session() as session:
-        files, env = (load_snapshot(session, row.data[folder]) for folder in (WORKSPACE, ENV))
-    return Environment(files, {ENV: env}, _with_env(sandbox))
+        return {folder: load_snapshot(session, row.data[folder]) for folder in (WORKSPACE, ENV)}
 
 
 def _with_env(sandbox: Sandbox) -> Spec:
     return Spec(environment={**REPORT, "PATH": f"{ENV}/bin:{sandbox.installation.path}", "VIRTUAL_ENV": ENV})
 
 
-def _set_up(sandbox: Sandbox, repo: Tree, command: str) -> dict[str, Tree]:
+def _set_up(sandbox: Sandbox, repo: Tree, command: str, env: Tree) -> dict[str, Tree]:
     # The sandbox's packages come last on the path, so that pytest is there whatever the setup installs.
     packages = f"{ENV}/lib/python{sandbox.installation.release}/site-packages"
-    script = f"set -e\npython -m venv {ENV}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
+    venv = "" if env else f"python -m venv {ENV}"
+    script = f"set -e\n{venv}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
     with Shell(sandbox, _online(_with_env(sandbox))) as shell:
         shell.put(repo)
+        shell.put(env, ENV)
         result = shell.run(
             script, SETUP_SECONDS, stdin="\n".join(sandbox.installation.packages).encode(), max_output=1000
         )

@@ -64,6 +64,10 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
         rows = [job.row for job in jobs]
         insert_new(session, {row.id: row for row in (job.entrant_row for job in jobs)}.values())
         insert_new(session, map(_task_row, {job.task.id: job.task for job in jobs}.values()))
+        dates = {job.task.id: job.task.settings.date for job in jobs}
+        session.bulk_update_mappings(
+            TaskRow, [{"id": id, "date": day and str(day)} for id, day in dates.items()]
+        )
         insert_new(session, rows)
         session.exec(
             update(JobRow)

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
 from arena.settings import Settings, TomlFile, read_text
-from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
+from payouts.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 
 BUNDLED = {"starter": Path(__file__).parent / "bundled" / "starter"}
@@ -91,7 +91,7 @@ def _read_task(folder: Path, read_repo: Callable[[Path], Folder]) -> Task:
 def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
     folder = file.path.parent
     if settings.git and settings.commit and not settings.repo:
-        if re.match(r"\w+://|[\w.-]+@[\w.-]+:", settings.git):
+        if is_url(settings.git):
             return Commit(settings.git, settings.commit)
         if missing_commits(clone := folder / Path(settings.git).expanduser(), [settings.commit]):
             raise file.error(["commit"], f"{clone} has no such commit. Fetch it.")

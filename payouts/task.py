@@ -17,7 +17,7 @@ from payouts.sources import Source
 
 FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
-    *("grading", "image"),
+    *("grading", "image", "dependencies", "flaky"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
@@ -36,12 +36,14 @@ class TaskSettings(Settings):
 
     grading: Literal["tests"] = "tests"
     image: str | None = None
+    dependencies: str | None = None
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
     fail_to_pass: list[str] | None = Field(None, min_length=1)
     pass_to_pass: list[str] | None = None
     must_fail: list[str] = Field(default_factory=list)
+    flaky: list[str] = Field(default_factory=list)
     protected: list[str] = Field(default_factory=list)
     editable: list[str] = Field(default_factory=list)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -120,9 +121,9 @@ class Results:
 
         return self._once(("health", match_id), derive)
 
-    def earnings(self, by: By | None = None) -> Earnings:
+    def earnings(self, by: By | None = None, after: date | str | None = None) -> Earnings:
         """`.table` has a row for each entrant, best first. `.notes` says what to know before quoting it."""
-        return self._once(("earnings", by), partial(earnings, self.stored_jobs, by))
+        return self._once(("earnings", by, after), partial(earnings, self.stored_jobs, by, after=after))
 
     def task_scores(self) -> pl.DataFrame:
         """A row for each entrant and task."""

@@ -162,6 +162,7 @@ class TaskRow(SQLModel, table=True):
     answer: str | None
     choices: int  # how many proposals there are
     longest_is_right: bool
+    date: str | None = None  # as 2025-01-31. It is not part of its id, so it is kept up to date
 
 
 class PreparationRow(SQLModel, table=True):

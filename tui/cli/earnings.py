@@ -21,21 +21,24 @@ def earnings(
     k: Annotated[
         int | None, typer.Option(min=1, help="For pass@k.  [default: the number of attempts]")
     ] = None,
+    after: Annotated[str | None, typer.Option(metavar="DATE", help="Only tasks dated later.")] = None,
     format: Format = "table",
 ) -> None:
     """Print the dollars earned out of the total."""
     from arena.store.database import Store
 
-    print_earnings(Store.find(), format, by, k)
+    print_earnings(Store.find(), format, by, k, after)
 
 
-def print_earnings(store: "Store", format: FormatName, by: By | None = None, k: int | None = None) -> None:
+def print_earnings(
+    store: "Store", format: FormatName, by: By | None = None, k: int | None = None, after: str | None = None
+) -> None:
     import polars as pl
 
     from payouts import earnings as derive
     from tui.cli.output import emit
 
-    result = derive.earnings(derive.job_results(store), by, k)
+    result = derive.earnings(derive.job_results(store), by, k, after)
     columns, managers = (
         earnings_columns(result.table.to_dicts(), by),
         result.table.filter(pl.col("manager_total_usd") > 0),
@@ -59,7 +62,7 @@ def compare(
     from arena.store.database import Store
     from arena.tournament.standings import match_results
     from payouts import comparison
-    from payouts.earnings import job_results
+    from payouts.earnings import job_results, suite_notes
     from tui.cli.output import emit
 
     store, rows = Store.find(), []
@@ -82,7 +85,7 @@ def compare(
         format,
         COMPARISON_COLUMNS,
         f"{first} less {second}",
-        words if format == "markdown" else (),
+        [*(words if format == "markdown" else ()), *suite_notes(job_results(store))],
     )
     if format == "table":
         print("", *map(plain, words), sep="\n")
@@ -94,13 +97,14 @@ def verdicts(
 ) -> None:
     """Print why each task was paid or not."""
     from arena.store.database import Store
-    from payouts.earnings import verdict_table
+    from payouts.earnings import job_results, suite_notes, verdict_table
     from tui.cli.output import emit
 
-    table = verdict_table(Store.find())
+    table = verdict_table(store := Store.find())
     if entrant is not None and entrant not in (known := set(table["entrant"])):
         raise UserError(f"--entrant: {entrant!r} has no verdicts. {suggest(entrant, known)}")
-    emit(table if entrant is None else table.filter(entrant=entrant), format, VERDICT_COLUMNS)
+    notes = suite_notes(job_results(store))
+    emit(table if entrant is None else table.filter(entrant=entrant), format, VERDICT_COLUMNS, notes=notes)
 
 
 def grade(

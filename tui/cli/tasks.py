@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from tui.cli.importing import import_
+from tui.cli.mine import mine
 from tui.cli.options import Format, SuiteName
 from tui.columns import Columns, whole
 
@@ -58,8 +59,14 @@ def check(
             for task, result in zip(tasks, audits, strict=True)
         ]
     table = pl.DataFrame(rows)
-    emit(table, format, COLUMNS, notes=[f"{table['ok'].sum()} of {len(table)} tasks are sound."])
+    emit(
+        table,
+        format,
+        COLUMNS,
+        notes=[f"{table['ok'].sum()} of {len(table)} tasks are sound.", *filter(None, [found.note])],
+    )
     raise typer.Exit(0 if table["ok"].all() else 1)
 
 
 app.command("import")(import_)
+app.command()(mine)

@@ -11,6 +11,7 @@ import os
 import sys
 import unittest.mock  # noqa: F401 - loaded now, so that its assertions are watched
 from collections.abc import Iterator, Mapping
+from operator import is_
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -45,7 +46,8 @@ class Witness:
 
     def look(self, config: Any) -> None:
         for name, space, members in self.spaces:
-            self.changes.update(f"{name}.{key}" for key, was in members.items() if space.get(key) is not was)
+            if not all(map(is_, map(space.get, members), members.values())):  # it runs after every test
+                self.changes.update(f"{name}.{k}" for k, was in members.items() if space.get(k) is not was)
             if not isinstance(space, dict) and len(space) != len(members):  # a class has gained a member
                 self.changes.update(f"{name}.{key}" for key in space.keys() - members.keys() - CACHES)
         self.changes.update(name for name, function, code in self.code if function.__code__ is not code)
@@ -86,6 +88,7 @@ def pytest_configure(config: Any) -> None:
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     config.option.dist = "no"  # xdist's workers would be out of sight
+    config.option.benchmark_disable = True  # pytest-benchmark then runs each once, as a plain test
     config.option.ignore = [*(config.option.ignore or ()), *(str(WORKSPACE / p) for p in PLAN["ignored"])]
 
 

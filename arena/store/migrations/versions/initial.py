@@ -55,6 +55,7 @@ def upgrade() -> None:
         sa.Column("answer", sa.String(), nullable=True),
         sa.Column("choices", sa.Integer(), nullable=False),
         sa.Column("longest_is_right", sa.Boolean(), nullable=False),
+        sa.Column("date", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
