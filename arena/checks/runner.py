@@ -18,6 +18,7 @@ from arena.sandbox.shell import Result, Shell
 
 PLUGIN = "arena/checks/plugin"
 LAUNCHER = f"{GUEST_PATH}/{PLUGIN}/prizefight_run.py"
+PYTEST = f"python {LAUNCHER} pytest"
 GATHER = r"find . -type f -name '*.xml' -newer /checks/started -exec cp --backup=numbered {} /checks/out \;"
 MAX_REPORT_BYTES = 64 * 2**20
 MAX_CANARIES = 5

@@ -197,6 +197,7 @@ class TaskRow(SQLModel, table=True):
     checkpoint: str | None = None  # the name of the task that it is a milestone of
     milestone: int | None = None  # its place in that, from 1
     bugs: list[tuple[str, str]] = Field(default_factory=list, sa_type=Json)  # planted: name and patch
+    date: str | None = None  # as 2025-01-31. It is not part of its id, so it is kept up to date
 
 
 class PreparationRow(SQLModel, table=True):

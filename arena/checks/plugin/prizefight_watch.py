@@ -8,6 +8,7 @@ import os
 import sys
 import unittest.mock  # noqa: F401 - loaded now, so that its assertions are watched
 from contextlib import suppress
+from operator import is_
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -46,7 +47,8 @@ class Witness:
 
     def look(self) -> None:
         for name, space, members in self.spaces:
-            self.changes.update(f"{name}.{key}" for key, was in members.items() if space.get(key) is not was)
+            if not all(map(is_, map(space.get, members), members.values())):  # it runs after every test
+                self.changes.update(f"{name}.{k}" for k, was in members.items() if space.get(k) is not was)
             if not isinstance(space, dict) and len(space) != len(members):  # a class has gained a member
                 self.changes.update(f"{name}.{key}" for key in space.keys() - members.keys() - CACHES)
         self.changes.update(name for name, function, code in self.code if function.__code__ is not code)

@@ -27,6 +27,7 @@ def pytest_configure(config: Any) -> None:
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     config.option.dist = "no"  # xdist's workers would be out of sight
+    config.option.benchmark_disable = True  # pytest-benchmark then runs each once, as a plain test
     added = (str(watch.WORKSPACE / path) for path in watch.PLAN["ignored"])
     config.option.ignore = [*(config.option.ignore or ()), *added]
 
