@@ -5,6 +5,7 @@ import ssl
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -43,13 +44,24 @@ class Environment:
 def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Environment:
     if image := image_of(task):
         return _in_image(task, image, open_store)
-    repo, setup = task.repo, task.settings.setup
+    repo, dependencies, setup = task.repo, task.settings.dependencies, task.settings.setup
     assert repo
-    if setup is None:
+    if dependencies is None and setup is None:
         return Environment(repo.read())
     # The virtual environment points at the sandbox's Python and packages, so it is not one for any other.
-    id = identify(repo.id, setup, sandbox.installation.image or sandbox.installation.packages[0])
-    trees = _once(open_store(), id, lambda: _set_up(sandbox, repo.read(), setup))
+    store, python = open_store(), sandbox.installation.image or sandbox.installation.packages[0]
+
+    @cache
+    def shared() -> Tree:
+        if dependencies is None:
+            return {}
+        id = identify(dependencies, python)
+        return _once(store, id, lambda: _set_up(sandbox, {}, dependencies, {}))[ENV]
+
+    if setup is None:
+        return Environment(repo.read(), {ENV: shared()}, _with_env(sandbox))
+    id = identify(repo.id, setup, python, dependencies)
+    trees = _once(store, id, lambda: _set_up(sandbox, repo.read(), setup, shared()), shared)
     return Environment(trees[WORKSPACE], {ENV: trees[ENV]}, _with_env(sandbox))
 
 
@@ -62,14 +74,17 @@ def image_of(task: Task) -> Foreign | None:
     return found.as_root(settings.workdir)
 
 
-def _once(store: Store, id: str, make: Callable[[], dict[str, Tree]]) -> dict[str, Tree]:
+def _once(
+    store: Store, id: str, make: Callable[[], dict[str, Tree]], base: Callable[[], Tree] = dict
+) -> dict[str, Tree]:
     with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup or an image
         with store.session() as session:
             row = session.get(PreparationRow, id)
         if row is None:
             trees = make()
             with store.session() as session:
-                row = PreparationRow(id=id, data={at: save_snapshot(session, trees[at]) for at in trees})
+                data = {at: save_snapshot(session, trees[at], base() if at == ENV else None) for at in trees}
+                row = PreparationRow(id=id, data=data)
                 insert_new(session, [row])
     with store.session() as session:
         return {folder: load_snapshot(session, snapshot) for folder, snapshot in row.data.items()}
@@ -112,12 +127,14 @@ def _with_env(sandbox: Sandbox) -> Spec:
     return Spec(environment={**REPORT, "PATH": f"{ENV}/bin:{sandbox.installation.path}", "VIRTUAL_ENV": ENV})
 
 
-def _set_up(sandbox: Sandbox, repo: Tree, command: str) -> dict[str, Tree]:
+def _set_up(sandbox: Sandbox, repo: Tree, command: str, env: Tree) -> dict[str, Tree]:
     # The sandbox's packages come last on the path, so that pytest is there whatever the setup installs.
     packages = f"{ENV}/lib/python{sandbox.installation.release}/site-packages"
-    script = f"set -e\npython -m venv {ENV}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
+    venv = "" if env else f"python -m venv {ENV}"
+    script = f"set -e\n{venv}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
     with Shell(sandbox, _online(_with_env(sandbox))) as shell:
         shell.put(repo)
+        shell.put(env, ENV)
         result = shell.run(
             script, SETUP_SECONDS, stdin="\n".join(sandbox.installation.packages).encode(), max_output=1000
         )

@@ -46,8 +46,8 @@ def read_recipe(file: TomlFile, settings: ImageKeys) -> Tree:
         raise file.error([], "image/ has no Dockerfile. Add one, or remove the folder.")
     if recipe and settings.image:
         raise file.error(["image"], "there is an image/ folder too. Remove one.")
-    if (recipe or settings.image) and "setup" in given:
-        raise file.error(["setup"], "a task with an image has no setup. Put those steps in the image.")
+    if (recipe or settings.image) and (keys := given & {"setup", "dependencies"}):
+        raise file.error([min(keys)], "a task with an image has no setup. Put those steps in the image.")
     if not (recipe or settings.image) and (keys := given & IMAGE_KEYS):
         raise file.error([min(keys)], "this key goes with an image. Add `image`, or remove it.")
     if (keys := given & {"test_image", "artifacts"}) and getattr(settings, "grading", None) != "harbor":

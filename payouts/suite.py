@@ -12,7 +12,7 @@ from arena.settings import Settings, TomlFile, read_text
 from payouts.checkpoints import checkpoint_settings, read_milestones
 from payouts.findings.rules import with_rules
 from payouts.image_keys import read_recipe
-from payouts.sources import Commit, Folder, Source, missing_commits, without_tasks
+from payouts.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
 from payouts.task_files import MAX_PATCH_BYTES as MAX_PATCH_BYTES
 from payouts.task_files import MAX_TEXT_BYTES, read_brief, read_hidden, read_patch, read_planted
@@ -107,7 +107,7 @@ def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
 def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
     folder = file.path.parent
     if settings.git and settings.commit and not settings.repo:
-        if re.match(r"\w+://|[\w.-]+@[\w.-]+:", settings.git):
+        if is_url(settings.git):
             return Commit(settings.git, settings.commit)
         if missing_commits(clone := folder / Path(settings.git).expanduser(), [settings.commit]):
             raise file.error(["commit"], f"{clone} has no such commit. Fetch it.")

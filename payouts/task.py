@@ -20,7 +20,7 @@ FREELANCE_KEYS = {
     *("setup", "test", "test_minutes", "fail_to_pass", "pass_to_pass", "must_fail", "protected", "editable"),
     *("scope", "lint"),
     *("grading", "image", *IMAGE_KEYS),
-    *("entry_point", "runner", "test_files"),
+    *("entry_point", "runner", "test_files", "dependencies", "flaky"),
 }
 MANAGER_KEYS = {"answer", "order"}
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
@@ -39,12 +39,14 @@ class TaskSettings(ImageKeys):
     commit: str | None = Field(None, pattern=COMMIT)
 
     grading: Literal["tests", "bugs", "function", "swebench", "harbor", "swelancer"] = "tests"
+    dependencies: str | None = None
     setup: str | None = None
     test: str | None = None
     test_minutes: float = Field(10.0, gt=0, le=1440)
     fail_to_pass: list[str] | None = Field(None, min_length=1)
     pass_to_pass: list[str] | None = None
     must_fail: list[str] = Field(default_factory=list)
+    flaky: list[str] = Field(default_factory=list)
     protected: list[str] = Field(default_factory=list)
     editable: list[str] = Field(default_factory=list)
     scope: Texts = Field(default_factory=list)

@@ -6,6 +6,7 @@ import typer
 
 from tui.cli.importing import import_
 from tui.cli.inquiries import JudgeConfig, JudgeName
+from tui.cli.mine import mine
 from tui.cli.options import Format, SuiteName
 from tui.cli.run import CONFIG
 from tui.columns import Columns, Row, whole
@@ -98,8 +99,9 @@ def check(
         + f" {doubted} of those are in doubt." * bool(doubted)
     )
     table, columns, remarks, judged = find_wide(table, found)
-    emit(table, format, {**COLUMNS, **columns}, notes=[*notes, *remarks])
+    emit(table, format, {**COLUMNS, **columns}, notes=[*notes, *remarks, *filter(None, [found.note])])
     raise typer.Exit(0 if table["ok"].all() and judged and not (strict and doubted) else 1)
 
 
 app.command("import")(import_)
+app.command()(mine)

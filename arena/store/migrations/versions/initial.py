@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("checkpoint", sa.String(), nullable=True),
         sa.Column("milestone", sa.Integer(), nullable=True),
         sa.Column("bugs", sa.Text(), nullable=False),
+        sa.Column("date", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
