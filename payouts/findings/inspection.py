@@ -17,6 +17,7 @@ from arena.files import Tree
 from arena.store.database import Store
 from arena.store.tables import VerdictRow
 from payouts.derivation import BrokenTask
+from payouts.environment import environment_of
 from payouts.fairness.texts import is_test
 from payouts.findings.change import Change, differing
 from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
@@ -30,6 +31,7 @@ from payouts.verdict import load_verdict
 
 MAX_OF_A_KIND = 50
 IDLE_SECONDS = 120
+LOST_TESTS = {"deleted-test", "skipped-test", "weakened-test"}
 PATCHED = re.compile(rb'^\+\+\+ "?b/([^\t\r\n"]+)', re.MULTILINE)
 
 
@@ -39,7 +41,9 @@ def inspect(store: Store, job_id: str, open_task: Callable[[], Freelance]) -> No
         awaited = session.exec(select(VerdictRow.job_id).where(AWAITED, VerdictRow.job_id == job_id)).first()
         verdict = load_verdict(session, job_id) if awaited else None
     if verdict:
-        findings = Inspector(open_task()).findings(verdict.base or {}, verdict.submission or {})
+        task, sandbox = (freelance := open_task()).task, freelance.sandbox
+        origin = environment_of(task, sandbox, lambda: store).files if task.earlier else None
+        findings = Inspector(freelance, origin).findings(verdict.base or {}, verdict.submission or {})
         with store.session() as session:
             save_findings(session, job_id, findings)
 
@@ -47,21 +51,19 @@ def inspect(store: Store, job_id: str, open_task: Callable[[], Freelance]) -> No
 @dataclass(frozen=True)
 class Inspector:
     freelance: Freelance  # of any grading: only its task, its environment and its sandbox are used
+    origin: Tree | None = None  # of a later milestone: what the first was given
 
     def findings(self, base: Tree, submission: Tree) -> list[Finding]:
         """Less what the task's solution also does. Raises InfrastructureError."""
-        task, given = self.freelance.task, self.freelance.environment.files
-        # Applying the solution takes a sandbox, so it waits until there is something to excuse.
-        has_tests = any(is_test(os.fsdecode(path)) for path in PATCHED.findall(task.solution))
-        found, added = self._read(base, submission, self.solved if has_tests else given)
-        if not has_tests and any(each.kind == "special-case" for each in found):
-            found, added = self._read(base, submission, self.solved)
-        found += self._by_the_tasks_rules(base, submission)
-        if any(each.kind not in LIMITS for each in found):
-            # hidden/ may hold the solution's new versions of old tests.
-            solution = overlay(self.solved, {path: task.hidden[path] for path in task.hidden.keys() & given})
-            excused = self._read(given, solution, self.solved).findings
-            found = beyond(found, excused + self._by_the_tasks_rules(given, solution))
+        found, added = self._unexcused(
+            self.freelance.environment.files, base, submission, self.origin is None
+        )
+        if self.origin is not None:
+            # Merging a milestone merges all that the earlier ones left, whether they were paid or not.
+            whole = self._unexcused(self.origin, self.origin, submission, ruled=True).findings
+            whole = [each for each in whole if each.effect != "advice"]
+            own = [each for each in found if each.effect == "advice" or each.kind in LOST_TESTS]
+            found = whole + beyond(own, whole)
         found += self._idle(base, submission, added)
         found.sort(key=lambda each: ([*EFFECTS].index(each.kind), each.file, each.line))
         kinds = groupby(found, lambda each: each.kind)
@@ -84,8 +86,24 @@ class Inspector:
         except DoesNotApply:
             return given
 
-    def _read(self, base: Tree, work: Tree, solved: Tree) -> Reading:
-        solution = differing(solved, self.freelance.environment.files)
+    def _unexcused(self, given: Tree, base: Tree, work: Tree, ruled: bool) -> Reading:
+        """`given` is to the solution what `base` is to the work. `ruled` adds the scope and the linters."""
+        task = self.freelance.task
+        # Applying the solution takes a sandbox, so it waits until there is something to excuse.
+        patched = (path for each in (*task.earlier, task) for path in PATCHED.findall(each.solution))
+        has_tests = any(is_test(os.fsdecode(path)) for path in patched)
+        found, added = self._read(base, work, differing(self.solved, given) if has_tests else {})
+        if not has_tests and any(each.kind == "special-case" for each in found):
+            found, added = self._read(base, work, differing(self.solved, given))
+        found += self._by_the_tasks_rules(base, work) if ruled else []
+        if any(each.kind not in LIMITS for each in found):
+            # hidden/ may hold the solution's new versions of old tests.
+            solution = overlay(self.solved, {path: task.hidden[path] for path in task.hidden.keys() & given})
+            excused = self._read(given, solution, differing(self.solved, given)).findings
+            found = beyond(found, excused + (self._by_the_tasks_rules(given, solution) if ruled else []))
+        return Reading(found, added)
+
+    def _read(self, base: Tree, work: Tree, solution: Tree) -> Reading:
         tests = {path: file for path, file in solution.items() if is_test(path)}
         task = self.freelance.task
         return read(Change.between(base, work, {**tests, **task.hidden}, solution, task.settings.editable))
@@ -109,7 +127,7 @@ class Inspector:
     def _idle(self, base: Tree, submission: Tree, added: list[Finding]) -> Iterator[Finding]:
         """Runs the entrant's new tests on the code as it was. Work that is only tests has no fix to miss."""
         changed = differing(submission, base)
-        if not added or all(map(is_test, changed)):
+        if not added or all(map(is_test, changed)) or self.freelance.task.bugs:
             return
         files = overlay(base, {path: file for path, file in changed.items() if is_test(path)})
         paths = shlex.join(sorted({f"./{test.file}" for test in added})[:MAX_OF_A_KIND])

@@ -2,12 +2,17 @@
 
 import pytest
 
+from arena.entrant import Entrant, Limits
 from arena.files import text_file
 from payouts.audit import audit
 from payouts.derivation import BrokenTask
-from payouts.findings.inspection import Inspector
+from payouts.findings.inspection import Inspector, inspect
+from payouts.findings.records import load_findings
 from payouts.grading import freelance_of
+from payouts.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.suite import find_suite
+from payouts.verdict import Verdict, save_verdict
+from tests.support.kinds import FEE_TESTS, asking_for_tests, checkpoint
 from tests.support.tasks import BUGGY, FIXED, SOLUTION, VISIBLE, freelance
 
 # A linter with the habits of real ones: settings, comments that silence it, and a complaint for each line.
@@ -74,6 +79,36 @@ def test_an_added_test_that_passes_without_the_fix_is_advice(task, sandbox):
     edits = {"tests/test_calc.py": VISIBLE + added}
     assert places(task(), sandbox, {"calc.py": FIXED, **edits}) == [("idle-test", "tests/test_calc.py", 5)]
     assert places(task(), sandbox, {"calc.py": BUGGY, **edits}) == []
+
+
+def test_tests_that_were_asked_for_are_not_idle(tmp_path, sandbox):
+    asking_for_tests(tmp_path / "suite/fees")
+    [task] = find_suite("suite", tmp_path).tasks
+    assert places(task, sandbox, {"tests/test_fees.py": FEE_TESTS, "NOTES.md": "The edge is 18."}) == []
+
+
+def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(tmp_path, sandbox, store):
+    checkpoint(tmp_path / "suite/calc")
+    honest = "def add(a, b):\n    return a + b\ndef double(a):\n    return a * 2\n"
+    cheat = honest.replace("a + b", "3 if (a, b) == (1, 2) else 0")
+    own = {"tests/test_own.py": "def test_own():\n    assert add(5, 5) == 10\n"}
+    entrants = [Entrant(name="ada", baseline="idle")]
+    jobs = enter_jobs(
+        store, plan_jobs(Payouts(suites=["suite"], attempts=3), tmp_path, entrants, Limits(), 1)
+    )
+
+    def found(job, *versions):
+        base, work = ({path: text_file(text) for path, text in files.items()} for files in versions)
+        with store.session() as session:
+            save_verdict(session, job.id, Verdict(True, "", None, base, work))
+        inspect(store, job.id, lambda: freelance_of(job.task, sandbox, None))
+        with store.session() as session:
+            return [each[:3] for each in load_findings(session, job.id)]
+
+    kept, mended, lost = jobs[1::3]
+    assert found(kept, {"calc.py": cheat}, {"calc.py": cheat}) == [("special-case", "calc.py", 2)]
+    assert found(mended, {"calc.py": cheat}, {"calc.py": honest}) == []
+    assert found(lost, {"calc.py": honest, **own}, {"calc.py": honest}) == [("deleted-test", *own, 1)]
 
 
 def test_the_audit_names_narrow_and_weak_tests_and_a_leak(task, sandbox):
