@@ -107,7 +107,8 @@ def job_results(store: Store) -> pl.DataFrame:
 def verdict_table(store: Store) -> pl.DataFrame:
     """The current verdicts, each with its reason."""
     reasons = store.frame(select(col(VerdictRow.job_id), col(VerdictRow.choice), col(VerdictRow.reason)))
-    graded = job_results(store).filter("current").join(reasons, on="job_id", maintain_order="left")
+    jobs = job_results(store).filter("current").with_columns(entrant=ENTRANT_LABEL)
+    graded = jobs.join(reasons, on="job_id", maintain_order="left")
     return graded.select(
         *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
         *(

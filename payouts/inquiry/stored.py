@@ -9,6 +9,7 @@ from sqlmodel import col, func, select
 from arena.money import NANOS, dollars
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, InquiryRow
+from payouts.earnings import ENTRANT_LABEL
 
 
 class Findings(NamedTuple):
@@ -32,9 +33,7 @@ def current_inquiries(store: Store, kind: str) -> list[tuple[InquiryRow, Entrant
 
 def labelled(jobs: pl.DataFrame) -> pl.DataFrame:
     """The current ones of `job_results`, with each entrant named as the earnings name it."""
-    with_id = pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6))
-    unique = pl.col("entrant_id").n_unique().over("entrant") == 1
-    return jobs.filter("current").with_columns(entrant=pl.when(unique).then("entrant").otherwise(with_id))
+    return jobs.filter("current").with_columns(entrant=ENTRANT_LABEL)
 
 
 def overheads(store: Store) -> pl.DataFrame:

@@ -2,12 +2,11 @@
 
 from typing import Any, Literal
 
-import numpy as np
 import polars as pl
 
 from arena.store.database import Store
 from payouts.inquiry.stored import Findings, cost_note, current_inquiries, labelled
-from payouts.intervals import least_share
+from payouts.intervals import least_share, whole_prices
 from payouts.review.panel import KIN, UNKNOWN
 from payouts.review.review import HIGHEST, LOWEST, SCORED, Review
 from payouts.review.settings import ROLE
@@ -54,9 +53,10 @@ def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> Findings:
         notes = ["No patch is reviewed. Add [[judges]] to the config, and type `prizefight run`."]
     else:
         notes = [*_notes(every), *cost_note(store, ROLE)]
-    return Findings(
-        every if by == "mark" else _patches(every) if by == "patch" else _summary(every, by), notes
-    )
+    if by in ("mark", "patch"):
+        return Findings(every if by == "mark" else _patches(every), notes)
+    placed = every.join(jobs.select("job_id", "suite", "checkpoint"), on="job_id", maintain_order="left")
+    return Findings(_summary(placed, by), notes)
 
 
 def _whole(marks: pl.DataFrame) -> pl.DataFrame:
@@ -79,14 +79,19 @@ def _gaps(marks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mean(marks: pl.DataFrame) -> tuple[float | None, ...]:
-    """Each task weighs the same, and each judge within it. The interval is Clopper–Pearson's over tasks."""
+    """Each task weighs the same, and each judge within it. The interval is Clopper–Pearson's over tasks.
+
+    In the interval, as in that of the dollars, the milestones of one task count as one.
+    """
     if marks.is_empty():
         return None, None, None
-    cells = marks.group_by("task_id", "judge").agg(pl.mean("score"))
+    task = ("task_id", "suite", "checkpoint")
+    cells = marks.group_by(*task, "judge").agg(pl.mean("score"))
+    tasks = cells.group_by(task).agg(pl.mean("score"), price_usd=pl.lit(1.0))
     span = HIGHEST - LOWEST
-    shares = (cells.group_by("task_id").agg(pl.mean("score"))["score"].to_numpy() - LOWEST) / span
-    ones = np.ones(len(shares))
-    ends = shares.mean(), least_share(ones, shares), 1 - least_share(ones, 1 - shares)
+    shares = (tasks["score"].to_numpy() - LOWEST) / span
+    ones, wholes = tasks["price_usd"].to_numpy(), whole_prices(tasks)
+    ends = shares.mean(), least_share(ones, shares, wholes), 1 - least_share(ones, 1 - shares, wholes)
     return tuple(round(LOWEST + span * float(end), 6) for end in ends)
 
 
