@@ -67,6 +67,16 @@ def test_tax_follows_what_is_kept(run):
     assert "5% 29.97 1.50" in run("tax --from 2024-03-01 --to 2024-04-03")
 
 
+def test_a_free_line_is_no_rebate(run, tmp_path):
+    path = tmp_path / "ledger.json"
+    saved = json.loads(path.read_text())
+    saved["invoices"].append(invoice("INV-2024-004", "acme", ("Desk", 1, 5000, 20), ("Samples", 2, 0, 20)))
+    path.write_text(json.dumps(saved))
+    assert run("credit INV-2024-004 --date 2024-04-02 --item 1:1 --item 2:1") == ["CN-2024-001"]
+    assert run("show INV-2024-004")[-3:] == ["Credited 60.00", "Paid 0.00", "Balance 0.00"]
+    assert run("credit INV-2024-004 --date 2024-04-02 --item 2:2", 1) == ["error: line 2 has only 1 left"]
+
+
 def test_numbers(run):
     assert run("credit INV-2024-001 --date 2025-01-02 --item 2:1") == ["CN-2025-001"]
     assert run("credit INV-2024-002 --date 2024-03-01 --item 1:1") == ["CN-2024-001"]
