@@ -29,7 +29,7 @@ from tui.screens.live import status_line
 from tui.screens.page import Choice, Document, Film, Place, Table
 from tui.visit import Visit
 from tui.widgets.board import BoardView
-from tui.widgets.chrome import Crumbs, Line, Tabs
+from tui.widgets.chrome import NUMBER_ROW, Crumbs, Line, Tabs, tab_keys
 from tui.widgets.document import DocumentView
 from tui.widgets.marks import ACCENT, DIM, INK, RAISED
 from tui.widgets.table import TableView
@@ -57,7 +57,7 @@ class Browser(App[None]):
         key("tab", "turn(1)", "to the next tab", show=False),
         key("shift+tab", "turn(-1)", "to the tab before", show=False),
         key("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
-        *(key(str(number + 1), f"tab({number})", show=False) for number in range(9)),
+        *(key(name, f"tab_of('{sign}')", show=False) for sign, name in NUMBER_ROW.items()),
         *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters),
     ]
 
@@ -176,6 +176,8 @@ class Browser(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "choose":
             return self._choice is not None and self._choice.key == str(parameters[0]).lower()
+        if action == "tab_of" and str(parameters[0]) not in tab_keys(len(self._tabs.titles)):
+            return False  # a replay has its own use for - and =
         return action == "quit" or len(self.screen_stack) == 1  # the palette has keys of its own
 
     async def go_to(self, place: Place) -> None:
@@ -197,6 +199,9 @@ class Browser(App[None]):
         if (page := self.trail[-1].page) and number < len(page.tabs):
             self.trail[-1].tab = page.tabs[number].title
             await self._go()
+
+    async def action_tab_of(self, sign: str) -> None:
+        await self.action_tab(tab_keys(len(self._tabs.titles)).index(sign))
 
     async def action_turn(self, step: int) -> None:
         await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))

@@ -7,7 +7,7 @@ async def test_with_only_payouts_it_opens_on_earnings_with_floors_and_notes(stoc
     stock.payouts()
     async with browse() as reader:
         assert "Standings" not in reader.text
-        assert "$1,250" in reader.line("ada") and "$1,750" in reader.line("ada")
+        assert "$1,250" in reader.line("ada") and "$1,750" in reader.line("Entrant")
         assert "[" in reader.line("ada") and "■" in reader.line("ada")
         assert reader.line("a random proposal").endswith("$500.00")
         assert reader.line("the longest proposal").endswith("$0.00")
@@ -17,6 +17,18 @@ async def test_with_only_payouts_it_opens_on_earnings_with_floors_and_notes(stoc
         assert "manager" in (await reader.press("b"), reader.line("$1,000"))[1]
         assert "Earned, by cost" in await reader.press("2")
         assert reader.line("ada") == "▌● ada $1,250.00 $1.50 $1,248.50"
+
+
+async def test_at_80_columns_what_gives_way_is_told_below_the_table(stock, browse):
+    stock.job("claude-sonnet-4-5", "a", 41_750, True, cost=1234.5)
+    stock.job("claude-sonnet-4-5", "b", 500, None)
+    async with browse() as reader:
+        assert reader.line("Entrant") == "Entrant 0 $42,250 Earned Mergeable Passed Cost Net"
+        assert reader.line("claude").endswith("$41,750 $41,750 1/2 $1,234.50 $40,516")
+        assert reader.line("Earned:").startswith("Earned: $41,750 of $42,250. 95% interval: $")
+        assert "Ungraded: $500." in reader.text
+    async with browse((140, 24)) as reader:
+        assert "95% interval Mergeable Ungraded Passed Cost Net" in reader.line("Entrant")
 
 
 async def test_a_cell_opens_the_tests_the_brief_the_diff_and_the_transcript(stock, browse):

@@ -2,8 +2,9 @@ import re
 
 import polars as pl
 import pytest
+from sqlmodel import update
 
-from arena.store.tables import EntrantRow, InquiryRow, JobRow
+from arena.store.tables import EntrantRow, InquiryRow, JobRow, TaskRow
 from tests.tui.stock import MARKUP
 from tests.tui.test_report import Page
 from tui.export.tables import export_tables
@@ -73,6 +74,30 @@ def test_entrants_with_no_judge_in_common_are_not_ranked(stock, store):
     assert "can't be compared" in notes[1]
 
 
+def test_the_milestones_of_one_task_count_as_one_in_the_interval(stock, store):
+    def low():
+        return Results(store).reviews().table["low"].item()
+
+    for number in range(4):
+        review(store, stock.job("ada", f"step{number}", 250, True), harsh=5)
+    assert low() == pytest.approx(1 + 4 * 0.025 ** (1 / 4))  # Clopper–Pearson for four of four
+    with store.session() as session:
+        session.exec(update(TaskRow).values(checkpoint="whole", milestone=1))
+    assert low() == pytest.approx(1 + 4 * 0.025)
+
+
+@pytest.mark.anyio
+async def test_with_every_kind_of_result_each_tab_has_a_key(results, stock, store, browse):
+    stock.tournament()
+    with store.session() as session:
+        session.exec(update(TaskRow).where(TaskRow.name == "report").values(checkpoint="whole", milestone=1))
+    async with browse() as reader:
+        assert reader.line("Standings").endswith("9Prob -Heal =Scor 0Live")
+        for key, title in ("0", "Live"), ("minus", "Health"), ("equals_sign", "Scorecard"):
+            await reader.press(key)
+            assert reader.app.trail[-1].tab == title
+
+
 def test_memorised_dollars_are_those_of_the_earnings(results):
     [row] = results.contamination().table.to_dicts()
     assert (row["memorised_usd"], row["unknown_usd"]) == (125, 500)
@@ -89,7 +114,7 @@ async def test_the_browser_leads_from_a_score_to_its_evidence(results, browse):
         assert "│ CENTS" in marks and MARKUP[:20] in marks and "\x1b" not in marks
         await reader.press("escape", "escape", "tab")
         assert reader.line("ada") == "▌ada $625 $125 $0 $500 1 of 1"
-        assert "Never asked." in await reader.press("tab")
+        assert "Never asked." in await reader.press("3", "V")
 
 
 def test_the_report_and_the_exports_hold_them_with_their_notes(results, tmp_path):

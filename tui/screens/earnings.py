@@ -7,11 +7,12 @@ import polars as pl
 from rich.text import Text
 
 from payouts.earnings import By
-from payouts.inquiry.stored import cost_note
+from payouts.inquiry.stored import cost_note, has_inquiries
 from tui.charts import spend_chart
 from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money, whole
 from tui.results import Results
 from tui.screens.findings import doubts_pane, findings_pane
+from tui.screens.inquiries import wide_pane
 from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
 from tui.screens.tasks import reasons, task_page
 from tui.widgets.canvas import as_text, fit
@@ -20,6 +21,7 @@ from tui.widgets.plot import plot
 from tui.wording import FLOORS, score_words
 
 SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite", "price": "price"}
+SPARE = ("95% interval", "Ungraded", "Unchecked", "Best of k")  # a narrow screen has them below the table
 
 
 def earnings_tabs(results: Results) -> list[Tab]:
@@ -29,6 +31,8 @@ def earnings_tabs(results: Results) -> list[Tab]:
         "findings": partial(findings_pane, open=_open_task),
         "doubts": doubts_pane,
     }
+    if has_inquiries(results.store, "wide"):
+        views["wide tests"] = wide_pane
     return [
         Tab(
             "Earnings", lambda option: _earnings(results, splits[option]), Choice("b", "split by", [*SPLITS])
@@ -49,18 +53,31 @@ def _open_task(row: Row) -> Place:
 def _earnings(results: Results, by: By | None) -> Pane:
     earnings = results.earnings(by)
     frame = earnings.table.with_columns(key=pl.concat_str("entrant", *[by] if by else [], separator="\n"))
-    cells = columns(earnings_columns(frame.to_dicts(), by), TEXT_HEADINGS)
-    return Pane(Table(frame, cells, "key", _open, _bar, _floors), notes=earnings.notes)
+    cells = earnings_columns(frame.to_dicts(), by)
+
+    def detail(row: Row, width: int, height: int) -> list[Text]:
+        said = [
+            f"{name}: {text}" for name in ("Earned", *SPARE) if name in cells and (text := cells[name](row))
+        ]
+        return [Text(". ".join(said) + "."), *_floors(row, width)]
+
+    shown, end = dict(cells), "100%"
+    if frame["total_usd"].n_unique() == 1:  # it is then said once, above the bars
+        shown["Earned"], end = lambda row: whole(row["earned_usd"]), whole(frame["total_usd"][0])
+    table = Table(
+        frame, columns(shown, TEXT_HEADINGS), "key", _open, partial(_bar, end), detail, spare=SPARE[::-1]
+    )
+    return Pane(table, notes=earnings.notes)
 
 
-def _bar(row: Row | None, width: int) -> Text:
+def _bar(end: str, row: Row | None, width: int) -> Text:
     if row is None:
-        return fit(ruler("0", "100%", width), width)
+        return fit(ruler("0", end, width) or Text(end), width, right=True)
     earned, low, high = (row[name] / row["total_usd"] for name in ("earned_usd", "low_usd", "high_usd"))
     return gauge(earned, width, low, high)
 
 
-def _floors(row: Row, width: int, height: int) -> list[Text]:
+def _floors(row: Row, width: int) -> list[Text]:
     """What takes no model at all: choosing among a manager task's proposals by a rule."""
     if not (total := row["manager_total_usd"]):
         return [Text("With no model, these tasks earn $0.00.", DIM)]

@@ -52,7 +52,7 @@ def help_page(view: View[Any], everywhere: Iterable[BindingType], choice: Choice
     moving = [binding for binding in _bindings(View.BINDINGS) if binding.key not in {b.key for b in own}]
     if choice:
         own.append(Binding(f"{choice.key},{choice.key.upper()}", "", f"the next {choice.name}, or the last"))
-    tabs = Binding("1 to 9", "", "to that tab")
+    tabs = Binding("the number row", "", "to the tab that has that key")
     blocks = [
         *([Block(Text("Notes", f"bold {WARN}"), view.pane.notes)] if view.pane.notes else []),
         Block(Text("On this screen", "bold"), lines([*own, *moving])),

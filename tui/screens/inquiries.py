@@ -26,7 +26,6 @@ def inquiry_tabs(results: Results) -> list[Tab]:
     tabs = {
         "review": Tab("Review", lambda n: _reviews(results, splits[n]), Choice("r", "split by", [*SPLITS])),
         "probe": Tab("Probe", partial(_probes, results), Choice("p", "split by", ["nothing", "task"])),
-        "wide": Tab("Wide tests", lambda _: _wide(results)),
     }
     return [tab for kind, tab in tabs.items() if has_inquiries(results.store, kind)]
 
@@ -103,7 +102,7 @@ def _probes(results: Results, by_task: int, entrant: str | None = None) -> Pane:
     return Pane(Table(frame, columns(CONTAMINATION_COLUMNS), "entrant", open), notes=notes)
 
 
-def _wide(results: Results) -> Pane:
+def wide_pane(results: Results) -> Pane:
     frame, notes = results.wide_tests()
     table = Table(
         _keyed(frame, "task_id", "test"),

@@ -38,6 +38,7 @@ class Table:
     detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # for the cursor's row, in the room below
     empty: str = "Nothing here yet."
     below: float = 0.4  # the share of the height that is kept for the detail
+    spare: Sequence[str] = ()  # headings that give way, the first first, as the detail says the same
 
 
 @dataclass(frozen=True)

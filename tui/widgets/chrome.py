@@ -8,6 +8,17 @@ from textual.events import Click
 from tui.widgets.canvas import Canvas, as_text, fit
 from tui.widgets.marks import ACCENT, DIM, FAINT, INK
 
+NUMBER_ROW = {
+    **{digit: digit for digit in "1234567890"},
+    "-": "minus",
+    "=": "equals_sign",
+}  # with keys' names
+
+
+def tab_keys(count: int) -> str:
+    """Past nine tabs, the last has 0, and those between have the rest of the number row."""
+    return "123456789"[:count] if count < 10 else "123456789-=".ljust(count)[: count - 1] + "0"
+
 
 class Line(Canvas):
     """One line with two ends. When they do not both fit, the right one stays."""
@@ -57,10 +68,12 @@ class Tabs(Canvas):
         # The gaps give way first, and then the other tabs' titles.
         for gap, space, letters in [(" ", " ", 20), ("", " ", 20), *(("", "", n) for n in range(20, -1, -1))]:
             tabs = [
-                Text(f" {number + 1}{space}{title} ", f"bold reverse {ACCENT} on {INK}")
+                Text(f" {key}{space}{title} ", f"bold reverse {ACCENT} on {INK}")
                 if number == self.active
-                else Text.assemble((f" {number + 1}{space}", ACCENT), (title[:letters], DIM), gap)
-                for number, title in enumerate(self.titles)
+                else Text.assemble((f" {key}{space}", ACCENT), (title[:letters], DIM), gap)
+                for number, (key, title) in enumerate(
+                    zip(tab_keys(len(self.titles)), self.titles, strict=True)
+                )
             ]
             if sum(tab.cell_len for tab in tabs) < width:
                 break

@@ -143,7 +143,7 @@ class TableView(View[Table]):
         return sum(widths.values()) + GAP * len(widths)
 
     def _lay_out(self, width: int, headings: list[Text], narrowest: int = NARROWEST) -> dict[int, int]:
-        """The width of each column that shows. Words give way first, and then the columns at the right."""
+        """The width of each column that shows. Spare ones give way, then words, then those at the right."""
         columns = self.body.columns
         widths, least = {}, {}
         for number in (0, *range(1 + self.hidden, len(columns))):
@@ -154,6 +154,11 @@ class TableView(View[Table]):
                 widths[number] = min(widths[number], WIDEST)
                 least[number] = READABLE if self._cells else narrowest
         room = width - (SHORTEST_BAR + GAP if self.body.bar else 0)
+        for heading in self.body.spare:
+            if self._span(widths) > room:
+                widths = {
+                    number: size for number, size in widths.items() if columns[number].heading != heading
+                }
         while self._span(widths) > room and (loose := [n for n in widths if widths[n] > least[n]]):
             widths[max(loose, key=widths.__getitem__)] -= 1
         if self._span(widths) > room and narrowest < READABLE:
