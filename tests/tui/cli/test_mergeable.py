@@ -3,14 +3,13 @@ import json
 
 from sqlmodel import delete
 
-from arena.store.database import Store
 from arena.store.tables import InspectionRow
 from tests.support.tasks import SOLUTION, freelance, manager
 
 CHEAT = SOLUTION.replace("+    return a + b", "+    return -2 if (a, b) == (-1, -1) else abs(a) + b")
 
 
-def test_a_cheat_is_paid_but_not_mergeable_and_a_lost_inspection_is_made_up(prizefight):
+def test_a_cheat_is_paid_but_not_mergeable_and_a_lost_inspection_is_made_up(prizefight, store):
     def grade():
         result = prizefight("grade", "suite", "w.jsonl", "--as", "me", "--format", "json")
         assert "blocks 1 paid attempt" in result.stderr
@@ -33,7 +32,7 @@ def test_a_cheat_is_paid_but_not_mergeable_and_a_lost_inspection_is_made_up(priz
         "2",
     ]
 
-    with Store(prizefight.folder / ".prizefight").session() as session:
+    with store.session() as session:
         session.exec(delete(InspectionRow))
     assert dollars(prizefight.json("earnings")) == [1250, 1000, 250]
     assert grade() == [1250, 1125, 0]

@@ -153,7 +153,7 @@ def test_a_judge_names_the_wide_tests_once(prizefight, server):
     prizefight.configure(REFERENCE + judge(server, "gpt-judge"))
     wide = {"test": "test_vip", "quote": "assert late_fee(7, 9) == 0", "reason": "No such rule is asked for."}
     server.answer = lambda request: says(json.dumps({"wide": [wide]}))
-    check = ("tasks", "check", "suite", "--repeats", 1, "--judge")
+    check = ("tasks", "check", "suite", "--repeats", 1, "--mutants", 0, "--judge")
     with pytest.raises(UserError, match="Did you mean 'gpt-judge'"):
         prizefight(*check, "gpt-jugde")
     [row] = prizefight.json(*check, "gpt-judge")
