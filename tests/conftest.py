@@ -9,7 +9,8 @@ from tests.support.containers import engine  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.postgres import SERVER, Database
 
-for name in ("PRIZEFIGHT_DATA", "PRIZEFIGHT_DATABASE"):
+# Without bytecode, each of the many commands that the tests start would compile Prizefight again.
+for name in ("PRIZEFIGHT_DATA", "PRIZEFIGHT_DATABASE", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
 
 

@@ -11,6 +11,7 @@ from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
 from tests.tui.stock import MARKUP
+from tui.export.inquiries import INQUIRY_TABLES
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
 from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
@@ -26,8 +27,10 @@ def test_parquet_files_are_the_notebooks_frames(stock, prizefight):
     stock.payouts()
     assert "model-labelled" in prizefight("export", "tables", "out").stderr
     results, folder = open_results(stock.store.folder), prizefight.folder / "out"
-    for name, read in TABLES.items():
-        assert_frame_equal(pl.read_parquet(folder / f"{name}.parquet"), read(results))
+    frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
+    assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
+    for name, frame in frames.items():
+        assert_frame_equal(pl.read_parquet(folder / f"{name}.parquet"), frame)
     assert "1 of 5 matches are unfinished" in (folder / "notes.txt").read_text()
 
 
@@ -61,7 +64,7 @@ def test_history_follows_the_order_in_which_matches_ended(stock):
 def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
     stock.hostile()
     export_tables(Results(stock.store), tmp_path / "out", "csv")
-    for name in TABLES:
+    for name in TABLES.keys() - INQUIRY_TABLES.keys():
         with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
             cells = [cell for row in csv.reader(file) for cell in row]
         assert f"'{MARKUP}" in cells

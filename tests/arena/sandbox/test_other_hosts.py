@@ -33,7 +33,8 @@ IMPORT_ALL = """
 import importlib, pkgutil
 for package in ("arena", "objectives", "payouts", "tui"):
     for module in pkgutil.walk_packages([importlib.import_module(package).__path__[0]], package + "."):
-        if not any(part in module.name for part in ("__main__", "migrations", "openspiel.", "plugin")):
+        extras = ("openspiel.", "cluster.driver", "cluster.worker")
+        if not any(part in module.name for part in ("__main__", "migrations", "plugin", *extras)):
             importlib.import_module(module.name)
 from arena.processes import available_cores
 print(available_cores())
