@@ -44,7 +44,9 @@ def _swallowing(side: Side) -> Iterator[Silence]:
     for path, module in side.source.items():
         nodes = [*ast.walk(module)]
         blocks = (block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list))
-        previous = {now: was for block in blocks for was, now in pairwise(block) if isinstance(now, ast.stmt)}
+        previous: dict[ast.AST, ast.AST] = {
+            now: was for block in blocks for was, now in pairwise(block) if isinstance(now, ast.stmt)
+        }
         for node in nodes:
             for line, caught, body in _hidden_by(node, previous.get(node)):
                 names = ", ".join(sorted(caught))
