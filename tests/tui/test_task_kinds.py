@@ -41,6 +41,7 @@ async def test_milestones_are_charted(store, tmp_path, browse):
         await reader.press("4")
         assert reader.line("✓").endswith("ada [/b]<i> ✓ ✗ · $100 of $700 25 100%")
         assert "Broken." in await reader.press("enter", "down")
+        assert "✓ paid, unchecked" in reader.line("1-add")
         assert reader.line("10-negate").endswith("$400 · ungraded – – –")
         assert "+    if x == 0" in await reader.press("enter", "3")
 

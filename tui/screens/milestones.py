@@ -28,7 +28,8 @@ def milestone_tabs(results: Results) -> list[Tab]:
 
 
 def _marks(scores: Sequence[Row]) -> Text:
-    moods = [score_words(score)[0] for score in scores]
+    """They tell what was paid, mergeable or not."""
+    moods = [score_words({**score, "mergeable": True})[0] for score in scores]
     return Text(" " if len(moods) <= 8 else "").join(Text(MARKS[mood], MOODS[mood]) for mood in moods)
 
 
