@@ -7,6 +7,7 @@ from sqlmodel import col
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import HealthRow, JobRow, TaskRow, VerdictRow
+from payouts.earnings import ENTRANT_LABEL
 
 HEALTH = [name for name in HealthRow.model_fields if name != "snapshot_id"]
 
@@ -27,16 +28,14 @@ def milestone_results(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
         .outerjoin(HealthRow, col(HealthRow.snapshot_id) == col(VerdictRow.snapshot_id))
         .where(col(JobRow.current), col(TaskRow.milestone).is_not(None))
     )
-    namesakes = pl.col("entrant_id").n_unique().over("entrant") > 1
-    label = pl.when(namesakes).then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
     return (
         stored.filter("current")
-        .with_columns(entrant=label.otherwise("entrant"), price_usd=pl.col("price_nanos") / NANOS)
+        .with_columns(entrant=ENTRANT_LABEL, price_usd=pl.col("price_nanos") / NANOS)
         .join(facts, on="job_id")
         .rename({"number": "attempt"})
         .select(
             *("suite", "checkpoint", "entrant", "attempt", "milestone", "task", "task_id", "price_usd"),
-            *("passed", "snapshot_id", *HEALTH),
+            *("passed", "mergeable", "snapshot_id", *HEALTH),
         )
         .sort("suite", "checkpoint", "entrant", "attempt", "milestone")
     )

@@ -33,6 +33,8 @@ def mean_milestones(results: pl.DataFrame) -> pl.DataFrame:
             attempts=pl.len(),
             graded=pl.col("passed").count(),
             passes=pl.col("passed").sum(),
+            mergeable=pl.col("mergeable").sum(),
+            unchecked=(pl.col("passed") & pl.col("mergeable").is_null()).sum(),
         )
         .with_columns(earned_usd=pl.col("price_usd") * pl.col("passes") / pl.col("attempts"))
     )
