@@ -1,5 +1,7 @@
 """One entrant's go at one assignment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from sqlalchemy.exc import IntegrityError
@@ -18,7 +20,7 @@ from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
 from arena.store.attempts import close_abandoned, finished_attempt, load_transcript
-from arena.store.database import Store, insert_new
+from arena.store.database import Store, insert_new, insist
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, EventRow, now
 from arena.stumbles import count_stumbles
@@ -52,6 +54,26 @@ def load_attempt(store: Store, work_id: str) -> Attempt | None:
     return None
 
 
+@contextmanager
+def opened(store: Store, row: AttemptRow) -> Iterator[None]:
+    """Stores an attempt, and closes it after any fault. Near the budget, a cluster waits for open ones."""
+    id = None
+
+    def close() -> None:
+        with store.session() as session:
+            close_abandoned(session, col(AttemptRow.id) == id)
+
+    try:
+        with store.session() as session:
+            session.add(row)
+            session.flush()
+            id = row.id  # a commit whose answer is lost may be stored all the same
+        yield
+    except Exception:
+        insist(close)
+        raise
+
+
 @dataclass(frozen=True)
 class Workshop:
     """Where attempts are made."""
@@ -79,17 +101,14 @@ class Workshop:
             sandbox=(assignment.spec.sandbox or self.sandbox).name,
             worker=self.worker,
         )
-        with self.store.session() as session:
-            session.add(row)
         try:
-            if isinstance(agent, Baseline) and agent.name not in assignment.scripts:
-                return self._idle(row, assignment)
-            return self._carry_out(row, work, agent, assignment)
-        except Exception as error:
-            with self.store.session() as session:
-                close_abandoned(session, col(AttemptRow.id) == row.id)
+            with opened(self.store, row):
+                if isinstance(agent, Baseline) and agent.name not in assignment.scripts:
+                    return self._idle(row, assignment)
+                return self._carry_out(row, work, agent, assignment)
+        except IntegrityError:
             # A cluster may do the same work twice. The attempt that was stored first is the one.
-            if isinstance(error, IntegrityError) and (first := load_attempt(self.store, work.id)):
+            if first := load_attempt(self.store, work.id):
                 return first
             raise
 

@@ -1,5 +1,6 @@
 """A run's shared means: the store, the sandbox, the agents and the executors."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -16,14 +17,14 @@ from arena.ledger import Ledger
 from arena.processes import available_cores, process_pool
 from arena.sandbox.interface import Sandbox
 from arena.store.attempts import close_abandoned
-from arena.store.database import Store
-from arena.store.locks import running_alone
+from arena.store.database import TRIES, Store, insist
+from arena.store.locks import current_token, running_alone
 from arena.store.postgres import wait_out_outages
 from arena.tournament.round import Venue
 
 DRAIN_SECONDS = 5
 RETRY_SECONDS = 300  # for a database that is away
-TRIES = 3  # for a unit whose sandbox or transaction fails
+TICK_REST = 10  # times as long as the tick took
 
 
 class Unit(Protocol):
@@ -44,7 +45,7 @@ class Runner(Protocol):
         """Where the work is done, as a sentence."""
 
     def run(self, units: Iterable[Unit], tick: Callable[[], None] = ...) -> list[str | None]:
-        """Says why each unit is unfinished, if it is. It calls `tick` about once a second meanwhile."""
+        """Says why each unit is unfinished, if it is. It calls `tick` meanwhile, as `paced` allows."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,9 @@ class Engine:
 
     def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> list[str | None]:
         futures = [self.units.submit(self.finish, unit) for unit in units]
-        pending = set(futures)
+        pending, tick = set(futures), paced(tick)
         while pending:
-            with suppress(DatabaseLost):
-                tick()
+            tick()
             pending = wait(pending, timeout=1).not_done
         if self.halt.cause:
             raise self.halt.cause
@@ -100,8 +100,7 @@ class Engine:
         try:
             if not self.halt.cause:
                 trouble = self._try(unit)
-                with suppress(DatabaseLost):
-                    unit.note_trouble(self.store, trouble)
+                insist(lambda: unit.note_trouble(self.store, trouble))  # or the run would seem finished
         except BrokenExecutor:
             self.halt.set(Paused("A worker process died. The machine may be out of memory."))
         except Exception as error:
@@ -121,6 +120,20 @@ class Engine:
         return None
 
 
+def paced(tick: Callable[[], None]) -> Callable[[], None]:
+    """A tick sums the whole database, so it is made less often as that grows."""
+    due = 0.0
+
+    def if_due() -> None:
+        nonlocal due
+        if (started := time.monotonic()) >= due:
+            with suppress(DatabaseLost):
+                tick()
+            due = started + (time.monotonic() - started) * TICK_REST
+
+    return if_due
+
+
 def default_workers() -> int:
     return min(2 * available_cores(), 32)
 
@@ -136,8 +149,10 @@ def sole_run(store: Store, halt: Halt, retry_seconds: float) -> Iterator[str]:
         try:
             yield token
         finally:
-            with store.session() as session:
-                close_abandoned(session)
+            with suppress(DatabaseLost):  # the next run closes them
+                if current_token(store) in (token, None):  # or they belong to a run that took over
+                    with store.session() as session:
+                        close_abandoned(session)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """Opening the database, and the few ways in which it is read and written."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 HEAD = "1"  # the newest migration, known here so that opening a current database needs no alembic
 DEADLOCK = "40P01"
+TRIES = 3  # for work whose transaction or sandbox fails
 
 
 def data_folder() -> Path:
@@ -33,7 +35,7 @@ class Store:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             default = URL.create("sqlite", database=str(folder / "results.db"))
-            self.engine = _engine(make_url(url) if url else default)
+            self.engine = _engine(_parse(url) if url else default)
             self._migrate()
         except (OSError, ValueError, ArgumentError, DatabaseError) as error:
             place = "PRIZEFIGHT_DATABASE" if url else folder
@@ -109,11 +111,29 @@ def insert_new(session: Session, rows: Iterable[SQLModel]) -> None:
         session.connection().execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
 
 
+def insist(write: Callable[[], object]) -> None:
+    """Repeats a write that was cut off. It must do no harm if it was stored after all."""
+    for _ in range(TRIES - 1):
+        with suppress(DatabaseLost):
+            write()
+            return
+    write()
+
+
+def _parse(url: str) -> URL:
+    # The rest of such a password would be taken for the host's name: looked up, and shown in the error.
+    if re.match(r"[^/]*//[^:/]*:[^@]*@[^?]*@", url):
+        raise ValueError("write an @ in the password as %40.")
+    return make_url(url)
+
+
 def _engine(url: URL) -> Engine:
     if url.get_backend_name() in ("postgresql", "postgres"):
         return postgres_engine(url)
     if url.get_backend_name() != "sqlite":
         raise ValueError("only PostgreSQL and SQLite are supported.")
+    if url.database in (None, "", ":memory:"):
+        raise ValueError("name a file, as in sqlite:///results.db.")
     engine = create_engine(url, max_overflow=-1)
     event.listen(engine, "connect", _tune_sqlite)
     return engine

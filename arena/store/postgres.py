@@ -8,9 +8,12 @@ from sqlalchemy.engine import URL
 
 from arena.errors import UserError
 
-# Both ends notice within about half a minute that the other's machine is gone, and so let go of its locks.
+# Both ends notice within about a minute that the other's machine is gone, and so let go of its locks.
+# Keepalives are sent only while nothing awaits an answer, so each end needs the time-out too.
 KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
-DEFAULTS = {**KEEPALIVES, "connect_timeout": 10, "tcp_user_timeout": 60_000}
+TIMEOUT = {"tcp_user_timeout": 60_000}
+DEFAULTS = {**KEEPALIVES, **TIMEOUT, "connect_timeout": 10}
+SERVER_SETTINGS = {f"tcp_{name}": value for name, value in KEEPALIVES.items()} | TIMEOUT
 
 
 def postgres_engine(url: URL) -> Engine:
@@ -45,5 +48,5 @@ def wait_out_outages(engine: Engine, seconds: float) -> None:
 
 
 def _keep_alive(connection: Any, _: object) -> None:
-    connection.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in KEEPALIVES.items()))
+    connection.execute("; ".join(f"SET {name} = {value}" for name, value in SERVER_SETTINGS.items()))
     connection.commit()

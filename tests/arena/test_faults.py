@@ -5,13 +5,19 @@ import os
 import subprocess
 import threading
 from collections import Counter
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import event
 from sqlmodel import select
 
-from arena.engine import start_engine
-from arena.errors import DatabaseLost, Paused
+from arena.attempt import opened
+from arena.engine import paced, sole_run, start_engine
+from arena.entrant import Entrant, Limits
+from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.halt import Halt
+from arena.store.attempts import count_running, save_entrants
 from arena.store.database import Store
 from arena.store.locks import in_use, running_alone
 from arena.store.postgres import wait_out_outages
@@ -20,13 +26,14 @@ from arena.store.tables import AttemptRow, BlobRow, RoundRow, VerdictRow
 from payouts.earnings import earnings, job_results
 from payouts.schedule import enter_jobs, prepare
 from tests.objectives.folders import refereed
-from tests.support.attempts import spent
+from tests.support.attempts import desk, spent
 from tests.support.command import wait_until
 from tests.support.model_server import calls, says, step
 from tests.support.tasks import freelance
 from tui.cli.config import load_plan
 
 BASELINES = "".join(f'[[entrants]]\nname = "{name}"\nbaseline = "{name}"\n' for name in ("idle", "reference"))
+IDLE = Entrant(name="idle", baseline="idle")
 
 
 def rows(store, table):
@@ -103,7 +110,8 @@ def test_a_database_that_stays_away_pauses_the_run(postgres, tmp_path):
 
 def test_a_run_takes_its_lock_again_unless_another_has(postgres, tmp_path):
     first, second, halt = Store(tmp_path, postgres.url), Store(tmp_path, postgres.url), Halt()
-    with running_alone(first, halt):
+    with ExitStack() as earlier:
+        earlier.enter_context(sole_run(first, halt, 60))
         postgres.cut()
         wait_until(lambda: not in_use(second))
         wait_until(lambda: in_use(second))
@@ -111,4 +119,78 @@ def test_a_run_takes_its_lock_again_unless_another_has(postgres, tmp_path):
         postgres.cut()
         wait_until(lambda: not in_use(second))
         with running_alone(second, Halt()):
+            desk(second, IDLE)
             assert "Another run" in str(wait_until(lambda: halt.cause))
+            earlier.close()
+            assert [attempt.ended_at for attempt in rows(second, AttemptRow)] == [None]
+
+
+def test_a_run_stops_if_another_came_and_went_while_it_was_cut_off(postgres, tmp_path):
+    """It does not know what the other spent."""
+    first, second, halt = Store(tmp_path, postgres.url), Store(tmp_path, postgres.url), Halt()
+    with running_alone(first, halt):
+        postgres.cut()
+        wait_until(lambda: not in_use(second))
+        with running_alone(second, Halt()):
+            pass
+        assert "Another run" in str(wait_until(lambda: halt.cause))
+
+
+def test_runs_in_two_folders_cannot_share_one_sqlite_file(tmp_path):
+    first, second = (Store(tmp_path / name, f"sqlite:///{tmp_path}/{name}/../one.db") for name in "ab")
+    with (
+        running_alone(first, Halt()),
+        pytest.raises(UserError, match="another run"),
+        running_alone(second, Halt()),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("url", "cure"),
+    [("postgresql://me:hunter@2@/x?host=/none", "as %40"), ("sqlite://", "name a file")],
+)
+def test_a_url_that_would_be_misread_is_refused(tmp_path, url, cure):
+    with pytest.raises(UserError, match=cure):
+        Store(tmp_path, url)
+
+
+def test_an_attempt_is_closed_even_if_its_first_try_at_that_is_cut_off(postgres, tmp_path):
+    with (store := Store(tmp_path, postgres.url)).session() as session:
+        save_entrants(session, [IDLE])
+    with pytest.raises(Paused), opened(store, AttemptRow(work_id="w", entrant_id=IDLE.id, sandbox="none")):
+        event.listen(store.engine, "after_execute", lambda *_: postgres.cut(), once=True)
+        raise Paused
+    with store.session() as session:
+        assert len(rows(store, AttemptRow)) == 1 and not count_running(session)
+
+
+def test_unfinished_work_is_on_record_even_if_the_first_note_of_it_is_cut_off(store, sandbox):
+    faults, notes = [DatabaseLost()], []
+
+    def run(engine):
+        raise InfrastructureError("The provider is down.")
+
+    def note_trouble(store, trouble):
+        if faults:
+            raise faults.pop()
+        notes.append(trouble)
+
+    with start_engine(store, sandbox, {}, Limits(), None, 1) as engine:
+        engine.run([SimpleNamespace(run=run, note_trouble=note_trouble)])
+    assert notes == ["The provider is down."]
+
+
+def test_a_slow_tick_is_made_less_often(monkeypatch):
+    clock, starts = [0], []
+    monkeypatch.setattr("arena.engine.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    @paced
+    def tick():
+        starts.append(clock[0])
+        clock[0] += 2
+
+    while clock[0] < 50:
+        tick()
+        clock[0] += 1
+    assert starts == [0, 20, 40]
