@@ -1,9 +1,6 @@
 """A cluster's workers have no clone, so a commit reaches them as a snapshot."""
 
 from dataclasses import dataclass
-from functools import cache
-
-from sqlmodel import Session
 
 from arena.cluster.parcels import portable
 from arena.files import Tree
@@ -13,22 +10,22 @@ from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import PreparationRow
 from payouts.sources import Commit
 
-_store = cache(Store.open)
-
 
 @dataclass(frozen=True)
 class StoredCommit:
     id: str
     snapshot_id: str
+    store: Store
 
     def read(self) -> Tree:
-        with _store().session() as session:
+        with self.store.session() as session:
             return load_snapshot(session, self.snapshot_id)
 
 
 @portable.register
-def _(commit: Commit, session: Session) -> StoredCommit:
-    if (row := session.get(PreparationRow, id := identify("commit", commit.id))) is None:
-        row = PreparationRow(id=id, data={"snapshot": save_snapshot(session, commit.read())})
-        insert_new(session, [row])
-    return StoredCommit(commit.id, row.data["snapshot"])
+def _(commit: Commit, store: Store) -> StoredCommit:
+    with store.session() as session:
+        if (row := session.get(PreparationRow, id := identify("commit", commit.id))) is None:
+            row = PreparationRow(id=id, data={"snapshot": save_snapshot(session, commit.read())})
+            insert_new(session, [row])
+    return StoredCommit(commit.id, row.data["snapshot"], store)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from distributed import Client, KilledWorker
 from sqlmodel import col
 
 from arena.cluster.parcels import discard_all, send
 from arena.cluster.worker import Orders, Ticket, await_end, begin, code_id, run_unit
-from arena.engine import DRAIN_SECONDS, Unit, sole_run
+from arena.engine import DRAIN_SECONDS, Unit, paced, sole_run
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.halt import Halt
 from arena.store.attempts import close_abandoned
-from arena.store.database import Store
+from arena.store.database import Store, insist
 from arena.store.locks import revoke
 from arena.store.tables import AttemptRow, now
 
@@ -37,15 +38,17 @@ class Cluster:
             return []
         parcel_id, executor = send(self.store, units), self.client.get_executor(pure=False)
         futures = {executor.submit(run_unit, self.ticket, parcel_id, n): n for n in range(len(units))}
-        pending, troubles = set(futures), list[str | None]([None] * len(units))
+        troubles, tick = list[str | None]([None] * len(units)), paced(tick)
         try:
-            while pending and not self.halt.cause:
+            while futures and not self.halt.cause:
+                tick()
                 with suppress(DatabaseLost):
-                    tick()
                     self._bury_the_dead()
-                done, pending = wait(pending, timeout=1)
-                for future in done:
-                    troubles[futures[future]] = self._outcome(future, units[futures[future]])
+                for future in wait(futures, timeout=1).done:
+                    # Dask does a task again if its future is still held when the worker that did it dies.
+                    number = futures.pop(future)
+                    troubles[number] = self._outcome(future, units[number])
+                    del future
         finally:
             with suppress(OSError):
                 executor.shutdown(wait=False)
@@ -64,7 +67,7 @@ class Cluster:
             self.halt.set(outcome)
             return None
         if outcome:
-            unit.note_trouble(self.store, outcome)
+            insist(partial(unit.note_trouble, self.store, outcome))
         return outcome
 
     def _bury_the_dead(self) -> None:
@@ -113,6 +116,8 @@ def _describe(client: Client, ticket: Ticket) -> str:
         answers = list(client.run(begin, ticket).values())
     except ImportError as error:
         raise UserError(f"--scheduler: a worker lacks Prizefight. Install it on each: {error}") from None
+    except OSError as error:
+        raise Paused(f"A worker or the scheduler was lost: {error}") from None
     if not answers:
         raise UserError("--scheduler: it has no workers. Start one with `dask worker`.")
     for answer in answers:

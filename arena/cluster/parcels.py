@@ -17,17 +17,22 @@ DAMAGED = "The work that was left in the database for the workers has been chang
 
 
 @singledispatch
-def portable(value: object, session: Session) -> object:
-    """What to send in place of a value that only this machine could read."""
+def portable(value: object, store: Store) -> object:
+    """What to send in place of a value that only this machine could read.
+
+    It may hold the store, which arrives as the receiver's own.
+    """
     return value
 
 
 def send(store: Store, value: object) -> str:
     """Files go as blobs, so that each is stored once however many runs send it."""
+    packer = _Packer(store, buffer := io.BytesIO())
+    packer.dump(value)
+    data = pickle.dumps(([*packer.blobs.values()], buffer.getvalue()))
     with store.session() as session:
-        packer = _Packer(session, buffer := io.BytesIO())
-        packer.dump(value)
-        data = pickle.dumps(([*packer.blobs.values()], buffer.getvalue()))
+        for blob in packer.blobs:
+            save_blob(session, blob)
         insert_new(session, [row := ParcelRow(id=content_id(data), data=data)])
     return row.id
 
@@ -38,7 +43,7 @@ def receive(store: Store, id: str) -> Any:
         if (row := session.get(ParcelRow, id)) is None or content_id(row.data) != id:
             raise Paused(DAMAGED)
         ids, data = pickle.loads(row.data)
-        return _Unpacker(load_blobs(session, ids), io.BytesIO(data)).load()
+        return _Unpacker(store, load_blobs(session, ids), io.BytesIO(data)).load()
 
 
 def discard_all(session: Session) -> None:
@@ -46,26 +51,28 @@ def discard_all(session: Session) -> None:
 
 
 class _Packer(pickle.Pickler):
-    def __init__(self, session: Session, buffer: io.BytesIO) -> None:
+    def __init__(self, store: Store, buffer: io.BytesIO) -> None:
         super().__init__(buffer)
-        self._session, self.blobs = session, dict[bytes, str]()
+        self._store, self.blobs = store, dict[bytes, str]()
 
-    def persistent_id(self, value: object) -> tuple[str, int] | None:
+    def persistent_id(self, value: object) -> tuple[str, int] | str | None:
+        if isinstance(value, Store):
+            return "store"
         if not isinstance(value, File):
             return None
         if value.data not in self.blobs:
-            self.blobs[value.data] = save_blob(self._session, value.data)
+            self.blobs[value.data] = content_id(value.data)
         return self.blobs[value.data], value.mode
 
     def reducer_override(self, value: object) -> Any:
-        other = portable(value, self._session)
+        other = portable(value, self._store)
         return NotImplemented if other is value else other.__reduce__()
 
 
 class _Unpacker(pickle.Unpickler):
-    def __init__(self, blobs: dict[str, bytes], buffer: io.BytesIO) -> None:
+    def __init__(self, store: Store, blobs: dict[str, bytes], buffer: io.BytesIO) -> None:
         super().__init__(buffer)
-        self._blobs = blobs
+        self._store, self._blobs = store, blobs
 
-    def persistent_load(self, reference: tuple[str, int]) -> File:
-        return File(self._blobs[reference[0]], reference[1])
+    def persistent_load(self, reference: tuple[str, int] | str) -> File | Store:
+        return self._store if isinstance(reference, str) else File(self._blobs[reference[0]], reference[1])

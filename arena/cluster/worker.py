@@ -93,13 +93,15 @@ class Shift:
     def _watch(self) -> None:
         """Ends the shift with the run, even one that was killed. Dask stops no task that has started."""
         store, missed = self.engine.store, 0
-        with suppress(Paused):
+        try:
             while missed < GRACE_POLLS:
                 time.sleep(0.5)
                 with suppress(DatabaseLost):
                     if current_token(store) != self.token:
                         break
                     missed = 0 if in_use(store) else missed + 1
+        except Exception as error:
+            self.engine.halt.set(error)
         self.engine.halt.set(Paused("A worker lost touch with the run."))
         with self._changed:
             self._changed.wait_for(lambda: not self._busy)

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import subprocess
@@ -165,3 +166,26 @@ def test_a_cluster_that_cannot_work_is_refused_before_anything_is_spent(prizefig
     prizefight.environment.clear()
     assert "workers need PostgreSQL" in refusal()
     assert not server.requests and not attempts(store)
+
+
+def test_finished_work_is_not_done_again_when_its_worker_dies(prizefight, dask, server, store, url):
+    """Grading it again could take as long as the run so far."""
+    from distributed import Client
+
+    last, release = itertools.count(1), threading.Event()
+
+    def answer(request):
+        if next(last) == 4:
+            release.wait(300)
+        return says("B")
+
+    server.answer = answer
+    dask.add_workers("one", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
+    on_managers(prizefight, server, 4, "[limits]\nnudges = 0")
+    run = prizefight.start("run", "--scheduler", dask.address)
+    wait_until(lambda: len(attempts(store, AttemptRow.stop == "done")) == 3)
+    with Client(dask.address, set_as_default=False) as client:  # Dask makes again whatever it still holds
+        wait_until(lambda: len(client.who_has()) == 1, 20)
+    release.set()
+    run.communicate(timeout=300)
+    assert run.returncode == 0

@@ -6,6 +6,7 @@ from sqlmodel import func, select
 from arena.cluster.parcels import receive, send
 from arena.errors import Paused
 from arena.files import EXECUTABLE, File
+from arena.store.database import Store
 from arena.store.tables import BlobRow, ParcelRow
 
 
@@ -23,3 +24,8 @@ def test_a_parcel_that_was_changed_in_the_database_is_not_opened(store):
         session.get(ParcelRow, id).data = pickle.dumps(([], pickle.dumps("forged")))
     with pytest.raises(Paused, match="changed"):
         receive(store, id)
+
+
+def test_the_store_arrives_as_the_receivers_own_which_waits_out_outages(store, url):
+    theirs = Store(store.folder, url)
+    assert receive(theirs, send(store, [store]))[0] is theirs
