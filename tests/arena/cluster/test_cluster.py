@@ -1,10 +1,10 @@
-import itertools
 import json
 import shutil
 import subprocess
 import threading
 from collections import Counter
 
+import pytest
 from sqlmodel import col, select
 
 from arena.store.attempts import count_running
@@ -110,12 +110,16 @@ def test_the_budget_holds_across_workers(prizefight, dask, server, store, url):
     assert row["ungraded_usd"] == 0 and spent(store) == len(server.requests) * CENT // 2
 
 
-def test_workers_stop_spending_when_the_run_is_killed(prizefight, dask, server, store, url):
+def test_finished_work_is_let_go_and_spending_stops_when_the_run_is_killed(
+    prizefight, dask, server, store, url
+):
     server.answer = lambda request: calls("sleep 0.2")
     dask.add_workers("one", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
-    on_managers(prizefight, server, 2, "[limits]\nsteps = 100000")
+    on_managers(prizefight, server, 1, f"[limits]\nsteps = 100000\n{BASELINES}")
     run = prizefight.start("run", "--scheduler", dask.address)
-    wait_until(lambda: server.requests)
+    wait_until(lambda: server.requests and len(attempts(store, AttemptRow.stop == "done")) == 2)
+    with pytest.importorskip("distributed").Client(dask.address, set_as_default=False) as client:
+        wait_until(lambda: len(client.who_has()) == 1, 30)  # what Dask holds is done again if its worker dies
     assert "another run" in prizefight("run", "--scheduler", dask.address, exit=2).stderr
     run.kill()
     run.communicate()
@@ -125,7 +129,7 @@ def test_workers_stop_spending_when_the_run_is_killed(prizefight, dask, server, 
             return not count_running(session)
 
     wait_until(stopped)
-    assert {attempt.stop for attempt in attempts(store)} == {None}
+    assert Counter(attempt.stop for attempt in attempts(store)) == {"done": 2, None: 1}
     assert {charge.basis for charge in charges(store)} == {"reported"}
 
 
@@ -166,26 +170,3 @@ def test_a_cluster_that_cannot_work_is_refused_before_anything_is_spent(prizefig
     prizefight.environment.clear()
     assert "workers need PostgreSQL" in refusal()
     assert not server.requests and not attempts(store)
-
-
-def test_finished_work_is_not_done_again_when_its_worker_dies(prizefight, dask, server, store, url):
-    """Grading it again could take as long as the run so far."""
-    from distributed import Client
-
-    last, release = itertools.count(1), threading.Event()
-
-    def answer(request):
-        if next(last) == 4:
-            release.wait(300)
-        return says("B")
-
-    server.answer = answer
-    dask.add_workers("one", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
-    on_managers(prizefight, server, 4, "[limits]\nnudges = 0")
-    run = prizefight.start("run", "--scheduler", dask.address)
-    wait_until(lambda: len(attempts(store, AttemptRow.stop == "done")) == 3)
-    with Client(dask.address, set_as_default=False) as client:  # Dask makes again whatever it still holds
-        wait_until(lambda: len(client.who_has()) == 1, 20)
-    release.set()
-    run.communicate(timeout=300)
-    assert run.returncode == 0
