@@ -11,7 +11,7 @@ from arena.sandbox.guest.channel import Channel, Closed, decode
 from arena.sandbox.guest.trees import unpack, write_tree
 from objectives.kit import player
 from objectives.kit.player import DEAD, FAILED, LOAD_SECONDS, VALUE
-from objectives.kit.traces import WRITABLE, fingerprint
+from objectives.kit.traces import WRITABLE, Pristine
 
 MAX_REPLY = 2**16
 IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit
@@ -142,7 +142,7 @@ def main(memory_bytes: int, processes: int) -> None:
                 referee.send(*life.ask(request, float(seconds), float(grace)))
             case b"p", body:
                 write_tree(WRITABLE[0], unpack(*decode(body)))
-                pristine = fingerprint()
+                pristine = Pristine()
                 referee.send(VALUE)
             case b"b", body:
                 life = Life(memory_bytes, **decode(body)[0])
@@ -151,4 +151,4 @@ def main(memory_bytes: int, processes: int) -> None:
                 if life:
                     life.close()
                 life = None
-                referee.send(VALUE if pristine is None or pristine == fingerprint() else FAILED)
+                referee.send(VALUE if pristine is None or pristine.holds() else FAILED)

@@ -10,7 +10,7 @@ from typing import Any
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import Channel, Closed, decode, encode
 from arena.sandbox.guest.trees import unpack, write_tree
-from objectives.kit.traces import WRITABLE, fingerprint
+from objectives.kit.traces import WRITABLE, Pristine
 
 MAX_OUTPUT = 64 * 2**20
 IDLE_FACTOR = 2  # a command may sleep or block for this many times its CPU limit
@@ -102,9 +102,9 @@ def main(memory_bytes: int, processes: int) -> None:
         fields, payload = decode(message[1])
         if message[0] == b"p":
             write_tree(WRITABLE[0], unpack(fields, payload))
-            pristine = fingerprint()
+            pristine = Pristine()
             host.send(b"+")
         else:
             run = Run(fields["command"], payload, fields["seconds"], memory_bytes)
             result = run.finish()
-            host.send(b"+" if pristine == fingerprint() else b"~", encode(result, bytes(run.output)))
+            host.send(b"+" if pristine and pristine.holds() else b"~", encode(result, bytes(run.output)))

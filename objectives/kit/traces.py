@@ -17,7 +17,7 @@ def _system_v() -> list[bytes]:
     return lists
 
 
-def fingerprint() -> object:
+def _fingerprint() -> object:
     """A value that changes when any file does."""
     try:
         files = [
@@ -28,3 +28,24 @@ def fingerprint() -> object:
         return files, [os.stat(folder).st_mode for folder in WRITABLE], _system_v()
     except OSError:
         return None
+
+
+def _checksum() -> int:
+    """Of the codebase's bytes. A write through a memory map changes no time, so only this shows it."""
+    total = 0
+    for entry in walk(WRITABLE[0], mounts=False):
+        if entry.is_file(follow_symlinks=False):
+            with open(entry, "rb", buffering=0) as file:
+                while chunk := file.read(2**16):
+                    total = hash((total, chunk))
+    return total
+
+
+class Pristine:
+    """The sandbox as it is when this is made."""
+
+    def __init__(self) -> None:
+        self._files, self._bytes = _fingerprint(), _checksum()
+
+    def holds(self) -> bool:
+        return self._files == _fingerprint() and self._bytes == _checksum()  # so no new file is ever read

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, update
 from arena.agents.command import CommandAgent
 from arena.agents.line import FRAMING_TOKENS, Line
 from arena.agents.loop import ShellLoop
+from arena.attempt import opened
 from arena.engine import Engine
 from arena.errors import InfrastructureError
 from arena.halt import Halt
@@ -43,35 +44,31 @@ def ask(
     with store.session() as session:
         if stored := _stored_reply(session, work_id):
             return stored
-        session.add(row)
-    assert row.id is not None
-    ending = update(AttemptRow).where(col(AttemptRow.id) == row.id)
     line, stream = _line_of(engine, agent)
     wire = line.model.provider.wires[0]
     request = wire.request(prompts, tools=False) | ({"stream": True} if stream else {})
     request.pop("cache_control", None)  # no later call would read what this one paid to write
     try:
-        caller = _Caller(row.id, ledger, engine.halt, ledger.budget is not None)
-        reply = replace(line.ask(caller, wire, request).reply, calls=(), raw=None)
-    except Exception as error:
-        with store.session() as session:
-            session.exec(ending.values(ended_at=now()))
-        if isinstance(error, TimeUp):
-            raise InfrastructureError(f"The model was still writing after {SECONDS // 60} minutes.") from None
-        raise
-    events: list[Event] = [reply] if secret else [*prompts, reply]
-    try:
-        with store.session() as session:
-            session.add_all(
-                EventRow(attempt_id=row.id, number=number, data=event_to_json(event))
-                for number, event in enumerate(events)
-            )
-            session.exec(ending.values(stop="done", steps=1, seconds=reply.seconds, ended_at=now()))
+        with opened(store, row):
+            assert row.id is not None
+            caller = _Caller(row.id, ledger, engine.halt, ledger.budget is not None)
+            reply = replace(line.ask(caller, wire, request).reply, calls=(), raw=None)
+            events: list[Event] = [reply] if secret else [*prompts, reply]
+            with store.session() as session:
+                session.add_all(
+                    EventRow(attempt_id=row.id, number=number, data=event_to_json(event))
+                    for number, event in enumerate(events)
+                )
+                ending = update(AttemptRow).where(col(AttemptRow.id) == row.id)
+                session.exec(ending.values(stop="done", steps=1, seconds=reply.seconds, ended_at=now()))
+            return reply
+    except TimeUp:
+        raise InfrastructureError(f"The model was still writing after {SECONDS // 60} minutes.") from None
     except IntegrityError:  # a cluster did the same work twice, and the first reply is the one
         with store.session() as session:
-            session.exec(ending.values(ended_at=now()))
-            return _stored_reply(session, work_id) or reply
-    return reply
+            if stored := _stored_reply(session, work_id):
+                return stored
+        raise
 
 
 def _stored_reply(session: Session, work_id: str) -> Reply | None:

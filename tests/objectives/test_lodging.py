@@ -28,6 +28,23 @@ def test_a_sandbox_that_was_written_to_is_not_kept(sandbox):
     assert [pid(sandbox, "open('/tmp/mark', 'x')") for _ in range(2)] == [2, 2]
 
 
+@pytest.mark.parametrize(
+    "remembers",
+    [
+        "import mmap\nfile = open('book', 'r+b')\nbook = mmap.mmap(file.fileno(), 0)\n"
+        "book[0] += 1\nraise ValueError(book[0])",
+        "import ctypes, os\n"
+        "raise ValueError(ctypes.CDLL(None).mq_open(b'/q', os.O_CREAT | os.O_EXCL, 0o600, None))",
+    ],
+    ids=["memory map", "message queue"],
+)
+def test_what_leaves_no_time_on_a_file_does_not_carry_over_either(sandbox, remembers):
+    first, second = (
+        gomoku.check(sandbox, {"main.py": text_file(remembers), "book": text_file("0")}) for _ in range(2)
+    )
+    assert "ValueError" in first and first == second
+
+
 def test_only_the_latest_are_kept(sandbox, monkeypatch):
     monkeypatch.setattr(lodging, "MAX_IDLE", 1)
     assert [pid(sandbox, f"# {name}") for name in "abba"] == [2, 2, 3, 2]

@@ -32,6 +32,7 @@ def take_charge(memory_bytes: int, processes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a first process gets only the signals it handles
     os.umask(0o022)
     caps = {resource.RLIMIT_DATA: memory_bytes, resource.RLIMIT_NPROC: processes, resource.RLIMIT_CORE: 0}
+    caps[resource.RLIMIT_MSGQUEUE] = 0  # a POSIX queue outlives its process, and no file shows it
     for kind, cap in caps.items():
         with suppress(ValueError):  # a lower cap is in force already
             resource.setrlimit(kind, (cap, cap))
