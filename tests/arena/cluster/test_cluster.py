@@ -4,6 +4,7 @@ import subprocess
 import threading
 from collections import Counter
 
+import pytest
 from sqlmodel import col, select
 
 from arena.store.attempts import count_running
@@ -109,12 +110,16 @@ def test_the_budget_holds_across_workers(prizefight, dask, server, store, url):
     assert row["ungraded_usd"] == 0 and spent(store) == len(server.requests) * CENT // 2
 
 
-def test_workers_stop_spending_when_the_run_is_killed(prizefight, dask, server, store, url):
+def test_finished_work_is_let_go_and_spending_stops_when_the_run_is_killed(
+    prizefight, dask, server, store, url
+):
     server.answer = lambda request: calls("sleep 0.2")
     dask.add_workers("one", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
-    on_managers(prizefight, server, 2, "[limits]\nsteps = 100000")
+    on_managers(prizefight, server, 1, f"[limits]\nsteps = 100000\n{BASELINES}")
     run = prizefight.start("run", "--scheduler", dask.address)
-    wait_until(lambda: server.requests)
+    wait_until(lambda: server.requests and len(attempts(store, AttemptRow.stop == "done")) == 2)
+    with pytest.importorskip("distributed").Client(dask.address, set_as_default=False) as client:
+        wait_until(lambda: len(client.who_has()) == 1, 30)  # what Dask holds is done again if its worker dies
     assert "another run" in prizefight("run", "--scheduler", dask.address, exit=2).stderr
     run.kill()
     run.communicate()
@@ -124,7 +129,7 @@ def test_workers_stop_spending_when_the_run_is_killed(prizefight, dask, server, 
             return not count_running(session)
 
     wait_until(stopped)
-    assert {attempt.stop for attempt in attempts(store)} == {None}
+    assert Counter(attempt.stop for attempt in attempts(store)) == {"done": 2, None: 1}
     assert {charge.basis for charge in charges(store)} == {"reported"}
 
 
