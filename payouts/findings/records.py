@@ -8,9 +8,10 @@ from arena.store.tables import InspectionRow, VerdictRow
 from payouts.findings.finding import Finding, is_mergeable
 
 HAS_PATCH = col(VerdictRow.base_id).is_not(None) & col(VerdictRow.snapshot_id).is_not(None)
+_INSPECTION = select(InspectionRow.job_id).where(InspectionRow.job_id == VerdictRow.job_id)
 # Of a verdict: whether it is paid for a patch that has not been inspected.
 AWAITED: ColumnElement[bool] = (
-    col(VerdictRow.passed) & HAS_PATCH & col(VerdictRow.job_id).not_in(select(InspectionRow.job_id))
+    col(VerdictRow.passed) & HAS_PATCH & ~_INSPECTION.correlate(VerdictRow).exists()
 )
 # Of a verdict joined to its inspection. A manager's choice has no patch to object to.
 MERGEABLE = case(
