@@ -2,13 +2,14 @@
 
 import json
 import re
+import unicodedata
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from arena.errors import suggest
 from arena.identity import identify
-from arena.settings import Settings
+from arena.settings import Settings, describe_character
 
 BASELINES = ("idle", "reference", "first", "last", "longest", "random", "tuner", "rewriter", "breaker")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -25,7 +26,8 @@ NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "stre
 
 def check_name(name: str) -> str:
     if not 0 < len(name) <= 80 or not name.isprintable() or name != name.strip():
-        raise ValueError("a name is 1 to 80 printable characters, with no space at either end.")
+        odd = next((f" Remove its {describe_character(c)}." for c in name if not c.isprintable()), "")
+        raise ValueError(f"a name is 1 to 80 printable characters, with no space at either end.{odd}")
     return name
 
 
@@ -69,6 +71,12 @@ class Entrant(Settings):
     mounts: list[str] = Field([])
     env: dict[str, str] = Field({})
     _program: str | None = PrivateAttr(None)  # a digest of the command's files
+
+    @field_validator("name")
+    @classmethod
+    def _composed(cls, name: str) -> str:
+        """An accent has two encodings, and the other would make a new entrant, paid for again."""
+        return unicodedata.normalize("NFC", name)
 
     @field_validator("baseline")
     @classmethod

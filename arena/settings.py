@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,13 +26,20 @@ S = TypeVar("S", bound=Settings)
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
-        if path.stat().st_size > max_bytes:
-            raise UserError(f"{path}: the file is larger than the limit of {max_bytes / 2**20:g} MiB.")
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            # A pipe has no size until it is read.
+            if path.stat().st_size > max_bytes or len(text := file.read(max_bytes + 1)) > max_bytes:
+                raise UserError(f"{path}: the file is larger than the limit of {max_bytes / 2**20:g} MiB.")
+            return text
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path}: the file is not UTF-8. Save it with that encoding.") from None
+
+
+def describe_character(character: str) -> str:
+    """For one that can't be told by eye from the one that was meant."""
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,7 @@ class TomlFile:
         try:
             return model.model_validate(tomllib.loads(self.text))
         except tomllib.TOMLDecodeError as error:
-            raise UserError(f'{self.path}: not valid TOML: {error}. Lines look like: name = "text"') from None
+            raise UserError(f"{self.path}: not valid TOML: {error}. {self._cure(error)}") from None
         except ValidationError as error:
             # A misspelt key also makes the right one go missing: report the cause.
             first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
@@ -60,6 +68,19 @@ class TomlFile:
         line = next((f":{lines[key]}" for key in around if key in lines), "")
         key = ".".join(part for part in location if isinstance(part, str))
         return UserError(f"{self.path}{line}: {key}{': ' if key else ''}{message}")
+
+    def _cure(self, error: tomllib.TOMLDecodeError) -> str:
+        """The line itself is not shown, as it may hold a key."""
+        if place := re.search(r"at line (\d+), column (\d+)", str(error)):
+            line = self.text.split("\n")[int(place[1]) - 1]
+            character = line[int(place[2]) - 1 :][:1]
+            if re.match(r"[^=]+=\s*([$€£]\s?\d|\d+[, ]\d|[\d.]+\s?[$€£])", line):
+                return "Write a plain number, such as 1250.50."
+            if "\\" in line:
+                return "Write / in a path, or put the text in single quotes."
+            if not character.isascii() and not character.isalpha():
+                return f"There is {describe_character(character)} there. Type a plain quote or space."
+        return 'Lines look like: name = "text"'
 
     def _keys(self) -> Iterator[tuple[tuple[str | int, ...], int]]:
         """Each table and key with its line. tomllib keeps no positions."""
@@ -91,6 +112,8 @@ def _explain(detail: ErrorDetails, model: type[Settings]) -> str:
             return "this key is missing. Add it."
         case "value_error":
             return str(detail["ctx"]["error"])
+        case "int_type" | "float_type" if isinstance(detail["input"], str):
+            return f"write a plain number with no quotes, not {detail['input']!r:.60}."
         case "too_short":
             return "this list is empty. Fill it or remove its section."
         case "model_type" | "list_type" if isinstance(detail["input"], dict | list):

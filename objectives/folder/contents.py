@@ -94,6 +94,8 @@ def read_contents(given: Path) -> Contents:
         )
     if settings.run and not (folder / "judge.py").is_file():
         raise UserError(f"{given}: it has no judge.py. Write one that defines case and score.")
+    if not (brief := read_text(given / "brief.md", MAX_BYTES)).strip():
+        raise UserError(f"{given / 'brief.md'}: the file is empty. State the goal in it.")
     results = Path(os.environ.get("PRIZEFIGHT_DATA") or folder / ".prizefight").resolve()
     files = read_files(folder, [repo, results])
     for path, script in files.items():
@@ -106,7 +108,7 @@ def read_contents(given: Path) -> Contents:
         name=folder.name,
         folder=folder,
         settings=settings,
-        brief=read_text(given / "brief.md", MAX_BYTES),
+        brief=brief,
         starter=read_files(repo, [results, *ignored]),
         private={
             path: file

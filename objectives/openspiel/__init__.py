@@ -17,7 +17,7 @@ from arena.templates import render
 from arena.tournament.objective import MAX_PLAYERS
 from objectives.bot_game import BotGame
 
-INSTALL = "OpenSpiel is not installed. Install Prizefight with its extra, as prizefight[openspiel]."
+INSTALL = "OpenSpiel is not installed. Install Prizefight from its clone with the extra, as '.[openspiel]'."
 
 
 @dataclass(frozen=True)

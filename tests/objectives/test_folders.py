@@ -267,6 +267,11 @@ def test_a_mistake_in_a_folder_is_one_message(tmp_path, settings, message):
         find_objective(str(write(tmp_path, {"objective.toml": settings, "repo/a": ""})))
 
 
+def test_an_objective_with_no_goal_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"brief\.md: the file is empty"):
+        judged(tmp_path, **{"brief.md": "\n"})
+
+
 def test_the_scaffold_overwrites_nothing(tmp_path):
     with pytest.raises(UserError, match="not empty"):
         scaffold(write(tmp_path, {"judge.py": "mine"}))

@@ -1,6 +1,10 @@
+import os
+from threading import Thread
+
 import pytest
 
 from arena.errors import UserError
+from arena.settings import read_text
 from tui.cli.config import load_plan
 
 GOOD = """seed = 1
@@ -55,6 +59,14 @@ def load(tmp_path):
         ("rounds = 2", "rounds = true", "should be a valid integer, not True."),
         ("seed = 1", "budget_usd = nan", "p.toml:1: budget_usd: should be a finite number"),
         ("seed = 1", "budget_usd = $5", "not valid TOML: Invalid value (at line 1, column 14)"),
+        ("seed = 1", "budget_usd = $1,000", "Write a plain number"),
+        ("seed = 1", "budget_usd = 12,50", "Write a plain number"),
+        ("seed = 1", 'budget_usd = "$1,000"', "p.toml:1: budget_usd: write a plain number with no quotes"),
+        ("seed = 1", "seed =\u00a01", "There is U+00A0 NO-BREAK SPACE there"),
+        ('"idle"', "“idle”", "There is U+201C LEFT DOUBLE QUOTATION MARK there"),
+        ('"gomoku"', '"games\\mine"', "Write / in a path"),
+        ('name = "b"', 'name = "b\u00a0c"', "Remove its U+00A0 NO-BREAK SPACE."),
+        ("seed = 1", "api_key = sk-secret", "Lines look like"),
         ("seed = 1", "budget_usd = 5", "p.toml:6: entrants.price: 'b' has no known price"),
         ("http://", "", "p.toml:9: entrants.base_url: give the server's address"),
         ('v1"\n', 'v1"\napi_key_env = "UNSET_KEY"', "p.toml:10: entrants.api_key_env: UNSET_KEY is not set"),
@@ -75,6 +87,17 @@ def test_what_does_not_define_a_match_leaves_its_id_alone(load):
         "\ufeffbudget_usd = 5\n" + priced.replace("\n", "\r\n") + "[limits]\nminutes = 20"
     )
     assert load(GOOD) == load(GOOD + "matches = 12")[:10]
+
+
+def test_both_encodings_of_an_accent_name_one_entrant(load):
+    assert load(GOOD.replace('"a"', '"\u00e9"')) == load(GOOD.replace('"a"', '"e\u0301"'))
+
+
+def test_a_pipe_is_held_to_the_size_limit(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    Thread(target=pipe.write_text, args=["#" * 101], daemon=True).start()
+    with pytest.raises(UserError, match="larger than the limit"):
+        read_text(pipe, 100)
 
 
 @pytest.mark.parametrize(
