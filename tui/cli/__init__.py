@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -34,17 +35,33 @@ app = typer.Typer(
 )
 for commands in (
     (run.demo, run.init, doctor.doctor, run.run),
-    (standings.standings, earnings.earnings, earnings.verdicts, earnings.compare, scorecard.scorecard),
-    (inquiries.reviews, inquiries.probe),
-    (play.play, standings.rate, earnings.grade),
-    (findings.findings, findings.doubts),
-    (browse.browse, report.report),
-    (objectives.objectives, objectives.health, objectives.hindsight, milestones.milestones),
+    (browse.browse, earnings.compare, scorecard.scorecard, report.report),
+    (standings.standings, objectives.health, objectives.hindsight),
+    (objectives.objectives, play.play, standings.rate),
+    (earnings.earnings, earnings.verdicts, milestones.milestones, findings.findings, findings.doubts),
+    (inquiries.reviews, inquiries.probe, earnings.grade),
 ):
     for command in commands:
-        app.command()(command)
+        app.command(short_help=command.__doc__)(command)  # or the list would cut a long one short
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(export.export, name="export")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"prizefight {version('prizefight')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

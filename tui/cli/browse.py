@@ -9,10 +9,7 @@ from typing import Annotated
 import typer
 
 from arena.errors import UserError
-from tui.cli.standings import Method
-
-Earlier = Annotated[bool, typer.Option("--earlier", help="Include earlier configurations' matches.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+from tui.cli.options import Earlier, Force, Method
 
 
 def browse(
@@ -24,7 +21,6 @@ def browse(
     force: Force = False,
 ) -> None:
     """Browse the results, or watch a run, in the terminal."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin, and the matrices are tiny
     # Imports make many objects and no garbage. Collecting among them would slow the start, and stall a key.
     gc.disable()
     from tui.app import Browser

@@ -143,7 +143,10 @@ def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedul
 
 
 def _repeat(names: Sequence[str]) -> int | None:
-    return next((number for number, name in enumerate(names) if name in names[:number]), None)
+    first = dict[str, int]()
+    return next(
+        (number for number, name in enumerate(names) if first.setdefault(name, number) < number), None
+    )
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 from arena.errors import InfrastructureError, UserError
 from tui.cli.run import CONFIG, ConfigPath
 from tui.text import plain
+from tui.wording import counted
 
 
 def doctor(config: ConfigPath = CONFIG) -> None:
@@ -53,8 +54,9 @@ def _config(path: Path) -> str:
     from tui.cli.config import load_plan
 
     plan = load_plan(path)
-    work = f"{len(plan.matches)} matches and {len(plan.jobs)} task attempts"
-    return f"{path}: {len(plan.config.entrants)} entrants, {work}"
+    matches = "1 match" if len(plan.matches) == 1 else f"{len(plan.matches):,} matches"
+    work = f"{matches} and {counted(len(plan.jobs), 'task attempt')}"
+    return f"{path}: {counted(len(plan.config.entrants), 'entrant')}, {work}"
 
 
 def _keys(path: Path) -> str:

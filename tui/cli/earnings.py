@@ -7,7 +7,7 @@ import typer
 
 from arena.errors import UserError, suggest
 from tui.cli.findings import print_caveats
-from tui.cli.options import Format, FormatName, SuiteName, Workers
+from tui.cli.options import Format, FormatName, Method, OnlyEntrant, SuiteName, Workers
 from tui.columns import COMPARISON_COLUMNS, VERDICT_COLUMNS, earnings_columns, manager_columns, signed
 from tui.text import plain
 
@@ -53,9 +53,9 @@ def print_earnings(
 
 
 def compare(
-    first: Annotated[str, typer.Argument(metavar="A")],
-    second: Annotated[str, typer.Argument(metavar="B")],
-    method: Annotated[Literal["trueskill", "elo"], typer.Option(help="For the ratings.")] = "trueskill",
+    first: Annotated[str, typer.Argument(metavar="A", help="An entrant's name.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="Another's.")],
+    method: Method = "trueskill",
     format: Format = "table",
 ) -> None:
     """Say whether A and B differ by more than noise."""
@@ -94,7 +94,7 @@ def compare(
 
 
 def verdicts(
-    entrant: Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's.")] = None,
+    entrant: OnlyEntrant = None,
     format: Format = "table",
 ) -> None:
     """Print why each task was paid or not."""
@@ -117,7 +117,6 @@ def grade(
     format: Format = "table",
 ) -> None:
     """Grade work made elsewhere."""
-
     from arena.entrant import Limits, check_name
     from arena.store.database import Store
     from payouts.earnings import verdict_table

@@ -6,9 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from arena.errors import UserError
-from tui.cli.browse import Earlier, Force
-from tui.cli.options import Format
-from tui.cli.standings import Method
+from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant
 from tui.columns import Columns
 from tui.wording import SHORT_ID, counted, stop_words
 
@@ -26,7 +24,6 @@ ATTEMPTS: Columns = {
     "Work": lambda row: row["work"] or "",
     "Result": lambda row: stop_words(row["stop"]),
 }
-Entrant = Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's attempts.")]
 
 
 @export.command()
@@ -49,6 +46,7 @@ def tables(
 def match(
     id: Annotated[str | None, typer.Argument(metavar="[MATCH]", help="The start of its id.")] = None,
     folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]", help="A new folder.")] = None,
+    format: Format = "table",
 ) -> None:
     """Write a match as a git repository. With no arguments, list the matches."""
     import shlex
@@ -64,7 +62,7 @@ def match(
     if id is None:
         matches = results.matches().group_by("match_id", maintain_order=True)
         facts = TITLE.first().alias("title"), pl.first("rounds_played", "rounds")
-        emit(matches.agg(*facts, entrants=pl.col("entrant").str.join(" v ")), "table", MATCHES)
+        emit(matches.agg(*facts, entrants=pl.col("entrant").str.join(" v ")), format, MATCHES)
         return
     if folder is None:
         raise UserError("Name a new folder for the repository: `prizefight export match MATCH FOLDER`.")
@@ -79,7 +77,7 @@ def match(
 def transcript(
     attempt: Annotated[int | None, typer.Argument(metavar="[ATTEMPT]", help="Its number.")] = None,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE.json]", help="Where to write it.")] = None,
-    entrant: Entrant = None,
+    entrant: OnlyEntrant = None,
     format: Format = "table",
     force: Force = False,
 ) -> None:
@@ -103,7 +101,7 @@ def transcript(
 
 @export.command()
 def transcripts(
-    folder: Annotated[Path, typer.Argument(help="A new folder.")], entrant: Entrant = None
+    folder: Annotated[Path, typer.Argument(help="A new folder.")], entrant: OnlyEntrant = None
 ) -> None:
     """Write every transcript as ATIF, with an index."""
     from tui.cli.output import say

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.errors import UserError, suggest
-from tui.cli.options import Format
+from tui.cli.options import Format, OnlyObjective
 from tui.columns import Columns, Row
 
 
@@ -51,7 +51,7 @@ def objectives(
 
 
 def health(
-    objective: Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")] = None,
+    objective: OnlyObjective = None,
     format: Format = "table",
 ) -> None:
     """Print how each entrant's code grew and eroded, round by round."""

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tui.cli.browse import Earlier, Force
-from tui.cli.standings import Method
+from tui.cli.options import Earlier, Force, Method
 
 
 def report(

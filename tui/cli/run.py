@@ -1,5 +1,6 @@
 """`init`, `run` and `demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,9 @@ def init(
         from objectives.folder.scaffold import scaffold
 
         scaffold(objective)
-        typer.echo(f"Wrote {objective}. List its path in the `objectives` of {CONFIG}.", err=True)
+        trial = shlex.join(map(str, (objective.absolute(), objective / "repo", objective / "reference")))
+        typer.echo(f"Wrote {objective}. Try it with: prizefight play {trial}", err=True)
+        typer.echo(f"Then list its path in the `objectives` of {CONFIG}.", err=True)
         return
     try:
         with CONFIG.open("xb") as file:

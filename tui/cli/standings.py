@@ -1,25 +1,21 @@
 """`standings` and `rate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tui.cli.options import Format, FormatName
+from tui.cli.options import Earlier, Format, FormatName, Method, OnlyObjective
 from tui.columns import standings_columns
 
 if TYPE_CHECKING:
     from arena.store.database import Store
 
-Method = Annotated[Literal["trueskill", "elo"], typer.Option(help="TrueSkill, or Bradley–Terry Elo.")]
-
 
 def standings(
-    objective: Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")] = None,
+    objective: OnlyObjective = None,
     method: Method = "trueskill",
-    earlier: Annotated[
-        bool, typer.Option("--earlier", help="Include earlier configurations' matches.")
-    ] = False,
+    earlier: Earlier = False,
     format: Format = "table",
 ) -> None:
     """Print the tournament's standings."""

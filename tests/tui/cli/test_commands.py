@@ -1,10 +1,13 @@
 import csv
 import io
+from importlib.metadata import version
 
 import pytest
+from typer.testing import CliRunner
 
 from arena.sandbox.guest.trees import write_tree
 from objectives.gomoku import gomoku
+from tui.cli import app
 
 
 def test_the_demo_ranks_its_baselines(prizefight):
@@ -31,6 +34,11 @@ def test_init_writes_a_working_config_and_overwrites_none(prizefight):
     prizefight.configure("# mine")
     prizefight("init", exit=2)
     assert (prizefight.folder / "prizefight.toml").read_text() == "# mine"
+
+
+def test_help_cuts_no_command_short_and_the_version_is_told():
+    assert not [line for line in CliRunner().invoke(app, "--help").stdout.splitlines()[1:] if "..." in line]
+    assert CliRunner().invoke(app, "--version").stdout == f"prizefight {version('prizefight')}\n"
 
 
 def test_with_no_results_it_says_what_to_type(prizefight):
