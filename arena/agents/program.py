@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from arena.entrant import Entrant
@@ -20,6 +21,7 @@ from arena.sandbox.layout import SYSTEM
 from arena.sandbox.namespaces import ENVIRONMENT
 from arena.store.database import data_folder
 
+MAX_GIB, MAX_FILES = 16, 1_000_000  # every run reads them all
 FIRST_WORD = re.compile(r"""\s*(?:\w+=\S*\s+)*("[^"$`]+"|'[^']+'|[\w./~@+-]+)(?=\s|$)""")
 
 
@@ -49,8 +51,18 @@ class Program:
                 )
 
     def digest(self) -> str:
-        """Changes when the agent is edited or upgraded."""
-        return identify([sorted(_contents(path)) for path in self.own])
+        """Changes when the agent is edited or upgraded. Raises BadKey."""
+        try:
+            totals = accumulate(file.stat().st_size for path in self.own for file in _files(path))
+            if any(count > MAX_FILES or size > MAX_GIB * 2**30 for count, size in enumerate(totals, 1)):
+                raise BadKey(
+                    "mounts",
+                    f"the agent's files pass the limit of {MAX_GIB} GiB or {MAX_FILES:,} files. "
+                    "Mount only what it needs.",
+                )
+            return identify([sorted(_contents(path)) for path in self.own])
+        except OSError as error:
+            raise BadKey("mounts", f"{error.filename}: {error.strerror}.") from None
 
 
 def find_program(entrant: Entrant, folder: Path) -> Program:
@@ -124,14 +136,13 @@ def _runtimes(path: Path) -> Iterator[Path]:
         yield Path(node).resolve()
 
 
+def _files(path: Path) -> Iterator[Path]:
+    found = map(Path, walk(str(path), IGNORED)) if path.is_dir() else [path.resolve()]
+    return (file for file in found if file.is_file() and not file.is_symlink())
+
+
 def _contents(path: Path) -> Iterator[tuple[str, str]]:
-    try:
-        for file in (
-            [Path(entry) for entry in walk(str(path), IGNORED)] if path.is_dir() else [path.resolve()]
-        ):
-            if file.is_file() and not file.is_symlink():
-                with file.open("rb") as data:
-                    name = str(file.relative_to(path)) if path.is_dir() else ""
-                    yield name, hashlib.file_digest(data, "sha256").hexdigest()
-    except OSError as error:
-        raise BadKey("mounts", f"{error.filename}: {error.strerror}.") from None
+    for file in _files(path):
+        with file.open("rb") as data:
+            name = str(file.relative_to(path)) if path.is_dir() else ""
+            yield name, hashlib.file_digest(data, "sha256").hexdigest()

@@ -94,6 +94,13 @@ def test_of_global_npm_packages_only_the_agents_is_shown(tmp_path):
     assert find_program(Entrant(name="a", command=str(file)), tmp_path).own == (file.parents[1],)
 
 
+def test_mounts_past_the_limit_are_refused_unread(tmp_path):
+    with (tmp_path / "weights").open("wb") as sparse:
+        sparse.truncate(16 * 2**30 + 1)
+    with pytest.raises(BadKey, match="limit of 16 GiB"):
+        find_program(Entrant(name="a", command="true", mounts=["weights"]), tmp_path).digest()
+
+
 def test_an_edited_program_is_another_entrant(script, tmp_path):
     entrant = Entrant(name="a", command="my-agent")
     before = entrant.with_program(find_program(entrant, tmp_path).digest())
