@@ -23,7 +23,7 @@ from arena.tournament.health import code_health
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game
 from arena.tournament.ratings import BETA, Outcome, fit_trueskill
-from arena.tournament.replay import replay_game
+from arena.tournament.replay import stored_frames
 from arena.tournament.round import Round, Venue
 from arena.tournament.schedule import Tournament, enter, troubles
 from arena.tournament.standings import match_results, standings, tally
@@ -86,7 +86,9 @@ def test_four_play_on_without_a_broken_one_and_replay_once_the_folder_is_gone(ru
     with store.session() as session:
         assert load_round(session, schedule.matches[0].id, 1).wins == [0, 0, 3, 0]
     shutil.rmtree(tmp_path / "arm")
-    assert replay_game(store, schedule.matches[0].id, 1, 0)[1].rows == ["SECRET LISTING"]
+    with store.session() as session:
+        record = load_round(session, schedule.matches[0].id, 1).games[0].record
+    assert stored_frames(record)[1].rows == ["SECRET LISTING"]
 
 
 @pytest.mark.parametrize(
