@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -71,20 +72,18 @@ class Plan:
         return self.schedule.matches if self.schedule else []
 
     def hire(self) -> dict[str, Agent]:
-        """The agents, by name. This is the step that needs keys."""
-        config, agents, lanes = self.config, {}, dict[str, Lane]()
+        """The agents, by name. This is the step that needs keys, and it names all that are missing."""
+        config, agents, lanes, faults = self.config, {}, dict[str, Lane](), list[str]()
+        hiring = partial(hire, retry_seconds=config.retry_minutes * 60, lanes=lanes)
         for number, entrant in enumerate(config.entrants):
-            with _at(self.file, "entrants", number):
-                agents[entrant.name] = hire(
-                    entrant,
-                    config.dollars_limited,
-                    config.retry_minutes * 60,
-                    lanes,
-                    self.programs.get(number),
-                )
+            with _noted(faults), _at(self.file, "entrants", number):
+                program = self.programs.get(number)
+                agents[entrant.name] = hiring(entrant, config.dollars_limited, program=program)
         for number, judge in enumerate(config.judges):
-            with _at(self.file, "judges", number):
-                agents[judge.label] = hire(judge, bool(config.budget_usd), config.retry_minutes * 60, lanes)
+            with _noted(faults), _at(self.file, "judges", number):
+                agents[judge.label] = hiring(judge, bool(config.budget_usd))
+        if faults:
+            raise UserError("\n".join(faults))
         return agents
 
 
@@ -158,3 +157,11 @@ def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
         raise file.error(
             (*location, error.key) if isinstance(error, BadKey) else location, str(error)
         ) from None
+
+
+@contextmanager
+def _noted(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        faults.append(str(error))

@@ -9,6 +9,7 @@ import typer
 from arena.errors import UserError, suggest
 from tui.cli.options import Format, OnlyObjective
 from tui.columns import Columns, Row
+from tui.wording import SHORT_ID
 
 
 def _text(field: str) -> Callable[[Row], str]:
@@ -118,7 +119,7 @@ def hindsight(
         ]
     columns: Columns = {
         "Objective": _text("objective"),
-        "Match": lambda row: row["match_id"][:6],
+        "Match": lambda row: row["match_id"][:SHORT_ID],
         "Against round": _text("round"),
         "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
         "Verdict": _text("verdict"),

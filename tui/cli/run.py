@@ -1,5 +1,6 @@
 """`init`, `run` and `demo`."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -24,7 +25,9 @@ def init(
         from objectives.folder.scaffold import scaffold
 
         scaffold(objective)
-        trial = shlex.join(map(str, (objective.absolute(), objective / "repo", objective / "reference")))
+        trial = shlex.join(
+            map(str, (os.path.join(".", objective), objective / "repo", objective / "reference"))
+        )
         typer.echo(f"Wrote {objective}. Try it with: prizefight play {trial}", err=True)
         typer.echo(f"Then list its path in the `objectives` of {CONFIG}.", err=True)
         return

@@ -89,6 +89,12 @@ def test_what_does_not_define_a_match_leaves_its_id_alone(load):
     assert load(GOOD) == load(GOOD + "matches = 12")[:10]
 
 
+def test_every_missing_key_is_named_at_once(load):
+    model = 'model = "openai-compatible/a"\nbase_url = "http://127.0.0.1:8080/v1"\napi_key_env = "UNSET_A"'
+    with pytest.raises(UserError, match=r"UNSET_A is not set.*\n.*UNSET_B is not set"):
+        load(GOOD.replace('v1"\n', 'v1"\napi_key_env = "UNSET_B"').replace('baseline = "idle"', model))
+
+
 def test_both_encodings_of_an_accent_name_one_entrant(load):
     assert load(GOOD.replace('"a"', '"\u00e9"')) == load(GOOD.replace('"a"', '"e\u0301"'))
 
