@@ -113,7 +113,7 @@ def _explain(detail: ErrorDetails, model: type[Settings]) -> str:
         case "value_error":
             return str(detail["ctx"]["error"])
         case "int_type" | "float_type" if isinstance(detail["input"], str):
-            return f"write a plain number with no quotes, not {detail['input']!r:.60}."
+            return f"should be a valid number, plain and with no quotes, not {detail['input']!r:.60}."
         case "too_short":
             return "this list is empty. Fill it or remove its section."
         case "model_type" | "list_type" if isinstance(detail["input"], dict | list):

@@ -61,7 +61,7 @@ def load(tmp_path):
         ("seed = 1", "budget_usd = $5", "not valid TOML: Invalid value (at line 1, column 14)"),
         ("seed = 1", "budget_usd = $1,000", "Write a plain number"),
         ("seed = 1", "budget_usd = 12,50", "Write a plain number"),
-        ("seed = 1", 'budget_usd = "$1,000"', "p.toml:1: budget_usd: write a plain number with no quotes"),
+        ("seed = 1", 'budget_usd = "$1,000"', "budget_usd: should be a valid number, plain and with no"),
         ("seed = 1", "seed =\u00a01", "There is U+00A0 NO-BREAK SPACE there"),
         ('"idle"', "“idle”", "There is U+201C LEFT DOUBLE QUOTATION MARK there"),
         ('"gomoku"', '"games\\mine"', "Write / in a path"),
