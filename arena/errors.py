@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 
 class UserError(Exception):
@@ -35,6 +36,10 @@ class Paused(InfrastructureError):
 def suggest(given: str, known: Iterable[str]) -> str:
     """The cure for a name that is not known."""
     names = sorted(known)
+    if alike := [
+        name for name in names if name != given and normalize("NFC", name) == normalize("NFC", given)
+    ]:
+        return f"Its accents are encoded otherwise than in {alike[0]!r}. Copy that spelling."
     if close := get_close_matches(given.lower(), names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(names)}."

@@ -116,5 +116,5 @@ DOUBT_COLUMNS: Columns = {
 # Aligned left wherever they stand, as the first column is.
 TEXT_HEADINGS = {
     *("Entrant", "Why", "Result", "Work", "Task", "Effect", "Finding", "Place", "Doubt"),
-    *("Judges", "Judge", "Criterion", "Quote", "Wide tests"),
+    *("Judges", "Judge", "Criterion", "Quote", "Wide tests", "Title", "Entrants"),
 }
