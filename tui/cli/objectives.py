@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from arena.errors import UserError, suggest
-from tui.cli.options import Format
+from tui.cli.options import Format, OnlyObjective
 from tui.columns import Columns, Row
+from tui.wording import SHORT_ID
 
 
 def _text(field: str) -> Callable[[Row], str]:
@@ -51,7 +52,7 @@ def objectives(
 
 
 def health(
-    objective: Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")] = None,
+    objective: OnlyObjective = None,
     format: Format = "table",
 ) -> None:
     """Print how each entrant's code grew and eroded, round by round."""
@@ -118,7 +119,7 @@ def hindsight(
         ]
     columns: Columns = {
         "Objective": _text("objective"),
-        "Match": lambda row: row["match_id"][:6],
+        "Match": lambda row: row["match_id"][:SHORT_ID],
         "Against round": _text("round"),
         "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
         "Verdict": _text("verdict"),
