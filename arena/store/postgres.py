@@ -23,7 +23,9 @@ def postgres_engine(url: URL) -> Engine:
     try:
         engine = create_engine(url, max_overflow=-1, pool_pre_ping=True)
     except ImportError:
-        raise UserError("PRIZEFIGHT_DATABASE: PostgreSQL needs the extra, as prizefight[cluster].") from None
+        raise UserError(
+            "PRIZEFIGHT_DATABASE: for PostgreSQL, install Prizefight as '.[cluster]' in its clone."
+        ) from None
     event.listen(engine, "connect", _keep_alive)
     return engine
 

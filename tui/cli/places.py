@@ -31,7 +31,9 @@ def on_this_machine(plan: Plan, workers: int | None) -> Start:
 def on_cluster(plan: Plan, address: str, workers: int | None) -> Start:
     """This machine then needs no keys and no sandbox."""
     if not find_spec("distributed"):
-        raise UserError("--scheduler: Dask is not installed. Install the extra, as prizefight[cluster].")
+        raise UserError(
+            "--scheduler: Dask is not installed. Install Prizefight as '.[cluster]' in its clone."
+        )
     import payouts.shipping  # noqa: F401 (it says how commits are sent)
     from arena.cluster.driver import start_cluster
     from arena.cluster.worker import Orders

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from payouts.task import Task
 
 app = typer.Typer(
-    help="Check and import suites of priced tasks.", no_args_is_help=True, rich_markup_mode=None
+    help="Check, import and mine suites of priced tasks.", no_args_is_help=True, rich_markup_mode=None
 )
 
 DOUBTS = ("flaky", "narrow", "weak", "leak")
