@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from arena.checks.criteria import Criteria, some, with_outcome
+from arena.checks.drift import renamed
 from arena.checks.junit import function_of, is_in_file, junit_name
 from arena.checks.restore import is_test_file
 from arena.checks.runner import Report, Testimony
@@ -38,12 +39,12 @@ class Evidence:
         green = _always(self.after, "passed") - self.flaky - self._excused
         was_green = _always(self.before, "passed") | _always(self.own, "passed")
         optional = self._of_the_solutions_making(green, honest)
-        fail_to_pass = _listed(settings.fail_to_pass, green - was_green - optional)
+        fail_to_pass = self._listed(settings.fail_to_pass, green - was_green - optional)
         # A test that the solution removes, or whose id it changes, is not one that it breaks.
         kept = was_green & (green | _always(self.after, "failed")) - self._excused
         criteria = Criteria(
             fail_to_pass=fail_to_pass,
-            pass_to_pass=_listed(settings.pass_to_pass, kept - {*fail_to_pass}),
+            pass_to_pass=self._listed(settings.pass_to_pass, kept - {*fail_to_pass}),
             open_ended=sorted(
                 {*map(function_of, optional)} - {*map(function_of, _ever(self.after, "failed"))}
             ),
@@ -57,6 +58,13 @@ class Evidence:
             luck = f" Also, {describe_flaky(self.flaky)}" if self.flaky else ""
             raise BrokenTask(self.task, problem + luck)
         return criteria
+
+    def _listed(self, names: list[str] | None, derived: set[str]) -> list[str]:
+        """A list may have been written on another day."""
+        if names is None:
+            return sorted(derived)
+        listed = {*map(junit_name, names)}
+        return renamed(listed, self.after[-1].tests, derived - listed)
 
     def _of_the_solutions_making(self, green: set[str], honest: Testimony | None) -> set[str]:
         """New doctests, and new cases that a test draws from the source. Other right answers lack them."""
@@ -89,10 +97,6 @@ class Evidence:
 
 def describe_flaky(names: Iterable[str]) -> str:
     return f"these tests give different results from run to run: {some(sorted(names))}."
-
-
-def _listed(names: list[str] | None, derived: set[str]) -> list[str]:
-    return sorted(derived if names is None else map(junit_name, names))
 
 
 def _varying(runs: Sequence[Report]) -> set[str]:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from arena.assignment import Assignment
 from arena.checks.criteria import Criteria, some
+from arena.checks.drift import as_of, may_have_drifted
+from arena.checks.junit import junit_name
 from arena.checks.restore import Guard, files_read_by, overlay
 from arena.checks.runner import Checks, Report
 from arena.files import Tree
@@ -50,6 +52,11 @@ class Freelance:
             scripts={"reference": patch_script(task.solution)},
         )
 
+    @property
+    def solved(self) -> Tree:
+        """The files as the reference baseline leaves them. Raises BrokenTask."""
+        return self._solved
+
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
         if submission == base:
@@ -57,10 +64,11 @@ class Freelance:
         return self._test(submission, criteria)
 
     def _test(self, submission: Tree, criteria: Criteria) -> Verdict:
-        base = self.environment.files
-        report = self._run(
-            self._checks.knowing(criteria.honest), submission, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS)
-        )
+        base, checks = self.environment.files, self._checks.knowing(criteria.honest)
+        report = self._run(checks, submission, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS))
+        if may_have_drifted(criteria, report):
+            flaky = {*map(junit_name, self.task.settings.flaky)}
+            criteria = as_of(criteria, self._run(checks, self._solved), report, flaky)
         objection = criteria.objection(report)
         turned, stayed = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
         reason = objection or f"Every test passed: {turned} turned green and {stayed} stayed green."
