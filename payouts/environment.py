@@ -18,6 +18,7 @@ from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.store.database import Store, insert_new
+from arena.store.pins import pin_image
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import PreparationRow
 from payouts.derivation import BrokenTask
@@ -74,6 +75,13 @@ def image_of(task: Task) -> Foreign | None:
     return found.as_root(settings.workdir)
 
 
+def pin_images(task: Task, store: Store) -> None:
+    """One that is built from image/ is defined by that folder, as each worker builds its own."""
+    first = task.earlier[0] if task.earlier else task
+    for name in filter(None, (task.settings.image, task.settings.test_image)):
+        pin_image(store, first.id, in_image(name).image)
+
+
 def _once(
     store: Store, id: str, make: Callable[[], dict[str, Tree]], base: Callable[[], Tree] = dict
 ) -> dict[str, Tree]:
@@ -84,10 +92,10 @@ def _once(
             trees = make()
             with store.session() as session:
                 data = {at: save_snapshot(session, trees[at], base() if at == ENV else None) for at in trees}
-                row = PreparationRow(id=id, data=data)
-                insert_new(session, [row])
-    with store.session() as session:
-        return {folder: load_snapshot(session, snapshot) for folder, snapshot in row.data.items()}
+                insert_new(session, [PreparationRow(id=id, data=data)])
+    with store.session() as session:  # another worker may have stored its own first, and all must use that
+        stored = session.get_one(PreparationRow, id).data
+        return {folder: load_snapshot(session, snapshot) for folder, snapshot in stored.items()}
 
 
 def _in_image(task: Task, image: Foreign, open_store: Callable[[], Store]) -> Environment:

@@ -72,8 +72,9 @@ class Function(Freelance):
         if not name or SOLUTION not in self.environment.files or not {CHECK, REFERENCE} <= task.hidden.keys():
             needs = f"`entry_point`, repo/{SOLUTION}, hidden/{CHECK} and hidden/{REFERENCE}"
             raise BrokenTask(task, f"this grading needs {needs}.")
-        if task.settings.setup or task.settings.image or task.recipe:
+        if task.settings.setup or task.settings.dependencies or task.settings.image or task.recipe:
             raise BrokenTask(
-                task, "this grading runs in Prizefight's own Python. Remove `setup` and `image`."
+                task,
+                "this grading runs in Prizefight's own Python. Remove `setup`, `dependencies` and `image`.",
             )
         return Calls(self.sandbox, self.environment.spec, task.hidden, name)

@@ -14,6 +14,7 @@ from arena.entrant import Entrant, Limits
 from arena.identity import identify
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow, VerdictRow
+from payouts.environment import pin_images
 from payouts.findings.inspection import inspect
 from payouts.findings.records import FINISHED_JOBS
 from payouts.freelance import Freelance
@@ -77,6 +78,7 @@ class Job(ABC):
             verdict = self.manage(engine)
         else:
             (preparation := Preparation(self.task)).run(engine)  # a worker may be installed unlike the first
+            pin_images(self.task, engine.store)  # only now, so that a broken image can be built again
             criteria = preparation.criteria(engine)
             assert criteria
             freelance = preparation.freelance(engine)
@@ -161,7 +163,8 @@ class OutsideJob(Job):
         files = freelance.environment.files
         try:
             if self.content and self.content.strip():
-                files = apply_patch(freelance.sandbox, files, self.content.encode(errors="replace"))
+                loosely = self.task.settings.grading == "swebench"  # as that benchmark does
+                files = apply_patch(freelance.sandbox, files, self.content.encode(errors="replace"), loosely)
         except DoesNotApply as error:
             return Verdict(False, f"The patch does not apply: {error}")
         return freelance.grade(files, criteria)

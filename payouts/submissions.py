@@ -17,7 +17,6 @@ from payouts.earnings import earnings, job_results
 from payouts.freelance import Freelance
 from payouts.function import Function
 from payouts.job import OutsideJob
-from payouts.patches import DoesNotApply, apply_patch
 from payouts.records import Record, read_records
 from payouts.suite import MAX_PATCH_BYTES, Suite
 from payouts.task import Task
@@ -32,19 +31,6 @@ class Sample(OutsideJob):
     def work_on(self, engine: Engine, freelance: Freelance, criteria: Criteria) -> Verdict:
         assert isinstance(freelance, Function)
         return freelance.grade(freelance.completed(self.content or ""), criteria, author=self.name)
-
-
-class Prediction(OutsideJob):
-    """A patch for a SWE-bench instance, applied as leniently as that benchmark does."""
-
-    def work_on(self, engine: Engine, freelance: Freelance, criteria: Criteria) -> Verdict:
-        files = freelance.environment.files
-        try:
-            if self.content and self.content.strip():
-                files = apply_patch(freelance.sandbox, files, self.content.encode(errors="replace"), True)
-        except DoesNotApply as error:
-            return Verdict(False, f"The patch does not apply: {error}")
-        return freelance.grade(files, criteria)
 
 
 Work = tuple[type[OutsideJob], str | None]
@@ -88,8 +74,7 @@ def _form(row: Record, task: Task) -> tuple[type[OutsideJob], str]:
         return OutsideJob, "choice"
     if task.settings.grading == "function" and ("completion" in row or "patch" not in row):
         return Sample, "completion"
-    job = Prediction if task.settings.grading == "swebench" else OutsideJob
-    return job, "model_patch" if {"model_patch", "instance_id"} & row.keys() else "patch"
+    return OutsideJob, "model_patch" if {"model_patch", "instance_id"} & row.keys() else "patch"
 
 
 def _content(place: str, row: Record, field: str, task: Task) -> str:

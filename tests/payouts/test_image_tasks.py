@@ -1,6 +1,8 @@
 """Tasks that name an image. Most of these tests need a real engine."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -45,6 +47,23 @@ def test_a_repository_inside_an_image_is_worked_on_and_graded_there(engine, priz
     (tmp_path / "work.jsonl").write_text(json.dumps({"task_id": "sums", "patch": SOLUTION}))
     prizefight("grade", "suite", "work.jsonl", "--as", "outside")
     assert earned(prizefight.json("earnings"))["outside"] == (250, 0)
+
+
+def test_results_from_two_images_of_one_name_are_never_pooled(engine, prizefight, tmp_path):
+    name = f"localhost/prizefight-test:moving-{os.getpid()}"
+    freelance(tmp_path / "suite/sums", f'image = "{name}"')
+
+    def run(image, entrants, exit=0):
+        subprocess.run([engine, "tag", image, name], check=True)
+        prizefight.configure(entrants + PAYOUTS)
+        return prizefight("run", exit=exit).stderr
+
+    try:
+        run(image_for(engine), '[[entrants]]\nname = "idle"\nbaseline = "idle"\n')
+        assert "this work began in" in run(derived(engine, "ENV OTHER=1"), BASELINES, exit=1)
+        assert earned(prizefight.json("earnings")) == {"reference": (0, 250), "idle": (0, 0)}
+    finally:
+        subprocess.run([engine, "rmi", name], check=True)
 
 
 def test_an_image_is_built_for_a_task_with_its_own_repository(engine, prizefight, tmp_path):
