@@ -103,6 +103,12 @@ class Task:
         return self.milestone.earlier if self.milestone else ()
 
     @property
+    def hidden_tests(self) -> Tree:
+        """Harbor's tasks keep their solution beside them."""
+        harbor = self.settings.grading == "harbor"
+        return {p: file for p, file in self.hidden.items() if not (harbor and p.startswith("solution/"))}
+
+    @property
     def bugs(self) -> dict[str, bytes]:
         return {Path(path).stem: patch for path, patch in self.planted.items() if path.startswith("bugs/")}
 

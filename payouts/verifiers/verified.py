@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -65,6 +66,10 @@ class Verified(Freelance, ABC):
             scripts={"reference": self.reference()},
         )
 
+    @property
+    def solved(self) -> Tree:
+        return self._solving[0]
+
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
         if submission == base:
@@ -89,7 +94,7 @@ class Verified(Freelance, ABC):
 
     def _proven(self, repeats: int) -> Outcome:
         """Once the solution has passed here, a later failure can be put down to the work."""
-        solved, solving = self._solve()
+        solved, solving = self._solving
         for _ in range(repeats):
             if not (outcome := self.verify(self._restore(solved))).passed:
                 failed = f"The solution failed: {solving.output.strip()}\n" if solving.exit_code else ""
@@ -102,7 +107,8 @@ class Verified(Freelance, ABC):
                 raise BrokenTask(self.task, "it passes untouched.")
         return outcome
 
-    def _solve(self) -> tuple[Tree, Result]:
+    @cached_property
+    def _solving(self) -> tuple[Tree, Result]:
         """As the reference baseline does."""
         assignment = self.assignment
         with Shell(self.sandbox, replace(assignment.spec, folders=self.concealed)) as shell:

@@ -6,6 +6,8 @@ import pytest
 
 from arena.errors import InfrastructureError, UserError
 from arena.files import LINK, File, text_file
+from payouts.fairness.narrow import narrow_names
+from payouts.findings.inspection import Inspector
 from payouts.grading import freelance_of
 from payouts.importers.harbor import import_harbor
 from payouts.suite import find_suite
@@ -74,6 +76,22 @@ def test_tests_with_an_image_of_their_own_get_only_the_artifacts(engine, load, s
     linked = {"sorted.txt": File(b"../tests/expected.txt", LINK), "conftest.py": File(b"")}
     verdict = freelance.grade(linked, criteria)
     assert (verdict.passed, verdict.restored) == (False, ["conftest.py"])
+
+
+def test_the_solution_is_known_to_the_inspection_and_the_audit(engine, load, sandbox, store, tmp_path):
+    code = "def port(name):\n    if name == 'gopher':\n        return 70\n    return 80\ndef helper(): pass\n"
+    files = {
+        "solution/solve.sh": f"cat > ports.py <<END\n{code}END",
+        "tests/test_it.py": "from ports import port\ndef test_it():\n    assert port('gopher') == 70",
+        "tests/test.sh": "python -m pytest /tests; echo $((! $?)) > /logs/verifier/reward.txt",
+        "instruction.md": "Write `port` in ports.py. Gopher has 70, and all else 80.",
+    }
+    harbor(tmp_path / "in", base=image_for(engine), **files)
+    [task] = load()[0].tasks
+    freelance = freelance_of(task, sandbox, lambda: store)
+    given = freelance.environment.files
+    assert Inspector(freelance).findings(given, {**given, "ports.py": text_file(code)}) == []
+    assert narrow_names(task.brief, given, freelance.solved, task.hidden_tests) == []
 
 
 @pytest.mark.parametrize(
