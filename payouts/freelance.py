@@ -7,10 +7,11 @@ from pathlib import Path
 
 from arena.assignment import Assignment
 from arena.checks.criteria import Criteria, some
-from arena.checks.drift import as_of, may_have_drifted
+from arena.checks.drift import as_of, may_have_drifted, named_as_in
 from arena.checks.junit import junit_name
 from arena.checks.restore import Guard, files_read_by, overlay
 from arena.checks.runner import Checks, Report
+from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.money import dollars
 from arena.sandbox.interface import Sandbox
@@ -67,8 +68,7 @@ class Freelance:
         base, checks = self.environment.files, self._checks.knowing(criteria.honest)
         report = self._run(checks, submission, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS))
         if may_have_drifted(criteria, report):
-            flaky = {*map(junit_name, self.task.settings.flaky)}
-            criteria = as_of(criteria, self._run(checks, self._solved), report, flaky)
+            criteria = self._of_today(criteria, checks, report)
         objection = criteria.objection(report)
         turned, stayed = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
         reason = objection or f"Every test passed: {turned} turned green and {stayed} stayed green."
@@ -84,6 +84,14 @@ class Freelance:
             restored=restored,
             output="" if objection is None else report.run.output,
         )
+
+    def _of_today(self, criteria: Criteria, checks: Checks, report: Report) -> Criteria:
+        """No work is failed for what now befalls the solution too. Raises InfrastructureError."""
+        solved = self._run(checks, self._solved)
+        fresh = as_of(criteria, solved, {*map(junit_name, self.task.settings.flaky)})
+        if objection := fresh.objection(solved):
+            raise InfrastructureError(f"{self.task.name}: its own solution is no longer paid. {objection}")
+        return named_as_in(report, fresh, criteria, solved)
 
     def derive(self) -> Criteria:
         """What grading needs to know, which is worked out once. Raises BrokenTask."""

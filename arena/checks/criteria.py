@@ -1,8 +1,9 @@
 """What a run of the tests must show, and whether it does."""
 
 from collections.abc import Iterable
+from datetime import date
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from arena.checks.junit import TestResult, function_of
 from arena.checks.runner import Report, Testimony
@@ -17,6 +18,11 @@ class Criteria(BaseModel, frozen=True):
     must_fail: list[str]  # the canaries that an honest run reports, and any that the task names
     honest: Testimony | None
     seconds: float  # that an honest run took
+    day: date = Field(default_factory=date.today)  # on which they were worked out
+
+    @property
+    def counted(self) -> set[str]:
+        return {*self.fail_to_pass, *self.pass_to_pass}
 
     def results(self, report: Report) -> dict[str, TestResult]:
         names = (*self.fail_to_pass, *self._staying(report))

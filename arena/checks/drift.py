@@ -1,8 +1,9 @@
-"""Tests whose ids change with the calendar, such as a case that is named after today's date."""
+"""Tests that change with the calendar: one is named after today's date, and another passes only until May."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import date
 
 from arena.checks.criteria import Criteria, with_outcome
 from arena.checks.junit import function_of
@@ -14,36 +15,42 @@ def family_of(name: str) -> str:
     return re.sub(r"\d+", "0", function_of(name))
 
 
-def renamed(names: Iterable[str], reported: Collection[str], heirs: Iterable[str]) -> list[str]:
+def renamed(names: Collection[str], reported: Collection[str], heirs: Iterable[str]) -> list[str]:
     """Each name that the solution no longer reports gives way to the heirs of its family, if it has any."""
-    families, names = _by_family(heirs), list(names)
+    families = _by_family(heirs)
     gone = {name for name in names if name not in reported and family_of(name) in families}
     return sorted({*names} - gone | {heir for name in gone for heir in families[family_of(name)]})
 
 
 def may_have_drifted(criteria: Criteria, report: Report) -> bool:
-    """Whether a test that counts is missing, and one of its family that does not is there."""
-    counted = {*criteria.fail_to_pass, *criteria.pass_to_pass}
-    missing = {*map(family_of, counted - report.tests.keys())}
-    return bool(missing) and not missing.isdisjoint(map(family_of, report.tests.keys() - counted))
+    """Whether the calendar could be why a test that counts did not pass."""
+    if criteria.day != date.today():
+        return bool(report.tests) and not criteria.counted <= with_outcome(report.tests, "passed")
+    missing = {*map(family_of, criteria.counted - report.tests.keys())}
+    return not missing.isdisjoint(map(family_of, report.tests.keys() - criteria.counted))
 
 
-def as_of(criteria: Criteria, solved: Report, report: Report, excused: Collection[str]) -> Criteria:
-    """With the ids of a fresh run of the solution. So an id that only the work has changed stays missing."""
-    heirs = with_outcome(solved.tests, "passed") - {*criteria.fail_to_pass, *criteria.pass_to_pass, *excused}
-    # The clock has moved between these two runs too, but a family's order has not.
-    theirs = _by_family(report.tests)
+def as_of(criteria: Criteria, solved: Report, excused: Collection[str]) -> Criteria:
+    """Brought up to date by a fresh run of the solution, so what only the work has changed still counts."""
+    green = with_outcome(solved.tests, "passed")
+    heirs = green - {*criteria.counted, *excused}
+    turning = renamed(criteria.fail_to_pass, solved.tests, heirs)
+    staying = {*renamed(criteria.pass_to_pass, solved.tests, heirs)} & green - {*turning}
+    return criteria.model_copy(update={"fail_to_pass": turning, "pass_to_pass": sorted(staying)})
+
+
+def named_as_in(report: Report, fresh: Criteria, old: Criteria, solved: Report) -> Criteria:
+    """The clock has moved between the work's run and the solution's too, but a family's order has not."""
+    theirs, heirs = _by_family(report.tests), fresh.counted - old.counted - report.tests.keys()
     moved = {
         name: other
         for family, names in _by_family(solved.tests).items()
         if len(names) == len(theirs.get(family, ()))
         for name, other in zip(names, theirs[family], strict=True)
-        if name not in report.tests
+        if name in heirs
     }
-    heirs = {moved.get(name, name) for name in heirs}
-    turning = renamed(criteria.fail_to_pass, solved.tests, heirs)
-    staying = [name for name in renamed(criteria.pass_to_pass, solved.tests, heirs) if name not in turning]
-    return criteria.model_copy(update={"fail_to_pass": turning, "pass_to_pass": staying})
+    lists = {"fail_to_pass": fresh.fail_to_pass, "pass_to_pass": fresh.pass_to_pass}
+    return fresh.model_copy(update={key: [moved.get(n, n) for n in names] for key, names in lists.items()})
 
 
 def _by_family(names: Iterable[str]) -> dict[str, list[str]]:

@@ -1,7 +1,11 @@
-"""Tests that are named after the day. Two time zones that are 26 hours apart never have the same."""
+"""Tests that change with the day. Two time zones that are 26 hours apart never have the same."""
 
 from dataclasses import replace
+from datetime import date
 
+import pytest
+
+from arena.errors import InfrastructureError
 from arena.files import text_file
 from payouts.environment import PLAIN, Environment
 from payouts.freelance import Freelance
@@ -43,3 +47,14 @@ def test_a_task_is_graded_alike_on_a_later_day(tmp_path, sandbox):
     assert (
         in_zone("AAA-14", replace(task, settings=listed), sandbox).derive().fail_to_pass == paid.fail_to_pass
     )
+
+
+def test_a_test_that_has_expired_fails_nobody(tmp_path, sandbox):
+    expiring = "import time\ndef test_certificate():\n    assert time.timezone > 0"
+    freelance(tmp_path / "t", **{"repo/tests/test_old.py": expiring})
+    [task] = find_suite(str(tmp_path)).tasks
+    criteria = in_zone("AAA+12", task, sandbox).derive().model_copy(update={"day": date(2020, 1, 1)})
+    later, fixed = in_zone("AAA-14", task, sandbox), {**task.repo.read(), "calc.py": text_file(FIXED)}
+    assert later.grade(fixed, criteria).reason == "Every test passed: 1 turned green and 1 stayed green."
+    with pytest.raises(InfrastructureError, match=r"no longer paid.*test_certificate"):
+        later.grade(fixed, criteria.model_copy(update={"fail_to_pass": ["tests.test_old::test_certificate"]}))
