@@ -67,7 +67,7 @@ def read_milestones(
             folder=path,
             settings=TaskSettings.model_validate({**shared, "kind": "freelance", "price_usd": price}),
             brief=with_rules("\n\n".join(briefs), settings.scope, settings.lint),
-            repo=repo or Folder(tree_id({}), {}),
+            repo=repo or (None if settings.image or recipe else Folder(tree_id({}), {})),
             hidden=hidden,
             solution=read_patch(path / "solution.patch"),
             proposals={},

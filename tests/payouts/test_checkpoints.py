@@ -28,6 +28,11 @@ def tasks(folder):
     return find_suite(str(folder.parent)).tasks
 
 
+def test_the_first_milestone_starts_from_what_its_image_holds(tmp_path):
+    folder = checkpoint(tmp_path / "calc", **{"task.toml": 'kind = "checkpoint"\nimage = "localhost/shop"'})
+    assert {task.repo for task in tasks(folder)} == {None}
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
