@@ -6,8 +6,10 @@ import pytest
 
 from arena.files import LINK, File, text_file
 from arena.sandbox.shell import Shell
+from arena.store.snapshots import save_snapshot
+from arena.store.tables import PreparationRow
 from payouts.audit import audit
-from payouts.environment import environment_of
+from payouts.environment import _once, environment_of
 from payouts.freelance import Freelance
 from payouts.patches import apply_patch
 from payouts.suite import find_suite
@@ -358,3 +360,14 @@ def test_a_test_may_run_a_script_that_imports_its_sibling(tmp_path, sandbox):
         "def test_it(): assert s.getoutput('python tools/show.py') == 'sum -2'",
     }
     assert Grader(freelance(tmp_path / "t", **files), sandbox)({"calc.py": FIXED}).passed
+
+
+def test_two_workers_that_set_up_at_once_go_on_with_the_same_files(store):
+    theirs = {"built": text_file("first")}
+
+    def lose_the_race():
+        with store.session() as session:
+            session.add(PreparationRow(id="setup", data={"/workspace": save_snapshot(session, theirs)}))
+        return {"/workspace": {"built": text_file("second")}}
+
+    assert _once(store, "setup", lose_the_race) == {"/workspace": theirs}
