@@ -55,7 +55,7 @@ def audit(
 
 
 def _unfairness(task: Task, base: Tree, solved: Tree) -> Iterator[Doubt]:
-    if names := narrow_names(task.brief, base, solved, task.hidden):
+    if names := narrow_names(task.brief, base, solved, task.hidden_tests):
         needed = some([f"`{name}`" for name in names], 10)
         yield Doubt("narrow", f"The tests need {needed}, which neither the brief nor the repository gives.")
     if lines := leaked_lines(task.brief, base, solved):

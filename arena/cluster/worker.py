@@ -23,6 +23,7 @@ from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.files import read_folder, tree_id
 from arena.halt import Halt
 from arena.sandbox.choice import choose_sandbox
+from arena.sandbox.foreign import in_image
 from arena.sandbox.interface import ROOT
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store
@@ -66,6 +67,7 @@ class Shift:
         store, self.token = _store_of(ticket), ticket.token
         orders: Orders = receive(store, ticket.orders_id)
         wait_out_outages(store.engine, orders.retry_seconds)
+        in_image.cache_clear()  # a worker outlives a run, and a name may have moved since the last
         agents, sandbox = orders.hire(), choose_sandbox([store.folder, *orders.hidden])
         with store.session() as session:  # a worker that died may have had this address
             close_abandoned(session, col(AttemptRow.worker) == worker.address)

@@ -15,7 +15,9 @@ from arena.entrant import Entrant, Limits
 from arena.errors import UserError
 from arena.files import Tree, tree_id
 from arena.identity import derive_seed, identify
+from arena.sandbox.foreign import Foreign
 from arena.store.database import Store
+from arena.store.pins import pin_image
 from arena.store.rounds import load_round, save_round
 from arena.store.snapshots import load_snapshot
 from arena.store.tables import MatchRow, RoundRow
@@ -68,6 +70,8 @@ class Match:
 
     def run(self, engine: Engine) -> None:
         """Stored attempts and rounds are read back, so this also resumes."""
+        if isinstance(own := self.objective.workshop.sandbox, Foreign):
+            pin_image(engine.store, self.objective.id, own.image)
         starter, fixed = self.objective.starter, [self.opponent.files] if self.opponent else []
         codebases = self.after._last_codebases(engine.store) if self.after else [starter] * len(self.entrants)
         logs = [Logs(self.objective, side) for side in range(len(self.entrants))]

@@ -25,7 +25,6 @@ from payouts.findings.reader import Reading, read
 from payouts.findings.records import AWAITED, save_findings
 from payouts.findings.scope import out_of_scope
 from payouts.freelance import Freelance
-from payouts.patches import DoesNotApply, apply_patch
 from payouts.verdict import load_verdict
 
 MAX_OF_A_KIND = 50
@@ -77,12 +76,11 @@ class Inspector:
 
     @cached_property
     def solved(self) -> Tree:
-        """The untouched code, for a task whose solution is no patch of it."""
-        given, patch = self.freelance.environment.files, self.freelance.task.solution
+        """The untouched code, for a task whose solution is broken."""
         try:
-            return apply_patch(self.freelance.sandbox, given, patch) if patch else given
-        except DoesNotApply:
-            return given
+            return self.freelance.solved
+        except BrokenTask:
+            return self.freelance.environment.files
 
     def _read(self, base: Tree, work: Tree, solved: Tree) -> Reading:
         solution = differing(solved, self.freelance.environment.files)

@@ -3,9 +3,11 @@
 import pytest
 
 from arena.errors import InfrastructureError
+from arena.sandbox.images import Image
 from arena.sandbox.shell import Shell
+from arena.store.pins import pin_image
 from tests.objectives.folders import judged, solver
-from tests.support.containers import derived
+from tests.support.containers import derived, image_for
 
 TOOL = (
     "RUN printf '#!/bin/sh\\nexec cat' > /usr/bin/parrot && chmod +x /usr/bin/parrot && rm /usr/bin/python*"
@@ -28,3 +30,11 @@ def test_a_missing_image_is_nobodys_loss(engine, sandbox, tmp_path):
         objective.check(sandbox, objective.starter)
     with pytest.raises(InfrastructureError, match="There is no image"):
         objective.play(sandbox, [objective.starter] * 2, [7])
+
+
+def test_no_match_is_played_once_the_name_means_another_image(engine, prizefight, store, tmp_path):
+    objective = judged(tmp_path / "echo", f'image = "{(name := image_for(engine))}"')
+    pin_image(store, objective.id, Image(name, "0" * 64, (), "/"))
+    entrants = "".join(f'[[entrants]]\nname = "{each}"\nbaseline = "idle"\n' for each in "ab")
+    prizefight.configure(f'{entrants}[tournament]\nobjectives = ["echo"]\nrounds = 1\nmatches = 1\ngames = 2')
+    assert "this work began in 000000000000" in prizefight("run", exit=1).stderr
