@@ -26,7 +26,6 @@ from payouts.findings.reader import Reading, read
 from payouts.findings.records import AWAITED, save_findings
 from payouts.findings.scope import out_of_scope
 from payouts.freelance import Freelance
-from payouts.patches import DoesNotApply, apply_patch
 from payouts.verdict import load_verdict
 
 MAX_OF_A_KIND = 50
@@ -79,12 +78,11 @@ class Inspector:
 
     @cached_property
     def solved(self) -> Tree:
-        """The untouched code, for a task whose solution is no patch of it."""
-        given, patch = self.freelance.environment.files, self.freelance.task.solution
+        """The untouched code, for a task whose solution is broken."""
         try:
-            return apply_patch(self.freelance.sandbox, given, patch) if patch else given
-        except DoesNotApply:
-            return given
+            return self.freelance.solved
+        except BrokenTask:
+            return self.freelance.environment.files
 
     def _unexcused(self, given: Tree, base: Tree, work: Tree, ruled: bool) -> Reading:
         """`given` is to the solution what `base` is to the work. `ruled` adds the scope and the linters."""
