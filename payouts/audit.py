@@ -26,6 +26,7 @@ class Audit:
     detail: str
     doubts: Sequence[Doubt] = ()  # a sound task may still be unfair, or too easily passed
     mutants: int = 0  # how many were tried
+    checked: bool = True  # False after a fault that is not the task's
 
 
 def audit(
@@ -51,7 +52,7 @@ def audit(
         kind = "flaky" if describe_flaky([]).rstrip(". ") in error.problem else "broken"
         return Audit(False, error.problem, [Doubt(kind, error.problem), *doubts])
     except InfrastructureError as error:
-        return Audit(False, str(error), doubts)
+        return Audit(False, str(error), doubts, checked=False)
 
 
 def _unfairness(task: Task, base: Tree, solved: Tree) -> Iterator[Doubt]:

@@ -23,17 +23,21 @@ DOUBTS = ("flaky", "narrow", "weak", "leak")
 COLUMNS: Columns = {
     "Task": lambda row: row["task"],
     "Price": lambda row: whole(row["price_usd"]),
-    "Result": lambda row: f"{'ok' if row['ok'] else 'BROKEN'}: {row['detail']}",
+    "Result": lambda row: f"{_result(row)}: {row['detail']}",
     "Mutants caught": lambda row: f"{row['mutants_caught']}/{row['mutants']}" if row["mutants"] else "",
     "Doubt": lambda row: ", ".join(kind for kind in DOUBTS if row[kind]),
 }
+
+
+def _result(row: Row) -> str:
+    return "ok" if row["ok"] else "BROKEN" if row["checked"] else "not checked"
 
 
 def _row(task: "Task", result: "Audit") -> Row:
     details = {kind: [each.detail for each in result.doubts if each.kind == kind] for kind in DOUBTS}
     return {
         **{"task": task.name, "kind": task.kind, "price_usd": task.settings.price_usd},
-        **{"ok": result.ok, "detail": result.detail},
+        **{"ok": result.ok, "checked": result.checked, "detail": result.detail},
         **{kind: "\n".join(lines) or None for kind, lines in details.items()},
         **{"mutants": result.mutants, "mutants_caught": result.mutants - len(details["weak"])},
     }
