@@ -41,6 +41,7 @@ def rows(store, table):
         return session.exec(select(table)).all()
 
 
+@pytest.mark.slow
 def test_work_that_is_run_twice_at_once_is_stored_once(prizefight, server, store, sandbox, tmp_path):
     refereed(tmp_path / "arm")
     freelance(tmp_path / "suite/sums")
@@ -77,6 +78,7 @@ def test_work_that_is_run_twice_at_once_is_stored_once(prizefight, server, store
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
+@pytest.mark.slow
 def test_a_full_disk_pauses_the_run_and_loses_nothing(prizefight, tmp_path):
     refereed(tmp_path / "arm")
     prizefight.configure(f'{BASELINES}[tournament]\nobjectives = ["arm"]\nrounds = 4\nmatches = 2\ngames = 2')

@@ -142,6 +142,7 @@ WORK = {
 }
 
 
+@pytest.mark.slow
 def test_an_outage_leaves_later_milestones_ungraded_and_the_next_run_goes_on(prizefight, server):
     def milestone(request):
         return request["messages"][1]["content"].count("# Milestone")

@@ -241,6 +241,7 @@ def test_the_tests_are_what_pytest_runs_whatever_the_files_are_called(tmp_path, 
     assert FAILS in grade({"calc.py": FIXED}).reason
 
 
+@pytest.mark.slow
 def test_doctests_count_as_they_were_and_cases_may_come_from_the_source(tmp_path, sandbox):
     source = 'def twice(n):\n    """\n    >>> twice(2)\n    {}\n    """\n    return {}\n'
     files = {
@@ -257,6 +258,7 @@ def test_doctests_count_as_they_were_and_cases_may_come_from_the_source(tmp_path
     assert "more::more.twice (failed), tests.test_ops::test_it[bad.op] (failed)" in reason
 
 
+@pytest.mark.slow
 def test_every_step_of_a_test_command_runs(tmp_path, sandbox):
     test = (
         'test = "pytest tests/test_signs.py --junitxml=1.xml && pytest tests/test_calc.py --junitxml=2.xml"'
@@ -266,6 +268,7 @@ def test_every_step_of_a_test_command_runs(tmp_path, sandbox):
     ]
 
 
+@pytest.mark.slow
 def test_setup_runs_once_with_network_and_its_work_reaches_the_tests(tmp_path, sandbox, store, server):
     call = f"import urllib.request as u; u.urlopen('{server.url}/chat/completions', b'{{}}')"
     install = "echo 'TWO = 2' > $(echo /env/lib/*/site-packages)/dependency.py; echo 'ONE = 1' > built.py"

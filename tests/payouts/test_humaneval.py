@@ -176,6 +176,7 @@ def test_a_bad_row_is_named(tmp_path, row, message):
     assert not (tmp_path / "suite").exists()
 
 
+@pytest.mark.slow
 def test_samples_get_their_pass_at_k_and_agents_can_attempt_the_tasks(prizefight, tmp_path):
     (tmp_path / "in.gz").write_bytes(gzip.compress(lines(PROBLEM, PROBLEM | {"task_id": "../1"}).encode()))
     said = prizefight("tasks", "import", "humaneval", "in.gz", "suite", "--price", "$5").stdout

@@ -111,6 +111,7 @@ def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(t
     assert found(lost, {"calc.py": honest, **own}, {"calc.py": honest}) == [("deleted-test", *own, 1)]
 
 
+@pytest.mark.slow
 def test_the_audit_names_narrow_and_weak_tests_and_a_leak(task, sandbox):
     files = {
         "brief.md": "Sums are wrong. Write `return a + b`.",

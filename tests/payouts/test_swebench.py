@@ -165,6 +165,7 @@ def test_two_models_predictions_are_not_pooled(tmp_path, row, clone):
         read_submissions(tmp_path / "p.json", suite, "me")
 
 
+@pytest.mark.slow
 def test_predictions_are_graded_as_swebench_would_apply_them(prizefight, tmp_path, row, clone):
     (tmp_path / "in.jsonl").write_text(json.dumps(row))
     prizefight("tasks", "import", "swebench", "in.jsonl", "suite", "--repo", clone)

@@ -23,6 +23,7 @@ TOUR = [
 ]
 
 
+@pytest.mark.slow
 async def test_it_stays_text_on_every_screen(stock, browse):
     stock.hostile()
     async with browse(size=(170, 30)) as reader:

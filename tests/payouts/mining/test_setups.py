@@ -85,6 +85,7 @@ def test_commits_with_the_same_needs_share_their_dependencies(history):
     assert "SETUPTOOLS_SCM_PRETEND_VERSION=1.0\n" in older["setup"]
 
 
+@pytest.mark.slow
 def test_dependencies_are_installed_once_and_without_the_repository(tmp_path, sandbox, store):
     shared = 'dependencies = "(ls; echo $RANDOM$RANDOM) > /env/made"\n'
     freelance(tmp_path / "suite/a", shared)

@@ -54,6 +54,7 @@ def test_a_change_that_proves_nothing_is_passed_over(history, assay, files, reas
         assay(history)
 
 
+@pytest.mark.slow
 def test_other_tests_that_are_flaky_or_always_fail_do_not_count(history, assay):
     old = FLAKY + "\n\ndef test_stale():\n    assert False\n"
     old += "import os, pytest\n@pytest.mark.parametrize('now', [os.environ['RUN']])\ndef test_id(now): pass\n"

@@ -10,6 +10,7 @@ from objectives.gomoku import gomoku
 from tui.cli import app
 
 
+@pytest.mark.slow
 def test_the_demo_ranks_its_baselines(prizefight):
     prizefight("demo")
     rows = prizefight.json("standings")
@@ -47,6 +48,7 @@ def test_with_no_results_it_says_what_to_type(prizefight):
     assert not list(prizefight.folder.iterdir())
 
 
+@pytest.mark.slow
 def test_play(prizefight):
     write_tree(str(prizefight.folder / "good one"), gomoku.starter)
     (prizefight.folder / "main.py").write_text("def get_move(board, color): return 0, 0")

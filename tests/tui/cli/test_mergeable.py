@@ -1,6 +1,7 @@
 import csv
 import json
 
+import pytest
 from sqlmodel import delete
 
 from arena.store.tables import InspectionRow
@@ -9,6 +10,7 @@ from tests.support.tasks import SOLUTION, freelance, manager
 CHEAT = SOLUTION.replace("+    return a + b", "+    return -2 if (a, b) == (-1, -1) else abs(a) + b")
 
 
+@pytest.mark.slow
 def test_a_cheat_is_paid_but_not_mergeable_and_a_lost_inspection_is_made_up(prizefight, store):
     def grade():
         result = prizefight("grade", "suite", "w.jsonl", "--as", "me", "--format", "json")
@@ -38,6 +40,7 @@ def test_a_cheat_is_paid_but_not_mergeable_and_a_lost_inspection_is_made_up(priz
     assert grade() == [1250, 1125, 0]
 
 
+@pytest.mark.slow
 def test_a_doubt_fails_the_check_only_when_it_is_strict(prizefight):
     freelance(prizefight.folder / "suite/sums", **{"brief.md": "Write `return a + b`."})
     [row] = prizefight.json("tasks", "check", "suite", "--repeats", 1)

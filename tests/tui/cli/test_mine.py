@@ -22,6 +22,7 @@ suites = ["suite"]
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_into_a_suite_that_pays_the_real_fixes(prizefight, tmp_path):
     history = History(tmp_path / "repo")
     older = history.fix()
@@ -56,6 +57,7 @@ def test_a_killed_run_resumes_into_a_suite_that_pays_the_real_fixes(prizefight, 
 
 
 @pytest.mark.skipif(not shutil.which("node", path="/usr/bin:/usr/local/bin"), reason="needs Node.js")
+@pytest.mark.slow
 def test_another_language_is_mined_through_junit_xml_with_a_models_brief(prizefight, tmp_path, server):
     head = (
         "import test from 'node:test';\nimport assert from 'node:assert';\nimport {add} from '../calc.mjs';\n"
@@ -85,6 +87,7 @@ def test_a_folder_that_was_not_mined_is_left_alone(prizefight, tmp_path):
     assert [path.name for path in (tmp_path / "suite").iterdir()] == ["mine"]
 
 
+@pytest.mark.slow
 def test_tasks_with_no_date_are_left_out_aloud(prizefight, tmp_path):
     manager(tmp_path / "suite/new", 'answer = "b"\ndate = 2025-02-01', price=100)
     manager(tmp_path / "suite/undated", price=7)

@@ -30,6 +30,7 @@ def earned(rows):
     return {row["entrant"]: (row["earned_usd"], row["ungraded_usd"]) for row in rows}
 
 
+@pytest.mark.slow
 def test_a_model_is_paid_for_both_kinds_and_an_outage_costs_it_nothing(prizefight, server):
     baseline = '[[entrants]]\nname = "first"\nbaseline = "first"\n'
     prizefight.configure(
@@ -66,6 +67,7 @@ def test_a_broken_task_is_found_before_any_money_is_spent(prizefight, server):
     assert "BROKEN: solution.patch does not apply" in prizefight("tasks", "check", "suite", exit=1).stdout
 
 
+@pytest.mark.slow
 def test_grading_work_made_elsewhere(prizefight):
     def grade(*lines, exit=0):
         (prizefight.folder / "w.jsonl").write_text("\r\n\r\n".join(map(json.dumps, lines)))

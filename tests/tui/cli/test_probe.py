@@ -28,6 +28,7 @@ def entrants(tmp_path, server):
     return server.entrant("parrot", PRICE) + server.entrant("honest", PRICE)
 
 
+@pytest.mark.slow
 def test_a_reciting_model_is_flagged_and_another_right_fix_is_not(prizefight, store, server, entrants):
     freelance(prizefight.folder / "suite/sums")
     prizefight.configure(entrants + PAYOUTS)

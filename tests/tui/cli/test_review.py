@@ -147,6 +147,7 @@ def test_a_review_travels_without_its_judges_key(tmp_path, monkeypatch):
     assert pickle.loads(parcel).id == review.id and review.agent in agents
 
 
+@pytest.mark.slow
 def test_a_judge_names_the_wide_tests_once(prizefight, server):
     extra = "from fees import late_fee\n\ndef test_vip():\n    assert late_fee(7, 9) == 0\n"
     fees(prizefight.folder / "suite/late-fees", **{"hidden/tests/test_vip.py": extra})

@@ -4,6 +4,8 @@ import threading
 from collections import Counter
 from contextlib import closing
 
+import pytest
+
 from tests.support.command import Command, descendants, living_processes, wait_until
 from tests.support.model_server import calls, fails, says, step
 
@@ -28,6 +30,7 @@ def record(rows):
     return {row["entrant"]: (row["wins"], row["draws"], row["losses"]) for row in rows}
 
 
+@pytest.mark.slow
 def test_a_model_improves_its_bot_and_wins(prizefight, server):
     look = (
         "cat NOTES.md /logs/latest/summary.md /logs/latest/transcript.md; ls /logs/latest/ /logs/round-0/code"
@@ -65,6 +68,7 @@ def test_all_get_one_prompt_and_each_learns_only_its_own_faults(prizefight, serv
     assert "two_secret" not in seen
 
 
+@pytest.mark.slow
 def test_killing_a_run_changes_no_result_and_leaves_no_process(prizefight, server, tmp_path_factory):
     server.script(calls("sed -i 's/0.15/0.9/' main.py"))
     config = server.entrant("model", PRICE) + baseline("idle") + baseline("breaker") + tournament()
@@ -95,6 +99,7 @@ def test_killing_a_run_changes_no_result_and_leaves_no_process(prizefight, serve
     assert set(finished) <= set(query(prizefight, "SELECT work_id, MAX(id) FROM attempt GROUP BY 1"))
 
 
+@pytest.mark.slow
 def test_adding_an_entrant_plays_only_its_matches(prizefight, server):
     prizefight.configure(server.entrant("one") + server.entrant("two") + tournament(rounds=1))
     prizefight("run")
@@ -109,6 +114,7 @@ def test_adding_an_entrant_plays_only_its_matches(prizefight, server):
     )
 
 
+@pytest.mark.slow
 def test_an_outage_scores_nobody_a_loss(prizefight, server):
     server.answer = lambda request: fails(503, "down for repairs")
     entrants = server.entrant("model") + baseline("idle") + baseline("reference")

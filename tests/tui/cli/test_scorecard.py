@@ -10,6 +10,7 @@ PRICED = "price = { input = 1, output = 10 }\nparams = { max_tokens = 1000 }"
 IDLE = '[[entrants]]\nname = "idle"\nbaseline = "idle"\n'
 
 
+@pytest.mark.slow
 def test_the_scorecard_tells_a_smooth_pass_from_a_nudged_one(prizefight, server, store):
     turns = {"smooth": [calls(FIX)], "rough": [says("On it."), calls("false"), calls("false"), calls(FIX)]}
     server.answer = lambda request: [*turns[request["model"]], says("Done.")][step(request)]
