@@ -163,7 +163,8 @@ def test_a_starter_or_an_opponent_that_cannot_play_stops_the_run_before_any_atte
     with pytest.raises(UserError, match="the opponent 1-bot can't compete"):
         run(plan(tmp_path, "a", format="ladder", opponents="rungs"))
     write(
-        tmp_path / "typo", {"objective.toml": 'run = "slove"\nbetter = "lower"', "brief.md": "", "repo/a": ""}
+        tmp_path / "typo",
+        {"objective.toml": 'run = "slove"\nbetter = "lower"', "brief.md": "Go.", "repo/a": ""},
     )
     write(tmp_path / "typo", {"judge.py": "case, score = str, max"})
     with pytest.raises(UserError, match=r"(?s)starting codebase can't compete.*slove: command not found"):
