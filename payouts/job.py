@@ -77,10 +77,8 @@ class Job(ABC):
         if self.task.kind == "manager":
             verdict = self.manage(engine)
         else:
-            (preparation := Preparation(self.task)).run(engine)  # a worker may be installed unlike the first
+            criteria = (preparation := Preparation(self.task)).criteria(engine)
             pin_images(self.task, engine.store)  # only now, so that a broken image can be built again
-            criteria = preparation.criteria(engine)
-            assert criteria
             freelance = preparation.freelance(engine)
             if self.task.milestone:
                 freelance = Continuation.of(freelance, engine.store, self.earlier_ids)

@@ -39,17 +39,20 @@ class Preparation:
         return identify(self.task.id, _installation((image_of(self.task) or sandbox).installation.image))
 
     def run(self, engine: Engine) -> None:
-        if self.criteria(engine) is None:
+        self.criteria(engine)
+
+    def criteria(self, engine: Engine) -> Criteria:
+        """They are worked out if this installation has none yet. Raises BrokenTask."""
+        id = self.id(engine.workshop.sandbox)
+        with engine.store.session() as session:
+            row = session.get(PreparationRow, id)
+        if row is None:
             criteria = (freelance := self.freelance(engine)).derive()
             Inspector(freelance).prove_linters()
             with engine.store.session() as session:
-                id = self.id(engine.workshop.sandbox)
                 insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
-
-    def criteria(self, engine: Engine) -> Criteria | None:
-        with engine.store.session() as session:
-            row = session.get(PreparationRow, self.id(engine.workshop.sandbox))
-        return Criteria.model_validate(row.data) if row else None
+                row = session.get_one(PreparationRow, id)  # another worker's, if that came first
+        return Criteria.model_validate(row.data)
 
     def freelance(self, engine: Engine) -> Freelance:
         return freelance_of(self.task, engine.workshop.sandbox, lambda: engine.store)

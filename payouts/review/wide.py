@@ -35,9 +35,8 @@ class WideTests(Hearing):
 
     def answer(self, engine: Engine) -> Answer:
         """Only a test that must turn green can be wide. The judge is not shown the solution."""
-        (preparation := Preparation(self.task)).run(engine)
+        preparation = Preparation(self.task)
         criteria, base = preparation.criteria(engine), preparation.freelance(engine).environment.files
-        assert criteria
         names = sorted({*map(function_of, criteria.fail_to_pass)})
         solved = apply_patch(engine.workshop.sandbox, base, self.task.solution)
         sources = "\n\n".join(
