@@ -58,6 +58,10 @@ class Freelance:
         """The files as the reference baseline leaves them. Raises BrokenTask."""
         return self._solved
 
+    def patched(self, patch: bytes) -> Tree:
+        """The files as a patch made elsewhere leaves them. Raises DoesNotApply."""
+        return apply_patch(self.sandbox, self.environment.files, patch)
+
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
         if submission == base:

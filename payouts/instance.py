@@ -8,11 +8,13 @@ from arena.checks.criteria import Criteria, some
 from arena.checks.junit import EXPECTED_FAILURE
 from arena.checks.runner import Checks, Report
 from arena.errors import InfrastructureError
+from arena.files import Tree
 from arena.money import dollars
 from arena.templates import render
 from payouts.derivation import BrokenTask, Evidence
 from payouts.freelance import BRIEF, Freelance
 from payouts.listed import Finder
+from payouts.patches import apply_patch
 
 BY_HAND = {
     "pytest": "python -m pytest FILE",
@@ -28,6 +30,9 @@ class Instance(Freelance):
         settings = self.task.settings
         price, test = dollars(settings.price_usd), BY_HAND[settings.runner]
         return replace(super().assignment, brief=render(BRIEF, brief=self.task.brief, price=price, test=test))
+
+    def patched(self, patch: bytes) -> Tree:
+        return apply_patch(self.sandbox, self.environment.files, patch, loosely=True)
 
     def derive(self) -> Criteria:
         """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""

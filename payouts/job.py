@@ -1,11 +1,12 @@
 """One entrant's one go at one task, from the attempt to the verdict."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sqlmodel import col, update
+from sqlmodel import bindparam, col, update
 
 from arena.attempt import Work
 from arena.checks.criteria import Criteria
@@ -20,11 +21,13 @@ from payouts.findings.records import FINISHED_JOBS
 from payouts.freelance import Freelance
 from payouts.manager import Ballot, grade_choice
 from payouts.milestone import Continuation
-from payouts.patches import DoesNotApply, apply_patch
+from payouts.patches import DoesNotApply
 from payouts.preparation import Preparation
 from payouts.suite import Suite
 from payouts.task import Task
-from payouts.verdict import Verdict, save_verdict
+from payouts.verdict import Verdict, load_verdict, save_verdict
+
+NOTE_TROUBLE = update(JobRow).where(col(JobRow.id) == bindparam("job"))
 
 
 @dataclass(frozen=True)
@@ -75,24 +78,31 @@ class Job(ABC):
             previous.run(engine)
             previous.note_trouble(engine.store, None)
         if self.task.kind == "manager":
-            verdict = self.manage(engine)
-        else:
-            criteria = (preparation := Preparation(self.task)).criteria(engine)
-            pin_images(self.task, engine.store)  # only now, so that a broken image can be built again
-            freelance = preparation.freelance(engine)
-            if self.task.milestone:
-                freelance = Continuation.of(freelance, engine.store, self.earlier_ids)
-            verdict = self.work_on(engine, freelance, criteria)
-        with engine.store.session() as session:
-            save_verdict(session, self.id, verdict)
-        inspect(engine.store, self.id, lambda: Preparation(self.task).freelance(engine))
+            self._decide(engine.store, lambda: self.manage(engine))
+            return
+        criteria = (preparation := Preparation(self.task)).criteria(engine)
+        pin_images(self.task, engine.store)  # only now, so that a broken image can be built again
+        reference = freelance = preparation.freelance(engine)
+        if self.task.milestone:
+            freelance = Continuation.of(reference, engine.store, self.earlier_ids)
+        verdict = self._decide(engine.store, lambda: self.work_on(engine, freelance, criteria))
+        inspect(engine.store, self.id, reference, verdict)
+
+    def _decide(self, store: Store, grade: Callable[[], Verdict]) -> Verdict:
+        """A run that was stopped may have left a verdict whose patch is yet to be inspected."""
+        with store.session() as session:
+            if stored := load_verdict(session, self.id):
+                return stored
+        verdict = grade()
+        with store.session() as session:
+            return save_verdict(session, self.id, verdict)
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         if previous := self._awaited(store):
             previous.note_trouble(store, trouble)
             trouble = None
         with store.session() as session:
-            session.exec(update(JobRow).where(col(JobRow.id) == self.id).values(trouble=trouble))
+            session.connection().execute(NOTE_TROUBLE, {"job": self.id, "trouble": trouble})
 
     def _awaited(self, store: Store) -> "Job | None":
         """The milestone before, if it is not finished yet."""
@@ -161,8 +171,7 @@ class OutsideJob(Job):
         files = freelance.environment.files
         try:
             if self.content and self.content.strip():
-                loosely = self.task.settings.grading == "swebench"  # as that benchmark does
-                files = apply_patch(freelance.sandbox, files, self.content.encode(errors="replace"), loosely)
+                files = freelance.patched(self.content.encode(errors="replace"))
         except DoesNotApply as error:
             return Verdict(False, f"The patch does not apply: {error}")
         return freelance.grade(files, criteria)

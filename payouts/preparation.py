@@ -58,6 +58,7 @@ class Preparation:
         return freelance_of(self.task, engine.workshop.sandbox, lambda: engine.store)
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
-        trouble = trouble and f"{self.task.name}: {trouble}"
-        with store.session() as session:
-            session.exec(update(JobRow).where(col(JobRow.task_id) == self.task.id).values(trouble=trouble))
+        if trouble:  # entering a job clears its last one
+            jobs = update(JobRow).where(col(JobRow.task_id) == self.task.id)
+            with store.session() as session:
+                session.exec(jobs.values(trouble=f"{self.task.name}: {trouble}"))

@@ -77,7 +77,7 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
             .values(current=False)
         )
         session.bulk_update_mappings(
-            JobRow, [{"id": row.id, "suite": row.suite, "current": True} for row in rows]
+            JobRow, [{"id": row.id, "suite": row.suite, "current": True, "trouble": None} for row in rows]
         )
         graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]

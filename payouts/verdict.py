@@ -28,7 +28,8 @@ class Verdict:
 DETAILS = ("tests", "fail_to_pass", "restored", "output")
 
 
-def save_verdict(session: Session, job_id: str, verdict: Verdict) -> None:
+def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
+    """Returns the verdict that stands: on a cluster, another worker may have stored its own first."""
     base, submission = verdict.base, verdict.submission
     row = VerdictRow(
         job_id=job_id,
@@ -41,7 +42,7 @@ def save_verdict(session: Session, job_id: str, verdict: Verdict) -> None:
             session, json.dumps({name: getattr(verdict, name) for name in DETAILS}).encode()
         ),
     )
-    insert_new(session, [row])
+    return verdict if insert_new(session, [row]) else load_verdict(session, job_id) or verdict
 
 
 def load_verdict(session: Session, job_id: str) -> Verdict | None:

@@ -17,6 +17,7 @@ from arena.sandbox.launch import find, guest_arguments
 from arena.sandbox.layout import Mount, layout
 
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"}
+HOST = Installation(ENVIRONMENT["PATH"], sysconfig.get_python_version(), (sysconfig.get_path("purelib"),))
 SWITCHING_USER = ("setuid", "setgid", "setpcap")
 
 PassFile = Callable[[str], str]  # hands the child a file with this text, and gives its descriptor's number
@@ -28,9 +29,7 @@ class Namespaces(ABC):
 
     @property
     def installation(self) -> Installation:
-        return Installation(
-            ENVIRONMENT["PATH"], sysconfig.get_python_version(), (sysconfig.get_path("purelib"),)
-        )
+        return HOST
 
     @abstractmethod
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:

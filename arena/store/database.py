@@ -4,14 +4,15 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Engine, Select, create_engine, event, inspect, make_url
+from sqlalchemy import Connection, Engine, Insert, Select, create_engine, event, inspect, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
-from sqlmodel import Session, SQLModel
+from sqlmodel import Column, MetaData, Session, SQLModel, String, Table
 
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.store.postgres import postgres_engine
@@ -20,7 +21,9 @@ from arena.store.tables import Json
 if TYPE_CHECKING:
     import polars as pl
 
-HEAD = "1"  # the newest migration, known here so that opening a current database needs no alembic
+HEAD = "1"  # the newest migration, known here so that a new or current database needs no alembic
+VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+LOCK_SCHEMA = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(1, 1)"}
 DEADLOCK = "40P01"
 TRIES = 3  # for work whose transaction or sandbox fails
 
@@ -66,12 +69,18 @@ class Store:
 
     def _migrate(self) -> None:
         with self.engine.connect() as connection:
-            versioned = inspect(connection).has_table("alembic_version")
-            if versioned and connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() == HEAD:
+            if _version(connection) == HEAD:
                 return
-            from arena.store.migrations import upgrade
+            connection.exec_driver_sql(LOCK_SCHEMA[connection.dialect.name])  # others may be opening it too
+            if _version(connection) is None:
+                SQLModel.metadata.create_all(connection, checkfirst=False)
+                VERSION.create(connection)
+                connection.execute(VERSION.insert(), {"version_num": HEAD})
+            else:
+                from arena.store.migrations import upgrade
 
-            upgrade(connection)
+                upgrade(connection)
+            connection.commit()
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -103,12 +112,19 @@ class Store:
         return pl.DataFrame(rows, schema=schema, orient="row", infer_schema_length=None)
 
 
-def insert_new(session: Session, rows: Iterable[SQLModel]) -> None:
-    """Inserts rows of one table, passing over those that are there already."""
-    if rows := list(rows):
-        insert = postgresql.insert if session.get_bind().dialect.name == "postgresql" else sqlite.insert
-        values = [{name: getattr(row, name) for name in type(row).model_fields} for row in rows]
-        session.connection().execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
+def insert_new(session: Session, rows: Iterable[SQLModel]) -> bool:
+    """Inserts rows of one table, passing over those that are there already. Says whether any was new."""
+    if not (rows := list(rows)):
+        return False
+    table, connection = type(rows[0]), session.connection()
+    values = [{name: getattr(row, name) for name in table.model_fields} for row in rows]
+    return connection.execute(_insertion(connection.dialect.name, table), values).rowcount > 0
+
+
+@cache
+def _insertion(dialect: str, table: type[SQLModel]) -> Insert:
+    insert = postgresql.insert if dialect == "postgresql" else sqlite.insert
+    return insert(table).on_conflict_do_nothing().execution_options(preserve_rowcount=True)
 
 
 def insist(write: Callable[[], object]) -> None:
@@ -118,6 +134,10 @@ def insist(write: Callable[[], object]) -> None:
             write()
             return
     write()
+
+
+def _version(connection: Connection) -> str | None:
+    return connection.scalar(VERSION.select()) if inspect(connection).has_table(VERSION.name) else None
 
 
 def _parse(url: str) -> URL:

@@ -3,19 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
-
-from sqlmodel import select
 
 from arena.checks.junit import function_of, junit_name
 from arena.checks.restore import Guard, overlay
 from arena.checks.runner import PYTEST, Checks
 from arena.files import Tree
 from arena.store.database import Store
-from arena.store.tables import VerdictRow
 from payouts.derivation import BrokenTask
 from payouts.environment import environment_of
 from payouts.fairness.texts import is_test
@@ -23,10 +20,10 @@ from payouts.findings.change import Change, differing
 from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
 from payouts.findings.lint import DoesNotRun, Linter
 from payouts.findings.reader import Reading, read
-from payouts.findings.records import AWAITED, save_findings
+from payouts.findings.records import save_findings
 from payouts.findings.scope import out_of_scope
 from payouts.freelance import Freelance
-from payouts.verdict import load_verdict
+from payouts.verdict import Verdict
 
 MAX_OF_A_KIND = 50
 IDLE_SECONDS = 120
@@ -34,15 +31,12 @@ LOST_TESTS = {"deleted-test", "skipped-test", "weakened-test"}
 PATCHED = re.compile(rb'^\+\+\+ "?b/([^\t\r\n"]+)', re.MULTILINE)
 
 
-def inspect(store: Store, job_id: str, open_task: Callable[[], Freelance]) -> None:
+def inspect(store: Store, job_id: str, freelance: Freelance, verdict: Verdict) -> None:
     """Records the findings of a job's stored verdict, if it is paid. Raises InfrastructureError."""
-    with store.session() as session:
-        awaited = session.exec(select(VerdictRow.job_id).where(AWAITED, VerdictRow.job_id == job_id)).first()
-        verdict = load_verdict(session, job_id) if awaited else None
-    if verdict:
-        task, sandbox = (freelance := open_task()).task, freelance.sandbox
+    if verdict.passed and verdict.base is not None and verdict.submission is not None:
+        task, sandbox = freelance.task, freelance.sandbox
         origin = environment_of(task, sandbox, lambda: store).files if task.earlier else None
-        findings = Inspector(freelance, origin).findings(verdict.base or {}, verdict.submission or {})
+        findings = Inspector(freelance, origin).findings(verdict.base, verdict.submission)
         with store.session() as session:
             save_findings(session, job_id, findings)
 

@@ -100,8 +100,8 @@ def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(t
     def found(job, *versions):
         base, work = ({path: text_file(text) for path, text in files.items()} for files in versions)
         with store.session() as session:
-            save_verdict(session, job.id, Verdict(True, "", None, base, work))
-        inspect(store, job.id, lambda: freelance_of(job.task, sandbox, None))
+            verdict = save_verdict(session, job.id, Verdict(True, "", None, base, work))
+        inspect(store, job.id, freelance_of(job.task, sandbox, None), verdict)
         with store.session() as session:
             return [each[:3] for each in load_findings(session, job.id)]
 

@@ -1,5 +1,6 @@
 """The `prizefight` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -66,6 +67,7 @@ def _options(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, more threads only spin
+    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time that imports do
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -1,10 +1,10 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel, func, select
@@ -14,9 +14,9 @@ from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, PLAIN, File, tree_id
 from arena.halt import Halt
 from arena.store.attempts import load_transcript
-from arena.store.database import HEAD, Store
+from arena.store.database import HEAD, VERSION, Store
 from arena.store.locks import current_token, in_use, running_alone
-from arena.store.migrations import configure
+from arena.store.migrations import upgrade
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, BlobRow, ChargeRow, SnapshotRow
 from arena.transcript import Call, Reply
@@ -28,9 +28,24 @@ trees = st.dictionaries(st.sampled_from(["a", "b/c", "é", "bad\udcff", "new\nli
 
 
 def test_the_migrations_give_exactly_the_tables(store):
-    with store.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
-        assert ScriptDirectory.from_config(configure(connection)).get_current_head() == HEAD
+    with store.engine.begin() as connection:
+        assert MigrationContext.configure(connection).get_current_revision() == HEAD
+        SQLModel.metadata.drop_all(connection)
+        VERSION.drop(connection)
+        upgrade(connection)
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, SQLModel.metadata) == []
+        assert context.get_current_revision() == HEAD
+
+
+def test_many_can_open_a_new_database_at_once(store, url):
+    with store.engine.begin() as connection:
+        SQLModel.metadata.drop_all(connection)
+        VERSION.drop(connection)
+    with ThreadPoolExecutor(4) as pool:
+        stores = list(pool.map(lambda _: Store(store.folder, url), range(4)))
+    with stores[0].session() as session:
+        assert session.scalars(VERSION.select()).all() == [HEAD]
 
 
 def test_a_newer_database_is_refused(store, url):
