@@ -1,10 +1,10 @@
 """How smoothly each entrant worked, derived from its stored attempts."""
 
 import polars as pl
-from scipy.special import betaincinv
 from sqlalchemy import select
 from sqlmodel import col, or_
 
+from arena.confidence import least_chance
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, VerdictRow
@@ -61,11 +61,10 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
     unaided = pl.col("passed") & (pl.col("nudges") == 0)
     tasks = attempts.drop_nulls("passed").group_by("entrant", "task_id").agg(share=unaided.mean())
     rows = tasks.group_by("entrant").agg(tasks=pl.len().cast(pl.Int64), passed_without_nudge=pl.mean("share"))
-    passes = (rows["tasks"] * rows["passed_without_nudge"]).to_numpy()
-    failures = rows["tasks"].to_numpy() - passes
+    counts = [(n * share, n * (1 - share)) for _, n, share in rows.iter_rows()]
     return rows.with_columns(
-        passed_without_nudge_low=pl.Series(betaincinv(passes, failures + 1, 0.025)).fill_nan(0),
-        passed_without_nudge_high=pl.Series(betaincinv(passes + 1, failures, 0.975)).fill_nan(1),
+        passed_without_nudge_low=pl.Series([least_chance(p, f) for p, f in counts], dtype=pl.Float64),
+        passed_without_nudge_high=pl.Series([1 - least_chance(f, p) for p, f in counts], dtype=pl.Float64),
     )
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from arena.confidence import Z
 from arena.errors import UserError, suggest
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import select_results, tally
-from arena.tournament.table import Z, groups
+from arena.tournament.table import groups
 from payouts.earnings import task_scores
 from payouts.intervals import effective_size, paired_difference, whole_prices
 

@@ -12,9 +12,8 @@ from math import comb, sqrt
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
-from arena.tournament.table import Z
+from arena.confidence import Z, least_chance
 
 Floats = NDArray[np.float64]
 
@@ -44,7 +43,7 @@ def least_share(prices: Floats, scores: Floats, wholes: Floats | None = None) ->
         prices @ (1 - scores) + wholes.max(),
         (prices * wholes) @ (1 - scores) + wholes.max() ** 2,
     )
-    share = betaincinv(solved**2 / solved_squares, failed**2 / failed_squares, 0.025)
+    share = least_chance(float(solved**2 / solved_squares), float(failed**2 / failed_squares - 1))
     weighted = share * solved_squares / solved
     return float(weighted / (weighted + (1 - share) * failed_squares / failed))
 
