@@ -13,7 +13,7 @@ from arena.engine import Engine
 from arena.files import read_folder, tree_id
 from arena.identity import identify
 from arena.sandbox.interface import ROOT, Sandbox
-from arena.store.database import Store, insert_new
+from arena.store.database import Store, insert_new, look_up
 from arena.store.tables import JobRow, PreparationRow
 from payouts.environment import image_of
 from payouts.findings.inspection import Inspector
@@ -45,14 +45,13 @@ class Preparation:
         """They are worked out if this installation has none yet. Raises BrokenTask."""
         id = self.id(engine.workshop.sandbox)
         with engine.store.session() as session:
-            row = session.get(PreparationRow, id)
-        if row is None:
-            criteria = (freelance := self.freelance(engine)).derive()
-            Inspector(freelance).prove_linters()
-            with engine.store.session() as session:
-                insert_new(session, [PreparationRow(id=id, data=criteria.model_dump(mode="json"))])
-                row = session.get_one(PreparationRow, id)  # another worker's, if that came first
-        return Criteria.model_validate(row.data)
+            if row := look_up(session, PreparationRow, id):
+                return Criteria.model_validate(row.data)
+        data = (freelance := self.freelance(engine)).derive().model_dump(mode="json")
+        Inspector(freelance).prove_linters()
+        with engine.store.session() as session:
+            first = insert_new(session, [PreparationRow(id=id, data=data)])
+        return Criteria.model_validate(data) if first else self.criteria(engine)  # or another worker's
 
     def freelance(self, engine: Engine) -> Freelance:
         return freelance_of(self.task, engine.workshop.sandbox, lambda: engine.store)

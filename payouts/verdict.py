@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from arena.checks.junit import TestResult
 from arena.files import Tree
-from arena.store.database import insert_new
+from arena.store.database import insert_new, look_up
 from arena.store.snapshots import load_blobs, load_snapshot, save_blob, save_snapshot
 from arena.store.tables import VerdictRow
 
@@ -46,7 +46,7 @@ def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
 
 
 def load_verdict(session: Session, job_id: str) -> Verdict | None:
-    if (row := session.get(VerdictRow, job_id)) is None:
+    if (row := look_up(session, VerdictRow, job_id)) is None:
         return None
     details = json.loads(load_blobs(session, [row.details_id])[row.details_id])
     details["tests"] = {name: TestResult(*result) for name, result in details["tests"].items()}

@@ -8,7 +8,18 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Engine, Insert, Select, create_engine, event, inspect, make_url
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Insert,
+    Row,
+    Select,
+    bindparam,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
@@ -125,6 +136,18 @@ def insert_new(session: Session, rows: Iterable[SQLModel]) -> bool:
 def _insertion(dialect: str, table: type[SQLModel]) -> Insert:
     insert = postgresql.insert if dialect == "postgresql" else sqlite.insert
     return insert(table).on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+
+
+def look_up(session: Session, table: type[SQLModel], key: str) -> Row[Any] | None:
+    """Like `session.get` for a row that is only read, at a fifth of the cost."""
+    return session.connection().execute(_lookup(table), {"key": key}).first()
+
+
+@cache
+def _lookup(table: type[SQLModel]) -> Select[*tuple[Any, ...]]:
+    columns = SQLModel.metadata.tables[str(table.__tablename__)]
+    [key] = columns.primary_key
+    return columns.select().where(key == bindparam("key"))
 
 
 def insist(write: Callable[[], object]) -> None:

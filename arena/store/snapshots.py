@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from arena.files import File, Tree, content_id
 from arena.identity import identify
-from arena.store.database import insert_new
+from arena.store.database import insert_new, look_up
 from arena.store.tables import BlobRow, SnapshotRow
 
 Manifest = dict[str, tuple[int, str]]
@@ -28,7 +28,7 @@ def load_blobs(session: Session, ids: Iterable[str]) -> dict[str, bytes]:
 
 def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str:
     manifest = {path: (file.mode, content_id(file.data)) for path, file in tree.items()}
-    if session.get(SnapshotRow, id := identify(manifest)) is None:
+    if look_up(session, SnapshotRow, id := identify(manifest)) is None:
         base_id, base = (save_snapshot(session, base), base) if base else (None, {})
         # Transactions that insert in one order can't deadlock.
         changed = sorted((p for p in tree if tree[p] != base.get(p)), key=lambda p: manifest[p][1])

@@ -1,6 +1,5 @@
 """The guest program that keeps one bot: a fresh process for each game, and a clock that it can't touch."""
 
-import gc
 import os
 import time
 from itertools import pairwise
@@ -125,7 +124,7 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
     referee, life, pristine = Channel(0, 1), None, None
-    gc.freeze()  # or each game's first collections would copy every page that it shares with this process
+    warden.prepare_to_fork()
     referee.send(VALUE)
     while True:
         watching = life is not None and life.death is None

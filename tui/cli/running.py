@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -19,21 +19,23 @@ from arena.sandbox.choice import choose_sandbox
 from arena.store.database import Store
 from arena.tournament.schedule import rounds_played, troubles
 from payouts.schedule import enter_jobs, job_troubles, jobs_graded, prepare
-from tui.cli.config import Plan
 from tui.cli.earnings import print_earnings
 from tui.cli.findings import print_caveats
 from tui.cli.inquiries import print_reviews, review_patches
 from tui.cli.options import FormatName
 from tui.cli.output import say
-from tui.cli.places import Start
 from tui.cli.progress import live_progress
 from tui.cli.standings import print_standings
 from tui.wording import counted
 
+if TYPE_CHECKING:
+    from tui.cli.config import Plan
+    from tui.cli.places import Start
+
 GO_ON = "Finished work is stored. Run the same command again to go on."
 
 
-def execute(plan: Plan, start: Start, store: Store) -> list[str]:
+def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
     """Runs what is missing, and returns why anything is still unfinished."""
     config, problems = plan.config, list[str]()
     with _stoppable(problems), start(store) as engine:
@@ -103,7 +105,7 @@ def _stop() -> NoReturn:
     os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
 
 
-def print_results(store: Store, plans: Sequence[Plan], format: FormatName) -> None:
+def print_results(store: Store, plans: Sequence["Plan"], format: FormatName) -> None:
     matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
     if matches and jobs and format == "json":
         from arena.tournament.standings import match_results, standings

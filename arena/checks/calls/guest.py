@@ -1,7 +1,6 @@
 """The guest program that forks a process for one end of a check, and passes its messages on."""
 
 import copy  # noqa: F401 - what most candidates and checks import is loaded once, before any fork
-import gc
 import os
 import select
 import signal
@@ -107,7 +106,7 @@ def _traces() -> object:
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
     host, pristine = Channel(0, 1), _traces()
-    gc.freeze()
+    warden.prepare_to_fork()
     host.send(b"+")
     while message := host.receive():
         tag, body = message

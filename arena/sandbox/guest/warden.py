@@ -5,6 +5,7 @@ the sandbox ends when it does. It leaves when its standard input closes, as happ
 """
 
 import ctypes
+import gc
 import os
 import resource
 import signal
@@ -36,6 +37,12 @@ def take_charge(memory_bytes: int, processes: int) -> None:
     for kind, cap in caps.items():
         with suppress(ValueError):  # a lower cap is in force already
             resource.setrlimit(kind, (cap, cap))
+
+
+def prepare_to_fork() -> None:
+    """Does once what would cost every fork of this process milliseconds."""
+    compile("", "", "exec")  # the first call makes all the classes of `ast`
+    gc.freeze()  # or a fork's first collections would copy every page that it shares with this process
 
 
 def _stat(path: str) -> list[bytes]:
