@@ -14,14 +14,9 @@ from arena.store.attempts import total_spent
 from arena.store.database import Store
 from arena.store.tables import ChargeRow
 
-# Two of these run for every model call, at a third of what adding an object to the session costs.
 RESERVE = insert(ChargeRow).returning(col(ChargeRow.id))
 SETTLE = update(ChargeRow).where(col(ChargeRow.id) == bindparam("charge"))
 DROP = delete(ChargeRow).where(col(ChargeRow.id) == bindparam("charge"))
-
-
-def _values(charge: ChargeRow) -> dict[str, object]:
-    return charge.model_dump(exclude={"id"})
 
 
 class Ledger:
@@ -78,16 +73,14 @@ class Ledger:
             self._calls, self._reserved = self._calls + 1, self._reserved + reserved
         charge = ChargeRow(attempt_id=attempt_id, nanos=most, input_tokens=None, output_tokens=None)
         try:
-            with self._store.session() as session:
-                charge.id = session.connection().execute(RESERVE, _values(charge)).scalar_one()
+            id = self._store.write(RESERVE, attempt_id=attempt_id, nanos=most)
             try:
                 yield charge
             finally:
-                with self._store.session() as session:
-                    if charge.basis == "refused":
-                        session.connection().execute(DROP, {"charge": charge.id})
-                    else:
-                        session.connection().execute(SETTLE, {"charge": charge.id, **_values(charge)})
+                if charge.basis == "refused":
+                    self._store.write(DROP, charge=id)
+                else:
+                    self._store.write(SETTLE, charge=id, **charge.model_dump(exclude={"id"}))
         finally:
             with self._changed:
                 self._calls, self._reserved = self._calls - 1, self._reserved - reserved

@@ -7,6 +7,9 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.sharedctypes import Synchronized
+
+_own_core: int | None = None  # in a worker, which of the available cores no other worker has
 
 
 def available_cores() -> int:
@@ -16,8 +19,10 @@ def available_cores() -> int:
 @contextmanager
 def process_pool(size: int) -> Iterator[Executor]:
     os.environ["PYTHONSAFEPATH"] = "1"  # workers must import nothing from the current folder: it may be a bot
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    others, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
+    # A pool that leaves cores free can't know which of them other work is using.
+    shares_out = hasattr(os, "sched_setaffinity") and size == available_cores()
+    with ProcessPoolExecutor(size, context, _begin, (context.Value("i") if shares_out else None,)) as pool:
         try:
             yield pool
         except BaseException:
@@ -26,11 +31,29 @@ def process_pool(size: int) -> Iterator[Executor]:
             raise
 
 
-def _follow_parent() -> None:
+@contextmanager
+def on_own_core() -> Iterator[None]:
+    """For a worker and what it starts, when they take turns: waking a process on another core is dear."""
+    if _own_core is None:
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {sorted(cores)[_own_core % len(cores)]})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def _begin(started: "Synchronized[int] | None") -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
+    global _own_core
+    if started:
+        with started.get_lock():
+            _own_core, started.value = started.value, started.value + 1
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()

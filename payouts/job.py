@@ -101,8 +101,7 @@ class Job(ABC):
         if previous := self._awaited(store):
             previous.note_trouble(store, trouble)
             trouble = None
-        with store.session() as session:
-            session.connection().execute(NOTE_TROUBLE, {"job": self.id, "trouble": trouble})
+        store.write(NOTE_TROUBLE, job=self.id, trouble=trouble)
 
     def _awaited(self, store: Store) -> "Job | None":
         """The milestone before, if it is not finished yet."""

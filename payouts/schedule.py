@@ -62,7 +62,6 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
     with store.session() as session:
         for suite in {job.suite.name: job.suite for job in jobs}.values():
             session.merge(SuiteRow(name=suite.name, note=suite.note))
-        session.flush()
         rows = [job.row for job in jobs]
         insert_new(session, {row.id: row for row in (job.entrant_row for job in jobs)}.values())
         insert_new(session, map(_task_row, {job.task.id: job.task for job in jobs}.values()))

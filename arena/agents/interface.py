@@ -19,7 +19,7 @@ from arena.store.tables import EventRow
 from arena.transcript import Event, Output, Prompt, Reply, event_to_json
 
 PROMPTS = Path(__file__).parent / "prompts"
-INSERT_EVENT = insert(EventRow)  # at a third of what adding an object to the session costs
+INSERT_EVENT = insert(EventRow)
 Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 
@@ -39,9 +39,8 @@ class Desk:
     lost: int = 0  # nanodollars for calls that failed, which count against the budget but not the entrant
 
     def record(self, event: Event) -> None:
-        row = {"attempt_id": self.attempt_id, "number": len(self.events), "data": event_to_json(event)}
-        with self.store.session() as session:
-            session.connection().execute(INSERT_EVENT, row)
+        data = event_to_json(event)
+        self.store.write(INSERT_EVENT, attempt_id=self.attempt_id, number=len(self.events), data=data)
         self.events.append(event)
 
     @property

@@ -31,13 +31,17 @@ class Connections(threading.local):
     def client(self) -> httpx.Client:
         return httpx.Client(verify=tls(), limits=httpx.Limits(keepalive_expiry=IDLE_SECONDS))
 
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        return dict(self.client.headers)
+
     def post(self, url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> httpx.Response:
         # A request that the client built would carry the cookies that were set for another entrant.
         request = httpx.Request(
             "POST",
             parse_url(url),
             content=body,
-            headers={**self.client.headers, **headers},
+            headers={**self.headers, **headers},
             extensions={"timeout": httpx.Timeout(seconds, connect=15).as_dict()},
         )
         return self.client.send(request, stream=True)

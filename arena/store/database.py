@@ -8,22 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import (
-    Connection,
-    Engine,
-    Insert,
-    Row,
-    Select,
-    bindparam,
-    create_engine,
-    event,
-    inspect,
-    make_url,
-)
+from sqlalchemy import Connection, Engine, Executable, Insert, Row, Select, event
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.engine import URL
+from sqlalchemy.engine import URL, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
-from sqlmodel import Column, MetaData, Session, SQLModel, String, Table
+from sqlmodel import Column, MetaData, Session, SQLModel, String, Table, bindparam, create_engine, inspect
 
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.store.postgres import postgres_engine
@@ -96,16 +85,14 @@ class Store:
     @contextmanager
     def session(self) -> Iterator[Session]:
         """One transaction."""
-        try:
-            with Session(self.engine, expire_on_commit=False) as session, session.begin():
-                yield session
-        except DBAPIError as error:
-            cause = f"The database failed: {error.orig}".splitlines()[0]
-            if error.connection_invalidated or getattr(error.orig, "sqlstate", None) == DEADLOCK:
-                raise DatabaseLost(cause) from None
-            if isinstance(error, OperationalError):
-                raise Paused(cause) from None
-            raise
+        with _as_faults(), Session(self.engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def write(self, statement: Executable, **values: object) -> Any:
+        """A transaction of one statement, for those of every step: a session costs more than they do."""
+        with _as_faults(), self.engine.begin() as connection:
+            result = connection.execute(statement, values)
+            return result.scalar_one() if result.returns_rows else None
 
     def frame(self, query: Select[*tuple[Any, ...]]) -> "pl.DataFrame":
         """A query's rows, with the columns' types even when there are none."""
@@ -127,6 +114,7 @@ def insert_new(session: Session, rows: Iterable[SQLModel]) -> bool:
     """Inserts rows of one table, passing over those that are there already. Says whether any was new."""
     if not (rows := list(rows)):
         return False
+    session.flush()  # they may refer to rows that were added to it
     table, connection = type(rows[0]), session.connection()
     values = [{name: getattr(row, name) for name in table.model_fields} for row in rows]
     return connection.execute(_insertion(connection.dialect.name, table), values).rowcount > 0
@@ -140,6 +128,7 @@ def _insertion(dialect: str, table: type[SQLModel]) -> Insert:
 
 def look_up(session: Session, table: type[SQLModel], key: str) -> Row[Any] | None:
     """Like `session.get` for a row that is only read, at a fifth of the cost."""
+    session.flush()
     return session.connection().execute(_lookup(table), {"key": key}).first()
 
 
@@ -157,6 +146,19 @@ def insist(write: Callable[[], object]) -> None:
             write()
             return
     write()
+
+
+@contextmanager
+def _as_faults() -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        cause = f"The database failed: {error.orig}".splitlines()[0]
+        if error.connection_invalidated or getattr(error.orig, "sqlstate", None) == DEADLOCK:
+            raise DatabaseLost(cause) from None
+        if isinstance(error, OperationalError):
+            raise Paused(cause) from None
+        raise
 
 
 def _version(connection: Connection) -> str | None:

@@ -1,0 +1,47 @@
+import pytest
+
+from arena.engine import start_engine
+from arena.entrant import Limits
+from arena.files import text_file
+from payouts.findings.records import load_findings
+from payouts.job import OutsideJob
+from payouts.preparation import Preparation
+from payouts.schedule import enter_jobs, job_troubles
+from payouts.suite import find_suite
+from payouts.verdict import Verdict, load_verdict, save_verdict
+from tests.support.tasks import freelance
+
+
+@pytest.fixture
+def job(tmp_path, store):
+    freelance(tmp_path / "suite/sums")
+    suite = find_suite("suite", tmp_path)
+    [job] = enter_jobs(store, [OutsideJob(suite, suite.tasks[0], 1, "ada", "no patch at all")])
+    return job
+
+
+def test_the_verdict_that_is_stored_first_stands(store, job):
+    first, second = Verdict(False, "one worker's"), Verdict(True, "another's")
+    for verdict in (first, second):
+        with store.session() as session:
+            assert save_verdict(session, job.id, verdict) == first
+
+
+def test_a_stored_verdict_is_the_one_that_is_inspected(store, sandbox, job):
+    base = job.task.repo.read()
+    swallows = "def add(a, b):\n    try:\n        return a + b\n    except Exception:\n        pass\n"
+    with store.session() as session:
+        save_verdict(
+            session, job.id, Verdict(True, "paid", None, base, {**base, "calc.py": text_file(swallows)})
+        )
+    with start_engine(store, sandbox, {}, Limits(), None, workers=1) as engine:
+        assert engine.run([job]) == [None]
+    with store.session() as session:
+        assert load_verdict(session, job.id).reason == "paid"
+        assert [each.file for each in load_findings(session, job.id)] == ["calc.py"]
+
+
+def test_a_fault_of_the_last_run_is_not_shown_in_the_next(store, job):
+    Preparation(job.task).note_trouble(store, "No image.")
+    assert job_troubles(store, [job]) == ["sums: No image."]
+    assert job_troubles(store, enter_jobs(store, [job])) == []
