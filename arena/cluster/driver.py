@@ -15,12 +15,13 @@ from arena.cluster.worker import Orders, Ticket, await_end, begin, code_id, run_
 from arena.engine import DRAIN_SECONDS, Unit, paced, sole_run
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.halt import Halt
+from arena.leaving import impatient_stack
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store, insist
 from arena.store.locks import revoke
 from arena.store.tables import AttemptRow, now
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, LEAVING_SECONDS = 10, DRAIN_SECONDS + 2
 KILLED = "Its worker died each time that it was tried. The machines may be out of memory."
 LOST = "The scheduler was lost."
 
@@ -86,21 +87,26 @@ def start_cluster(address: str, store: Store, orders: Orders) -> Iterator[Cluste
     """Every worker is checked before any work is given out. One that joins later is checked then."""
     if not store.shared:
         raise UserError("--scheduler: workers need PostgreSQL. Set PRIZEFIGHT_DATABASE, here and on each.")
-    halt = Halt()
-    with _connect(address) as client, sole_run(store, halt, orders.retry_seconds) as token:
+    halt, patience = Halt(), None
+    with _connect(address) as client, impatient_stack(LEAVING_SECONDS) as stack:
+        token = stack.enter_context(sole_run(store, halt, orders.retry_seconds))
         with store.session() as session:
             discard_all(session)
-        ticket, patience = Ticket(token, code_id(), send(store, orders)), None
+        ticket = Ticket(token, code_id(), send(store, orders), orders.retry_seconds)
+        stack.callback(lambda: _dismiss(client, store, token, patience))
         try:
             yield Cluster(client, store, halt, ticket, _describe(client, ticket))
         except KeyboardInterrupt:
             patience = DRAIN_SECONDS
             raise
-        finally:
-            revoke(store, token)
-            if client.status == "running":
-                with suppress(OSError):
-                    client.run(await_end, token, patience, on_error="ignore")
+
+
+def _dismiss(client: Client, store: Store, token: str, seconds: float | None) -> None:
+    """Ends the workers' shifts, and waits so long for their calls in flight."""
+    insist(partial(revoke, store, token))
+    if client.status == "running":
+        with suppress(OSError):
+            client.run(await_end, token, seconds, on_error="ignore")
 
 
 def _connect(address: str) -> Client:

@@ -11,6 +11,7 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from distributed import Worker, get_worker
+from sqlalchemy.exc import OperationalError
 from sqlmodel import col
 
 from arena.agents.interface import Agent
@@ -32,6 +33,7 @@ from arena.store.postgres import wait_out_outages
 from arena.store.tables import AttemptRow
 from arena.tournament.objective import MAX_PLAYERS
 
+POLL_SECONDS = 0.5
 GRACE_POLLS = 10  # for a run to take its lock again after the database has been away
 
 
@@ -52,6 +54,11 @@ class Ticket:
     token: str
     code: str
     orders_id: str
+    retry_seconds: float  # needed before the orders can be read
+
+
+class Unreachable(UserError):
+    """A worker could not connect to its database: that is away, or the worker's URL is wrong."""
 
 
 @cache
@@ -66,7 +73,6 @@ class Shift:
     def __init__(self, ticket: Ticket, worker: Worker) -> None:
         store, self.token = _store_of(ticket), ticket.token
         orders: Orders = receive(store, ticket.orders_id)
-        wait_out_outages(store.engine, orders.retry_seconds)
         in_image.cache_clear()  # a worker outlives a run, and a name may have moved since the last
         agents, sandbox = orders.hire(), choose_sandbox([store.folder, *orders.hidden])
         with store.session() as session:  # a worker that died may have had this address
@@ -97,7 +103,7 @@ class Shift:
         store, missed = self.engine.store, 0
         try:
             while missed < GRACE_POLLS:
-                time.sleep(0.5)
+                time.sleep(POLL_SECONDS)
                 with suppress(DatabaseLost):
                     if current_token(store) != self.token:
                         break
@@ -114,9 +120,17 @@ class Shift:
 def _store_of(ticket: Ticket) -> Store:
     if ticket.code != code_id():
         raise UserError("its Prizefight differs from this one. Install the same, and restart it.")
-    if not (Store.exists() and (store := Store.open()).shared and current_token(store) == ticket.token):
-        raise UserError("its PRIZEFIGHT_DATABASE is not this run's. Set it, and restart the worker.")
-    return store
+    try:
+        store = Store.open() if Store.exists() else None
+    except UserError as error:
+        if isinstance(error.__context__, OperationalError):
+            raise Unreachable(str(error)) from None
+        raise
+    if store and store.shared:
+        wait_out_outages(store.engine, ticket.retry_seconds)
+        if current_token(store) == ticket.token:
+            return store
+    raise UserError("its PRIZEFIGHT_DATABASE is not this run's. Set it, and restart the worker.")
 
 
 _shifts: dict[str, Shift] = {}  # the latest, by token
@@ -132,6 +146,16 @@ def _shift(ticket: Ticket, worker: Worker) -> Shift:
         return _shifts[ticket.token]
 
 
+def _late_shift(ticket: Ticket, worker: Worker) -> Shift:
+    """A worker may join while the database is away, and then waits for it as the others do."""
+    deadline = time.monotonic() + ticket.retry_seconds
+    while time.monotonic() < deadline:
+        with suppress(Unreachable, DatabaseLost):
+            return _shift(ticket, worker)
+        time.sleep(POLL_SECONDS)
+    return _shift(ticket, worker)
+
+
 def _on(worker: Worker, error: BaseException) -> BaseException:
     """The error as the run's user should read it, and of a kind that can be pickled."""
     if isinstance(error, UserError):
@@ -142,7 +166,7 @@ def _on(worker: Worker, error: BaseException) -> BaseException:
 def run_unit(ticket: Ticket, parcel_id: str, number: int) -> str | BaseException | None:
     """Why the unit is unfinished, or why the whole run must stop."""
     try:
-        shift = _shift(ticket, get_worker())
+        shift = _late_shift(ticket, get_worker())
         trouble = shift.run(parcel_id, number)
     except DatabaseLost as error:
         return str(error)

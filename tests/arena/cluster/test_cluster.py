@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import threading
 from collections import Counter
@@ -154,6 +155,40 @@ def test_a_database_that_is_away_for_a_while_is_waited_for(prizefight, dask, ser
     assert json.loads(stdout)[0]["ungraded_usd"] == 0
     assert set(Counter(a.work_id for a in attempts(store) if a.stop).values()) == {1}
     assert sum(charge.basis == "reported" for charge in charges(store)) == len(server.requests)
+
+
+def test_a_worker_that_joins_while_the_database_is_away_waits_for_it(prizefight, dask, server, postgres):
+    gone = threading.Event()
+    server.answer = lambda request: gone.wait(300) and says("B")
+    dask.add_workers("early", PRIZEFIGHT_DATABASE=postgres.url, MODEL_KEY=KEY)
+    on_managers(prizefight, server, 1)
+    run = prizefight.start("run", "--scheduler", dask.address, "--format=json")
+    wait_until(lambda: server.requests)
+    with postgres.away():
+        dask.kill("early")
+        gone.set()
+        dask.add_workers("late", PRIZEFIGHT_DATABASE=postgres.url, MODEL_KEY=KEY)
+        with pytest.importorskip("distributed").Client(dask.address, set_as_default=False) as client:
+            wait_until(lambda: client.call_stack() or not any(client.processing().values()))
+        threading.Event().wait(2)
+    stdout, stderr = run.communicate(timeout=300)
+    assert run.returncode == 0, stderr
+    assert json.loads(stdout)[0]["ungraded_usd"] == 0
+
+
+def test_ctrl_c_does_not_wait_for_a_database_that_is_away(prizefight, dask, server, postgres):
+    server.answer = lambda request: calls("sleep 0.2")
+    dask.add_workers("one", PRIZEFIGHT_DATABASE=postgres.url, MODEL_KEY=KEY)
+    on_managers(prizefight, server, 1, "retry_minutes = 1000\n[limits]\nsteps = 100000")
+    run = prizefight.start("run", "--scheduler", dask.address)
+    wait_until(lambda: server.requests)
+    with postgres.away():
+        run.send_signal(signal.SIGINT)
+        _, stderr = run.communicate(timeout=60)
+    assert run.returncode == 1 and "Stopped." in stderr
+
+    server.answer = lambda request: says("B")
+    assert prizefight.json("run", "--scheduler", dask.address)[0]["ungraded_usd"] == 0
 
 
 def test_a_cluster_that_cannot_work_is_refused_before_anything_is_spent(prizefight, dask, server, store, url):
