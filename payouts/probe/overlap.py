@@ -3,7 +3,7 @@
 import builtins
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -39,15 +39,21 @@ class Fingerprint:
     telling: frozenset[str]  # those of them that could not be guessed, without their spaces
 
     @classmethod
-    def of(cls, solution: bytes, repo: Tree, name: str, brief: str) -> "Fingerprint":
-        changes = list(_hunk_lines(solution.decode("utf-8-sig", errors="replace")))
+    def of(
+        cls, solution: bytes, repo: Tree, brief: str, question: str, earlier: Sequence[bytes] = ()
+    ) -> "Fingerprint":
+        """`question` is what the model is told, and `earlier` are the solutions of earlier milestones."""
+        changes = list(_hunk_lines(solution))
         added = {_squeezed(line): line for sign, line in changes if sign == "+"}
-        before = (line for file in repo.values() for line in file.data.decode(errors="replace").split("\n"))
+        before = chain(
+            (line for file in repo.values() for line in file.data.decode(errors="replace").split("\n")),
+            (line for patch in earlier for _, line in _hunk_lines(patch)),
+        )
         for line in chain(before, (line for sign, line in changes if sign != "+")):
             added.pop(_squeezed(line), None)
         told = _squeezed(brief)
         own = {key: line for key, line in added.items() if key not in told}
-        guessable = STOCK | {*WORD.findall(f"{name} {fragment(brief)}".lower())}
+        guessable = STOCK | {*WORD.findall(question.lower())}
         removed = [{*TOKEN.findall(line)} for sign, line in changes if sign == "-"]
         return cls(len(own), frozenset(k for k, line in own.items() if _tells(line, guessable, removed)))
 
@@ -81,10 +87,10 @@ def _tells(line: str, guessable: set[str], removed: list[set[str]]) -> bool:
     return not retouched and not {*WORD.findall(line.lower())} <= guessable
 
 
-def _hunk_lines(patch: str) -> Iterator[tuple[str, str]]:
+def _hunk_lines(patch: bytes) -> Iterator[tuple[str, str]]:
     """Each with its sign. Tests and prose are no part of the fix that a model is asked for."""
     counts, old, new = True, 0, 0
-    for line in patch.split("\n"):
+    for line in patch.decode("utf-8-sig", errors="replace").split("\n"):
         if old > 0 or new > 0:
             sign = line[:1]
             old, new = old - (sign not in ("+", "\\")), new - (sign not in ("-", "\\"))

@@ -18,6 +18,7 @@ from arena.transcript import Prompt
 from payouts.inquiry.unit import Answer, Inquiry, enter
 from payouts.job import AgentJob
 from payouts.probe.overlap import MEMORISED, NOT_RECALLED, Fingerprint, fragment
+from payouts.task import Task
 
 PROMPT = Path(__file__).parent / "prompts" / "probe.md"
 ROLE, NO_ANSWER = "probe", "no answer"
@@ -31,9 +32,8 @@ class Probe(Inquiry):
 
     @cached_property
     def prompts(self) -> list[Prompt]:
-        system, _, rest = render(PROMPT, name=self.task.name, fragment=fragment(self.task.brief)).partition(
-            "\n\n"
-        )
+        text = render(PROMPT, name=self.task.name, fragment=_opening(self.task))
+        system, _, rest = text.partition("\n\n")
         return [Prompt("system", system), Prompt("user", rest)]
 
     @cached_property
@@ -68,11 +68,19 @@ class Probe(Inquiry):
 def plan_probes(jobs: Sequence[AgentJob]) -> list[Probe]:
     """One for each entrant that has a model and each task that has a solution."""
     jobs = [job for job in jobs if job.number == 1 and job.entrant.model and job.task.kind == "freelance"]
-    fingerprints = {
-        id: Fingerprint.of(task.solution, task.repo.read() if task.repo else {}, task.name, task.brief)
-        for id, task in {job.task.id: job.task for job in jobs}.items()
-    }
+    fingerprints = {id: _fingerprint(task) for id, task in {job.task.id: job.task for job in jobs}.items()}
     return [Probe(job.task, job.entrant, fingerprints[job.task.id]) for job in jobs]
+
+
+def _opening(task: Task) -> str:
+    """A later milestone's brief starts with the earlier ones, which would call up their solutions."""
+    heading = f"# Milestone {len(task.earlier) + 1}\n\n"
+    return fragment(task.brief.rpartition(heading)[2] if task.earlier else task.brief)
+
+
+def _fingerprint(task: Task) -> Fingerprint:
+    repo, earlier = task.repo.read() if task.repo else {}, [each.solution for each in task.earlier]
+    return Fingerprint.of(task.solution, repo, task.brief, f"{task.name} {_opening(task)}", earlier)
 
 
 def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from arena.engine import Engine
 from arena.files import Tree, content_id
 from arena.identity import identify
+from arena.models.interface import Json
 from arena.store.tables import EntrantRow
 from arena.templates import render
 from arena.transcript import Prompt, Reply
@@ -25,7 +25,6 @@ MAX_PROMPT_BYTES, AGAIN_BYTES = 300_000, 1000  # the second is room for what a s
 GUIDES, GUIDE_CHARACTERS = re.compile(r"(contributing|agents|readme)(\.\w+)?", re.IGNORECASE), 4000
 SHORTEST_QUOTE, LONGEST_TEXT, MAX_OPENINGS = 10, 1000, 1000
 UNREADABLE = "unreadable"
-Json = dict[str, Any]
 
 
 class Unreadable(Exception):

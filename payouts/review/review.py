@@ -5,9 +5,10 @@ from functools import cached_property, partial
 
 from arena.engine import Engine
 from arena.identity import identify
+from arena.models.interface import Json
 from arena.store.tables import InquiryRow
 from payouts.inquiry.unit import TOO_LARGE, Answer
-from payouts.review.hearing import Hearing, Json, Unreadable, brief_text, guides, is_quoted, wording
+from payouts.review.hearing import Hearing, Unreadable, brief_text, guides, is_quoted, wording
 from payouts.review.patch import MASK, TooLarge, diff, unsigned
 from payouts.review.settings import criterion_key
 from payouts.verdict import load_verdict
@@ -49,8 +50,8 @@ class Review(Hearing):
             "some of the repository's files": "\n".join(paths[:LISTED_FILES]),
             "the patch": patch,
         }
-        read = partial(read_marks, self.criteria, patch)
-        return self.hear(engine, SYSTEM, parts, read, criteria=self.criteria, mask=MASK)
+        read, milestone = partial(read_marks, self.criteria, patch), len(self.task.earlier) + 1
+        return self.hear(engine, SYSTEM, parts, read, criteria=self.criteria, mask=MASK, milestone=milestone)
 
 
 def read_marks(criteria: dict[str, str], patch: str, reply: Json) -> Answer:

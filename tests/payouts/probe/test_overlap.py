@@ -7,7 +7,7 @@ from tests.support.judges import BRIEF, BUGGY, OTHER_FIX, SOLVED, patch_to
 
 def fingerprint(patch, brief=BRIEF, **repo):
     files = {path: text_file(text) for path, text in {"fees.py": BUGGY, **repo}.items()}
-    return Fingerprint.of(patch.encode(), files, "late-fees", brief)
+    return Fingerprint.of(patch.encode(), files, brief, f"late-fees {fragment(brief)}")
 
 
 @pytest.mark.parametrize(
