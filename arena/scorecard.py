@@ -5,9 +5,10 @@ from sqlalchemy import select
 from sqlmodel import col, or_
 
 from arena.confidence import least_chance
+from arena.label import ENTRANT_LABEL
 from arena.money import NANOS
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, VerdictRow
+from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, TaskRow, VerdictRow
 
 COUNTS = ("nudges", "loops", "commands", "failed_commands", "cut_replies", "steps", "seconds")
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
@@ -16,7 +17,7 @@ LIMITS = ("steps", "usd", "minutes", "context")
 
 def scorecard(store: Store) -> pl.DataFrame:
     """A row for each entrant of the last run, best first. Counts are totals over its finished attempts."""
-    attempts = _attempts(store)
+    attempts = _attempts(store).with_columns(entrant=ENTRANT_LABEL)
     work = attempts.group_by("entrant").agg(
         pl.len().cast(pl.Int64).alias("attempts"),
         pl.col(*COUNTS).sum(),
@@ -41,28 +42,42 @@ def _attempts(store: Store) -> pl.DataFrame:
     return store.frame(
         select(
             col(AttemptRow.id).label("attempt_id"),
-            col(EntrantRow.name).label("entrant"),
+            *(col(EntrantRow.name).label("entrant"), col(AttemptRow.entrant_id)),
             col(AttemptRow.stop),
             *(getattr(AttemptRow, name) for name in COUNTS),
-            col(JobRow.task_id),
+            *(col(JobRow.task_id), col(JobRow.suite), col(TaskRow.checkpoint)),
             col(VerdictRow.passed),
         )
         .select_from(AttemptRow)
         .join(EntrantRow)
         .outerjoin(MatchRow, col(MatchRow.id) == AttemptRow.match_id)
         .outerjoin(JobRow, col(JobRow.id) == AttemptRow.work_id)
-        .outerjoin(VerdictRow)
+        .outerjoin(TaskRow, col(TaskRow.id) == JobRow.task_id)
+        .outerjoin(VerdictRow, col(VerdictRow.job_id) == JobRow.id)
         .where(col(AttemptRow.stop).is_not(None), or_(col(MatchRow.current), col(JobRow.current)))
     )
 
 
 def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
-    """Attempts at one task are not independent, so the interval is Clopper–Pearson's over tasks."""
+    """The interval is Clopper–Pearson's over tasks, since attempts at one task are not independent.
+
+    Nor are the milestones of one task, so they count as one in Kish's effective number of tasks.
+    """
     unaided = pl.col("passed") & (pl.col("nudges") == 0)
-    tasks = attempts.drop_nulls("passed").group_by("entrant", "task_id").agg(share=unaided.mean())
-    rows = tasks.group_by("entrant").agg(tasks=pl.len().cast(pl.Int64), passed_without_nudge=pl.mean("share"))
-    counts = [(n * share, n * (1 - share)) for _, n, share in rows.iter_rows()]
-    return rows.with_columns(
+    graded = attempts.drop_nulls("passed").with_columns(whole=pl.coalesce("checkpoint", "task_id"))
+    rows = (
+        graded.group_by("entrant", "suite", "whole", "task_id")
+        .agg(share=unaided.mean())
+        .with_columns(parts=pl.len().over("entrant", "suite", "whole").cast(pl.Int64))
+        .group_by("entrant")
+        .agg(
+            tasks=pl.len().cast(pl.Int64),
+            passed_without_nudge=pl.mean("share"),
+            effective=pl.len() / pl.mean("parts"),
+        )
+    )
+    counts = [(n * share, n * (1 - share)) for _, _, share, n in rows.iter_rows()]
+    return rows.drop("effective").with_columns(
         passed_without_nudge_low=pl.Series([least_chance(p, f) for p, f in counts], dtype=pl.Float64),
         passed_without_nudge_high=pl.Series([1 - least_chance(f, p) for p, f in counts], dtype=pl.Float64),
     )

@@ -1,6 +1,11 @@
 import pytest
 
+from arena.entrant import Entrant, Limits
 from arena.scorecard import scorecard
+from arena.store.tables import AttemptRow
+from payouts.schedule import Payouts, enter_jobs, plan_jobs
+from payouts.verdict import Verdict, save_verdict
+from tests.support.kinds import checkpoint
 from tests.support.model_server import calls, says, step
 from tests.support.tasks import freelance
 
@@ -38,6 +43,28 @@ def test_the_scorecard_tells_a_smooth_pass_from_a_nudged_one(prizefight, server,
         1,
     )
     assert "100% (2–100)" in prizefight("scorecard").stdout
+
+
+def pass_all(store, folder, *entrants):
+    jobs = plan_jobs(Payouts(suites=["suite"]), folder, entrants, Limits(), 1)
+    enter_jobs(store, jobs)
+    with store.session() as session:
+        for job in jobs:
+            save_verdict(session, job.id, Verdict(True, ""))
+            session.add(AttemptRow(work_id=job.id, entrant_id=job.entrant.id, sandbox="", stop="done"))
+    return scorecard(store)
+
+
+def test_the_milestones_of_one_task_say_no_more_than_one_task(store, tmp_path):
+    checkpoint(tmp_path / "suite/calc")
+    [row] = pass_all(store, tmp_path, Entrant(name="a", baseline="reference")).to_dicts()
+    assert (row["tasks"], row["passed_without_nudge_low"]) == (3, pytest.approx(0.025))
+
+
+def test_two_definitions_under_one_name_are_not_pooled(store, tmp_path):
+    freelance(tmp_path / "suite/sums")
+    entrants = [Entrant(name="a", baseline=baseline) for baseline in ("idle", "reference")]
+    assert {*pass_all(store, tmp_path, *entrants)["entrant"]} == {f"a@{each.id[:6]}" for each in entrants}
 
 
 def test_with_no_attempts_it_is_empty(store):
