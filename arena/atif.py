@@ -1,19 +1,18 @@
 """A transcript in the Agent Trajectory Interchange Format, which Harbor and its viewers read."""
 
+import json
 from collections.abc import Iterable
 from importlib.metadata import version
-from typing import Any
 
 from sqlmodel import select
 
 from arena.errors import UserError
+from arena.models.interface import Json
 from arena.money import NANOS
 from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
 from arena.transcript import Call, Event, Output, Prompt, Reply
-
-Json = dict[str, Any]
 
 
 def to_atif(store: Store, attempt_id: int) -> Json:
@@ -44,15 +43,15 @@ def to_atif(store: Store, attempt_id: int) -> Json:
         ),
         "extra": _known(prizefight=version("prizefight"), stop=attempt.stop, seconds=attempt.seconds),
     }
-    valid: Json = _valid_text(trajectory)
+    # A model can write half a surrogate pair, which strict JSON readers refuse.
+    valid: Json = json.loads(json.dumps(trajectory, ensure_ascii=False).encode(errors="replace"))
     return valid
 
 
 def _steps(events: Iterable[Event]) -> list[Json]:
     steps: list[Json] = []
-    waiting: dict[
-        str | None, tuple[Json, str]
-    ] = {}  # by the provider's id: the call's step, and its id there
+    # By the provider's id for a call: its step, and its id there.
+    waiting: dict[str | None, tuple[Json, str]] = {}
     for event in events:
         match event:
             case Prompt():
@@ -63,9 +62,8 @@ def _steps(events: Iterable[Event]) -> list[Json]:
                 for call, entry in zip(event.calls, step.get("tool_calls", ()), strict=True):
                     waiting[call.id] = step, entry["tool_call_id"]
             case Output():
-                if (
-                    event.call_id not in waiting
-                ):  # no model asked for it: a baseline's script, or an agent's run
+                # No model asked for a baseline's script, or for an agent's run.
+                if event.call_id not in waiting:
                     entry = _call(Call(None, event.command), f"step-{len(steps) + 1}")
                     steps.append(
                         {"source": "agent", "message": "", "llm_call_count": 0, "tool_calls": [entry]}
@@ -118,12 +116,3 @@ def _total(counts: Iterable[int | None]) -> int | None:
 
 def _usd(nanos: int | None) -> float | None:
     return None if nanos is None else nanos / NANOS
-
-
-def _valid_text(value: Any) -> Any:
-    """A model can write half a surrogate pair, which strict JSON readers refuse."""
-    if isinstance(value, dict):
-        return {_valid_text(name): _valid_text(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_valid_text(item) for item in value]
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value

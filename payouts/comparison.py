@@ -64,9 +64,7 @@ def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None
     prices, mine, theirs = (both[column].to_numpy() for column in ("price_usd", "score", "score_right"))
     wholes = whole_prices(both)
     low, high = (float(share * prices.sum()) for share in paired_difference(prices, mine, theirs, wholes))
-    what, size = (
-        "tasks and milestones" if both["checkpoint"].count() else "tasks",
-        effective_size(prices, wholes),
-    )
+    what = "tasks and milestones" if both["checkpoint"].count() else "tasks"
+    size = effective_size(prices, wholes)
     basis = f"{len(prices)} {what} graded for both, as informative as {size:.1f} of equal price"
     return Difference("dollars", float(prices @ (mine - theirs)), low, high, basis)

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlmodel import col, func
 
 from arena.errors import UserError
+from arena.label import ENTRANT_LABEL
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import (
@@ -22,7 +23,7 @@ from arena.store.tables import (
     VerdictRow,
 )
 from payouts.findings.records import MERGEABLE
-from payouts.intervals import effective_size, least_share, pass_at, whole_prices
+from payouts.intervals import dollar_interval, effective_size, pass_at, whole_prices
 from payouts.recency import dated_after
 
 By = Literal["kind", "suite", "price"]
@@ -43,12 +44,6 @@ FIGURES = pl.Schema(
     }
 )
 
-ENTRANT_LABEL = (
-    pl.when(pl.col("entrant_id").n_unique().over("entrant") > 1)
-    .then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
-    .otherwise("entrant")
-)
-
 
 @dataclass(frozen=True)
 class Earnings:
@@ -65,13 +60,8 @@ def job_results(store: Store) -> pl.DataFrame:
         select(
             col(JobRow.id).label("job_id"),
             *(col(JobRow.entrant_id), col(EntrantRow.name).label("entrant"), col(JobRow.outside)),
-            *(
-                col(JobRow.task_id),
-                col(TaskRow.name).label("task"),
-                col(TaskRow.kind),
-                col(TaskRow.checkpoint),
-                col(TaskRow.price_nanos),
-            ),
+            *(col(JobRow.task_id), col(TaskRow.name).label("task"), col(TaskRow.kind)),
+            *(col(TaskRow.checkpoint), col(TaskRow.price_nanos)),
             *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
             *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed), col(TaskRow.date)),
             MERGEABLE.label("mergeable"),
@@ -104,20 +94,19 @@ def job_results(store: Store) -> pl.DataFrame:
     )
 
 
+def current_jobs(stored: pl.DataFrame) -> pl.DataFrame:
+    """The current ones of `job_results`, with each entrant named as every table names it."""
+    return stored.filter("current").with_columns(entrant=ENTRANT_LABEL)
+
+
 def verdict_table(store: Store) -> pl.DataFrame:
     """The current verdicts, each with its reason."""
     reasons = store.frame(select(col(VerdictRow.job_id), col(VerdictRow.choice), col(VerdictRow.reason)))
-    jobs = job_results(store).filter("current").with_columns(entrant=ENTRANT_LABEL)
-    graded = jobs.join(reasons, on="job_id", maintain_order="left")
+    graded = current_jobs(job_results(store)).join(reasons, on="job_id", maintain_order="left")
     return graded.select(
         *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
-        *(
-            (pl.col("price_nanos") / NANOS).alias("price_usd"),
-            "passed",
-            "choice",
-            pl.col("reason").cast(pl.String),
-            "mergeable",
-        ),
+        (pl.col("price_nanos") / NANOS).alias("price_usd"),
+        *("passed", "choice", pl.col("reason").cast(pl.String), "mergeable"),
     )
 
 
@@ -125,8 +114,7 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
     """A row for each current entrant and task, with its attempts counted."""
     price = pl.col("price_nanos").first() / NANOS
     return (
-        stored.filter("current")
-        .with_columns(entrant=ENTRANT_LABEL)
+        current_jobs(stored)
         .group_by("entrant", "suite", "task_id", maintain_order=True)
         .agg(
             pl.col("task", "kind", "checkpoint", "choices", "longest_is_right").first(),
@@ -175,14 +163,17 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         [pass_at(k, *row) for row in enough.select("graded", "passes").iter_rows()], dtype=pl.Float64
     )
     clean, unchecked = (tasks[name].to_numpy() / attempts for name in ("mergeable", "unchecked"))
+    low, high = dollar_interval(prices, wholes, solved, graded - solved)
+    mergeable_low, mergeable_high = dollar_interval(
+        prices, wholes, clean, (graded - clean - unchecked).clip(0)
+    )
     managers = tasks.with_columns(solved=solved).filter(kind="manager")
     return {
         "earned_usd": earned,
         "total_usd": total,
         "ungraded_usd": prices @ (1 - graded),
-        # Ungraded dollars may yet go either way, so they widen both ends.
-        "low_usd": round(total * least_share(prices, solved, wholes), 2),
-        "high_usd": round(total * (1 - least_share(prices, graded - solved, wholes)), 2),
+        "low_usd": low,
+        "high_usd": high,
         "passed": solved.sum(),
         "tasks": len(tasks),
         "cost_usd": cost,
@@ -199,10 +190,8 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "longest_usd": managers.filter("longest_is_right")["price_usd"].sum(),
         "mergeable_usd": prices @ clean,
         "unchecked_usd": prices @ unchecked,
-        "mergeable_low_usd": round(total * least_share(prices, clean, wholes), 2),
-        "mergeable_high_usd": round(
-            total * (1 - least_share(prices, (graded - clean - unchecked).clip(0), wholes)), 2
-        ),
+        "mergeable_low_usd": mergeable_low,
+        "mergeable_high_usd": mergeable_high,
     }
 
 

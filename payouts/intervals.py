@@ -48,6 +48,13 @@ def least_share(prices: Floats, scores: Floats, wholes: Floats | None = None) ->
     return float(weighted / (weighted + (1 - share) * failed_squares / failed))
 
 
+def dollar_interval(prices: Floats, wholes: Floats, won: Floats, lost: Floats) -> tuple[float, float]:
+    """To the cent. What is neither won nor lost may yet go either way, so it widens both ends."""
+    total = float(prices.sum())
+    low, high = least_share(prices, won, wholes), 1 - least_share(prices, lost, wholes)
+    return round(total * low, 2), round(total * high, 2)
+
+
 def paired_difference(
     prices: Floats, first: Floats, second: Floats, wholes: Floats | None = None
 ) -> tuple[float, float]:

@@ -36,7 +36,7 @@ class Line:
 
     def ask(
         self,
-        desk: Caller,
+        caller: Caller,
         wire: Wire,
         request: Json,
         headers: Mapping[str, str] | None = None,
@@ -49,8 +49,8 @@ class Line:
         tokens = min(len(body), input_tokens or len(body)) + FRAMING_TOKENS + images * IMAGE_TOKENS
         tariff = self.model.tariff
         most = tariff.most(tokens, output_tokens, long_cache=b'"1h"' in body) if tariff else None
-        answer = self.patience.call(lambda: self._try(desk, wire, body, headers, most), desk.halt)
-        if answer.reply.nanos is None and desk.dollars_limited:
+        answer = self.patience.call(lambda: self._try(caller, wire, body, headers, most), caller.halt)
+        if answer.reply.nanos is None and caller.dollars_limited:
             cure = "Try `stream = false`, or remove" if request.get("stream") else "Remove"
             raise UserError(
                 f"The server reports no token usage, so dollars can't be limited. {cure} the limits."
@@ -58,24 +58,24 @@ class Line:
         return answer
 
     def _try(
-        self, desk: Caller, wire: Wire, body: bytes, headers: Mapping[str, str], most: int | None
+        self, caller: Caller, wire: Wire, body: bytes, headers: Mapping[str, str], most: int | None
     ) -> Answer:
         exchange = Exchange(self.endpoint, wire)
         # Only a whole reply says what it cost, so one that is paid for may finish after time is up.
-        seconds = desk.seconds_left + (self.endpoint.silence_seconds if most else 0)
-        with desk.ledger.calling(desk.attempt_id, most and most + self.surprise, desk.halt) as charge:
+        seconds = caller.seconds_left + (self.endpoint.silence_seconds if most else 0)
+        with caller.ledger.calling(caller.attempt_id, most and most + self.surprise, caller.halt) as charge:
             try:
                 reply = exchange.send(body, headers, seconds)
-                if most and desk.dollars_limited and self.reports_usage and exchange.usage is None:
+                if most and caller.dollars_limited and self.reports_usage and exchange.usage is None:
                     raise Unavailable(f"{self.endpoint.base_url} left the token usage out of a reply.")
             except Exception as error:
                 self._settle(charge, exchange, most)
                 if isinstance(error, TimeUp) or charge.basis == "refused":
                     raise
                 charge.basis = "failed"
-                desk.lost += charge.nanos or 0
+                caller.lost += charge.nanos or 0
                 # Without this, a provider that keeps failing in mid-reply could be paid without end.
-                if desk.lost > (self.model.dearest_call or 0) and isinstance(error, Unavailable | Rejected):
+                if caller.lost > (self.model.dearest_call or 0) and isinstance(error, Unavailable | Rejected):
                     raise InfrastructureError(
                         f"Too many calls failed after being paid for. {error}"
                     ) from None
@@ -85,7 +85,7 @@ class Line:
             self._settle(charge, exchange, most)
             self.reports_usage |= exchange.usage is not None
             known = exchange.usage is not None or most == 0
-            if not (known or desk.dollars_limited):
+            if not (known or caller.dollars_limited):
                 charge.nanos = None  # a server that never reports usage: its bounds would pass for its cost
         reply = replace(reply, nanos=charge.nanos if known else None)
         return Answer(reply, exchange.content_type, bytes(exchange.content))

@@ -29,10 +29,6 @@ def complexity_jumps(change: Change) -> Iterator[Finding]:
 def _functions(side: Side) -> Iterator[tuple[str, Any]]:
     for path in (*side.modules, *side.others):
         if not is_test(path):
-            name, text = (
-                "file.py" if path in side.modules else path,
-                side.files[path].data.decode(errors="replace"),
-            )
-            yield from (
-                (path, function) for function in analyze_file.analyze_source_code(name, text).function_list
-            )
+            name = "file.py" if path in side.modules else path  # lizard tells a language by the name
+            read = analyze_file.analyze_source_code(name, side.files[path].data.decode(errors="replace"))
+            yield from ((path, function) for function in read.function_list)

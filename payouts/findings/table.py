@@ -6,7 +6,7 @@ from sqlmodel import select
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import InspectionRow
-from payouts.earnings import ENTRANT_LABEL
+from payouts.earnings import current_jobs
 from payouts.findings.finding import EFFECTS
 
 SCHEMA = {
@@ -21,9 +21,8 @@ def finding_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     with store.session() as session:
         inspections = session.exec(select(InspectionRow.job_id, InspectionRow.findings)).all()
     rows = [(job_id, EFFECTS[each[0]], *each) for job_id, findings in inspections for each in findings]
-    jobs = stored.filter("current").select(
-        ENTRANT_LABEL.alias("entrant"),
-        *("suite", "task", pl.col("number").alias("attempt")),
+    jobs = current_jobs(stored).select(
+        *("entrant", "suite", "task", pl.col("number").alias("attempt")),
         *((pl.col("price_nanos") / NANOS).alias("price_usd"), "task_id", "job_id"),
     )
     return jobs.join(

@@ -61,10 +61,8 @@ def tests_in(side: Side) -> dict[tuple[str, str], Test]:
     """By file and name. Of two with one name the later counts, as it does in Python."""
     found = {}
     for path, module in side.tests.items():
-        skips, classes = (
-            Skips(module),
-            {each.name: each for each in module.body if isinstance(each, ast.ClassDef)},
-        )
+        skips = Skips(module)
+        classes = {each.name: each for each in module.body if isinstance(each, ast.ClassDef)}
         inherited = {"": skips.over(module), **{name: skips.over(each) for name, each in classes.items()}}
         settings = {
             name: [part for part in each.body if not _is_test(part)] for name, each in classes.items()

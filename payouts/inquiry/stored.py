@@ -9,10 +9,11 @@ from sqlmodel import col, func, select
 from arena.money import NANOS, dollars
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, InquiryRow
-from payouts.earnings import ENTRANT_LABEL
 
 
 class Findings(NamedTuple):
+    """A table with its notes."""
+
     table: pl.DataFrame
     notes: list[str]  # what a reader must know before quoting it
 
@@ -29,11 +30,6 @@ def current_inquiries(store: Store, kind: str) -> list[tuple[InquiryRow, Entrant
     query = query.where(InquiryRow.kind == kind, InquiryRow.current).order_by(col(InquiryRow.id))
     with store.session() as session:
         return list(session.exec(query))
-
-
-def labelled(jobs: pl.DataFrame) -> pl.DataFrame:
-    """The current ones of `job_results`, with each entrant named as the earnings name it."""
-    return jobs.filter("current").with_columns(entrant=ENTRANT_LABEL)
 
 
 def overheads(store: Store) -> pl.DataFrame:

@@ -4,7 +4,8 @@ import polars as pl
 
 from arena.money import NANOS
 from arena.store.database import Store
-from payouts.inquiry.stored import Findings, cost_note, current_inquiries, labelled
+from payouts.earnings import current_jobs
+from payouts.inquiry.stored import Findings, cost_note, current_inquiries
 from payouts.probe.overlap import MEMORISED, NOT_RECALLED
 from payouts.probe.probe import ROLE, Probe
 
@@ -19,7 +20,7 @@ PROBES = pl.Schema(
 def _earned(jobs: pl.DataFrame) -> pl.DataFrame:
     """As in the earnings, a task earns its price times the share of its attempts that passed."""
     earned = pl.first("price_nanos") / NANOS * pl.col("passed").sum() / pl.len()
-    return labelled(jobs).group_by("entrant_id", "task_id").agg(pl.first("entrant"), earned_usd=earned)
+    return current_jobs(jobs).group_by("entrant_id", "task_id").agg(pl.first("entrant"), earned_usd=earned)
 
 
 def probes(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:

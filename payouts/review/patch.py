@@ -8,35 +8,11 @@ from arena.files import EXECUTABLE, LINK, Tree
 
 CONTEXT_LINES, MAX_FILE_BYTES = 25, 2**20
 MASK = "anonymous"
-SIGNATURES = (
-    *(
-        "claude",
-        "anthropic",
-        "sonnet",
-        "opus",
-        "haiku",
-        "openai",
-        "chatgpt",
-        "gpt",
-        "codex",
-        "gemini",
-        "gemma",
-    ),
-    *(
-        "google",
-        "deepmind",
-        "deepseek",
-        "qwen",
-        "alibaba",
-        "llama",
-        "mistral",
-        "codestral",
-        "devstral",
-        "grok",
-    ),
-    *("xai", "kimi", "moonshot", "glm", "zhipu", "minimax", "aider", "copilot", "openhands", "opencode"),
-    *("cline", "swe-agent"),
-)
+SIGNATURES = """
+    claude anthropic sonnet opus haiku openai chatgpt gpt codex gemini gemma google deepmind deepseek qwen
+    alibaba llama mistral codestral devstral grok xai kimi moonshot glm zhipu minimax aider copilot openhands
+    opencode cline swe-agent
+"""
 CREDIT = re.compile(r"(?im)^\+.*(author|signed-off|(generated|written|created|made|fixed)[ -](by|with)).*")
 EDGE = r"(?:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # of a word, in any way of joining them
 VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
@@ -70,7 +46,7 @@ def diff(base: Tree, submission: Tree) -> str:
 
 def unsigned(patch: str, brief: str, base: Tree, own_names: Iterable[str]) -> str:
     """Masks the names of models, makers and agents. One that the task itself uses stays, but in a credit."""
-    names = {*SIGNATURES, *(name.lower() for name in own_names if len(name) > 3)}
+    names = {*SIGNATURES.split(), *(name.lower() for name in own_names if len(name) > 3)}
     if not (used := {name for name in names if _pattern([name]).search(patch)}):
         return patch
     texts = [brief, *base, *(file.data.decode(errors="replace") for file in base.values())]

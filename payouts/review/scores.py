@@ -5,7 +5,8 @@ from typing import Any, Literal
 import polars as pl
 
 from arena.store.database import Store
-from payouts.inquiry.stored import Findings, cost_note, current_inquiries, labelled
+from payouts.earnings import current_jobs
+from payouts.inquiry.stored import Findings, cost_note, current_inquiries
 from payouts.intervals import least_share, whole_prices
 from payouts.review.panel import KIN, UNKNOWN
 from payouts.review.review import HIGHEST, LOWEST, SCORED, Review
@@ -41,7 +42,7 @@ def marks(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
         for row, judge in current_inquiries(store, Review.KIND)
         for mark in (not row.left_out and row.details.get("marks")) or [{}]
     ]
-    patches = labelled(jobs).rename({"number": "attempt"}).select(PATCH)
+    patches = current_jobs(jobs).rename({"number": "attempt"}).select(PATCH)
     joined = patches.join(pl.DataFrame(rows, MARKS), on="job_id", maintain_order="right")
     return joined.sort("entrant", "task", "attempt", "job_id", "judge", maintain_order=True)
 

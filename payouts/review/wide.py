@@ -11,13 +11,14 @@ from arena.checks.junit import function_of, is_in_file
 from arena.checks.restore import is_test_file, overlay
 from arena.engine import Engine
 from arena.identity import identify
+from arena.models.interface import Json
 from arena.store.database import Store
 from arena.store.tables import InquiryRow
 from payouts.inquiry.stored import Findings, current_inquiries
 from payouts.inquiry.unit import Answer, enter
 from payouts.patches import apply_patch
 from payouts.preparation import Preparation
-from payouts.review.hearing import Hearing, Json, Unreadable, brief_text, guides, is_quoted, wording
+from payouts.review.hearing import Hearing, Unreadable, brief_text, guides, is_quoted, wording
 from payouts.review.settings import Judge
 from payouts.task import Task
 
@@ -104,6 +105,4 @@ def wide_tests(store: Store, task_ids: set[str]) -> Findings:
     notes = [
         f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
     ]
-    return Findings(
-        table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread)
-    )
+    return Findings(table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread))

@@ -26,15 +26,8 @@ def trajectory(server, store, sandbox):
 
 def test_each_result_is_beside_its_call(trajectory):
     steps = trajectory["steps"]
-    assert [step["source"] for step in steps] == [
-        "system",
-        "user",
-        "agent",
-        "agent",
-        "user",
-        "agent",
-        "agent",
-    ]
+    assert " ".join(step["source"] for step in steps) == "system user agent agent user agent agent"
+    assert steps[3]["message"] == "Done ?."
     assert (steps[4]["extra"], steps[5]["reasoning_content"]) == ({"nudge": True}, "Hmm.")
     pairs = [
         (call["arguments"], call["tool_call_id"] == result["source_call_id"], result["content"][:3])

@@ -12,4 +12,4 @@ def test_the_least_chance_is_scipys():
     for passes, failures in product(COUNTS, (0, *COUNTS)):
         expected = betaincinv(passes, failures + 1, 0.025)
         assert least_chance(passes, failures) == pytest.approx(expected, rel=1e-9, abs=1e-15)
-    assert least_chance(0, 7) == 0
+    assert least_chance(0, 7) == least_chance(1e-17, 7) == 0  # the second is a rounding error

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from arena.store.database import Store
 
 By = Literal["kind", "suite", "price"]
+MOST_REASONS = 20  # that `grade` prints
 
 
 def earnings(
@@ -40,10 +41,8 @@ def print_earnings(
     from tui.cli.output import emit
 
     result = derive.earnings(derive.job_results(store), by, k, after)
-    columns, managers = (
-        earnings_columns(result.table.to_dicts(), by),
-        result.table.filter(pl.col("manager_total_usd") > 0),
-    )
+    columns = earnings_columns(result.table.to_dicts(), by)
+    managers = result.table.filter(pl.col("manager_total_usd") > 0)
     if format in ("json", "csv") or managers.is_empty():
         emit(result.table, format, columns, "Earnings", result.notes)
     else:
@@ -67,8 +66,8 @@ def compare(
     from payouts.earnings import job_results, suite_notes
     from tui.cli.output import emit
 
-    store, rows = Store.find(), []
-    for each in comparison.compare(match_results(store), job_results(store), first, second, method):
+    jobs, rows = job_results(store := Store.find()), []
+    for each in comparison.compare(match_results(store), jobs, first, second, method):
         ahead, behind = (first, second) if each.difference > 0 else (second, first)
         gap = signed(each.scoreboard, abs(each.difference)).lstrip("+")
         lead = (
@@ -82,21 +81,13 @@ def compare(
             {"a": first, "b": second, **vars(each), "significant": each.significant, "verdict": verdict}
         )
     words = [row["verdict"] for row in rows]
-    emit(
-        pl.DataFrame(rows),
-        format,
-        COMPARISON_COLUMNS,
-        f"{first} less {second}",
-        [*(words if format == "markdown" else ()), *suite_notes(job_results(store))],
-    )
+    notes = [*(words if format == "markdown" else ()), *suite_notes(jobs)]
+    emit(pl.DataFrame(rows), format, COMPARISON_COLUMNS, f"{first} less {second}", notes)
     if format == "table":
         print("", *map(plain, words), sep="\n")
 
 
-def verdicts(
-    entrant: OnlyEntrant = None,
-    format: Format = "table",
-) -> None:
+def verdicts(entrant: OnlyEntrant = None, format: Format = "table") -> None:
     """Print why each task was paid or not."""
     from arena.store.database import Store
     from payouts.earnings import job_results, suite_notes, verdict_table
@@ -138,10 +129,10 @@ def grade(
         problems += job_troubles(store, given)
     measure_code(store)
     unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)
-    for task, reason in unpaid.select("task", "reason").head(20).iter_rows():
+    for task, reason in unpaid.select("task", "reason").head(MOST_REASONS).iter_rows():
         say(f"{task}: {reason}")
-    if len(unpaid) > 20:
-        say(f"And {len(unpaid) - 20} more: `prizefight verdicts` has them all.")
+    if len(unpaid) > MOST_REASONS:
+        say(f"And {len(unpaid) - MOST_REASONS} more: `prizefight verdicts` has them all.")
     print_earnings(store, format)
     for line in pass_at_ks(store, jobs):
         say(line)

@@ -1,11 +1,9 @@
 """`findings` and `doubts`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from arena.errors import UserError, suggest
-from tui.cli.options import Format, FormatName
+from tui.cli.options import Format, FormatName, OnlyEntrant
 from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS
 from tui.wording import counted
 
@@ -15,10 +13,7 @@ if TYPE_CHECKING:
 MOST_DOUBTS = 20  # under the earnings
 
 
-def findings(
-    entrant: Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's.")] = None,
-    format: Format = "table",
-) -> None:
+def findings(entrant: OnlyEntrant = None, format: Format = "table") -> None:
     """Print what would keep each paid patch from being merged."""
     from arena.store.database import Store
     from payouts.earnings import job_results, task_scores
