@@ -11,7 +11,7 @@ from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, InquiryRow
 
 
-class Findings(NamedTuple):
+class Noted(NamedTuple):
     """A table with its notes."""
 
     table: pl.DataFrame

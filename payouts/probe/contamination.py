@@ -5,7 +5,7 @@ import polars as pl
 from arena.money import NANOS
 from arena.store.database import Store
 from payouts.earnings import current_jobs
-from payouts.inquiry.stored import Findings, cost_note, current_inquiries
+from payouts.inquiry.stored import Noted, cost_note, current_inquiries
 from payouts.probe.overlap import MEMORISED, NOT_RECALLED
 from payouts.probe.probe import ROLE, Probe
 
@@ -38,7 +38,7 @@ def probes(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def contamination(store: Store, jobs: pl.DataFrame) -> Findings:
+def contamination(store: Store, jobs: pl.DataFrame) -> Noted:
     """A row for each probed entrant. Its three amounts add up to what it earned."""
     probed, earned = probes(store, jobs), _earned(jobs)
     kinds = {"memorised": pl.col("outcome") == MEMORISED, "not_recalled": pl.col("outcome") == NOT_RECALLED}
@@ -62,7 +62,7 @@ def contamination(store: Store, jobs: pl.DataFrame) -> Findings:
         .with_columns(pl.col(pl.Float64).round(6))
         .sort(-pl.col("memorised_usd"), -pl.col("memorised"), "entrant", nulls_last=True)
     )
-    return Findings(table, [*_notes(probed, earned), *cost_note(store, ROLE)])
+    return Noted(table, [*_notes(probed, earned), *cost_note(store, ROLE)])
 
 
 def _notes(probed: pl.DataFrame, earned: pl.DataFrame) -> list[str]:

@@ -6,7 +6,7 @@ import polars as pl
 
 from arena.store.database import Store
 from payouts.earnings import current_jobs
-from payouts.inquiry.stored import Findings, cost_note, current_inquiries
+from payouts.inquiry.stored import Noted, cost_note, current_inquiries
 from payouts.intervals import least_share, whole_prices
 from payouts.review.panel import KIN, UNKNOWN
 from payouts.review.review import HIGHEST, LOWEST, SCORED, Review
@@ -47,7 +47,7 @@ def marks(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
     return joined.sort("entrant", "task", "attempt", "job_id", "judge", maintain_order=True)
 
 
-def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> Findings:
+def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> Noted:
     """Of the rows that `job_results` gives."""
     every = marks(store, jobs)
     if every.is_empty():
@@ -55,9 +55,9 @@ def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> Findings:
     else:
         notes = [*_notes(every), *cost_note(store, ROLE)]
     if by in ("mark", "patch"):
-        return Findings(every if by == "mark" else _patches(every), notes)
+        return Noted(every if by == "mark" else _patches(every), notes)
     placed = every.join(jobs.select("job_id", "suite", "checkpoint"), on="job_id", maintain_order="left")
-    return Findings(_summary(placed, by), notes)
+    return Noted(_summary(placed, by), notes)
 
 
 def _whole(marks: pl.DataFrame) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from arena.identity import identify
 from arena.models.interface import Json
 from arena.store.database import Store
 from arena.store.tables import InquiryRow
-from payouts.inquiry.stored import Findings, current_inquiries
+from payouts.inquiry.stored import Noted, current_inquiries
 from payouts.inquiry.unit import Answer, enter
 from payouts.patches import apply_patch
 from payouts.preparation import Preparation
@@ -84,7 +84,7 @@ def find_wide_tests(engine: Engine, judge: Judge, tasks: Sequence[Task]) -> list
     return [*filter(None, engine.run(enter(engine.store, hearings, same_tasks)))]
 
 
-def wide_tests(store: Store, task_ids: set[str]) -> Findings:
+def wide_tests(store: Store, task_ids: set[str]) -> Noted:
     """A row for each wide test of these tasks, and one with no test for each judged task that has none."""
     rows = [
         {"task": row.task, "task_id": row.task_id, "judge": judge.definition["name"]}
@@ -96,7 +96,7 @@ def wide_tests(store: Store, task_ids: set[str]) -> Findings:
     ]
     table = pl.DataFrame(rows, SCHEMA).sort(pl.col("outcome") != "wide", "task", "test")
     if table.is_empty():
-        return Findings(table, [])
+        return Noted(table, [])
     wide, unread = (
         table.filter(which)["task_id"].n_unique()
         for which in (pl.col("outcome") == "wide", ~pl.col("outcome").is_in(["wide", "none"]))
@@ -105,4 +105,4 @@ def wide_tests(store: Store, task_ids: set[str]) -> Findings:
     notes = [
         f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
     ]
-    return Findings(table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread))
+    return Noted(table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread))
