@@ -5,6 +5,9 @@ import re
 import pytest
 
 from arena.errors import UserError
+from arena.files import text_file
+from payouts.schedule import enter_jobs
+from payouts.verdict import Verdict, save_verdict
 from tests.support.judges import (
     OTHER_FIX,
     PAYOUTS,
@@ -18,6 +21,7 @@ from tests.support.judges import (
     patch_to,
     writes,
 )
+from tests.support.kinds import checkpoint
 from tests.support.model_server import fails, says
 from tests.support.tasks import manager
 from tui.cli.config import load_plan
@@ -165,3 +169,16 @@ def test_a_judge_names_the_wide_tests_once(prizefight, server):
     assert "test_ceiling" in question and "three days" in question and "GRACE_DAYS" not in question
     prizefight("export", "transcripts", "out")
     assert "test_ceiling" not in (prizefight.folder / "out/1.json").read_text()
+
+
+def test_a_judge_is_told_which_milestone_a_patch_is_for(prizefight, store, server):
+    checkpoint(prizefight.folder / "steps/calc")
+    prizefight.configure(f'{REFERENCE}[payouts]\nsuites = ["steps"]\n{judge(server, "gpt-judge")}')
+    jobs = enter_jobs(store, load_plan(prizefight.folder / "prizefight.toml").jobs)
+    with store.session() as session:
+        for job in jobs:
+            save_verdict(session, job.id, Verdict(False, "", base={}, submission={"a": text_file(SOLVED)}))
+    server.answer = lambda request: marks(request, 4)
+    prizefight("run")
+    orders = [request["messages"][0]["content"] for request in server.requests]
+    assert sorted(re.findall(r"on milestone (\d)", text) for text in orders) == [[], ["2"], ["3"]]
