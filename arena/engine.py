@@ -13,6 +13,7 @@ from arena.attempt import Attempt, Work, Workshop
 from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, SandboxError, UserError
 from arena.halt import Halt
+from arena.leaving import impatient_stack
 from arena.ledger import Ledger
 from arena.processes import available_cores, process_pool
 from arena.sandbox.interface import Sandbox
@@ -183,7 +184,8 @@ def start_engine(
     retry_seconds: float = RETRY_SECONDS,
 ) -> Iterator[Engine]:
     """A run on this machine."""
-    with sole_run(store, halt := Halt(), retry_seconds):
+    with impatient_stack(DRAIN_SECONDS) as stack:
+        stack.enter_context(sole_run(store, halt := Halt(), retry_seconds))
         workshop = Workshop(store, sandbox, limits, Ledger(store, budget_usd), halt)
         with engine_for(workshop, agents, workers) as engine:
             yield engine

@@ -7,7 +7,7 @@ from sqlmodel import col
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import HealthRow, JobRow, TaskRow, VerdictRow
-from payouts.earnings import ENTRANT_LABEL
+from payouts.earnings import current_jobs
 
 HEALTH = [name for name in HealthRow.model_fields if name != "snapshot_id"]
 
@@ -29,8 +29,8 @@ def milestone_results(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
         .where(col(JobRow.current), col(TaskRow.milestone).is_not(None))
     )
     return (
-        stored.filter("current")
-        .with_columns(entrant=ENTRANT_LABEL, price_usd=pl.col("price_nanos") / NANOS)
+        current_jobs(stored)
+        .with_columns(price_usd=pl.col("price_nanos") / NANOS)
         .join(facts, on="job_id")
         .rename({"number": "attempt"})
         .select(

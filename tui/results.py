@@ -22,7 +22,7 @@ from payouts.earnings import By, Earnings, earnings, job_results, task_scores
 from payouts.erosion import milestone_results
 from payouts.fairness.doubts import doubt_table
 from payouts.findings.table import finding_table
-from payouts.inquiry.stored import Findings, overheads
+from payouts.inquiry.stored import Noted, overheads
 from payouts.probe.contamination import contamination, probes
 from payouts.review import scores
 from payouts.review.wide import wide_tests
@@ -146,15 +146,15 @@ class Results:
         """A row for each go that an entrant has at a task, with its verdict."""
         return self.stored_jobs.filter("current")
 
-    def reviews(self, by: scores.By | None = None) -> Findings:
+    def reviews(self, by: scores.By | None = None) -> Noted:
         """`.table` has the judges' scores for each entrant. They are model-labelled."""
         return self._once(("reviews", by), partial(scores.reviews, self.store, self.stored_jobs, by))
 
-    def wide_tests(self) -> Findings:
+    def wide_tests(self) -> Noted:
         """`.table` has a row for each test of the last run's tasks that a judge called wide."""
         return wide_tests(self.store, set(self.jobs()["task_id"]))
 
-    def contamination(self) -> Findings:
+    def contamination(self) -> Noted:
         """`.table` has the dollars that each entrant earned on tasks that it seems to have memorised."""
         return contamination(self.store, self.stored_jobs)
 

@@ -7,6 +7,7 @@ from sqlalchemy import String, cast, select
 from sqlmodel import col, func
 
 from arena.errors import UserError, suggest
+from arena.label import ENTRANT_LABEL
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
@@ -125,9 +126,7 @@ def select_results(stored: pl.DataFrame, objective: str | None = None, earlier: 
     if objective is not None and objective not in (known := set(results["objective"])):
         cure = suggest(objective, known) if known else "Run a tournament first."
         raise UserError(f"--objective: no match was scheduled on {objective!r}. {cure}")
-    redefined = pl.col("entrant_id").n_unique().over("entrant") > 1
-    label = pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6))
-    results = results.with_columns(entrant=pl.when(redefined).then(label).otherwise("entrant"))
+    results = results.with_columns(entrant=ENTRANT_LABEL)
     return results if objective is None else results.filter(objective=objective)
 
 

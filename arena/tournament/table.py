@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from arena.confidence import Z
 from arena.tournament.ratings import METHODS, Tally
 
-Z = 1.959964  # a two-sided 95% interval
 SCHEMA = pl.Schema(
     {
         "entrant": pl.String,

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from payouts.inquiry.stored import Findings
+from payouts.inquiry.stored import Noted
 from tui.results import Results
 
-NOTED: dict[str, Callable[[Results], Findings]] = {
+NOTED: dict[str, Callable[[Results], Noted]] = {
     "reviews": Results.reviews,
     "contamination": Results.contamination,
     "wide_tests": Results.wide_tests,
