@@ -11,13 +11,14 @@ from arena.checks.junit import function_of, is_in_file
 from arena.checks.restore import is_test_file, overlay
 from arena.engine import Engine
 from arena.identity import identify
+from arena.models.interface import Json
 from arena.store.database import Store
 from arena.store.tables import InquiryRow
-from payouts.inquiry.stored import Findings, current_inquiries
+from payouts.inquiry.stored import Noted, current_inquiries
 from payouts.inquiry.unit import Answer, enter
 from payouts.patches import apply_patch
 from payouts.preparation import Preparation
-from payouts.review.hearing import Hearing, Json, Unreadable, brief_text, guides, is_quoted, wording
+from payouts.review.hearing import Hearing, Unreadable, brief_text, guides, is_quoted, wording
 from payouts.review.settings import Judge
 from payouts.task import Task
 
@@ -83,7 +84,7 @@ def find_wide_tests(engine: Engine, judge: Judge, tasks: Sequence[Task]) -> list
     return [*filter(None, engine.run(enter(engine.store, hearings, same_tasks)))]
 
 
-def wide_tests(store: Store, task_ids: set[str]) -> Findings:
+def wide_tests(store: Store, task_ids: set[str]) -> Noted:
     """A row for each wide test of these tasks, and one with no test for each judged task that has none."""
     rows = [
         {"task": row.task, "task_id": row.task_id, "judge": judge.definition["name"]}
@@ -95,7 +96,7 @@ def wide_tests(store: Store, task_ids: set[str]) -> Findings:
     ]
     table = pl.DataFrame(rows, SCHEMA).sort(pl.col("outcome") != "wide", "task", "test")
     if table.is_empty():
-        return Findings(table, [])
+        return Noted(table, [])
     wide, unread = (
         table.filter(which)["task_id"].n_unique()
         for which in (pl.col("outcome") == "wide", ~pl.col("outcome").is_in(["wide", "none"]))
@@ -104,6 +105,4 @@ def wide_tests(store: Store, task_ids: set[str]) -> Findings:
     notes = [
         f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
     ]
-    return Findings(
-        table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread)
-    )
+    return Noted(table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread))
