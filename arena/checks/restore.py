@@ -15,7 +15,7 @@ TEST_FILE = re.compile(r"test_.*\.py|tests\.py|.*_tests?\.\w+|.*\.(test|spec)\.\
 RUNNER_FILE = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|.*\.pth|(site|user)customize.*|.*\.(dist|egg)-info"
 )
-RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments"}
+RUNNER_MODULES = {*sys.stdlib_module_names, "pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments"}
 RUNNER_MODULES |= {"prizefight_run", "prizefight_watch", "prizefight_witness"}
 SHARED_CONFIGS = {"pyproject.toml", "setup.cfg", "tox.ini"}  # they hold pytest's settings among honest ones
 READ_BY_COMMAND = {
@@ -80,10 +80,7 @@ class Guard:
             or not self._test_folders.isdisjoint(parents(path))
             or any(map(RUNNER_FILE.fullmatch, path.split("/")))
             or is_shared_config(path)
-            or (
-                _module(path) in sys.stdlib_module_names | RUNNER_MODULES
-                and _module(path) not in self._modules
-            )
+            or (_module(path) in RUNNER_MODULES and _module(path) not in self._modules)
         )
 
     @cached_property

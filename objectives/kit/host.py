@@ -7,10 +7,10 @@ from typing import Any
 
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import Channel, Closed, decode
+from arena.sandbox.guest.traces import WRITABLE, Pristine
 from arena.sandbox.guest.trees import unpack, write_tree
 from objectives.kit import player
 from objectives.kit.player import DEAD, FAILED, LOAD_SECONDS, VALUE
-from objectives.kit.traces import WRITABLE, Pristine
 
 MAX_REPLY = 2**16
 IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit

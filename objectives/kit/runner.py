@@ -9,8 +9,8 @@ from typing import Any
 
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import Channel, Closed, decode, encode
+from arena.sandbox.guest.traces import WRITABLE, Pristine
 from arena.sandbox.guest.trees import unpack, write_tree
-from objectives.kit.traces import WRITABLE, Pristine
 
 MAX_OUTPUT = 64 * 2**20
 IDLE_FACTOR = 2  # a command may sleep or block for this many times its CPU limit

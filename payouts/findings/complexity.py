@@ -14,12 +14,13 @@ JUMP = 5
 
 
 def complexity_jumps(change: Change) -> Iterator[Finding]:
-    before: dict[str, int] = {}
-    for _, function in _functions(change.before):  # by name alone, as a function may have moved
+    after = [(path, each) for path, each in _functions(change.after) if each.cyclomatic_complexity > COMPLEX]
+    before: dict[str, int] = {}  # by name alone, as a function may have moved
+    for _, function in _functions(change.before) if after else ():
         before[function.name] = max(before.get(function.name, 0), function.cyclomatic_complexity)
-    for path, function in _functions(change.after):
+    for path, function in after:
         was, now = before.get(function.name, 0), function.cyclomatic_complexity
-        if now > COMPLEX and now >= was + JUMP:
+        if now >= was + JUMP:
             reason = (
                 f"{function.name} has a cyclomatic complexity of {now}{f', up from {was}' if was else ''}."
             )

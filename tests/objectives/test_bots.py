@@ -120,6 +120,12 @@ def test_nothing_lasts_from_one_game_to_the_next(sandbox):
     assert pair(sandbox, marker) == pair(sandbox, gomoku.starter)
 
 
+def test_what_a_bot_sets_on_its_clock_does_not_last_either(sandbox):
+    top = "import resource\nassert resource.getrlimit(resource.RLIMIT_NOFILE)[0] != 77"
+    marker = wrapped(gomoku, "resource.prlimit(1, resource.RLIMIT_NOFILE, (77, 77))", top)
+    assert pair(sandbox, marker) == pair(sandbox, gomoku.starter)
+
+
 @pytest.mark.parametrize("objective", [gomoku, battlesnake])
 def test_an_entrant_can_spar_and_read_a_game_in_its_sandbox(sandbox, objective):
     with Shell(sandbox, objective.workshop) as shell:

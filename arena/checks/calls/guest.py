@@ -7,18 +7,16 @@ import signal
 import string  # noqa: F401
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from arena.checks.calls.roles import FAILED, SOLUTION, explain, rehearse, run_checks, serve_calls
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import HEADER, Channel, Closed, decode, encode
+from arena.sandbox.guest.traces import Pristine
 from arena.sandbox.guest.trees import Index, unpack
 
 START, END = b"S", b"E"
 ROLES = {"candidate": serve_calls, "checks": run_checks, "rehearsal": rehearse}
 MAX_BYTES = 64 * 2**20  # of one message
-WRITABLE = ("/workspace", "/tmp", "/dev/shm")
-LASTING = ("/proc/self/limits", "/proc/sysvipc/shm", "/proc/sysvipc/msg", "/proc/sysvipc/sem")
 
 
 class Child:
@@ -91,21 +89,9 @@ def _detach(*files: int) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def _traces() -> object:
-    """What a process can leave behind it in a sandbox, or change in this one."""
-    try:
-        return (
-            [(os.listdir(folder), os.stat(folder).st_mode) for folder in WRITABLE],
-            [Path(path).read_bytes() for path in LASTING if os.path.exists(path)],
-            (os.getpriority(os.PRIO_PROCESS, 0), os.sched_getscheduler(0), os.sched_getaffinity(0)),
-        )
-    except OSError:
-        return object()
-
-
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
-    host, pristine = Channel(0, 1), _traces()
+    host, pristine = Channel(0, 1), Pristine()
     warden.prepare_to_fork()
     host.send(b"+")
     while message := host.receive():
@@ -115,6 +101,6 @@ def main(memory_bytes: int, processes: int) -> None:
             child = Child(payload, memory_bytes, **fields)
             host.send(*child.ask(b""))
         elif tag == END:
-            host.send(END, encode({"seconds": child.end(), "clean": _traces() == pristine}))
+            host.send(END, encode({"seconds": child.end(), "clean": pristine.holds()}))
         else:
             host.send(*child.ask(HEADER.pack(tag, len(body)) + body))

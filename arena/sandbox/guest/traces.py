@@ -8,13 +8,13 @@ from arena.sandbox.guest.trees import walk
 WRITABLE = ("/workspace", "/tmp", "/dev/shm")
 
 
-def _system_v() -> list[bytes]:
-    """Shared memory, queues and semaphores outlive their processes."""
-    lists = []
-    for kind in ("shm", "msg", "sem"):
-        with suppress(FileNotFoundError), open(f"/proc/sysvipc/{kind}", "rb") as file:
-            lists.append(file.read())
-    return lists
+def _lasting() -> list[object]:
+    """Shared memory, queues and semaphores outlive their processes, as does what those set on this one."""
+    found = [os.getpriority(os.PRIO_PROCESS, 0), os.sched_getscheduler(0), os.sched_getaffinity(0)]
+    for name in ("sysvipc/shm", "sysvipc/msg", "sysvipc/sem", "self/limits"):
+        with suppress(FileNotFoundError), open(f"/proc/{name}", "rb", buffering=0) as file:
+            found.append(file.read())
+    return found
 
 
 def _fingerprint() -> object:
@@ -25,7 +25,7 @@ def _fingerprint() -> object:
             for f in WRITABLE
             for e in walk(f, mounts=False)
         ]
-        return files, [os.stat(folder).st_mode for folder in WRITABLE], _system_v()
+        return files, [os.stat(folder).st_mode for folder in WRITABLE], _lasting()
     except OSError:
         return None
 
