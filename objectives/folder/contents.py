@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -94,6 +95,9 @@ def read_contents(given: Path) -> Contents:
         )
     if settings.run and not (folder / "judge.py").is_file():
         raise UserError(f"{given}: it has no judge.py. Write one that defines case and score.")
+    for judge in (given / "judge.py", given / "practice/judge.py"):
+        if settings.run and judge.is_file():
+            _check_syntax(judge)
     if not (brief := read_text(given / "brief.md", MAX_BYTES)).strip():
         raise UserError(f"{given / 'brief.md'}: the file is empty. State the goal in it.")
     results = Path(os.environ.get("PRIZEFIGHT_DATA") or folder / ".prizefight").resolve()
@@ -117,6 +121,16 @@ def read_contents(given: Path) -> Contents:
         },
         reference=below(files, "reference"),
     )
+
+
+def _check_syntax(path: Path) -> None:
+    """It is compiled and thrown away: a judge runs only in its sandbox."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(read_text(path, MAX_BYTES), path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:  # the last two, from deep nesting
+        line, cause = getattr(error, "lineno", None), getattr(error, "msg", None) or "it can't be parsed"
+        raise UserError(f"{path}{f':{line}' if line else ''}: not valid Python: {cause}. Mend it.") from None
 
 
 def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:

@@ -267,6 +267,19 @@ def test_a_mistake_in_a_folder_is_one_message(tmp_path, settings, message):
         find_objective(str(write(tmp_path, {"objective.toml": settings, "repo/a": ""})))
 
 
+@pytest.mark.parametrize("path", ["judge.py", "practice/judge.py"])
+@pytest.mark.parametrize("fault", ["def score(:", "return 1", "x = “1”"])
+def test_a_judge_that_is_not_python_is_refused_when_it_is_read(tmp_path, path, fault):
+    with pytest.raises(UserError, match=f"{tmp_path / path}:4: not valid Python"):
+        judged(tmp_path, **{path: JUDGE + fault})
+
+
+def test_reading_a_judge_does_not_run_it_however_it_was_saved(tmp_path):
+    judge = f"\ufeffopen({str(tmp_path / 'ran')!r}, 'w'), '\\d'{JUDGE}".replace("\n", "\r\n")
+    judged(tmp_path, judge=judge)
+    assert not (tmp_path / "ran").exists()
+
+
 def test_an_objective_with_no_goal_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"brief\.md: the file is empty"):
         judged(tmp_path, **{"brief.md": "\n"})
