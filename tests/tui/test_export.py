@@ -114,6 +114,31 @@ def test_hostile_paths_and_names_give_a_sound_repository(stock, tmp_path):
         assert modes == {path: file.mode for path, file in {**match.objective.starter, **kept}.items()}
 
 
+def test_a_branch_keeps_its_entrants_letters_and_is_nobody_elses(stock, tmp_path):
+    names = ["a b", "a-b", "模型", "नमस्ते", "Straße é", "STRASSE-É", "模" * 80, "模" * 79]
+    [match] = stock.schedule(names, rounds=1)
+    stock.finish(match, 0)
+    branches, _ = export_match(Results(stock.store), match.id, out := tmp_path / "out")
+    assert branches == [
+        "a-b-2",
+        "a-b",
+        "模型",
+        "नमस्ते",
+        "Straße-é-2",
+        "STRASSE-É",
+        "模" * 66,
+        "模" * 66 + "-2",
+    ]
+    assert [git(out, "log", "-1", "--format=%cn", branch).decode().strip() for branch in branches] == names
+
+
+def test_a_round_is_told_from_its_finished_attempt_though_another_began_later(stock):
+    [match] = stock.schedule(("ada", "bob"), rounds=1)
+    stock.finish(match, 0)
+    stock.attempt(f"{match.id}-1-0", match.entrants[0], usd=9, stop=None, match_id=match.id, round=1)
+    assert Results(stock.store).rounds().select("stop", "cost_usd").rows() == [("done", 0.25)] * 2
+
+
 def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, monkeypatch):
     match, results = stock.tournament()[0], Results(stock.store)
     with pytest.raises(UserError, match="exists already"):

@@ -68,7 +68,7 @@ def match(
         raise UserError("Name a new folder for the repository: `prizefight export match MATCH FOLDER`.")
     branches, left_out = export_match(results, find_match(results, id), folder)
     say(f"Wrote a bare repository with the branches {', '.join(branches)}.")
-    say(f"Read it with `git -C {shlex.quote(str(folder))} log -p {branches[0]}`, or clone it.")
+    say(f"Read it with `{shlex.join(['git', '-C', str(folder), 'log', '-p', branches[0]])}`, or clone it.")
     if left_out:
         say(f"Paths that git would act on are left out: {len(left_out)}. The commits name them.")
 

@@ -21,6 +21,7 @@ from tui.text import plain
 from tui.wording import RESULTS
 
 STARTER = "starter"
+MAX_BRANCH_BYTES = 200  # a branch is a file, whose name may have 255
 # Names that git acts on or that lead out of a checkout, in each spelling that some file system accepts.
 RESERVED = re.compile(r"(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d|\.*)[. ]*(:.*)?", re.I | re.S)
 
@@ -47,9 +48,8 @@ def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[st
         stream.writelines(
             f"reset refs/heads/{name}\nfrom refs/heads/{STARTER}\n".encode() for name in branches
         )
-        for branch, brought in zip(
-            branches, codebases_after(results.store, match_id, 0, len(branches)), strict=True
-        ):
+        came_with = codebases_after(results.store, match_id, 0, len(branches))
+        for branch, brought in zip(branches, came_with, strict=True):
             if brought != starter_id:
                 stream.writelines(history.commit(branch, "Prizefight", 0, "The code it came with", brought))
         for row in results.rounds(match_id).drop_nulls("snapshot_id").to_dicts():
@@ -63,14 +63,25 @@ def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[st
 
 
 def _branches(names: list[str]) -> list[str]:
-    """Valid for git, and distinct even where case is ignored."""
-    taken = [STARTER, "HEAD"]
-    for name in names:
-        branch = re.sub(r"[^\w.]+|\.\.+", "-", name, flags=re.A).strip("-.") or "entrant"
-        while branch.lower() in map(str.lower, taken) or branch.endswith(".lock"):
+    """One for each, distinct even on a file system that ignores case and how accents are encoded."""
+    taken, branches = {_folded(STARTER), _folded("HEAD")}, {}
+    for name in sorted(names, key=lambda name: _spelt_for_git(name) != name):  # nobody takes another's name
+        branch = _spelt_for_git(name)
+        while _folded(branch) in taken or _folded(branch).endswith(".lock"):
             branch += "-2"
-        taken.append(branch)
-    return taken[2:]
+        taken.add(_folded(branch))
+        branches[name] = branch
+    return [branches[name] for name in names]
+
+
+def _spelt_for_git(name: str) -> str:
+    """Git allows everything outside ASCII."""
+    start = name.encode()[:MAX_BRANCH_BYTES].decode(errors="ignore")
+    return re.sub(r"[^\w.\x80-\U0010ffff]+|\.\.+", "-", start).strip("-.") or "entrant"
+
+
+def _folded(branch: str) -> str:
+    return unicodedata.normalize("NFD", branch).casefold()
 
 
 def _message(row: Row) -> str:
@@ -97,9 +108,8 @@ class History:
             self.left_out.update(refused)
             files = {path: files[path] for path in files.keys() - refused}
             message += f"\n\nLeft out, as git would act on them: {', '.join(map(ascii, refused[:20]))}"
-        for id, data in load_blobs(
-            self._session, {id for _, id in files.values()} - self._marks.keys()
-        ).items():
+        unwritten = {id for _, id in files.values()} - self._marks.keys()
+        for id, data in load_blobs(self._session, unwritten).items():
             self._marks[id] = len(self._marks) + 1
             yield b"blob\nmark :%d\n%b" % (self._marks[id], _data(data))
         name = re.sub("[<>\n]", "", plain(author))

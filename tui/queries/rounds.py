@@ -44,7 +44,8 @@ def rounds(store: Store, sides: pl.DataFrame, match_id: str | None = None) -> pl
     tries = attempts(
         store, col(AttemptRow.match_id) == match_id if match_id else col(AttemptRow.match_id).is_not(None)
     )
-    # Of several tries at a round, the last is the one that finished, if any did.
+    # The try that finished, or else the last. On a cluster a second may begin before the first finishes.
+    tries = tries.sort(pl.col("stop").is_not_null(), "attempt_id")
     tries = tries.unique(["match_id", "round", "entrant_id"], keep="last")
     played = _played(store, match_id)
     begun = pl.concat([frame.select("match_id", "round") for frame in (played, tries)]).unique()
