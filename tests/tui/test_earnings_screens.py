@@ -21,12 +21,16 @@ async def test_with_only_payouts_it_opens_on_earnings_with_floors_and_notes(stoc
 
 async def test_at_80_columns_what_gives_way_is_told_below_the_table(stock, browse):
     stock.job("claude-sonnet-4-5", "a", 41_750, True, cost=1234.5)
-    stock.job("claude-sonnet-4-5", "b", 500, None)
+    stock.job("claude-sonnet-4-5", "b", 500, None, pick="b", suite="swelancer-diamond")
     async with browse() as reader:
         assert reader.line("Entrant") == "Entrant 0 $42,250 Earned Mergeable Passed Cost Net"
         assert reader.line("claude").endswith("$41,750 $41,750 1/2 $1,234.50 $40,516")
         assert reader.line("Earned:").startswith("Earned: $41,750 of $42,250. 95% interval: $")
         assert "Ungraded: $500." in reader.text
+        for split in "Kind", "Suite", "Price":
+            await reader.press("b")
+            assert reader.line("Entrant").startswith(split) and "»" not in reader.text
+            assert "Mergeable" in reader.line("Entrant") and "Net: " in reader.text
     async with browse((140, 24)) as reader:
         assert "95% interval Mergeable Ungraded Passed Cost Net" in reader.line("Entrant")
 

@@ -21,7 +21,9 @@ from tui.widgets.plot import plot
 from tui.wording import FLOORS, score_words
 
 SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite", "price": "price"}
-SPARE = ("95% interval", "Ungraded", "Unchecked", "Best of k")  # a narrow screen has them below the table
+# A narrow screen has these below the table. The last gives way first.
+SPARE = ("95% interval", "Ungraded", "Unchecked", "Best of k")
+SPARE_IF_SPLIT = ("Passed", "Cost", "Net", *SPARE)
 
 
 def earnings_tabs(results: Results) -> list[Tab]:
@@ -53,11 +55,11 @@ def _open_task(row: Row) -> Place:
 def _earnings(results: Results, by: By | None) -> Pane:
     earnings = results.earnings(by)
     frame = earnings.table.with_columns(key=pl.concat_str("entrant", *[by] if by else [], separator="\n"))
-    cells = earnings_columns(frame.to_dicts(), by)
+    cells, spare = earnings_columns(frame.to_dicts(), by), SPARE_IF_SPLIT if by else SPARE
 
     def detail(row: Row, width: int, height: int) -> list[Text]:
         said = [
-            f"{name}: {text}" for name in ("Earned", *SPARE) if name in cells and (text := cells[name](row))
+            f"{name}: {text}" for name in ("Earned", *spare) if name in cells and (text := cells[name](row))
         ]
         return [Text(". ".join(said) + "."), *_floors(row, width)]
 
@@ -65,7 +67,7 @@ def _earnings(results: Results, by: By | None) -> Pane:
     if frame["total_usd"].n_unique() == 1:  # it is then said once, above the bars
         shown["Earned"], end = lambda row: whole(row["earned_usd"]), whole(frame["total_usd"][0])
     table = Table(
-        frame, columns(shown, TEXT_HEADINGS), "key", _open, partial(_bar, end), detail, spare=SPARE[::-1]
+        frame, columns(shown, TEXT_HEADINGS), "key", _open, partial(_bar, end), detail, spare=spare[::-1]
     )
     return Pane(table, notes=earnings.notes)
 
