@@ -4,8 +4,13 @@ from datetime import timedelta
 
 import pytest
 
+from arena.entrant import Limits
 from arena.store.tables import now
+from arena.tournament.match import Match, Terms
+from arena.tournament.opponents import Opponent
+from arena.tournament.schedule import enter
 from tests.tui.stock import talk
+from tui.queries.activity import activity
 
 pytestmark = pytest.mark.anyio
 RUN = """
@@ -37,7 +42,7 @@ async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse, url):
             stock.attempt(job, ada)
             failed.note_trouble(stock.store, "The provider is down.")
             await reader.until("The provider is down.")
-            await reader.until("running 0%  $1.25 spent")
+            await reader.until("running 0%  $0.75 spent")  # two calls are in flight
             assert reader.line("stuck").endswith("waiting for the agent") and " 20m" in reader.line("stuck")
             assert reader.line("working").endswith("$ python spar.py")
             assert "ada v bob gomoku #3, round 1" in reader.line("playing")
@@ -47,8 +52,20 @@ async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse, url):
             await reader.press("escape")
             run.kill()
         await reader.until("No run is going")
+        await reader.until("$1.25 spent on priced calls")
         assert reader.text.count("left open") == 2
         assert "working" not in reader.text and "stuck" not in reader.text
+
+
+def test_a_round_is_being_played_once_all_its_entrants_have_handed_in(stock):
+    [three] = stock.schedule(("ada", "bob", "cy", "battlesnake"))
+    rung = Match(three.objective, three.entrants[:1], 1, Terms(1, 1, 10, Limits()), Opponent("bot", {}))
+    enter(stock.store, [three, rung])
+    for match, who in [(three, 0), (three, 1), (rung, 0)]:
+        stock.attempt(f"{match.id}{who}", match.entrants[who], match_id=match.id, round=1)
+    assert activity(stock.store, running=True).select("state", "match_id").rows() == [("playing", rung.id)]
+    stock.attempt("last", three.entrants[2], match_id=three.id, round=1)
+    assert activity(stock.store, running=True)["state"].to_list() == ["playing"] * 2
 
 
 async def test_a_refresh_keeps_the_cursor_on_its_entrant_as_the_order_changes(stock, browse):

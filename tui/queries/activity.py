@@ -6,13 +6,13 @@ from datetime import datetime
 
 import polars as pl
 from sqlalchemy import text
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from arena.money import NANOS
-from arena.store.attempts import load_transcript, total_spent
+from arena.store.attempts import load_transcript, total_settled, total_spent
 from arena.store.database import Store
 from arena.store.locks import in_use
-from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, VerdictRow, now
+from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, SideRow, VerdictRow, now
 from arena.tournament.schedule import rounds_played
 from arena.transcript import Event, Output, Prompt, Reply
 from payouts.schedule import jobs_graded
@@ -39,10 +39,11 @@ class Progress:
 
 
 def progress(store: Store) -> Progress:
-    with store.session() as session:
-        spent = total_spent(session)
+    running = in_use(store)
+    with store.session() as session:  # what a dead run had reserved for its calls counts as spent
+        spent = total_settled(session) if running else total_spent(session)
     done = {"rounds played": rounds_played(store), "tasks graded": jobs_graded(store)}
-    return Progress(in_use(store), {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
+    return Progress(running, {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
 
 
 def activity(store: Store, running: bool) -> pl.DataFrame:
@@ -52,12 +53,12 @@ def activity(store: Store, running: bool) -> pl.DataFrame:
     with store.session() as session:
         rows = [_open(row, load_transcript(session, row["attempt_id"]), running, moment) for row in unended]
         failures = _failures(session)
-        grading = _grading(session) if running else []
+        handed_in = [*_playing(session), *_grading(session)] if running else []
     # A failure stays on record while the next run tries again.
     busy = {row["match_id"] or row["work_id"] for row in rows if running}
     rows += [row for row in failures if row["key"] not in busy]
     busy |= {row["key"] for row in failures}
-    rows += [row for row in [*(_playing(store) if running else []), *grading] if row["key"] not in busy]
+    rows += [row for row in handed_in if row["key"] not in busy]
     rows.sort(key=lambda row: STATES.index(row["state"]))
     return pl.DataFrame([[row.get(name) for name in SCHEMA] for row in rows], SCHEMA, orient="row")
 
@@ -105,18 +106,23 @@ def _grading(session: Session) -> list[Row]:
     ]
 
 
-def _playing(store: Store) -> list[Row]:
-    """Rounds for which every side has handed in its codebase."""
+def _playing(session: Session) -> list[Row]:
+    """Rounds for which every entrant has handed in its codebase."""
     stored = select(RoundRow.number).where(
         RoundRow.match_id == AttemptRow.match_id, RoundRow.number == AttemptRow.round
     )
-    query = select(AttemptRow.match_id, AttemptRow.round, AttemptRow.work_id, AttemptRow.stop).join(MatchRow)
-    tries = store.frame(query.where(MatchRow.current, ~stored.exists()))
-    works = tries.group_by("match_id", "round", "work_id").agg(done=pl.col("stop").is_not_null().any())
-    ready = works.group_by("match_id", "round").agg(pl.all("done"), sides=pl.len())
+    sides = select(func.count()).where(SideRow.match_id == MatchRow.id).scalar_subquery()
+    query = (
+        select(MatchRow.id, AttemptRow.round)
+        .join(AttemptRow)
+        .where(MatchRow.current, col(AttemptRow.stop).is_not(None), ~stored.exists())
+        .group_by(col(MatchRow.id), col(MatchRow.rung), col(AttemptRow.round))
+        .having(col(MatchRow.rung).is_not(None) | (func.count() == sides))  # a ladder has one entrant
+        .order_by(MatchRow.id)
+    )
     return [
-        row | {"key": row["match_id"], "state": "playing", "doing": "playing the round's games"}
-        for row in ready.filter("done", pl.col("sides") > 1).sort("match_id").to_dicts()
+        {"key": id, "match_id": id, "round": number, "state": "playing", "doing": "playing the round's games"}
+        for id, number in session.exec(query)
     ]
 
 
