@@ -2,6 +2,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from tests.tui.stock import MARKUP
+from tui.cli.standings import print_standings
 from tui.export.picture import picture
 from tui.report.page import report_page
 from tui.results import Results
@@ -51,6 +52,13 @@ def test_the_report_acts_on_no_text_and_loads_nothing(stock):
     assert page.text.count(MARKUP) > 10 and "\x1b" not in html
     assert not page.tags & {"script", "link", "img", "iframe"} and "url(" not in html
     assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
+
+
+def test_each_objectives_table_is_printed_with_the_notes_that_are_its_own(stock, capsys):
+    for match in stock.schedule(("ada", "bob"), ("cy", "di"), ("bob", "cy", "battlesnake"), rounds=1):
+        stock.finish(match, 0)
+    print_standings(stock.store, "table")
+    assert capsys.readouterr().err.count("never met, so ratings compare only within each: ada, bob; cy") == 1
 
 
 def test_the_command_replaces_a_file_only_when_forced(stock, prizefight):

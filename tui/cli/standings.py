@@ -38,10 +38,11 @@ def print_standings(
     finished = derive.select_results(stored, objective, earlier).drop_nulls("result")
     names = sorted(set(finished["objective"]))
     columns = standings_columns(method, ladder=bool(finished["rung"].count()))
+    result = derive.standings(stored, objective, method, earlier)
     if format == "table" and len(names) > 1:
         for name in names:
-            emit(derive.standings(stored, name, method, earlier).table, format, columns, name)
-    result = derive.standings(stored, objective, method, earlier)
+            each = derive.standings(stored, name, method, earlier)
+            emit(each.table, format, columns, name, [note for note in each.notes if note not in result.notes])
     emit(result.table, format, columns, names[0] if len(names) == 1 else "Overall", result.notes)
 
 
