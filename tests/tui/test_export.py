@@ -119,16 +119,8 @@ def test_a_branch_keeps_its_entrants_letters_and_is_nobody_elses(stock, tmp_path
     [match] = stock.schedule(names, rounds=1)
     stock.finish(match, 0)
     branches, _ = export_match(Results(stock.store), match.id, out := tmp_path / "out")
-    assert branches == [
-        "a-b-2",
-        "a-b",
-        "模型",
-        "नमस्ते",
-        "Straße-é-2",
-        "STRASSE-É",
-        "模" * 66,
-        "模" * 66 + "-2",
-    ]
+    assert branches[:6] == ["a-b-2", "a-b", "模型", "नमस्ते", "Straße-é-2", "STRASSE-É"]
+    assert branches[6:] == ["模" * 66, "模" * 66 + "-2"]
     assert [git(out, "log", "-1", "--format=%cn", branch).decode().strip() for branch in branches] == names
 
 
