@@ -13,6 +13,20 @@ def money(usd: float | None) -> str:
     return "unknown" if usd is None else dollars(usd)
 
 
+def text(field: str) -> Callable[[Row], str]:
+    """A cell that shows a field as it is."""
+    return lambda row: str(row[field])
+
+
+def figure(field: str, spec: str) -> Callable[[Row], str]:
+    """A cell for a number that may be missing."""
+    return lambda row: "–" if row[field] is None else format(row[field], spec)
+
+
+def record(row: Row) -> str:
+    return f"{row['wins']}–{row['draws']}–{row['losses']}"
+
+
 def _ranks(row: Row) -> str:
     best, worst = row["best_rank"], row["worst_rank"]
     return str(best) if best == worst else f"{best}–{worst}"
@@ -29,7 +43,7 @@ def standings_columns(method: str = "trueskill", costs: bool = True, ladder: boo
         "Elo" if method == "elo" else "TrueSkill": lambda row: f"{row['mu']:.{digits}f}",
         "95% interval": lambda row: f"{row['low']:.{digits}f} to {row['high']:.{digits}f}",
         "Rank": _ranks,
-        "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
+        "W–D–L": record,
         **({"Cost": lambda row: money(row["cost_usd"])} if costs else {}),
         **({"Rungs": _rungs} if ladder else {}),
     }
@@ -67,11 +81,9 @@ def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
 
 
 def _best_of_k(row: Row) -> str:
-    return (
-        ""
-        if row["pass_at_k"] is None
-        else f"{whole(row['earned_at_k_usd'])}, {row['pass_at_k']:.0%} @{row['k']}"
-    )
+    if row["pass_at_k"] is None:
+        return ""
+    return f"{whole(row['earned_at_k_usd'])}, {row['pass_at_k']:.0%} @{row['k']}"
 
 
 def manager_columns(by: str | None = None) -> Columns:
@@ -113,8 +125,12 @@ DOUBT_COLUMNS: Columns = {
     "Doubt": lambda row: row["kind"],
     "Why": lambda row: row["detail"],
 }
-# Aligned left wherever they stand, as the first column is.
 TEXT_HEADINGS = {
     *("Entrant", "Why", "Result", "Work", "Task", "Effect", "Finding", "Place", "Doubt"),
-    *("Judges", "Judge", "Criterion", "Quote", "Wide tests", "Title", "Entrants"),
+    *("Judges", "Judge", "Criterion", "Quote", "Test", "Wide tests", "Title", "Entrants"),
 }
+
+
+def is_text(heading: str, columns: Columns) -> bool:
+    """Whether a column is aligned left, as the first always is."""
+    return heading in TEXT_HEADINGS or heading == next(iter(columns))

@@ -1,11 +1,11 @@
 """How code health is charted and worded for people."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
 from tui.charts import Axis, Chart
-from tui.columns import Columns, Row
+from tui.columns import Columns, figure
 from tui.wording import counted
 
 ROUND = Axis("round", whole=True)
@@ -18,18 +18,12 @@ FIGURES = {
     "erosion": Axis("Erosion", "{:.0%}".format, (0, 0.1)),
 }
 
-
-def figure(name: str, spec: str) -> Callable[[Row], str]:
-    return lambda row: "–" if row[name] is None else format(row[name], spec)
-
-
-HEALTH_COLUMNS: Columns = {
-    "Files": figure("files", ",.1f"),
-    "Bytes": figure("size", ",.0f"),
+CODE_COLUMNS: Columns = {
     "Lines": figure("lines", ",.0f"),
     "Duplication": figure("duplication", ".0%"),
     "Erosion": figure("erosion", ".0%"),
 }
+HEALTH_COLUMNS: Columns = {"Files": figure("files", ",.1f"), "Bytes": figure("size", ",.0f"), **CODE_COLUMNS}
 
 
 def mean_health(health: pl.DataFrame) -> pl.DataFrame:
@@ -44,12 +38,13 @@ def health_chart(means: pl.DataFrame, objective: str, names: Sequence[str], name
     return Chart.of(means.filter(objective=objective), names, round=ROUND, **{name: FIGURES[name]})
 
 
-def health_notes(health: pl.DataFrame) -> list[str]:
-    snapshots, notes = health.unique("snapshot_id"), []
+def health_notes(health: pl.DataFrame, command: str = "health") -> list[str]:
+    """`command` is the one that measures what is missing."""
+    snapshots, notes = health.drop_nulls("snapshot_id").unique("snapshot_id"), []
     if missing := snapshots["files"].null_count():
         notes.append(
             f"Not measured yet, and left out: {counted(missing, 'snapshot')}. "
-            "`run` measures when its matches end, and `prizefight health` at once."
+            f"`run` measures when it ends, and `prizefight {command}` at once."
         )
     if partly := snapshots.filter(pl.col("unparsed") > 0).height:
         notes.append(

@@ -2,13 +2,7 @@
 
 from collections.abc import Callable
 
-from tui.columns import Columns, Row, whole
-
-WORDS = {"Entrant", "Task", "Judge", "Judges", "Criterion", "Test", "Result", "Quote", "Why"}
-
-
-def _figure(name: str) -> Callable[[Row], str]:
-    return lambda row: "–" if row[name] is None else f"{row[name]:.1f}"
+from tui.columns import Columns, Row, figure, whole
 
 
 def _with_interval(prefix: str) -> Callable[[Row], str]:
@@ -20,7 +14,9 @@ def _with_interval(prefix: str) -> Callable[[Row], str]:
 
 
 def _text(name: str) -> Callable[[Row], str]:
-    return lambda row: " ".join((row[name] or "").replace("_" if name == "criterion" else " ", " ").split())
+    """On one line. A criterion is a key, and is shown in words."""
+    gap = "_" if name == "criterion" else " "
+    return lambda row: " ".join((row[name] or "").replace(gap, " ").split())
 
 
 def _attempt(row: Row) -> str:
@@ -33,8 +29,8 @@ def review_columns(by: str | None = None) -> Columns:
         return {
             **patch,
             "Paid": lambda row: "yes" if row["passed"] else "no",
-            "Score": _figure("score"),
-            "Disagree": _figure("disagreement"),
+            "Score": figure("score", ".1f"),
+            "Disagree": figure("disagreement", ".1f"),
             "Judges": _text("judges"),
         }
     if by == "mark":
@@ -51,7 +47,7 @@ def review_columns(by: str | None = None) -> Columns:
         "Entrant": _text("entrant"),
         "Shared (95%)": _with_interval("shared_"),
         "Score (95%)": _with_interval(""),
-        "Disagree": _figure("disagreement"),
+        "Disagree": figure("disagreement", ".1f"),
         "Scored": lambda row: f"{row['scored']}/{row['patches']}" if row["judges"] else "left out",
         "Judges": lambda row: row["judges"] or "none",
     }

@@ -5,15 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from tui.charts import Axis, Chart
-from tui.columns import Columns, Row, whole
-from tui.health import FIGURES, figure
-from tui.wording import counted, score_words
+from tui.columns import Columns, whole
+from tui.health import CODE_COLUMNS, FIGURES, health_notes
+from tui.wording import score_words
 
-CODE_COLUMNS: Columns = {
-    "Lines": figure("lines", ",.0f"),
-    "Duplication": figure("duplication", ".0%"),
-    "Erosion": figure("erosion", ".0%"),
-}
 MILESTONE_COLUMNS: Columns = {
     "Milestone": lambda row: row["task"],
     "Entrant": lambda row: row["entrant"],
@@ -40,22 +35,14 @@ def mean_milestones(results: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def milestone_chart(means: pl.DataFrame, row: Row, names: Sequence[str], name: str) -> Chart:
-    """Of the checkpoint task that a row belongs to."""
-    task = means.filter(suite=row["suite"], checkpoint=row["checkpoint"])
+def milestone_chart(task: pl.DataFrame, names: Sequence[str], name: str) -> Chart:
+    """Of one checkpoint task's rows of the means."""
     across = Axis("milestone", include=(1, max(task["milestone"])), whole=True)
     return Chart.of(task, names, milestone=across, **{name: FIGURES[name]})
 
 
 def milestone_notes(results: pl.DataFrame) -> list[str]:
-    snapshots, notes = results.drop_nulls("snapshot_id").unique("snapshot_id"), []
-    if missing := snapshots["files"].null_count():
-        notes.append(
-            f"Not measured yet, and left out: {counted(missing, 'snapshot')}. "
-            "`run` measures when it ends, and `prizefight milestones` at once."
-        )
-    if partly := snapshots.filter(pl.col("unparsed") > 0).height:
-        notes.append(f"Files too large or slow to parse are left out of {counted(partly, 'snapshot')}.")
+    notes = health_notes(results, "milestones")
     if (results["attempt"] > 1).any():
         notes.append("With several attempts, the code's figures are means over those that handed in code.")
     return notes

@@ -31,7 +31,6 @@ from tui.queries.history import rating_history
 from tui.queries.rounds import finishing_order, rounds
 
 T = TypeVar("T")
-RECORD = ("wins", "draws", "losses")
 
 
 def open_results(
@@ -167,7 +166,7 @@ class Results:
         return overheads(self.store)
 
     def milestones(self) -> pl.DataFrame:
-        """A row for each go that an entrant has at a milestone, with the health of the code it left."""
+        """A row for each job at a milestone, with the health of the code that it left."""
         return self._once("milestones", lambda: milestone_results(self.store, self.stored_jobs))
 
     def findings(self) -> pl.DataFrame:

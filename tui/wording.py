@@ -11,8 +11,6 @@ STOPS = {
     "context": "filled its context",
     "unsaveable": "left unsaveable files",
 }
-# What earns dollars with no model, and the column of the earnings that says how many.
-FLOORS = {"a random proposal": "random_usd", "the longest proposal": "longest_usd"}
 SHORT_ID = 10
 
 
@@ -46,7 +44,8 @@ def duration(seconds: float | None) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
 def last_line(text: str) -> str:

@@ -3,25 +3,20 @@
 import json
 from collections import Counter, defaultdict
 from pathlib import Path
-from string import ascii_lowercase
 
 from arena.attempt import Attempt
 from arena.files import LINK, File, Tree, text_file
 from arena.templates import render
 from arena.tournament.objective import Game, Objective
+from arena.tournament.replay import outcome, seat_letter
 from arena.tournament.round import Round
 from arena.transcript import Prompt, as_text
 
+HEADLINE = Path(__file__).parent / "prompts" / "headline.md"
 SUMMARY = Path(__file__).parent / "prompts" / "summary.md"
-EXAMPLES = 3
+EXAMPLES, ENDINGS = 3, 12  # the most that a summary shows: faults or losses, and ways of ending
 MAX_CODE_BYTES = 256 * 2**20  # of earlier versions; the oldest go first, so that the logs fit in a sandbox
-STOPS = {
-    "steps": "you had used all your replies",
-    "usd": "you had spent your dollars",
-    "minutes": "your time was up",
-    "context": "your context was full",
-    "unsaveable": "/workspace was too large or unreadable, so your changes were dropped",
-}
+RESULTS = {"win": "won", "loss": "lost", "draw": "drew"}
 
 
 class Logs:
@@ -54,33 +49,19 @@ class Logs:
         return files
 
     def _result(self, game: Game) -> str:
-        if game.winner is not None:
-            return "won" if game.winner == self._side else "lost"
-        return "lost" if any(game.margin(rival, self._side) > 0 for rival in game.seats) else "drew"
-
-    def _seat(self, game: Game) -> str:
-        return ascii_lowercase[game.seats.index(self._side)]
+        return RESULTS[outcome(self._side, game)]
 
     def _games(self, round: Round) -> dict[int, Game]:
         return {} if round.invalid[self._side] else dict(enumerate(round.games, start=1))
 
     def _headline(self, round: Round) -> str:
-        if not self.headlines:
-            return "Round 0 played the codebases as they began, and does not count."
-        sides, place = len(round.invalid), round.places[self._side] + 1
-        result = round.result(self._side) if sides == 2 else f"took place {place} of {sides}"
-        start = f"Round {len(self.headlines)}: you {result}"
-        if not self._games(round):
-            whose = "your" if round.invalid[self._side] else "your rival's"
-            return f"{start}, as {whose} codebase could not compete."
-        games, forfeits = Counter(map(self._result, round.games)), round.forfeits[self._side]
-        score = f"{start}, with {games['won']} games won, {games['lost']} lost and {games['drew']} drawn."
-        return f"{score} You forfeited {forfeits}." if forfeits else score
+        games = Counter(map(self._result, self._games(round).values()))
+        return render(HEADLINE, number=len(self.headlines), round=round, side=self._side, games=games).strip()
 
     def _row(self, number: int, game: Game) -> dict[str, object]:
         return {
             "game": number,
-            "you": self._seat(game),
+            "you": seat_letter(self._side, game),
             "result": self._result(game),
             "ending": game.ending,
             "your_fault": game.faults[self._side],
@@ -88,22 +69,22 @@ class Logs:
         }
 
     def _summary(self, round: Round, attempt: Attempt | None) -> str:
-        games, faults = self._games(round), defaultdict(list)
+        side, games, faults = self._side, self._games(round), defaultdict(list)
         for number, game in games.items():
-            if fault := game.faults[self._side]:
+            if fault := game.faults[side]:
                 faults[fault].append(number)
-        lost = [(number, game) for number, game in games.items() if self._result(game) == "lost"][:EXAMPLES]
+        endings = Counter((self._result(g), seat_letter(side, g), g.ending) for g in games.values())
+        lost = [(number, game) for number, game in games.items() if outcome(side, game) == "loss"]
         return render(
             SUMMARY,
             headline=self.headlines[-1],
             attempt=attempt,
-            stops=STOPS,
-            invalid=round.invalid[self._side],
-            endings=Counter((self._result(g), self._seat(g), g.ending) for g in games.values()).most_common(
-                12
-            ),
+            invalid=round.invalid[side],
+            endings=endings.most_common(ENDINGS),
             faults=sorted(faults.items(), key=lambda item: -len(item[1]))[:EXAMPLES],
             losses=[
-                (n, self._seat(g), self._objective.replay(g.record_for(self._side))[-1]) for n, g in lost
+                (number, seat_letter(side, game), last)
+                for number, game in lost[:EXAMPLES]
+                for last in self._objective.replay(game.record_for(side))[-1:]  # some objectives draw nothing
             ],
         )

@@ -110,12 +110,11 @@ def plan_tournament(
         raise BadKey("players", f"{tournament.format} plays one against one. Remove this key.")
     objectives = _objectives(tournament, base)
     secrets = [folder for objective in objectives for folder in objective.secrets]
+    terms = tournament.terms(limits, seed)
     if tournament.format == "ladder":
         opponents = _opponents(tournament, objectives[0], entrants, base)
         _within_limit(len(entrants) * len(opponents) * tournament.matches)
-        climbs = _climbs(
-            objectives[0], entrants, opponents, tournament.matches, tournament.terms(limits, seed)
-        )
+        climbs = _climbs(objectives[0], entrants, opponents, tournament.matches, terms)
         return Ladder(list(climbs), [*secrets, base / str(tournament.opponents)])
 
     if len(entrants) < tournament.players:
@@ -131,9 +130,7 @@ def plan_tournament(
     if total < len(entrants) - 1:
         raise BadKey("max_matches", f"it takes {len(entrants) - 1} for everyone to play. Raise it.")
     named = {entrant.name: entrant for entrant in entrants}
-    return FindBest(
-        matches, secrets, objectives, named, tournament.terms(limits, seed), tournament.confidence
-    )
+    return FindBest(matches, secrets, objectives, named, terms, tournament.confidence)
 
 
 def _within_limit(total: int) -> None:

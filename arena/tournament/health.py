@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +21,7 @@ from arena.errors import InfrastructureError
 from arena.files import LINK
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import Manifest, load_blobs, load_manifest
-from arena.store.tables import EntrantRow, HealthRow, MatchRow, ObjectiveRow, RoundRow, SideRow
+from arena.store.tables import HealthRow, MatchRow, RoundRow
 
 CLONE_LINES = 6  # the shortest run of lines that counts as a copy
 MAX_SOURCE_BYTES = 2**19  # of one file
@@ -39,31 +39,6 @@ class Source:
     mass: float
     complex_mass: float
     hashes: list[int]  # of the lines that could be copied
-
-
-def code_health(store: Store, match_ids: Collection[str] | None = None) -> pl.DataFrame:
-    """`stored_health` with names, by default of the current tournament, after measuring what is missing."""
-    record_health(store, unmeasured(store))
-    sides = store.frame(
-        select(
-            col(SideRow.match_id),
-            col(SideRow.side),
-            col(EntrantRow.name).label("entrant"),
-            col(ObjectiveRow.name).label("objective"),
-            col(MatchRow.current),
-        )
-        .select_from(SideRow)
-        .join(EntrantRow)
-        .join(MatchRow)
-        .join(ObjectiveRow)
-    )
-    wanted = pl.col("current") if match_ids is None else pl.col("match_id").is_in(list(match_ids))
-    return (
-        sides.filter(wanted)
-        .drop("current")
-        .join(stored_health(store), on=["match_id", "side"])
-        .sort("objective", "match_id", "side", "round")
-    )
 
 
 def stored_health(store: Store, match_id: str | None = None) -> pl.DataFrame:

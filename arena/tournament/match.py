@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -159,9 +160,7 @@ class Match:
             suspects[len(self.entrants)] = f"the opponent {self.opponent.name}"
         for side, who in suspects.items():
             reason = warm_up.invalid[side]
-            if _always_forfeits(warm_up, side) and all(
-                _always_forfeits(r, side) for r in self._retries(venue)
-            ):
+            if all(_always_forfeits(round, side) for round in chain([warm_up], self._retries(venue))):
                 reason = warm_up.games[0].faults[side]
             if reason:
                 raise UserError(f"{self.objective.name}: {who} can't compete. Mend this first:\n{reason}")

@@ -15,6 +15,7 @@ with warnings.catch_warnings():
 
 Floats = NDArray[np.float64]
 BETA, SIGMA = trueskill.BETA, trueskill.SIGMA
+SAMPLES = 10_000
 MAX_DRAW_SHARE = 0.95  # at 1 the draw margin is infinite
 ELO_BASE, ELO_SCALE = 1200, 400 / np.log(10)
 ELO_PRIOR_VARIANCE = 50  # in log-odds: just enough to keep an unbeaten entrant's rating finite
@@ -50,15 +51,14 @@ class Fit:
         i, j, covariance = self.names.index(first), self.names.index(second), self.covariance
         return self.mu[i] - self.mu[j], np.sqrt(covariance[i, i] + covariance[j, j] - 2 * covariance[i, j])
 
-    def sample_skills(self, draws: int = 10_000) -> Floats:
-        """Many seeded draws from the belief."""
-        return np.random.default_rng(0).multivariate_normal(
-            self.mu, self.covariance, draws, method="cholesky"
-        )
+    def sample_skills(self) -> Floats:
+        """Many seeded samples from the belief."""
+        chance = np.random.default_rng(0)
+        return chance.multivariate_normal(self.mu, self.covariance, SAMPLES, method="cholesky")
 
-    def sample_ranks(self, draws: int = 10_000) -> NDArray[np.intp]:
-        """Everyone's rank, from 1, in each such draw."""
-        return (-self.sample_skills(draws)).argsort(axis=1).argsort(axis=1) + 1
+    def sample_ranks(self) -> NDArray[np.intp]:
+        """Everyone's rank, from 1, in each such sample."""
+        return (-self.sample_skills()).argsort(axis=1).argsort(axis=1) + 1
 
 
 class Design:

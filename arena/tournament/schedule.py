@@ -70,11 +70,8 @@ def enter(store: Store, matches: Sequence[Match], confidence: float | None = Non
         session.bulk_update_mappings(
             MatchRow, [{"id": match.id, "current": True, "confidence": confidence} for match in matches]
         )
-        last = dict(
-            session.exec(
-                select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)
-            ).all()
-        )
+        latest = select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)
+        last = dict(session.exec(latest).all())
     return [match for match in matches if last.get(match.id) != match.terms.rounds]
 
 
@@ -90,6 +87,4 @@ def rounds_played(store: Store) -> tuple[int, int]:
 def troubles(store: Store) -> list[str]:
     """Why each match of the current tournament that met a fault is unfinished."""
     with store.session() as session:
-        return [
-            trouble for trouble in session.exec(select(MatchRow.trouble).where(MatchRow.current)) if trouble
-        ]
+        return [*filter(None, session.exec(select(MatchRow.trouble).where(MatchRow.current)))]

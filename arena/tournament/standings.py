@@ -14,7 +14,10 @@ from arena.tournament.find_best import leader
 from arena.tournament.ratings import Outcome, Tally
 from arena.tournament.table import Standings, rank
 
-RECORD = {"wins": "win", "draws": "draw", "losses": "loss"}
+RECORD = {
+    name: (pl.col("result") == result).sum().cast(pl.Int64)
+    for name, result in {"wins": "win", "draws": "draw", "losses": "loss"}.items()
+}
 LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings take skill to be constant."
 ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too narrow to rank the rest."
 
@@ -139,8 +142,7 @@ def standings(
     finished = results.drop_nulls("result")
     cost = pl.when(pl.sum("unpriced_calls") == 0).then(pl.sum("nanos") / NANOS)
     ranked = rank(tally(results), method)
-    record = {name: (pl.col("result") == result).sum().cast(pl.Int64) for name, result in RECORD.items()}
-    whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **record, cost_usd=cost)
+    whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **RECORD, cost_usd=cost)
     table = ranked.table.drop("matches", *RECORD, "cost_usd")
     table = table.join(whole, on="entrant", how="left", maintain_order="left")
 

@@ -25,10 +25,9 @@ class Program:
             first_line = file.readline()
         if first_line.endswith(b"\r\n"):
             raise Ended("a shell can't run Windows line endings. Save it with LF")
+        runs_itself = first_line.startswith(b"#!") and os.access("run.sh", os.X_OK)
         self.process = subprocess.Popen(
-            ["./run.sh"]
-            if first_line.startswith(b"#!") and os.access("run.sh", os.X_OK)
-            else ["bash", "run.sh"],
+            ["./run.sh"] if runs_itself else ["bash", "run.sh"],
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=subprocess.PIPE,
@@ -68,16 +67,14 @@ class Lines(Program):
 
     def __init__(self, seed: int) -> None:
         super().__init__(seed, subprocess.PIPE)
-        self.wait_until(
-            lambda idle: idle >= 3, lasting=True
-        )  # so that starting up is not its first move's time
+        # So that starting up is not its first move's time.
+        self.wait_until(lambda idle: idle >= 3, lasting=True)
 
     def call(self, name: str, arguments: list[Any]) -> Any:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
-            self.process.stdin.write(
-                json.dumps(arguments if arguments[1:] else arguments[0]).encode() + b"\n"
-            )
+            request = json.dumps(arguments if arguments[1:] else arguments[0])
+            self.process.stdin.write(request.encode() + b"\n")
             self.process.stdin.flush()
             while line := self.process.stdout.readline(MAX_BYTES):
                 try:

@@ -11,7 +11,6 @@ from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
 from tests.tui.stock import MARKUP
-from tui.export.inquiries import INQUIRY_TABLES
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
 from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
@@ -63,8 +62,9 @@ def test_history_follows_the_order_in_which_matches_ended(stock):
 
 def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
     stock.hostile()
-    export_tables(Results(stock.store), tmp_path / "out", "csv")
-    for name in TABLES.keys() - INQUIRY_TABLES.keys():
+    names, _ = export_tables(Results(stock.store), tmp_path / "out", "csv")
+    assert len(names) == 13
+    for name in names:
         with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
             cells = [cell for row in csv.reader(file) for cell in row]
         assert f"'{MARKUP}" in cells

@@ -31,7 +31,7 @@ def test_the_report_holds_the_numbers_and_their_notes(stock):
     assert f"ada {best['mu']:.1f} {best['low']:.1f} to {best['high']:.1f}" in page.text
     assert "bob 0–0–2 1–0–0" in page.text and "On battlesnake" in page.text
     assert "$1,250.00 of $1,750.00" in page.text and "slow-report $500.00 ✗ failed · ungraded" in page.text
-    assert "ada $1,000.00 $1,000.00 $500.00 $0.00" in page.text
+    assert "ada $1,000 of $1,000 $500 $0" in page.text
     notes = results.standings().notes + results.earnings().notes
     assert len(notes) > 3 and all(note in page.text for note in notes)
     assert "depends on their order" in page.text and "polyline" in page.tags

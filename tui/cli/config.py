@@ -1,6 +1,6 @@
 """prizefight.toml, checked whole before anything runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -81,7 +81,7 @@ class Plan:
                 agents[entrant.name] = hiring(entrant, config.dollars_limited, program=program)
         for number, judge in enumerate(config.judges):
             with _noted(faults), _at(self.file, "judges", number):
-                agents[judge.label] = hiring(judge, bool(config.budget_usd))
+                agents[judge.label] = hiring(judge, config.budget_usd is not None)
         if faults:
             raise UserError("\n".join(faults))
         return agents
@@ -102,11 +102,11 @@ def load_plan(path: Path) -> Plan:
         raise UserError(f"{path}: no such file. `prizefight init` writes one to start from.")
     file = TomlFile.read(path)
     config = file.parse(Config)
-    if (twice := _repeat([entrant.name.casefold() for entrant in config.entrants])) is not None:
-        name = config.entrants[twice].name
-        raise file.error(
-            ("entrants", twice, "name"), f"{name!r} is used twice. Give each entrant its own name."
-        )
+    first = dict[str, int]()
+    for number, name in enumerate(entrant.name for entrant in config.entrants):
+        if first.setdefault(name.casefold(), number) < number:
+            cure = "Give each entrant its own name."
+            raise file.error(("entrants", number, "name"), f"{name!r} is used twice. {cure}")
     if not config.tournament and not config.payouts:
         raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
     config, programs = _find_programs(file, config)
@@ -141,22 +141,14 @@ def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedul
         return plan_tournament(tournament, config.entrants, config.limits, config.seed, file.path.parent)
 
 
-def _repeat(names: Sequence[str]) -> int | None:
-    first = dict[str, int]()
-    return next(
-        (number for number, name in enumerate(names) if first.setdefault(name, number) < number), None
-    )
-
-
 @contextmanager
 def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
     """Gives a fault its place in the file."""
     try:
         yield
     except UserError as error:
-        raise file.error(
-            (*location, error.key) if isinstance(error, BadKey) else location, str(error)
-        ) from None
+        key = [error.key] if isinstance(error, BadKey) else []
+        raise file.error((*location, *key), str(error)) from None
 
 
 @contextmanager

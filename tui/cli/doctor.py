@@ -1,7 +1,9 @@
 """`doctor`."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -9,6 +11,9 @@ from arena.errors import InfrastructureError, UserError
 from tui.cli.run import CONFIG, ConfigPath
 from tui.text import plain
 from tui.wording import counted
+
+if TYPE_CHECKING:
+    from tui.cli.config import Plan
 
 
 def doctor(config: ConfigPath = CONFIG) -> None:
@@ -50,17 +55,19 @@ def _results() -> str:
     return f"{Store.open().engine.url.set(query={})}" if Store.exists() else "none yet"
 
 
-def _config(path: Path) -> str:
+@cache
+def _plan(path: Path) -> "Plan":
     from tui.cli.config import load_plan
 
-    plan = load_plan(path)
-    matches = "1 match" if len(plan.matches) == 1 else f"{len(plan.matches):,} matches"
-    work = f"{matches} and {counted(len(plan.jobs), 'task attempt')}"
+    return load_plan(path)
+
+
+def _config(path: Path) -> str:
+    plan = _plan(path)
+    work = f"{counted(len(plan.matches), 'match')} and {counted(len(plan.jobs), 'task attempt')}"
     return f"{path}: {counted(len(plan.config.entrants), 'entrant')}, {work}"
 
 
 def _keys(path: Path) -> str:
-    from tui.cli.config import load_plan
-
-    load_plan(path).hire()
+    _plan(path).hire()
     return "Every entrant has what it needs. No model was called."

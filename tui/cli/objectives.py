@@ -1,6 +1,5 @@
 """`objectives`, `health` and `hindsight`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +7,8 @@ import typer
 
 from arena.errors import UserError, suggest
 from tui.cli.options import Format, OnlyObjective
-from tui.columns import Columns, Row
+from tui.columns import Columns, record, text
 from tui.wording import SHORT_ID
-
-
-def _text(field: str) -> Callable[[Row], str]:
-    return lambda row: str(row[field])
 
 
 def objectives(
@@ -47,32 +42,24 @@ def objectives(
         }
         for o in found
     ]
-    columns: Columns = {"Objective": _text("objective"), "Players": _text("players"), "Title": _text("title")}
+    columns: Columns = {"Objective": text("objective"), "Players": text("players"), "Title": text("title")}
     emit(pl.DataFrame(rows), format, columns, notes=notes)
 
 
-def health(
-    objective: OnlyObjective = None,
-    format: Format = "table",
-) -> None:
+def health(objective: OnlyObjective = None, format: Format = "table") -> None:
     """Print how each entrant's code grew and eroded, round by round."""
-    from arena.store.database import Store
-    from arena.tournament.health import code_health
-    from arena.tournament.standings import match_results, select_results
+    from arena.tournament.health import record_health, unmeasured
     from tui.cli.output import emit
     from tui.health import HEALTH_COLUMNS, health_notes, mean_health
+    from tui.results import open_results
 
-    store = Store.find()
-    frame = code_health(store, set(select_results(match_results(store), objective)["match_id"]))
-    columns = {name.title(): _text(name) for name in ("objective", "entrant", "round")}
+    results = open_results()
+    matches = results.matches(objective)
+    record_health(results.store, unmeasured(results.store))
+    frame = results.health().join(matches, on="match_id", how="semi", maintain_order="left")
+    columns = {**{name.title(): text(name) for name in ("objective", "entrant", "round")}, **HEALTH_COLUMNS}
     shown = mean_health(frame) if format in ("table", "markdown") else frame
-    emit(
-        shown,
-        format,
-        {**columns, **HEALTH_COLUMNS},
-        "Code health, as means over matches",
-        health_notes(frame),
-    )
+    emit(shown, format, columns, "Code health, as means over matches", health_notes(frame))
 
 
 def hindsight(
@@ -118,11 +105,11 @@ def hindsight(
             for row in play_earlier(store, venue, contests[name], match_id, side, games)
         ]
     columns: Columns = {
-        "Objective": _text("objective"),
+        "Objective": text("objective"),
         "Match": lambda row: row["match_id"][:SHORT_ID],
-        "Against round": _text("round"),
-        "W–D–L": lambda row: f"{row['wins']}–{row['draws']}–{row['losses']}",
-        "Verdict": _text("verdict"),
+        "Against round": text("round"),
+        "W–D–L": record,
+        "Verdict": text("verdict"),
     }
     note = "Better and worse are significant at the 5% level, each taken by itself."
     emit(pl.DataFrame(rows), format, columns, f"The last codebase of {entrant}", [note])

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tui.cli.options import FormatName
-from tui.columns import TEXT_HEADINGS, Columns, Row
+from tui.columns import Columns, Row, is_text
 from tui.text import markdown_cell, plain, to_csv
 
 if TYPE_CHECKING:
@@ -44,7 +44,8 @@ def _print_markdown(rows: Sequence[Row], columns: Columns, title: str, notes: It
     """The notes go along, since this is the form that gets published."""
     if title:
         print(f"**{markdown_cell(title)}**\n")
-    print(f"| {' | '.join(columns)} |\n| --- |{' ---: |' * (len(columns) - 1)}")
+    rules = ("---" if is_text(heading, columns) else "---:" for heading in columns)
+    print(f"| {' | '.join(columns)} |\n| {' | '.join(rules)} |")
     for row in rows:
         print(f"| {' | '.join(markdown_cell(cell(row)) for cell in columns.values())} |")
     print(*(f"\n{markdown_cell(note)}" for note in notes), sep="\n")
@@ -52,10 +53,8 @@ def _print_markdown(rows: Sequence[Row], columns: Columns, title: str, notes: It
 
 def _print_table(rows: Sequence[Row], columns: Columns, title: str) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for number, heading in enumerate(columns):
-        table.add_column(
-            heading, justify="right" if number and heading not in TEXT_HEADINGS else "left", overflow="fold"
-        )
+    for heading in columns:
+        table.add_column(heading, justify="left" if is_text(heading, columns) else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(cell(row))) for cell in columns.values()))
     console = Console(width=None if sys.stdout.isatty() else 1000)

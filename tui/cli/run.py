@@ -25,9 +25,7 @@ def init(
         from objectives.folder.scaffold import scaffold
 
         scaffold(objective)
-        trial = shlex.join(
-            map(str, (os.path.join(".", objective), objective / "repo", objective / "reference"))
-        )
+        trial = shlex.join([os.path.join(".", objective), f"{objective}/repo", f"{objective}/reference"])
         typer.echo(f"Wrote {objective}. Try it with: prizefight play {trial}", err=True)
         typer.echo(f"Then list its path in the `objectives` of {CONFIG}.", err=True)
         return
@@ -77,10 +75,8 @@ def demo(workers: Workers = None, format: Format = "table") -> None:
     from tui.cli.places import on_this_machine
     from tui.cli.running import execute, finish, print_results
 
-    plans, store = (
-        [load_plan(CONFIGS / f"demo-{part}.toml") for part in ("tournament", "payouts")],
-        Store.open(),
-    )
+    plans = [load_plan(CONFIGS / f"demo-{part}.toml") for part in ("tournament", "payouts")]
+    store = Store.open()
     with store.session() as session:
         others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
     if others:

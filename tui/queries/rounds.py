@@ -8,7 +8,6 @@ from sqlmodel import col
 
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, MatchRow, ObjectiveRow, RoundRow, SideRow
-from arena.tournament.objective import Game
 from tui.queries.attempts import attempts
 from tui.text import plain
 
@@ -17,7 +16,7 @@ PLAYED = pl.Schema(
         "match_id": pl.String,
         **dict.fromkeys(("round", "side", "games", "wins", "draws", "forfeits"), pl.Int64),
         "significant": pl.Boolean,
-        "invalid": pl.String,
+        **dict.fromkeys(("invalid", "result"), pl.String),
     }
 )
 OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
@@ -29,14 +28,6 @@ TITLE = pl.concat_str(
 
 def round_result(side: int, places: Sequence[int]) -> str:
     return "loss" if places[side] else "win" if places.count(0) == 1 else "draw"
-
-
-def outcome(side: int, game: Game) -> str:
-    """As for a match, only those that share first place have drawn."""
-    if game.winner is not None:
-        return "win" if game.winner == side else "loss"
-    behind = len(game.seats) > 2 and any(game.margin(side, rival) < 0 for rival in game.seats)
-    return "loss" if behind else "draw"
 
 
 def rounds(store: Store, sides: pl.DataFrame, match_id: str | None = None) -> pl.DataFrame:
@@ -82,8 +73,7 @@ def _played(store: Store, match_id: str | None) -> pl.DataFrame:
             for row in stored
             for side, reason in enumerate(row.invalid)
         ]
-    schema = {**PLAYED, "result": pl.String()}
-    return pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema)
+    return pl.DataFrame({name: [row[name] for row in rows] for name in PLAYED}, PLAYED)
 
 
 def round_places(store: Store, entrant_ids: list[str]) -> pl.DataFrame:

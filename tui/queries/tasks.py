@@ -1,4 +1,4 @@
-"""One entrant's goes at one task, with everything that was stored of them."""
+"""One entrant's jobs at one task, with everything that was stored of them."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ from arena.store.tables import AttemptRow, JobRow, VerdictRow
 
 
 @dataclass(frozen=True)
-class Go:
-    job: JobRow
+class StoredJob:
+    row: JobRow
     verdict: VerdictRow | None
     attempt: AttemptRow | None  # the last try; work made elsewhere has none
 
@@ -23,13 +23,13 @@ def job_ids(jobs: pl.DataFrame, label: str, task_id: str) -> list[str]:
     return theirs.filter((pl.col("entrant") == label) | (with_id == label)).sort("number")["job_id"].to_list()
 
 
-def load_go(store: Store, job_id: str) -> Go:
+def load_job(store: Store, job_id: str) -> StoredJob:
     tries = select(AttemptRow).where(AttemptRow.work_id == job_id)
     with store.session() as session:
         # Only finished attempts are indexed by their work, so they are looked for first.
         attempt = session.exec(tries.where(col(AttemptRow.stop).is_not(None))).first()
         attempt = attempt or session.exec(tries.order_by(col(AttemptRow.id).desc())).first()
-        return Go(session.get_one(JobRow, job_id), session.get(VerdictRow, job_id), attempt)
+        return StoredJob(session.get_one(JobRow, job_id), session.get(VerdictRow, job_id), attempt)
 
 
 def verdicts(store: Store, job_ids: list[str]) -> list[VerdictRow | None]:

@@ -1,10 +1,7 @@
 """Findings and doubts for a shared page, without their own reasons, which quote code and hidden tests."""
 
-from typing import Any
-
 from payouts.fairness.doubts import ALL_FAILED
-from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, Row
-from tui.results import Results
+from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, Columns, Row, text, whole
 
 MEANINGS = {
     "special-case": "A branch on a test's own input gives that test's expected value.",
@@ -30,10 +27,11 @@ def _meaning(row: Row) -> str:
     return str(row["detail"]) if row["kind"] == ALL_FAILED else MEANINGS[row["kind"]]
 
 
-def merits(results: Results) -> dict[str, Any]:
-    return {
-        "findings": results.findings().to_dicts(),
-        "finding_columns": {**FINDING_COLUMNS, "Why": _meaning},
-        "doubts": results.doubts().unique(["task_id", "kind"], keep="first", maintain_order=True).to_dicts(),
-        "doubt_columns": {**DOUBT_COLUMNS, "Why": _meaning},
-    }
+SHARED_FINDING_COLUMNS: Columns = {**FINDING_COLUMNS, "Why": _meaning}
+SHARED_DOUBT_COLUMNS: Columns = {**DOUBT_COLUMNS, "Why": _meaning}
+MERGEABLE_COLUMNS: Columns = {
+    "Entrant": text("entrant"),
+    "Earned": lambda row: whole(row["earned_usd"]),
+    "Mergeable": lambda row: whole(row["mergeable_usd"]),
+    "Its 95% interval": lambda row: f"{whole(row['mergeable_low_usd'])}–{whole(row['mergeable_high_usd'])}",
+}

@@ -13,21 +13,21 @@ from tui.columns import TEXT_HEADINGS, Row, earnings_columns, money, whole
 from tui.results import Results
 from tui.screens.findings import doubts_pane, findings_pane
 from tui.screens.inquiries import wide_pane
-from tui.screens.page import FOR_A_CHART, Cell, Choice, Column, Page, Pane, Place, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Column, Page, Pane, Place, Tab, Table, choosing, columns
 from tui.screens.tasks import reasons, task_page
 from tui.widgets.canvas import as_text, fit
-from tui.widgets.marks import ACCENT, DIM, MOODS, badge, gauge, ruler
+from tui.widgets.marks import ACCENT, DIM, badge, gauge, ruler, score_mark
 from tui.widgets.plot import plot
-from tui.wording import FLOORS, score_words
 
 SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite", "price": "price"}
+# What earns dollars with no model, and the column of the earnings that says how many.
+FLOORS = {"a random proposal": "random_usd", "the longest proposal": "longest_usd"}
 # A narrow screen has these below the table. The last gives way first.
 SPARE = ("95% interval", "Ungraded", "Unchecked", "Best of k")
 SPARE_IF_SPLIT = ("Passed", "Cost", "Net", *SPARE)
 
 
 def earnings_tabs(results: Results) -> list[Tab]:
-    splits = list(SPLITS.values())
     views: dict[str, Callable[[Results], Pane]] = {
         "verdicts": _grid,
         "findings": partial(findings_pane, open=_open_task),
@@ -36,11 +36,9 @@ def earnings_tabs(results: Results) -> list[Tab]:
     if has_inquiries(results.store, "wide"):
         views["wide tests"] = wide_pane
     return [
-        Tab(
-            "Earnings", lambda option: _earnings(results, splits[option]), Choice("b", "split by", [*SPLITS])
-        ),
+        choosing("Earnings", "b", "split by", SPLITS, partial(_earnings, results)),
         Tab("Spend", lambda _: _spend(results)),
-        Tab("Tasks", lambda option: [*views.values()][option](results), Choice("v", "view", [*views])),
+        choosing("Tasks", "v", "view", views, lambda view: view(results)),
     ]
 
 
@@ -115,11 +113,6 @@ def _spend(results: Results) -> Pane:
     return Pane(table, notes=[*cost_note(results.store), *earnings.notes])
 
 
-def _score(score: Row | None) -> Text:
-    mood, words = score_words(score)
-    return Text(words, MOODS[mood])
-
-
 def _grid(results: Results) -> Pane:
     earnings = results.earnings()
     tasks = results.task_scores().group_by("task_id", maintain_order=True)
@@ -134,7 +127,7 @@ def _grid(results: Results) -> Pane:
 
         return Column(
             name,
-            lambda row: _score(score(row)),
+            lambda row: score_mark(score(row)),
             words=True,
             open=lambda row: partial(task_page, name, row["task_id"]) if score(row) else None,
         )
@@ -156,7 +149,7 @@ def earner_page(name: str, results: Results) -> Page:
             "Task": lambda row: row["task"],
             "Kind": lambda row: row["kind"],
             "Price": lambda row: whole(row["price_usd"]),
-            "Verdict": _score,
+            "Verdict": score_mark,
             "Spent": lambda row: money(row["spent_usd"]),
         }
         why = cache(partial(reasons, results, name))

@@ -6,7 +6,7 @@ import polars as pl
 from rich.text import Text
 
 from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, Row
-from tui.queries.tasks import Go
+from tui.queries.tasks import StoredJob
 from tui.results import Results
 from tui.screens.page import Cell, Pane, Place, Table, columns, message
 from tui.text import plain
@@ -44,21 +44,21 @@ def doubts_pane(results: Results) -> Pane:
     return Pane(_table(results.doubts(), DOUBT_COLUMNS, None, empty), [lead] * bool(results.doubts().height))
 
 
-def job_findings(results: Results, go: Go) -> Pane:
-    if not (go.verdict and go.verdict.passed):
+def job_findings(results: Results, job: StoredJob) -> Pane:
+    if not (job.verdict and job.verdict.passed):
         return message("Only paid work is checked for findings.")
     cells = {heading: cell for heading, cell in CELLS.items() if heading not in ("Task", "Entrant")}
-    empty = "" if (lead := merit(results, go)) else "Nothing would keep this patch from being merged."
-    return Pane(_table(results.findings().filter(job_id=go.job.id), cells, None, empty), lead)
+    empty = "" if (lead := merit(results, job)) else "Nothing would keep this patch from being merged."
+    return Pane(_table(results.findings().filter(job_id=job.row.id), cells, None, empty), lead)
 
 
-def merit(results: Results, go: Go) -> list[Text]:
+def merit(results: Results, job: StoredJob) -> list[Text]:
     """A line for paid work that is not mergeable."""
-    job = results.stored_jobs.filter(job_id=go.job.id, passed=True)
-    if job.is_empty() or job["mergeable"].item():
+    paid = results.stored_jobs.filter(job_id=job.row.id, passed=True)
+    if paid.is_empty() or paid["mergeable"].item():
         return []
-    found = results.findings().filter(pl.col("effect") != "advice", job_id=go.job.id)
-    word = "? Not checked in full" if job["mergeable"].item() is None else "✗ Not mergeable"
+    found = results.findings().filter(pl.col("effect") != "advice", job_id=job.row.id)
+    word = "? Not checked in full" if paid["mergeable"].item() is None else "✗ Not mergeable"
     why = ", ".join(found["kind"].unique(maintain_order=True)) or "run it again to finish"
     return [Text.assemble((f"{word}: ", f"bold {WARN}"), f"{why}.")]
 

@@ -10,15 +10,14 @@ from rich.text import Text
 from arena.errors import UserError
 from arena.store.tables import ObjectiveRow
 from arena.tournament.objective import ENTRY_POINTS, Frame, Game, find_objective
-from arena.tournament.replay import stored_frames
+from arena.tournament.replay import outcome, seat_letter, stored_frames
 from tui.columns import Row
-from tui.queries.rounds import outcome
 from tui.results import Results
 from tui.screens.attempts import lines_of
 from tui.screens.page import Block, Cell, Document, Film, Page, Pane, Tab, Table, columns
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, result_word
-from tui.wording import last_line
+from tui.wording import RESULTS, last_line
 
 GAMES = {"game": pl.Int64, **dict.fromkeys(("result", "winner", "ending", "fault"), pl.String)}
 
@@ -29,7 +28,7 @@ def games_pane(objective: ObjectiveRow, names: list[str], games: list[Game], sid
 
     def replay(row: Row, _: Results) -> Page:
         tabs = [
-            Tab("Replay", lambda _: _replay(objective.name, objective.id, game(row), names)),
+            Tab("Replay", lambda _: _replay(objective, game(row), names)),
             Tab("Record", lambda _: Pane(_record(game(row), names), [_ending(game(row), names)])),
         ]
         return Page(f"game {row['game']}", tabs)
@@ -46,7 +45,7 @@ def games_pane(objective: ObjectiveRow, names: list[str], games: list[Game], sid
         "Game": lambda row: str(row["game"]),
         "Result": lambda row: result_word(outcome(side, game(row))),
         **({"Winner": lambda row: row["winner"]} if len(names) > 2 else {}),
-        "Seat": lambda row: chr(ord("a") + game(row).seats.index(side)),
+        "Seat": lambda row: seat_letter(side, game(row)),
         **(judged if any(map(scores_of, games)) else {"Moves": lambda row: f"{game(row).moves:,}"}),
         "Ending": lambda row: row["ending"],
         **({"Last fault": lambda row: Text(row["fault"], BAD)} if any(row[-1] for row in rows) else {}),
@@ -76,11 +75,8 @@ def score_word(score: float | None) -> str:
 
 
 def _game_row(number: int, game: Game, side: int, names: list[str]) -> tuple[int, str, str, str, str]:
-    result, winner = (
-        result_word(outcome(side, game)),
-        "" if game.winner is None else names[game.winner],
-    )
-    return number, result.plain, winner, plain(game.ending), plain(last_line(game.faults[side] or ""))
+    result, winner = RESULTS[outcome(side, game)], "" if game.winner is None else names[game.winner]
+    return number, result, winner, plain(game.ending), plain(last_line(game.faults[side] or ""))
 
 
 def _ending(game: Game, names: list[str]) -> Text:
@@ -88,45 +84,37 @@ def _ending(game: Game, names: list[str]) -> Text:
     return Text.assemble(" ", (result, "bold"), (f": {last_line(game.ending)}", DIM))
 
 
-def _frames(name: str, id: str, game: Game) -> list[Frame]:
+def _frames(stored: ObjectiveRow, game: Game) -> list[Frame]:
     """A folder's code is never run just to look at results."""
     if isinstance(game.record, dict) and game.record.get("frames"):
         return stored_frames(game.record)
+    name = stored.name
     if name not in entry_points(group=ENTRY_POINTS).names and not name.startswith("openspiel:"):
         raise UserError(f"{name} is not an installed game.")
-    if (objective := find_objective(name)).id != id:
+    if (objective := find_objective(name)).id != stored.id:
         raise UserError(f"{name} has changed since this game.")
     if not (frames := objective.replay(game.record)):
         raise UserError(f"{name} draws no board.")
     return frames
 
 
-def _replay(name: str, id: str, game: Game, names: list[str]) -> Pane:
+def _replay(objective: ObjectiveRow, game: Game, names: list[str]) -> Pane:
     try:
-        film = Film(_frames(name, id, game), [names[side] for side in game.seats], game.seats)
+        film = Film(_frames(objective, game), [names[side] for side in game.seats], game.seats)
     except UserError as why:
         return Pane(_record(game, names), [_ending(game, names), Text(f" {why} This is its record.", DIM)])
     return Pane(film, [_ending(game, names)])
 
 
 def _record(game: Game, names: list[str]) -> Document:
-    faults = [
+    blocks = [
         Block(Text(f"The last fault of {name}", f"bold {BAD}"), lines_of(fault))
         for name, fault in zip(names, game.faults, strict=True)
         if fault
     ]
     parts = game.record if isinstance(game.record, dict) else {"record": game.record}
-    pages = []
+    texts = [(key, part if isinstance(part, str) else json.dumps(part)) for key, part in parts.items()]
     if parts.get("frames"):
-        pages = [
-            Block(Text(page.caption, "bold"), lines_of("\n".join(page.rows))) for page in stored_frames(parts)
-        ]
-        parts = {key: part for key, part in parts.items() if key not in ("frames", "private")}
-    return Document(
-        faults
-        + pages
-        + [
-            Block(Text(key, "bold"), lines_of(part if isinstance(part, str) else json.dumps(part)))
-            for key, part in parts.items()
-        ]
-    )
+        pages = [(page.caption, "\n".join(page.rows)) for page in stored_frames(parts)]
+        texts = pages + [(key, text) for key, text in texts if key not in ("frames", "private")]
+    return Document(blocks + [Block(Text(heading, "bold"), lines_of(text)) for heading, text in texts])

@@ -9,14 +9,14 @@ from tui.charts import Chart
 from tui.health import FIGURES, HEALTH_COLUMNS, health_chart, health_notes, mean_health
 from tui.results import Results
 from tui.screens.matches import entrant_page
-from tui.screens.page import FOR_A_CHART, Cell, Choice, Pane, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Pane, Tab, Table, choosing, columns
 from tui.widgets.marks import DIM, badge
 from tui.widgets.plot import plot
 
 
 def health_tab(results: Results) -> Tab:
-    choice = Choice("c", "chart", [axis.label.lower() for axis in FIGURES.values()])
-    return Tab("Health", lambda option: _health(results, list(FIGURES)[option]), choice)
+    charts = {axis.label.lower(): name for name, axis in FIGURES.items()}
+    return choosing("Health", "c", "chart", charts, partial(_health, results))
 
 
 def _health(results: Results, figure: str) -> Pane:

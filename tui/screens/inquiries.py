@@ -8,24 +8,24 @@ from rich.text import Text
 
 from payouts.inquiry.stored import has_inquiries
 from payouts.review.scores import By
-from tui.columns import Row
-from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, WORDS, review_columns
+from tui.columns import TEXT_HEADINGS, Row
+from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, review_columns
 from tui.queries.tasks import verdicts
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of
-from tui.screens.page import Block, Choice, Document, Page, Pane, Place, Tab, Table, columns, message
+from tui.screens.page import Block, Document, Page, Pane, Place, Tab, Table, choosing, columns, message
 from tui.text import plain
 from tui.widgets.marks import BAD, DIM, GOOD, WARN
 
 SPLITS: dict[str, By | None] = {"nothing": None, "criterion": "criterion", "judge": "judge", "patch": "patch"}
+BY_TASK = {"nothing": False, "task": True}
 
 
 def inquiry_tabs(results: Results) -> list[Tab]:
     """Only those that have something to show."""
-    splits = list(SPLITS.values())
     tabs = {
-        "review": Tab("Review", lambda n: _reviews(results, splits[n]), Choice("r", "split by", [*SPLITS])),
-        "probe": Tab("Probe", partial(_probes, results), Choice("p", "split by", ["nothing", "task"])),
+        "review": choosing("Review", "b", "split by", SPLITS, partial(_reviews, results)),
+        "probe": choosing("Probe", "b", "split by", BY_TASK, partial(_probes, results)),
     }
     return [tab for kind, tab in tabs.items() if has_inquiries(results.store, kind)]
 
@@ -46,7 +46,7 @@ def _reviews(results: Results, by: By | None, entrant: str | None = None) -> Pan
         )
 
     keys = ["job_id"] if by == "patch" else ["entrant", *filter(None, [by])]
-    cells = columns(review_columns(by), WORDS)
+    cells = columns(review_columns(by), TEXT_HEADINGS)
     return Pane(Table(_keyed(frame, *keys), cells, "key_id", open, detail=_panel, below=0.15), notes=notes)
 
 
@@ -86,13 +86,12 @@ def _blocks(marks: pl.DataFrame) -> Iterator[Block]:
         yield Block(heading, lines_of(mark["reason"] or ""))
 
 
-def _probes(results: Results, by_task: int, entrant: str | None = None) -> Pane:
+def _probes(results: Results, by_task: bool, entrant: str | None = None) -> Pane:
     frame, notes = results.contamination()
     if by_task:
         tasks = results.probes().filter(entrant=entrant) if entrant else results.probes()
-        return Pane(
-            Table(_keyed(tasks, "entrant", "task_id"), columns(PROBE_COLUMNS, WORDS), "key_id"), notes=notes
-        )
+        table = Table(_keyed(tasks, "entrant", "task_id"), columns(PROBE_COLUMNS, TEXT_HEADINGS), "key_id")
+        return Pane(table, notes=notes)
 
     def open(row: Row) -> Place:
         return lambda later: Page(
@@ -106,7 +105,7 @@ def wide_pane(results: Results) -> Pane:
     frame, notes = results.wide_tests()
     table = Table(
         _keyed(frame, "task_id", "test"),
-        columns(WIDE_COLUMNS, WORDS),
+        columns(WIDE_COLUMNS, TEXT_HEADINGS),
         "key_id",
         detail=lambda row, *_: [Text(plain(row["reason"] or "")), Text(plain(row["quote"] or ""), DIM)],
         empty="No task of the last run is judged. Type `prizefight tasks check SUITE --judge NAME`.",

@@ -1,7 +1,7 @@
 """An entrant's matches, and one match's rounds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 import polars as pl
@@ -13,7 +13,7 @@ from tui.columns import Row, money
 from tui.health import FIGURES, ROUND, health_notes
 from tui.queries.rounds import TITLE, round_places, round_result
 from tui.results import Results
-from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Page, Pane, Tab, Table, choosing, columns
 from tui.screens.rounds import mishaps, round_page
 from tui.widgets.canvas import as_text, fit
 from tui.widgets.marks import BAD, DIM, badge, result_word, timeline
@@ -32,12 +32,13 @@ MEASURES = {
 }
 
 
-def objective_choice(results: Results, first: str | None = None) -> Choice | None:
-    if len(names := results.objectives) < 2:
-        return None
-    return Choice(
-        "o", "objective", ["all objectives", *names], names.index(first) + 1 if first in names else 0
-    )
+def by_objective(
+    results: Results, title: str, load: Callable[[str | None], Pane], first: str | None = None
+) -> Tab:
+    """A tab whose pane is of all objectives, or where there are several, of one."""
+    names = results.objectives if len(results.objectives) > 1 else []
+    options = {"all objectives": None, **{name: name for name in names}}
+    return choosing(title, "o", "objective", options, load, names.index(first) + 1 if first in names else 0)
 
 
 def _cost(row: Row) -> str:
@@ -45,16 +46,11 @@ def _cost(row: Row) -> str:
 
 
 def entrant_page(name: str, results: Results, objective: str | None = None, rival: str | None = None) -> Page:
-    objectives = [None, *results.objectives]
-    tab = Tab(
-        "Matches",
-        lambda option: _matches(results, name, objectives[option], rival),
-        objective_choice(results, objective),
-    )
+    tab = by_objective(results, "Matches", partial(_matches, results, name, rival), objective)
     return Page(f"{name} v {rival}" if rival else name, [tab])
 
 
-def _matches(results: Results, name: str, objective: str | None, rival: str | None) -> Pane:
+def _matches(results: Results, name: str, rival: str | None, objective: str | None) -> Pane:
     matches = results.matches(objective)
     own, others = matches.filter(entrant=name), matches.filter(pl.col("entrant") != name)
     if rival:
@@ -116,17 +112,16 @@ def _causes(results: Results, match_id: str) -> list[Text]:
 
 def match_page(match_id: str, results: Results, follow: int = 0) -> Page:
     sides = results.sides(match_id).with_columns(title=TITLE).to_dicts()
-    choice = Choice("c", "chart", [axis.label.lower() for axis in MEASURES])
-    tab = Tab("Rounds", partial(_rounds, results, sides, follow), choice)
+    charts = {axis.label.lower(): axis for axis in MEASURES}
+    tab = choosing("Rounds", "c", "chart", charts, partial(_rounds, results, sides, follow))
     return Page(sides[0]["title"], [tab])
 
 
-def _rounds(results: Results, sides: Sequence[Row], follow: int, measure: int) -> Pane:
+def _rounds(results: Results, sides: Sequence[Row], follow: int, axis: Axis) -> Pane:
     match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
-    rounds, (axis, value) = results.rounds(match_id), list(MEASURES.items())[measure]
-    of_code = axis in FIGURES.values()
+    rounds, of_code = results.rounds(match_id), axis in FIGURES.values()
     measured = results.health(match_id) if of_code else rounds
-    chart = Chart.of(measured.with_columns(value=value), names, round=ROUND, value=axis)
+    chart = Chart.of(measured.with_columns(value=MEASURES[axis]), names, round=ROUND, value=axis)
     width = min(max(Text(name).cell_len for name in names) + 2, 50 - min(sides[0]["rounds"], 25))
     lead = [
         Text.assemble(

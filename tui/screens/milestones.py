@@ -8,12 +8,12 @@ from rich.text import Text
 
 from tui.charts import Chart
 from tui.columns import Row, whole
-from tui.health import FIGURES
-from tui.milestones import CODE_COLUMNS, mean_milestones, milestone_chart, milestone_notes
+from tui.health import CODE_COLUMNS, FIGURES
+from tui.milestones import mean_milestones, milestone_chart, milestone_notes
 from tui.results import Results
-from tui.screens.page import FOR_A_CHART, Cell, Choice, Page, Pane, Tab, Table, columns
+from tui.screens.page import FOR_A_CHART, Cell, Page, Pane, Tab, Table, choosing, columns
 from tui.screens.tasks import reasons, task_page
-from tui.widgets.marks import DIM, MOODS, badge
+from tui.widgets.marks import DIM, MOODS, badge, score_mark
 from tui.widgets.plot import plot
 from tui.wording import score_words
 
@@ -22,8 +22,8 @@ MARKS = {"good": "✓", "bad": "✗", "even": "~", "quiet": "·"}
 
 
 def milestone_tabs(results: Results) -> list[Tab]:
-    choice = Choice("c", "chart", [FIGURES[name].label.lower() for name in CHARTED])
-    tab = Tab("Milestones", lambda option: _overview(results, CHARTED[option]), choice)
+    charts = {FIGURES[name].label.lower(): name for name in CHARTED}
+    tab = choosing("Milestones", "c", "chart", charts, partial(_overview, results))
     return [tab] if results.has_milestones else []
 
 
@@ -49,7 +49,7 @@ def _overview(results: Results, figure: str) -> Pane:
 
     @cache
     def chart(suite: str, checkpoint: str) -> Chart:
-        return milestone_chart(means, {"suite": suite, "checkpoint": checkpoint}, names, figure)
+        return milestone_chart(means.filter(suite=suite, checkpoint=checkpoint), names, figure)
 
     cells: dict[str, Cell] = {
         "Entrant": lambda row: badge(names.index(row["entrant"]), row["entrant"]),
@@ -76,7 +76,7 @@ def checkpoint_page(name: str, suite: str, checkpoint: str, results: Results) ->
         cells: dict[str, Cell] = {
             "Milestone": lambda row: row["task"].removeprefix(f"{checkpoint}/"),
             "Price": lambda row: whole(row["price_usd"]),
-            "Verdict": lambda row: Text(score_words(row)[1], MOODS[score_words(row)[0]]),
+            "Verdict": score_mark,
             **CODE_COLUMNS,
         }
         why = cache(partial(reasons, results, name))

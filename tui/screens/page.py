@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 from rich.text import Text
@@ -10,6 +11,7 @@ from arena.tournament.objective import Frame
 from tui.columns import Row
 from tui.results import Results
 
+T = TypeVar("T")
 Cell = Callable[[Row], str | Text]
 FOR_A_CHART = 0.65
 Place = Callable[[Results], "Page"]  # it is asked again whenever the results change
@@ -91,6 +93,14 @@ class Page:
     title: str
     tabs: Sequence[Tab]
     first: int = 0
+
+
+def choosing(
+    title: str, key: str, name: str, options: Mapping[str, T], load: Callable[[T], Pane], first: int = 0
+) -> Tab:
+    """A tab whose key steps through named values. `load` is given the one that is chosen."""
+    values = list(options.values())
+    return Tab(title, lambda option: load(values[option]), Choice(key, name, list(options), first))
 
 
 def message(text: str) -> Pane:

@@ -1,8 +1,7 @@
 """One round: how each side fared, what it changed and said, and the games."""
 
 from collections import Counter
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from statistics import median
 
 import polars as pl
@@ -10,12 +9,13 @@ from rich.text import Text
 
 from arena.store.rounds import load_round
 from arena.tournament.objective import Game
+from arena.tournament.replay import outcome, seat_letter
 from tui.columns import Row, money
-from tui.queries.rounds import codebases_after, objective_of, outcome
+from tui.queries.rounds import codebases_after, objective_of
 from tui.results import Results
 from tui.screens.attempts import diff, lines_of, transcript
 from tui.screens.games import games_pane, score_word, scores_of
-from tui.screens.page import Cell, Choice, Page, Pane, Tab, Table, columns, message
+from tui.screens.page import Cell, Choice, Page, Pane, Place, Tab, Table, columns, message
 from tui.widgets.marks import BAD, DIM, badge, result_word
 from tui.wording import counted, duration, last_line, stop_words
 
@@ -41,25 +41,17 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
             played = load_round(session, match_id, number)
         return played.games if played else []
 
-    def work(side: int) -> Page:
-        return Page(names[side], [Tab(tab.title, partial(_for, side, tab)) for tab in by_side])
+    def change(side: int) -> Pane:
+        row = sides[side]
+        return message(FIXED) if row["fixed"] else diff(results.store, before[side], row["snapshot_id"])
 
-    def of_attempt(pane: Callable[[int], Pane]) -> Callable[[int], Pane]:
-        return lambda side: message(FIXED) if sides[side]["fixed"] else pane(side)
+    def said(side: int) -> Pane:
+        row = sides[side]
+        return message(FIXED) if row["fixed"] else transcript(results.store, row["attempt_id"])
 
-    choice = Choice("s", "side", names, follow)
-    by_side = [
-        Tab(
-            "Diff",
-            of_attempt(lambda side: diff(results.store, before[side], sides[side]["snapshot_id"])),
-            choice,
-        ),
-        Tab(
-            "Transcript",
-            of_attempt(lambda side: transcript(results.store, sides[side]["attempt_id"])),
-            choice,
-        ),
-    ]
+    def work(row: Row) -> Place:
+        tabs = [Tab("Diff", lambda _: change(row["side"])), Tab("Transcript", lambda _: said(row["side"]))]
+        return lambda _: Page(row["entrant"], tabs)
 
     def overview(_: int) -> Pane:
         played = games()
@@ -67,7 +59,7 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
             frame,
             columns(SIDES, words=("Result", "Attempt")),
             "side",
-            lambda row: lambda _: work(row["side"]),
+            work,
             detail=lambda row, width, height: _account(row, played),
         )
         return Pane(table)
@@ -75,11 +67,10 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
     def listing(side: int) -> Pane:
         return games_pane(objective, names, [] if sides[side]["invalid"] else games(), side)
 
-    return Page(f"round {number}", [Tab("Sides", overview), *by_side, Tab("Games", listing, choice)])
-
-
-def _for(side: int, tab: Tab, _: int) -> Pane:
-    return tab.load(side)
+    by_side = {"Diff": change, "Transcript": said, "Games": listing}
+    choice = Choice("s", "side", names, follow)
+    tabs = [Tab("Sides", overview), *(Tab(title, load, choice) for title, load in by_side.items())]
+    return Page(f"round {number}", tabs)
 
 
 SIDES: dict[str, Cell] = {
@@ -105,9 +96,7 @@ def _account(side: Row, games: list[Game]) -> list[Text]:
         return [Text(why, DIM)]
     faults = Counter(last_line(fault) for game in games if (fault := game.faults[number]))
     losses = Counter(
-        (chr(ord("a") + game.seats.index(number)), game.ending[:300])
-        for game in games
-        if outcome(number, game) == "loss"
+        (seat_letter(number, game), game.ending[:300]) for game in games if outcome(number, game) == "loss"
     )
     scores = [score for game in games if (score := scores_of(game).get(number)) is not None]
     typical = f", with a median score of {score_word(median(scores))}" if scores else ""

@@ -1,16 +1,16 @@
 """The tournament as a whole: standings, head to head, and history."""
 
-from collections.abc import Callable
 from functools import partial
 
 import polars as pl
 from rich.text import Text
 
+from arena.tournament.standings import RECORD
 from tui.charts import Scale, history_chart
-from tui.columns import Row, standings_columns
+from tui.columns import Row, record, standings_columns
 from tui.queries.history import ORDER_NOTE
-from tui.results import RECORD, Results
-from tui.screens.matches import entrant_page, objective_choice
+from tui.results import Results
+from tui.screens.matches import by_objective, entrant_page
 from tui.screens.page import FOR_A_CHART, Cell, Column, Pane, Tab, Table, columns
 from tui.widgets.canvas import as_text, fit
 from tui.widgets.marks import BAD, DIM, FAINT, GOOD, WARN, badge, interval, record_bar, ruler
@@ -20,15 +20,8 @@ UNFINISHED = "No match is finished yet. The Live tab shows how far the run has c
 
 
 def tournament_tabs(results: Results) -> list[Tab]:
-    def tab(title: str, pane: Callable[[Results, str | None], Pane]) -> Tab:
-        objectives = [None, *results.objectives]
-        return Tab(title, lambda option: pane(results, objectives[option]), objective_choice(results))
-
-    return [tab("Standings", _standings), tab("Matrix", _matrix), tab("History", _history)]
-
-
-def _record(row: Row) -> str:
-    return "–".join(str(row[result]) for result in RECORD)
+    panes = {"Standings": _standings, "Matrix": _matrix, "History": _history}
+    return [by_objective(results, title, partial(pane, results)) for title, pane in panes.items()]
 
 
 def _chance(share: float) -> str:
@@ -38,12 +31,11 @@ def _chance(share: float) -> str:
 def _breakdown(results: Results, objective: str | None) -> pl.DataFrame:
     """Each entrant's record on each objective, and then against each rival from the best down."""
     finished = results.matches(objective).drop_nulls("result")
-    counts = ((pl.col("result") == result).sum().cast(pl.Int64) for result in ("win", "draw", "loss"))
     on = finished.group_by("entrant", label=pl.format("on {}", "objective"))
     order = results.standings(objective).table.select(rival="entrant")
     against = order.join(results.head_to_head(objective), on="rival", maintain_order="left")
     parts = [
-        on.agg(**dict(zip(RECORD, counts, strict=True))).sort("label"),
+        on.agg(**RECORD).sort("label"),
         against.select("entrant", pl.format("against {}", "rival").alias("label"), *RECORD),
     ]
     return pl.concat(parts if finished["objective"].n_unique() > 1 else parts[1:])
@@ -68,7 +60,7 @@ def _standings(results: Results, objective: str | None) -> Pane:
                 fit(as_text(Text(part["label"], DIM)), labels),
                 "  ",
                 record_bar(part["wins"], part["draws"], part["losses"], min(width // 4, 40)),
-                f"  {_record(part)}",
+                f"  {record(part)}",
             )
             for part in parts
         ]
@@ -93,10 +85,10 @@ def _matrix(results: Results, objective: str | None) -> Pane:
     records = {(row["entrant"], row["rival"]): row for row in results.head_to_head(objective).to_dicts()}
 
     def cell(rival: str, row: Row) -> Text:
-        if (record := records.get((row["entrant"], rival))) is None:
+        if (met := records.get((row["entrant"], rival))) is None:
             return Text("–" if rival == row["entrant"] else "not met", FAINT)
-        lead = record["wins"] - record["losses"]
-        return Text(_record(record), GOOD if lead > 0 else BAD if lead < 0 else WARN)
+        lead = met["wins"] - met["losses"]
+        return Text(record(met), GOOD if lead > 0 else BAD if lead < 0 else WARN)
 
     def against(number: int, rival: str) -> Column:
         return Column(

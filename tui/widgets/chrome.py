@@ -8,11 +8,8 @@ from textual.events import Click
 from tui.widgets.canvas import Canvas, as_text, fit
 from tui.widgets.marks import ACCENT, DIM, FAINT, INK
 
-NUMBER_ROW = {
-    **{digit: digit for digit in "1234567890"},
-    "-": "minus",
-    "=": "equals_sign",
-}  # with keys' names
+# Each sign, and the name of its key.
+NUMBER_ROW = {**{digit: digit for digit in "1234567890"}, "-": "minus", "=": "equals_sign"}
 
 
 def tab_keys(count: int) -> str:

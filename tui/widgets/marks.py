@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from tui.charts import Scale, marker
-from tui.wording import RESULTS
+from tui.columns import Row
+from tui.wording import RESULTS, score_words
 
 GOOD, BAD, WARN, DIM, FAINT, ACCENT = "#7fd88f", "#f07a85", "#e8c170", "#989dab", "#4e515e", "#78b4ff"
 INK, RAISED = "#16171b", "#2b2d34"
@@ -25,6 +26,11 @@ def badge(number: int, name: str) -> Text:
 
 def result_word(result: str | None) -> Text:
     return Text(RESULTS[result], LETTERS[result][1])
+
+
+def score_mark(score: Row | None) -> Text:
+    mood, words = score_words(score)
+    return Text(words, MOODS[mood])
 
 
 def timeline(results: Sequence[str | None], rounds: int, most: int = 30) -> Text:

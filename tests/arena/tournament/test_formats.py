@@ -19,7 +19,7 @@ from arena.ledger import Ledger
 from arena.store.database import Store
 from arena.store.rounds import load_round, save_round
 from arena.tournament.formats import plan_tournament
-from arena.tournament.health import code_health
+from arena.tournament.health import record_health, stored_health, unmeasured
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game
 from arena.tournament.ratings import BETA, Outcome, fit_trueskill
@@ -143,7 +143,9 @@ def test_a_climber_carries_its_code_up_until_it_fails(run, store, sandbox, tmp_p
     assert results.filter(entrant="grower")["result"].to_list() == ["win", "win", "loss"]
     rungs = dict(standings(results).table.select("entrant", "rungs").rows())
     assert rungs == {"grower": 2, "idler": 0, "2-bot": None, "4-bot": None, "10-bot": None}
-    assert code_health(store).filter(entrant="10-bot")["size"].to_list() == [2, 2]
+    record_health(store, unmeasured(store))
+    third_rung = results.filter(entrant="10-bot").join(stored_health(store), on=["match_id", "side"])
+    assert third_rung["size"].to_list() == [2, 2]
 
     with ThreadPoolExecutor(1) as pool:
         match = schedule.matches[0]

@@ -24,13 +24,14 @@ def measure(store, *trees):
     with store.session() as session:
         ids = [save_snapshot(session, tree) for tree in trees]
         save_round(session, match.id, 1, Round([], [None, None]), ids, "none")
-    return health.code_health(store).to_dicts()
+    health.record_health(store, health.unmeasured(store))
+    return health.stored_health(store).to_dicts()
 
 
 def test_known_values(store):
     files = {"a.py": SIMPLE, "copy.py": f"# the same\n{SIMPLE}", "b.js": TANGLED, "NOTES.md": SIMPLE}
     row, empty = measure(store, {path: text_file(text) for path, text in files.items()}, {})
-    assert (row["entrant"], row["round"], row["files"], row["lines"]) == ("a", 1, 4, 24)
+    assert (row["side"], row["round"], row["files"], row["lines"]) == (0, 1, 4, 24)
     assert row["size"] == sum(map(len, files.values()))
     assert row["duplication"] == 12 / 23
     assert row["erosion"] == pytest.approx(11 * math.sqrt(12) / (11 * math.sqrt(12) + 2 * math.sqrt(6)))
@@ -53,7 +54,7 @@ def test_odd_files_are_counted_but_stop_nothing(store, tmp_path, monkeypatch):
 
 
 def test_with_no_rounds_there_are_columns_and_no_rows(store):
-    assert health.code_health(store).select("match_id", "side", "round", "erosion").is_empty()
+    assert health.stored_health(store).select("match_id", "side", "round", "erosion").is_empty()
 
 
 def test_measuring_leaves_the_import_path_alone():
