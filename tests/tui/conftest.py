@@ -1,11 +1,14 @@
 import asyncio
+import subprocess
 import time
 from contextlib import asynccontextmanager
 
 import pytest
 
+from tests.support.command import Command
 from tests.tui.stock import Stock
 from tui.app import Browser
+from tui.cli import main
 from tui.results import Results
 
 
@@ -49,6 +52,24 @@ def anyio_backend():
 @pytest.fixture
 def stock(store):
     return Stock(store)
+
+
+@pytest.fixture
+def reading(tmp_path, url, monkeypatch, capsys):
+    """Like `prizefight`, for commands that only read results. It runs here, to save their imports."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PRIZEFIGHT_DATABASE", url or "")
+
+    class InProcess(Command):
+        def __call__(self, *arguments, exit=0):
+            monkeypatch.setattr("sys.argv", ["prizefight", *map(str, arguments)])
+            with pytest.raises(SystemExit) as ending:
+                main()
+            stdout, stderr = capsys.readouterr()
+            assert ending.value.code == exit, stderr
+            return subprocess.CompletedProcess(arguments, exit, stdout, stderr)
+
+    return InProcess(tmp_path)
 
 
 @pytest.fixture

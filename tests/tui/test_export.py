@@ -21,11 +21,11 @@ def git(folder, *arguments):
     return subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True).stdout
 
 
-def test_parquet_files_are_the_notebooks_frames(stock, prizefight):
+def test_parquet_files_are_the_notebooks_frames(stock, reading):
     stock.tournament()
     stock.payouts()
-    assert "model-labelled" in prizefight("export", "tables", "out").stderr
-    results, folder = open_results(stock.store.folder), prizefight.folder / "out"
+    assert "model-labelled" in reading("export", "tables", "out").stderr
+    results, folder = open_results(stock.store.folder), reading.folder / "out"
     frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
     assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
     for name, frame in frames.items():
@@ -71,17 +71,18 @@ def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
         assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
 
 
-def test_a_match_becomes_a_branch_an_entrant_and_a_commit_a_round(stock, prizefight):
+def test_a_match_becomes_a_branch_an_entrant_and_a_commit_a_round(stock, reading, monkeypatch):
     match = stock.tournament()[2]
-    prizefight.environment["GIT_DIR"] = str(prizefight.folder / "another")
-    prizefight("export", "match", match.id[:10], "out")
-    git(prizefight.folder, "clone", "--branch=cy", "out", "clone")
-    log = git(clone := prizefight.folder / "clone", "log", "--format=%s").decode().splitlines()
+    monkeypatch.setenv("GIT_DIR", str(reading.folder / "another"))
+    reading("export", "match", match.id[:10], "out")
+    monkeypatch.delenv("GIT_DIR")
+    git(reading.folder, "clone", "--branch=cy", "out", "clone")
+    log = git(clone := reading.folder / "clone", "log", "--format=%s").decode().splitlines()
     assert log == ["Round 2: lost", "Round 1: lost, 0 of 4 games", "The starter"]
     assert (clone / "main.py").read_text().startswith("SIDE = 1\nROUND = 2")
     assert git(clone, "show", "origin/bob~:main.py").startswith(b"SIDE = 0\nROUND = 1")
     assert git(clone, "show", "origin/starter:main.py") == match.objective.starter["main.py"].data
-    assert not (prizefight.folder / "another").exists()
+    assert not (reading.folder / "another").exists()
 
 
 def test_hostile_paths_and_names_give_a_sound_repository(stock, tmp_path):
@@ -145,17 +146,15 @@ def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, mo
     assert [path.name for path in tmp_path.iterdir()] == [".prizefight"]
 
 
-def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, prizefight):
+def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, reading):
     stock.tournament()
     stock.payouts()
-    listed = {
-        row["work"]: row["attempt_id"] for row in prizefight.json("export", "transcript", "--entrant=bob")
-    }
+    listed = {row["work"]: row["attempt_id"] for row in reading.json("export", "transcript", "--entrant=bob")}
     assert {"gomoku #3 v cy, round 2", "fix-rounding"} < set(listed)
-    prizefight("export", "transcript", listed["fix-rounding"], "out.json")
-    written = json.loads((prizefight.folder / "out.json").read_text())
+    reading("export", "transcript", listed["fix-rounding"], "out.json")
+    written = json.loads((reading.folder / "out.json").read_text())
     assert written == to_atif(stock.store, listed["fix-rounding"]) and written["agent"]["name"] == "bob"
-    assert "--force" in prizefight("export", "transcript", 1, "out.json", exit=2).stderr
+    assert "--force" in reading("export", "transcript", 1, "out.json", exit=2).stderr
 
 
 def test_every_transcript_is_written_with_an_index_and_hostile_text_stays_text(stock, tmp_path):

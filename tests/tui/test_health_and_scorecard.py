@@ -49,6 +49,16 @@ def test_the_report_charts_health(stock):
     assert "Code health on gomoku" in page.text and "script" not in page.tags
 
 
+def test_the_command_measures_what_is_missing(stock, reading):
+    first, snakes = stock.schedule(("ada", "bob"), ("ada", "cy", "battlesnake"), rounds=1)
+    stock.finish(first, 0)
+    stock.finish(snakes, 0)
+    rows = reading.json("health", "--objective=gomoku")
+    assert [(row["entrant"], row["files"]) for row in rows] == [
+        (name, len(first.objective.starter)) for name in ("ada", "bob")
+    ]
+
+
 def test_a_climbers_rounds_go_on_from_rung_to_rung(stock):
     start = len(stock.ladder()[0].objective.starter)
     stock.measure()

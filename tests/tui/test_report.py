@@ -2,7 +2,6 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from tests.tui.stock import MARKUP
-from tui.cli.standings import print_standings
 from tui.export.picture import picture
 from tui.report.page import report_page
 from tui.results import Results
@@ -54,19 +53,18 @@ def test_the_report_acts_on_no_text_and_loads_nothing(stock):
     assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
 
 
-def test_each_objectives_table_is_printed_with_the_notes_that_are_its_own(stock, capsys):
+def test_each_objectives_table_is_printed_with_the_notes_that_are_its_own(stock, reading):
     for match in stock.schedule(("ada", "bob"), ("cy", "di"), ("bob", "cy", "battlesnake"), rounds=1):
         stock.finish(match, 0)
-    print_standings(stock.store, "table")
-    assert capsys.readouterr().err.count("never met, so ratings compare only within each: ada, bob; cy") == 1
+    assert reading("standings").stderr.count("compare only within each: ada, bob; cy") == 1
 
 
-def test_the_command_replaces_a_file_only_when_forced(stock, prizefight):
+def test_the_command_replaces_a_file_only_when_forced(stock, reading):
     stock.payouts()
-    (file := prizefight.folder / "out.html").write_text("mine")
-    assert "--force" in prizefight("report", file, exit=2).stderr
+    (file := reading.folder / "out.html").write_text("mine")
+    assert "--force" in reading("report", file, exit=2).stderr
     assert file.read_text() == "mine"
-    prizefight("report", file, "--force")
+    reading("report", file, "--force")
     assert "$1,250.00" in file.read_text()
 
 

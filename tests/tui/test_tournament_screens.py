@@ -17,9 +17,9 @@ async def test_with_no_results_it_says_what_to_type(browse):
         assert "prizefight demo" in reader.text
 
 
-async def test_the_standings_are_those_of_the_command_with_their_notes(stock, browse, prizefight):
+async def test_the_standings_are_those_of_the_command_with_their_notes(stock, browse, reading):
     stock.tournament()
-    best = prizefight.json("standings")[0]
+    best = reading.json("standings")[0]
     async with browse() as reader:
         figures = f"{best['mu']:.1f} {best['low']:.1f} to {best['high']:.1f}"
         assert figures in reader.line("ada") and reader.line("ada").endswith("3–0–0 $1.50")

@@ -24,7 +24,7 @@ SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite
 FLOORS = {"a random proposal": "random_usd", "the longest proposal": "longest_usd"}
 # A narrow screen has these below the table. The last gives way first.
 SPARE = ("95% interval", "Ungraded", "Unchecked", "Best of k")
-SPARE_IF_SPLIT = ("Passed", "Cost", "Net", *SPARE)
+SPARE_IF_SPLIT = (*SPARE, "Passed", "Cost", "Net")
 
 
 def earnings_tabs(results: Results) -> list[Tab]:
