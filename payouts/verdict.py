@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from arena.checks.junit import TestResult
 from arena.files import Tree
-from arena.store.database import insert_new
+from arena.store.database import insert_new, look_up
 from arena.store.snapshots import load_blobs, load_snapshot, save_blob, save_snapshot
 from arena.store.tables import VerdictRow
 
@@ -28,7 +28,8 @@ class Verdict:
 DETAILS = ("tests", "fail_to_pass", "restored", "output")
 
 
-def save_verdict(session: Session, job_id: str, verdict: Verdict) -> None:
+def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
+    """Returns the verdict that stands: on a cluster, another worker may have stored its own first."""
     base, submission = verdict.base, verdict.submission
     row = VerdictRow(
         job_id=job_id,
@@ -41,11 +42,11 @@ def save_verdict(session: Session, job_id: str, verdict: Verdict) -> None:
             session, json.dumps({name: getattr(verdict, name) for name in DETAILS}).encode()
         ),
     )
-    insert_new(session, [row])
+    return verdict if insert_new(session, [row]) else load_verdict(session, job_id) or verdict
 
 
 def load_verdict(session: Session, job_id: str) -> Verdict | None:
-    if (row := session.get(VerdictRow, job_id)) is None:
+    if (row := look_up(session, VerdictRow, job_id)) is None:
         return None
     details = json.loads(load_blobs(session, [row.details_id])[row.details_id])
     details["tests"] = {name: TestResult(*result) for name, result in details["tests"].items()}
