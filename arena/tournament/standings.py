@@ -7,6 +7,7 @@ from sqlalchemy import String, cast, select
 from sqlmodel import col, func
 
 from arena.errors import UserError, suggest
+from arena.label import ENTRANT_LABEL
 from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
@@ -14,7 +15,10 @@ from arena.tournament.find_best import leader
 from arena.tournament.ratings import Outcome, Tally
 from arena.tournament.table import Standings, rank
 
-RECORD = {"wins": "win", "draws": "draw", "losses": "loss"}
+RECORD = {
+    name: (pl.col("result") == result).sum().cast(pl.Int64)
+    for name, result in {"wins": "win", "draws": "draw", "losses": "loss"}.items()
+}
 LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings take skill to be constant."
 ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too narrow to rank the rest."
 
@@ -125,9 +129,7 @@ def select_results(stored: pl.DataFrame, objective: str | None = None, earlier: 
     if objective is not None and objective not in (known := set(results["objective"])):
         cure = suggest(objective, known) if known else "Run a tournament first."
         raise UserError(f"--objective: no match was scheduled on {objective!r}. {cure}")
-    redefined = pl.col("entrant_id").n_unique().over("entrant") > 1
-    label = pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6))
-    results = results.with_columns(entrant=pl.when(redefined).then(label).otherwise("entrant"))
+    results = results.with_columns(entrant=ENTRANT_LABEL)
     return results if objective is None else results.filter(objective=objective)
 
 
@@ -139,8 +141,7 @@ def standings(
     finished = results.drop_nulls("result")
     cost = pl.when(pl.sum("unpriced_calls") == 0).then(pl.sum("nanos") / NANOS)
     ranked = rank(tally(results), method)
-    record = {name: (pl.col("result") == result).sum().cast(pl.Int64) for name, result in RECORD.items()}
-    whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **record, cost_usd=cost)
+    whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **RECORD, cost_usd=cost)
     table = ranked.table.drop("matches", *RECORD, "cost_usd")
     table = table.join(whole, on="entrant", how="left", maintain_order="left")
 

@@ -30,7 +30,7 @@ def test_the_report_holds_the_numbers_and_their_notes(stock):
     assert f"ada {best['mu']:.1f} {best['low']:.1f} to {best['high']:.1f}" in page.text
     assert "bob 0–0–2 1–0–0" in page.text and "On battlesnake" in page.text
     assert "$1,250.00 of $1,750.00" in page.text and "slow-report $500.00 ✗ failed · ungraded" in page.text
-    assert "ada $1,000.00 $1,000.00 $500.00 $0.00" in page.text
+    assert "ada $1,000 of $1,000 $500 $0" in page.text
     notes = results.standings().notes + results.earnings().notes
     assert len(notes) > 3 and all(note in page.text for note in notes)
     assert "depends on their order" in page.text and "polyline" in page.tags
@@ -53,12 +53,18 @@ def test_the_report_acts_on_no_text_and_loads_nothing(stock):
     assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
 
 
-def test_the_command_replaces_a_file_only_when_forced(stock, prizefight):
+def test_each_objectives_table_is_printed_with_the_notes_that_are_its_own(stock, reading):
+    for match in stock.schedule(("ada", "bob"), ("cy", "di"), ("bob", "cy", "battlesnake"), rounds=1):
+        stock.finish(match, 0)
+    assert reading("standings").stderr.count("compare only within each: ada, bob; cy") == 1
+
+
+def test_the_command_replaces_a_file_only_when_forced(stock, reading):
     stock.payouts()
-    (file := prizefight.folder / "out.html").write_text("mine")
-    assert "--force" in prizefight("report", file, exit=2).stderr
+    (file := reading.folder / "out.html").write_text("mine")
+    assert "--force" in reading("report", file, exit=2).stderr
     assert file.read_text() == "mine"
-    prizefight("report", file, "--force")
+    reading("report", file, "--force")
     assert "$1,250.00" in file.read_text()
 
 
