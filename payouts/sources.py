@@ -11,6 +11,7 @@ from pathlib import Path
 from arena.errors import InfrastructureError, UserError
 from arena.files import MAX_FOLDER_BYTES, File, Tree
 from arena.identity import identify
+from arena.sandbox.guest.trees import MAX_FILES
 from arena.store.database import data_folder
 
 _cloning = threading.Lock()
@@ -39,10 +40,9 @@ class Commit:
             entry.split(b"\t", 1) for entry in git(clone, "ls-tree", "-rlz", self.id).split(b"\0")[:-1]
         ]
         blobs = [(path, *facts.split()) for facts, path in entries if b" blob " in facts]
-        if sum(int(size) for *_, size in blobs) > MAX_FOLDER_BYTES:
-            raise UserError(
-                f"{self.source}: commit {self.id} holds more than {MAX_FOLDER_BYTES // 2**20} MiB."
-            )
+        if len(blobs) > MAX_FILES or sum(int(size) for *_, size in blobs) > MAX_FOLDER_BYTES:
+            limit = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
+            raise UserError(f"{self.source}: commit {self.id} holds more than {limit}.")
         batch = git(clone, "cat-file", "--batch=", stdin=b"".join(blob + b"\n" for *_, blob, _ in blobs))
         tree, start = {}, 1  # each object comes between two newlines
         for path, mode, _, _, size in blobs:

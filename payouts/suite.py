@@ -1,6 +1,5 @@
 """Reading a suite: a folder of task folders."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -8,14 +7,14 @@ from pathlib import Path
 
 from arena.errors import BadKey, UserError, suggest
 from arena.files import read_folder, tree_id
+from arena.ordering import natural
 from arena.settings import Settings, TomlFile, read_text
-from payouts.checkpoints import checkpoint_settings, read_milestones
+from payouts.checkpoints import CheckpointSettings, checkpoint_settings, read_milestones
 from payouts.findings.rules import with_rules
 from payouts.image_keys import read_recipe
 from payouts.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
 from payouts.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
-from payouts.task_files import MAX_PATCH_BYTES as MAX_PATCH_BYTES
-from payouts.task_files import MAX_TEXT_BYTES, read_brief, read_hidden, read_patch, read_planted
+from payouts.task_files import MAX_TEXT_BYTES, check_size, read_brief, read_hidden, read_patch, read_planted
 
 BUNDLED = {name: Path(__file__).parent / "bundled" / name for name in ("starter", "checkpoints")}
 MAX_PROPOSALS = 26
@@ -42,49 +41,47 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
         raise BadKey("suites", f"{folder} is neither a folder nor a bundled suite. {suggest(name, BUNDLED)}")
     if (folder / "task.toml").exists():
         raise UserError(f"{folder}: this is one task. Name the folder that holds it.")
-    settings = folder / "suite.toml"
-    note = TomlFile.read(settings).parse(SuiteSettings).note if settings.exists() else None
-    tasks: dict[str, Task] = {}
-    owners: dict[str, Path] = {}
-    read_repo = cache(_read_repo)  # tasks may share a codebase
-    for path in sorted(folder.iterdir()):
-        if path.is_dir() and not path.name.startswith((".", "_")):
-            for task in _read_tasks(path, read_repo):
-                name = task.milestone.checkpoint if task.milestone else task.name
-                for id in (name, task.name):
-                    if (other := owners.setdefault(id, path)) != path:
-                        raise UserError(f"{path / 'task.toml'}: the id {id!r} is that of {other} too.")
-                tasks[task.name] = task
-    if not tasks:
+    toml = folder / "suite.toml"
+    note = TomlFile.read(toml).parse(SuiteSettings).note if toml.exists() else None
+    paths = [path for path in sorted(folder.iterdir()) if path.is_dir() and path.name[0] not in "._"]
+    if not paths:
         raise UserError(f"{folder}: there are no task folders in it.")
-    return Suite(folder.resolve().name, folder, note, list(tasks.values()))
+    described = [*map(_read_settings, paths)]
+    check_size(folder, [*paths, *(_repo_folder(file, settings) for file, settings in described)])
+
+    tasks, owners = list[Task](), dict[str, Path]()
+    read_repo = cache(_read_repo)  # tasks may share a codebase
+    for file, settings in described:
+        repo = _source(file, settings, read_repo)
+        if isinstance(settings, CheckpointSettings):
+            own = read_milestones(file.path.parent, settings, repo, read_recipe(file, settings))
+        else:
+            own = [_read_task(file, settings, repo)]
+        for id in (settings.id or file.path.parent.name, *(task.name for task in own)):
+            if (other := owners.setdefault(id, file.path)) != file.path:
+                raise UserError(f"{file.path}: the id {id!r} is that of {other.parent} too.")
+        tasks += own
+    return Suite(folder.resolve().name, folder, note, tasks)
 
 
 def _read_repo(folder: Path) -> Folder:
     return Folder(tree_id(files := without_tasks(read_folder(folder))), files)
 
 
-def _read_tasks(folder: Path, read_repo: Callable[[Path], Folder]) -> list[Task]:
+def _read_settings(folder: Path) -> tuple[TomlFile, TaskSettings]:
     if not (folder / "task.toml").exists():
         raise UserError(
             f"{folder}: it has no task.toml. Add one, or start the folder's name with _ to skip it."
         )
     file = TomlFile.read(folder / "task.toml")
-    if checkpoint := checkpoint_settings(file):
-        repo = _source(file, checkpoint, read_repo)
-        return read_milestones(folder, checkpoint, repo, read_recipe(file, checkpoint))
-    return [_read_task(file, read_repo)]
+    return file, checkpoint_settings(file) or file.parse(TaskSettings)
 
 
-def _read_task(file: TomlFile, read_repo: Callable[[Path], Folder]) -> Task:
-    folder, settings = file.path.parent, file.parse(TaskSettings)
-    manager = settings.kind == "manager"
+def _read_task(file: TomlFile, settings: TaskSettings, repo: Source | None) -> Task:
+    folder, manager = file.path.parent, settings.kind == "manager"
     if foreign := settings.model_fields_set & (FREELANCE_KEYS if manager else MANAGER_KEYS):
         raise file.error([min(foreign)], f"a {settings.kind} task has no such key. Remove it.")
-    brief = read_brief(folder)
-
-    repo = _source(file, settings, read_repo)
-    patch = folder / "solution.patch"
+    brief, patch = read_brief(folder), folder / "solution.patch"
     recipe = {} if manager else read_recipe(file, settings)
     if not manager and repo is None and not (settings.image or recipe):
         raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
@@ -116,6 +113,11 @@ def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], 
         raise file.error(
             ["git" if settings.git else "commit"], "give `git` and `commit` together, and no `repo`."
         )
+    return read_repo(repo) if (repo := _repo_folder(file, settings)).exists() else None
+
+
+def _repo_folder(file: TomlFile, settings: TaskSettings) -> Path:
+    folder = file.path.parent
     repo = (folder / (settings.repo or "repo")).resolve()
     if folder.resolve().is_relative_to(repo):
         raise file.error(
@@ -123,7 +125,7 @@ def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], 
         )
     if settings.repo and not repo.is_dir():
         raise file.error(["repo"], f"there is no folder {repo}.")
-    return read_repo(repo) if repo.exists() else None
+    return repo
 
 
 def _proposals(file: TomlFile, settings: TaskSettings) -> dict[str, str]:
@@ -131,7 +133,7 @@ def _proposals(file: TomlFile, settings: TaskSettings) -> dict[str, str]:
     paths = {path.stem: path for path in folder.glob("[!.]*.md")}
     if not 2 <= len(paths) <= MAX_PROPOSALS:
         raise UserError(f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, each a .md file.")
-    order = settings.order or sorted(paths, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    order = settings.order or sorted(paths, key=natural)
     if sorted(order) != sorted(paths):
         raise file.error(["order"], f"list each proposal once: {', '.join(sorted(paths))}.")
     if (answer := str(settings.answer)) not in paths:

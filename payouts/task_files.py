@@ -1,13 +1,32 @@
 """Reading the files of a task's folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import UserError
 from arena.files import Tree, read_folder
+from arena.sandbox.guest.trees import IGNORED, walk
 from arena.settings import TomlFile, read_text
 from payouts.task import TaskSettings
 
 MAX_TEXT_BYTES, MAX_PATCH_BYTES, MAX_BUGS = 2**20, 16 * 2**20, 50
+MAX_SUITE_BYTES = 2 * 2**30  # a suite is held in memory whole
+
+
+def check_size(suite: Path, folders: Iterable[Path]) -> None:
+    """Refuses a suite that is too large, without opening a file. A folder counts once."""
+    roots, size = {folder.resolve() for folder in folders if folder.is_dir()}, 0
+    try:
+        for root in (root for root in roots if roots.isdisjoint(root.parents)):
+            for entry in walk(str(root), IGNORED):
+                size += entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0
+                if size > MAX_SUITE_BYTES:
+                    raise UserError(
+                        f"{suite}: its tasks hold more than the limit of {MAX_SUITE_BYTES // 2**30} GiB. "
+                        "Let them share a `repo`, give them `git` and `commit`, or take some out."
+                    )
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}.") from None
 
 
 def read_brief(folder: Path) -> str:

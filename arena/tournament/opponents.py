@@ -1,6 +1,5 @@
 """A ladder's fixed opponents."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from arena.entrant import check_name
 from arena.errors import UserError
 from arena.files import Tree, read_folder, tree_id
 from arena.identity import identify
+from arena.ordering import natural
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_opponents(folder: Path) -> list[Opponent]:
     """The folders inside, by name, with 2 before 10."""
     try:
         rungs = [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))]
-        names = sorted((check_name(rung.name) for rung in rungs), key=_natural)
+        names = sorted((check_name(rung.name) for rung in rungs), key=natural)
     except OSError as error:
         raise UserError(f"{folder}: {error.strerror}.") from None
     except ValueError as error:
@@ -43,7 +43,3 @@ def read_opponents(folder: Path) -> list[Opponent]:
         if (first := opponents.setdefault(opponent.id, opponent)) is not opponent:
             raise UserError(f"{first.name} and {opponent.name} hold the same files. Remove one.")
     return list(opponents.values())
-
-
-def _natural(name: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(80), name.casefold()), name

@@ -18,7 +18,7 @@ from payouts.importers.harbor_config import Config
 from payouts.importers.prices import DEFAULT_USD, parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
 from payouts.suite import Suite
-from payouts.task_files import MAX_TEXT_BYTES
+from payouts.task_files import MAX_TEXT_BYTES, check_size
 
 NOTE = "Harbor tasks, graded with no network in a fresh container that gets only the working folder's files."
 SCRIPTS = ("tests/test.sh", "solution/solve.sh")
@@ -38,7 +38,8 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
         raise UserError(f"{source}: no such folder. Name a Harbor task's folder, or a folder of them.")
     drafts, places, unpriced = list[Draft](), dict[str, Path](), 0
     passed_over = defaultdict[str, list[str]](list)
-    for path in _task_folders(source):
+    check_size(source, paths := [*_task_folders(source)])
+    for path in paths:
         try:
             draft, own_price = _draft(path, price)
         except Unsupported as error:

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from arena.errors import UserError
 from arena.files import text_file
 from arena.transcript import Reply
+from payouts.importers.harbor import import_harbor
 from payouts.manager import Ballot
 from payouts.suite import find_suite
 from tests.support.tasks import freelance, manager
@@ -56,6 +58,35 @@ def test_a_task_is_its_content_wherever_it_lies_and_however_it_was_saved(tmp_pat
         only_task(freelance(tmp_path / "a/t")).id
         != only_task(freelance(tmp_path / "b/t", **{"hidden/x": ""})).id
     )
+
+
+def test_a_suite_past_its_limit_is_refused_before_a_file_is_read(tmp_path):
+    for name in "ab":
+        os.truncate(
+            freelance(tmp_path / "suite" / name) / "repo/calc.py", 2**29
+        )  # sparse, so it takes no room
+    os.truncate(freelance(tmp_path / "elsewhere") / "repo/calc.py", 2**30)
+    with pytest.raises(UserError, match="more than 256 MiB"):
+        find_suite("suite", tmp_path)
+    freelance(tmp_path / "suite/c", 'repo = "../../elsewhere/repo"')
+    with pytest.raises(UserError, match="suite: its tasks hold more than the limit of 2 GiB"):
+        find_suite("suite", tmp_path)
+    with pytest.raises(UserError, match="limit of 2 GiB"):
+        import_harbor(tmp_path, tmp_path / "imported")
+
+
+def test_a_shared_repository_counts_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("payouts.task_files.MAX_SUITE_BYTES", 15_000)
+    freelance(tmp_path / "a", **{"repo/data": "x" * 10_000})
+    freelance(tmp_path / "b", 'repo = "../a/repo"')
+    a, b = find_suite(str(tmp_path)).tasks
+    assert a.repo is b.repo
+
+
+def test_two_tasks_cannot_have_one_id(tmp_path):
+    manager(tmp_path / "a")
+    with pytest.raises(UserError, match=r"b/task\.toml: the id 'a' is that of .*/a too"):
+        only_task(freelance(tmp_path / "b", 'id = "a"'))
 
 
 def test_proposals_are_in_natural_order(tmp_path):
