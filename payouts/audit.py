@@ -8,7 +8,7 @@ from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
-from payouts.derivation import BrokenTask, describe_flaky
+from payouts.derivation import BrokenTask
 from payouts.fairness.doubts import Doubt
 from payouts.fairness.leaks import leaked_lines
 from payouts.fairness.mutants import survivors
@@ -43,13 +43,13 @@ def audit(
             return _audit_manager(task)
         inspector = Inspector(freelance := freelance_of(task, sandbox, open_store))
         doubts += _unfairness(task, freelance.environment.files, inspector.solved)
-        detail = freelance.prove(repeats)
+        criteria, detail = freelance.prove(repeats)
         inspector.prove_linters()
-        paid, tried = survivors(freelance, inspector.solved, mutants, mutant_seconds)
+        paid, tried = survivors(freelance, criteria, mutants, mutant_seconds)
         doubts += [Doubt("weak", f"The solution is still paid if {mutant}.") for mutant in paid]
         return Audit(True, detail, doubts, tried)
     except BrokenTask as error:
-        kind = "flaky" if describe_flaky([]).rstrip(". ") in error.problem else "broken"
+        kind = "flaky" if error.flaky else "broken"
         return Audit(False, error.problem, [Doubt(kind, error.problem), *doubts])
     except InfrastructureError as error:
         return Audit(False, str(error), doubts, checked=False)
@@ -66,11 +66,8 @@ def _unfairness(task: Task, base: Tree, solved: Tree) -> Iterator[Doubt]:
 def _audit_manager(task: Task) -> Audit:
     if task.repo:
         task.repo.read()
-    twins = [
-        name
-        for name, text in task.proposals.items()
-        if text.strip() == task.proposals[str(task.answer)].strip()
-    ]
+    answer = task.proposals[str(task.answer)].strip()
+    twins = [name for name, text in task.proposals.items() if text.strip() == answer]
     if len(twins) > 1:
         return Audit(False, f"the answer can't be told from its copy: {some(twins)}.")
     return Audit(True, f"{len(task.proposals)} proposals")

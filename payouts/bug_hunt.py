@@ -6,15 +6,12 @@ from functools import cached_property
 from math import ceil
 from pathlib import Path, PurePosixPath
 
-from arena.assignment import Assignment
 from arena.checks.criteria import Criteria, some, with_outcome
 from arena.checks.junit import TestResult
 from arena.checks.restore import Guard, is_shared_config, overlay
 from arena.checks.runner import Checks, Report
 from arena.files import Tree, tree_id
 from arena.identity import identify
-from arena.money import dollars
-from arena.templates import render
 from payouts.derivation import BrokenTask
 from payouts.freelance import Freelance
 from payouts.patches import DoesNotApply, apply_patch
@@ -38,27 +35,24 @@ class Refused(Exception):
 @dataclass(frozen=True)
 class BugHunt(Freelance):
     @property
-    def assignment(self) -> Assignment:
-        price, minutes = dollars(self.task.settings.price_usd), f"{self.task.settings.test_minutes:g}"
-        brief = render(BRIEF, brief=self.task.brief, price=price, test=self.test_command, minutes=minutes)
-        return replace(super().assignment, brief=brief)
+    def brief(self) -> str:
+        return self._with_terms(BRIEF, minutes=f"{self.task.settings.test_minutes:g}")
 
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         return self._judge(submission, criteria, max(2, ceil(LEAST_BUG_RUNS / len(self.task.bugs))))
 
     def derive(self) -> Criteria:
-        criteria = self._untouched()
-        self._demand_paid(self._judge(self._solved, criteria, rounds=1))
-        return criteria
+        return self._proven(rounds=1)
 
-    def prove(self, repeats: int) -> str:
-        criteria = self._untouched()
-        self._demand_paid(self._judge(self._solved, criteria, max(repeats, 2)))
-        return f"the solution's tests catch every planted bug: {len(self.task.bugs)}"
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
+        detail = f"the solution's tests catch every planted bug: {len(self.task.bugs)}"
+        return self._proven(max(repeats, 2)), detail
 
-    def _demand_paid(self, verdict: Verdict) -> None:
-        if not verdict.passed:
+    def _proven(self, rounds: int) -> Criteria:
+        criteria = self._untouched()
+        if not (verdict := self._judge(self.solved, criteria, rounds)).passed:
             raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
+        return criteria
 
     def _untouched(self) -> Criteria:
         """Its `must_fail` has the repository's tests that fail on right code. They count for nothing."""
@@ -158,7 +152,7 @@ class BugHunt(Freelance):
 
     @cached_property
     def _guard(self) -> Guard:
-        return Guard(self._solved, tuple(self.task.settings.protected), tuple(self.task.settings.editable))
+        return Guard(self.solved, tuple(self.task.settings.protected), tuple(self.task.settings.editable))
 
     @cached_property
     def _bugs(self) -> dict[str, Tree]:

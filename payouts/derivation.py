@@ -13,9 +13,9 @@ from payouts.task import Task
 
 
 class BrokenTask(UserError):
-    def __init__(self, task: Task, problem: str) -> None:
+    def __init__(self, task: Task, problem: str, flaky: bool = False) -> None:
         super().__init__(f"{task.folder}: {problem}")
-        self.problem = problem
+        self.problem, self.flaky = problem, flaky
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Evidence:
         )
         if problem := self._problem(criteria):
             luck = f" Also, {describe_flaky(self.flaky)}" if self.flaky else ""
-            raise BrokenTask(self.task, problem + luck)
+            raise BrokenTask(self.task, problem + luck, bool(self.flaky))
         return criteria
 
     def _listed(self, names: list[str] | None, derived: set[str]) -> list[str]:

@@ -42,21 +42,32 @@ class Freelance:
         return self.task.settings.test or f"{path}python -m pytest"
 
     @property
-    def assignment(self) -> Assignment:
-        task, environment, test = self.task, self.environment, self.test_command
-        return Assignment(
-            render(BRIEF, brief=task.brief, price=dollars(task.settings.price_usd), test=test),
-            files=environment.files,
-            extras=environment.extras,
-            spec=environment.spec,
-            prepare=START_HISTORY,
-            scripts={"reference": patch_script(task.solution)},
-        )
+    def brief(self) -> str:
+        """The task's own, below the terms of its grading."""
+        return self._with_terms(BRIEF)
+
+    def _with_terms(self, template: Path, **values: object) -> str:
+        price = dollars(self.task.settings.price_usd)
+        return render(template, brief=self.task.brief, price=price, test=self.test_command, **values)
 
     @property
+    def assignment(self) -> Assignment:
+        return Assignment(
+            self.brief,
+            files=self.environment.files,
+            extras=self.environment.extras,
+            spec=self.environment.spec,
+            prepare=START_HISTORY,
+            scripts={"reference": patch_script(self.task.solution)},
+        )
+
+    @cached_property
     def solved(self) -> Tree:
         """The files as the reference baseline leaves them. Raises BrokenTask."""
-        return self._solved
+        try:
+            return apply_patch(self.sandbox, self.environment.files, self.task.solution)
+        except DoesNotApply as error:
+            raise BrokenTask(self.task, f"solution.patch does not apply: {error}") from None
 
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
@@ -87,7 +98,7 @@ class Freelance:
 
     def _of_today(self, criteria: Criteria, checks: Checks, report: Report) -> Criteria:
         """No work is failed for what now befalls the solution too. Raises InfrastructureError."""
-        solved = self._run(checks, self._solved)
+        solved = self._run(checks, self.solved)
         fresh = as_of(criteria, solved, {*map(junit_name, self.task.settings.flaky)})
         if objection := fresh.objection(solved):
             raise InfrastructureError(f"{self.task.name}: its own solution is no longer paid. {objection}")
@@ -97,25 +108,29 @@ class Freelance:
         """What grading needs to know, which is worked out once. Raises BrokenTask."""
         return self.gather_evidence().criteria()
 
-    def prove(self, repeats: int) -> str:
-        """Says how the task fails untouched and passes with its solution, every time. Raises BrokenTask."""
-        criteria = (evidence := self.gather_evidence(repeats, repeats)).criteria()
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
+        """The criteria, and how it fails untouched and passes solved, every time. Raises BrokenTask."""
+        criteria = (evidence := self.gather_evidence(repeats, max(repeats, 2))).criteria()
         if evidence.flaky:
-            raise BrokenTask(self.task, describe_flaky(evidence.flaky))
-        detail = f"{len(criteria.fail_to_pass)} tests turn green, {len(criteria.pass_to_pass)} stay green"
-        return detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`"
+            raise BrokenTask(self.task, describe_flaky(evidence.flaky), flaky=True)
+        turning, staying = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
+        detail = f"{turning} test{'s' * (turning > 1)} must turn green, and {staying} must stay green"
+        return (
+            criteria,
+            detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`",
+        )
 
     def gather_evidence(self, untouched_runs: int = 1, solved_runs: int = 2) -> Evidence:
-        """Runs the tests with the solution, at least twice, and without it. Raises BrokenTask."""
+        """Only a second run with the solution shows that it would be paid. Raises BrokenTask."""
         settings, base = self.task.settings, self.environment.files
-        first = self._run(self._checks, self._solved)
+        first = self._run(self._checks, self.solved)
         checks = self._checks.knowing(first.testimony)
         # Unlisted, a test that hidden/ keeps from loading must turn green. Listed, it would be forgotten.
         needs_own = settings.fail_to_pass is not None and settings.pass_to_pass is None
         return Evidence(
             self.task,
             before=[self._run(checks, base) for _ in range(untouched_runs)],
-            after=[first, *(self._run(checks, self._solved) for _ in range(max(solved_runs - 1, 1)))],
+            after=[first, *(self._run(checks, self.solved) for _ in range(solved_runs - 1))],
             own=[self._run(replace(checks, guard=Guard(base)), base)] if needs_own else [],
         )
 
@@ -123,27 +138,18 @@ class Freelance:
         return checks.run(self.sandbox, files, min(seconds, self.task.settings.test_minutes * 60))
 
     @cached_property
-    def _solved(self) -> Tree:
-        try:
-            return apply_patch(self.sandbox, self.environment.files, self.task.solution)
-        except DoesNotApply as error:
-            raise BrokenTask(self.task, f"solution.patch does not apply: {error}") from None
-
-    @cached_property
     def _checks(self) -> Checks:
         """The tests that count are the solution's, with hidden/ laid over them."""
         task, environment = self.task, self.environment
         protected = (*task.settings.protected, *map(glob.escape, task.hidden))
-        guard = Guard(overlay(self._solved, task.hidden), protected, tuple(task.settings.editable))
+        guard = Guard(overlay(self.solved, task.hidden), protected, tuple(task.settings.editable))
         scripts = files_read_by(task.settings.test or "")
         for path in scripts:
-            changed = self._solved.get(path) != environment.files.get(path)
+            changed = self.solved.get(path) != environment.files.get(path)
             if changed and not guard.guards(path) and path not in guard.editable:
-                problem = (
-                    f"the test command uses {path}, and the solution changes it. List it in `protected` "
+                cure = (
+                    "List it in `protected` if it is part of the tests, or in `editable` if it is the work."
                 )
-                raise BrokenTask(
-                    task, f"{problem}if it is part of the tests, or in `editable` if it is the work."
-                )
+                raise BrokenTask(task, f"the test command uses {path}, and the solution changes it. {cure}")
         guard = replace(guard, protected=(*protected, *scripts))
         return Checks(guard, task.settings.test, tuple(task.hidden), environment.extras, environment.spec)

@@ -3,15 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from arena.assignment import Assignment
 from arena.checks.criteria import Criteria, some
 from arena.checks.junit import EXPECTED_FAILURE
 from arena.checks.runner import Checks, Report
 from arena.errors import InfrastructureError
-from arena.money import dollars
-from arena.templates import render
 from payouts.derivation import BrokenTask, Evidence
-from payouts.freelance import BRIEF, Freelance
+from payouts.freelance import Freelance
 from payouts.listed import Finder
 
 BY_HAND = {
@@ -24,10 +21,8 @@ BY_HAND = {
 @dataclass(frozen=True)
 class Instance(Freelance):
     @property
-    def assignment(self) -> Assignment:
-        settings = self.task.settings
-        price, test = dollars(settings.price_usd), BY_HAND[settings.runner]
-        return replace(super().assignment, brief=render(BRIEF, brief=self.task.brief, price=price, test=test))
+    def test_command(self) -> str:
+        return BY_HAND[self.task.settings.runner]
 
     def derive(self) -> Criteria:
         """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""

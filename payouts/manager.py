@@ -18,7 +18,7 @@ from payouts.verdict import Verdict
 
 BRIEF = Path(__file__).parent / "prompts" / "manager.md"
 CHOICE_FILE = "choice.txt"
-CHOICE_LINE = re.compile(r"^\W*(?:my |final )?choice\W*:(.*)$", re.IGNORECASE | re.MULTILINE)
+CHOICE_LINE = re.compile(r"^[^\w\n]*(?:my |final )?choice\W*:(.*)$", re.IGNORECASE | re.MULTILINE)
 # A letter alone, or before a reason. "A or B" is no choice.
 LETTER = re.compile(
     r"\W*(?:choice\W+)?(?:proposal\W+)?([A-Z])(?:\W*|[*`]*(?:\s*[-–—(:.\n])\W*\w\w.*)",

@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from arena.assignment import Assignment
 from arena.checks.criteria import Criteria
 from arena.checks.runner import Checks
 from arena.files import Tree
-from arena.money import dollars
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
 from arena.store.snapshots import load_snapshot
 from arena.store.tables import VerdictRow
-from arena.templates import render
 from payouts.derivation import BrokenTask
 from payouts.environment import Environment, environment_of
 from payouts.freelance import Freelance
@@ -27,14 +24,13 @@ BRIEF = Path(__file__).parent / "prompts" / "milestone.md"
 
 def with_earlier_solutions(task: Task, environment: Environment, sandbox: Sandbox) -> Environment:
     """What the task's own solution applies to. Of a milestone, no entrant may see this."""
+    files = environment.files
     for earlier in task.earlier:
         try:
-            environment = replace(
-                environment, files=apply_patch(sandbox, environment.files, earlier.solution)
-            )
+            files = apply_patch(sandbox, files, earlier.solution)
         except DoesNotApply as error:
             raise BrokenTask(task, f"{earlier.folder.name}/solution.patch does not apply: {error}") from None
-    return environment
+    return replace(environment, files=files)
 
 
 @dataclass(frozen=True)
@@ -55,16 +51,8 @@ class Continuation(Freelance):
         return cls(reference.task, environment, reference.sandbox, reference, origin)
 
     @property
-    def assignment(self) -> Assignment:
-        brief = render(
-            BRIEF,
-            brief=self.task.brief,
-            price=dollars(self.task.settings.price_usd),
-            number=len(self.task.earlier) + 1,
-            empty=not self.environment.files,
-            test=self.test_command,
-        )
-        return replace(super().assignment, brief=brief)
+    def brief(self) -> str:
+        return self._with_terms(BRIEF, number=len(self.task.earlier) + 1, empty=not self.environment.files)
 
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         """Code that did not change may have met this milestone early, so it is tested too."""
@@ -75,8 +63,8 @@ class Continuation(Freelance):
         return self._test(submission, criteria)
 
     @cached_property
-    def _solved(self) -> Tree:
-        return self.reference._solved
+    def solved(self) -> Tree:
+        return self.reference.solved
 
     @cached_property
     def _checks(self) -> Checks:

@@ -3,7 +3,7 @@
 import re
 
 from arena.files import Tree
-from payouts.fairness.texts import changed_texts, is_test
+from payouts.fairness.texts import bare, changed_texts, is_test, text_of
 
 # A brief has to give the names and the messages that tests need, so lines that only state those don't count.
 NOT_LOGIC = re.compile(
@@ -22,19 +22,14 @@ def leaked_lines(brief: str, base: Tree, solved: Tree) -> list[str]:
     new: dict[str, str] = {}
     for path, text in changed_texts(base, solved).items():
         if not is_test(path):
-            old = _bare(base[path].data.decode(errors="replace")) if path in base else ""
+            old = bare(text_of(base, path))
             lines = (line.partition("  #")[0].strip() for line in DOCSTRING.sub("", text).splitlines())
-            new |= {_bare(line): line for line in lines if _is_logic(line) and _bare(line) not in old}
-    told = _bare(brief)
-    quoted = [bare for bare in new if bare in told]
+            new |= {bare(line): line for line in lines if _is_logic(line) and bare(line) not in old}
+    told = bare(brief)
+    quoted = [line for line in new if line in told]
     enough = len(quoted) >= MANY_LINES or sum(map(len, quoted)) >= LEAST_SHARE * sum(map(len, new))
-    return [new[bare] for bare in quoted] if enough else []
+    return [new[line] for line in quoted] if enough else []
 
 
 def _is_logic(line: str) -> bool:
-    return len(_bare(line)) >= LEAST_LENGTH and not NOT_LOGIC.match(line) and bool(CODE.search(line))
-
-
-def _bare(text: str) -> str:
-    """Without what differs between a quotation and the code."""
-    return re.sub(r"\s+", "", text).replace("'", '"')
+    return len(bare(line)) >= LEAST_LENGTH and not NOT_LOGIC.match(line) and bool(CODE.search(line))

@@ -1,16 +1,15 @@
 """Small wrong versions of a solution. Tests that still pass on one are weak."""
 
 import ast
-import difflib
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from time import monotonic
 
-from arena.checks.restore import overlay
+from arena.checks.criteria import Criteria
 from arena.files import File, Tree
-from payouts.fairness.texts import changed_texts, is_test, parsed
+from payouts.fairness.texts import added, changed_texts, is_test, parsed
 from payouts.freelance import Freelance
 
 SWAPS: dict[type, type] = {
@@ -27,30 +26,29 @@ class Mutant:
     line: int
     old: str
     new: str
-    span: tuple[int, int]  # of `old`, in the file's bytes
+    span: tuple[int, int]  # of `old`, in the file's text as UTF-8
 
     def __str__(self) -> str:
         old, new = (" ".join(text.split()) for text in (self.old, self.new))
         return f"{self.file}:{self.line} has `{new[:80]}` for `{old[:80]}`"
 
+    def planted_in(self, solved: Tree) -> Tree:
+        data, mode = solved[self.file]
+        data, (start, end) = data.decode("utf-8-sig", "replace").encode(), self.span
+        return {**solved, self.file: File(data[:start] + self.new.encode() + data[end:], mode)}
 
-def survivors(freelance: Freelance, solved: Tree, most: int, seconds: float) -> tuple[list[Mutant], int]:
+
+def survivors(
+    freelance: Freelance, criteria: Criteria, most: int, seconds: float
+) -> tuple[list[Mutant], int]:
     """The mutants that would be paid, and how many were tried. None is started after `seconds`."""
-    texts = _sources(freelance.environment.files, solved)
-    if not (chosen := mutants(freelance.environment.files, solved)[:most]):
-        return [], 0
-    task, criteria = freelance.task, freelance.derive()
+    task, solved = freelance.task, freelance.solved
     minutes = min(task.settings.test_minutes, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS) / 60)
     settings = task.settings.model_copy(update={"test_minutes": minutes})
-    hurried, deadline, paid = (
-        replace(freelance, task=replace(task, settings=settings)),
-        monotonic() + seconds,
-        {},
-    )
-    for mutant in chosen:
-        data, (start, end) = texts[mutant.file].encode(), mutant.span
-        file = File(data[:start] + mutant.new.encode() + data[end:], solved[mutant.file].mode)
-        paid[mutant] = hurried.grade(overlay(solved, {mutant.file: file}), criteria).passed
+    hurried = replace(freelance, task=replace(task, settings=settings))
+    deadline, paid = monotonic() + seconds, dict[Mutant, bool]()
+    for mutant in mutants(freelance.environment.files, solved)[:most]:
+        paid[mutant] = hurried.grade(mutant.planted_in(solved), criteria).passed
         if monotonic() > deadline:
             break
     return [mutant for mutant in paid if paid[mutant]], len(paid)
@@ -59,16 +57,13 @@ def survivors(freelance: Freelance, solved: Tree, most: int, seconds: float) -> 
 def mutants(base: Tree, solved: Tree) -> list[Mutant]:
     """On the Python lines that the solution writes. The order is fixed, and gives each line a turn."""
     by_line: dict[tuple[str, int], list[Mutant]] = {}
-    for path, text in sorted(_sources(base, solved).items()):
-        data = text.encode()
-        lines, starts = data.splitlines(keepends=True), [0]
-        for line in lines:
-            starts.append(starts[-1] + len(line))
-        matcher = difflib.SequenceMatcher(
-            None, base.get(path, File(b"")).data.splitlines(keepends=True), lines
-        )
-        written = {n + 1 for tag, *_, i, j in matcher.get_opcodes() if tag != "equal" for n in range(i, j)}
-        for node, new in _edits(parsed(path, text) or ast.Module([], [])):
+    for path, text in sorted(changed_texts(base, solved).items()):
+        if is_test(path) or not (module := parsed(path, text)):
+            continue
+        lines = (data := text.encode()).splitlines(keepends=True)
+        starts = [0, *accumulate(map(len, lines))]
+        written = {n + 1 for n in added(base.get(path, File(b"")).data.splitlines(keepends=True), lines)}
+        for node, new in _edits(module):
             if node.lineno in written and node.end_lineno and node.end_col_offset:
                 span = (
                     starts[node.lineno - 1] + node.col_offset,
@@ -79,10 +74,6 @@ def mutants(base: Tree, solved: Tree) -> list[Mutant]:
     chance = random.Random(0)
     turns = [chance.sample(each, len(each)) for each in chance.sample([*by_line.values()], len(by_line))]
     return [mutant for turn in zip_longest(*turns) for mutant in turn if mutant]
-
-
-def _sources(base: Tree, solved: Tree) -> dict[str, str]:
-    return {path: text for path, text in changed_texts(base, solved).items() if not is_test(path)}
 
 
 def _edits(node: ast.AST) -> Iterator[tuple[ast.expr | ast.stmt, str]]:

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 
 from arena.files import Tree
-from payouts.fairness.texts import changed_texts, is_test, parsed, squeezed
+from payouts.fairness.texts import changed_texts, is_test, parsed, squeezed, strings_in
+from payouts.findings.change import last_name
 
 WORD = re.compile(r"[A-Za-z_]\w*")
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
@@ -35,7 +36,7 @@ def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str
         module = parsed(path, text)
         offered |= {*_offered(module)} if module else {*DECLARED.findall(text)}
         offered |= {*FLAG.findall(text), *(() if path in base else WORD.findall(path.rpartition(".")[0]))}
-        said |= {*_strings(module)} if module else set()
+        said |= {*strings_in(module)}
     used, expected = set[str](), set[str]()
     for path, text in tests.items():
         module = parsed(path, text)
@@ -90,7 +91,9 @@ def _used(module: ast.Module) -> Iterator[str]:
                 yield name
             case ast.alias(name) | ast.ImportFrom(module=str(name)):
                 yield from name.split(".")
-            case ast.Call(function, arguments) if re.search(r"(attr|patch|object|module)$", _name(function)):
+            case ast.Call(function, arguments) if re.search(
+                r"(attr|patch|object|module)$", last_name(function)
+            ):
                 for argument in arguments[:2]:  # as in getattr(x, "name") and patch("a.b.name")
                     if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
                         yield from argument.value.split(".")
@@ -103,24 +106,13 @@ def _keys(module: ast.Module) -> Iterator[str]:
             case ast.Subscript(slice=ast.Constant(str(key))) if key.isidentifier():
                 yield key
             case ast.Dict(keys):
-                yield from (text for key in keys if key for text in _strings(key) if text.isidentifier())
+                yield from (text for key in keys if key for text in strings_in(key) if text.isidentifier())
 
 
 def _expected(module: ast.Module) -> Iterator[str]:
     for node in ast.walk(module):
         match node:
             case ast.Assert(test) | ast.keyword("match", test):
-                yield from _strings(test)
-            case ast.Call(function) if _name(function).startswith(("assert", "parametrize")):
-                yield from _strings(node)
-
-
-def _strings(root: ast.AST) -> Iterator[str]:
-    docstrings = {node.value for node in ast.walk(root) if isinstance(node, ast.Expr)}
-    for node in ast.walk(root):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
-            yield node.value
-
-
-def _name(function: ast.expr) -> str:
-    return str(getattr(function, "attr", getattr(function, "id", "")))
+                yield from strings_in(test)
+            case ast.Call(function) if last_name(function).startswith(("assert", "parametrize")):
+                yield from strings_in(node)

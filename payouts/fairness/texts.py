@@ -1,8 +1,10 @@
 """A task's files as text."""
 
 import ast
-import re
 import warnings
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import AnyStr
 
 from arena.checks.restore import is_test_file
 from arena.files import LINK, Tree
@@ -17,6 +19,11 @@ def is_test(path: str) -> bool:
     return in_tests or is_test_file(path) or name == "conftest.py"
 
 
+def text_of(tree: Tree, path: str) -> str:
+    """Empty if there is no such file."""
+    return tree[path].data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if path in tree else ""
+
+
 def changed_texts(base: Tree, top: Tree) -> dict[str, str]:
     """The files of `top` that differ from `base`, less links, prose and what is too large to be source."""
     return {
@@ -29,6 +36,12 @@ def changed_texts(base: Tree, top: Tree) -> dict[str, str]:
     }
 
 
+def added(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[int]:
+    """The places of the lines in `new` that were added or edited."""
+    edits = SequenceMatcher(None, old, new).get_opcodes()
+    return [place for kind, _, _, start, end in edits if kind != "equal" for place in range(start, end)]
+
+
 def parsed(path: str, text: str) -> ast.Module | None:
     """None unless it is Python that this Python can read."""
     try:
@@ -38,5 +51,19 @@ def parsed(path: str, text: str) -> ast.Module | None:
         return None
 
 
+def strings_in(root: ast.AST | None) -> Iterator[str]:
+    """Its string literals, less docstrings."""
+    nodes = [*ast.walk(root)] if root else []
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+            yield node.value
+
+
+def bare(text: str) -> str:
+    """Without what differs between a quotation and the code."""
+    return "".join(text.split()).replace("'", '"')
+
+
 def squeezed(text: str) -> str:
-    return re.sub(r"\s+", " ", text).strip()
+    return " ".join(text.split())

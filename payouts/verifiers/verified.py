@@ -12,11 +12,9 @@ from arena.checks.criteria import Criteria, some
 from arena.checks.restore import overlay
 from arena.errors import InfrastructureError
 from arena.files import Tree
-from arena.money import dollars
 from arena.sandbox.foreign import Foreign
 from arena.sandbox.guest.trees import Unsaveable
 from arena.sandbox.shell import Result, Shell
-from arena.templates import render
 from payouts.derivation import BrokenTask
 from payouts.freelance import Freelance
 from payouts.verdict import Verdict
@@ -54,11 +52,14 @@ class Verified(Freelance, ABC):
         return image
 
     @property
+    def brief(self) -> str:
+        patterns = (*self.protected, *self.task.settings.protected)
+        return self._with_terms(BRIEF, workdir=self.image.workdir, protected=patterns)
+
+    @property
     def assignment(self) -> Assignment:
-        task, patterns = self.task, (*self.protected, *self.task.settings.protected)
-        price = dollars(task.settings.price_usd)
         return Assignment(
-            render(BRIEF, brief=task.brief, price=price, workdir=self.image.workdir, protected=patterns),
+            self.brief,
             files=self.environment.files,
             extras={folder: {} for folder in self.concealed},
             spec=self.environment.spec,
@@ -66,14 +67,12 @@ class Verified(Freelance, ABC):
             scripts={"reference": self.reference()},
         )
 
-    @property
+    @cached_property
     def solved(self) -> Tree:
         return self._solving[0]
 
-    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
+    def _test(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
-        if submission == base:
-            return Verdict(False, "Nothing was changed.", base=base, submission=submission)
         outcome = self.verify(files := self._restore(submission))
         reason, restored = outcome.reason, sorted(p for p in submission if submission[p] != files.get(p))
         if restored:
@@ -84,15 +83,11 @@ class Verified(Freelance, ABC):
     def derive(self) -> Criteria:
         """These tasks were made to pass elsewhere, so one that does not is no reason to stop the others."""
         try:
-            seconds = self._proven(1).run.seconds
+            return self.prove(1)[0]
         except BrokenTask as error:
             raise InfrastructureError(f"it can't be reproduced here: {error.problem}") from None
-        return Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=seconds)
 
-    def prove(self, repeats: int) -> str:
-        return f"it fails untouched, and passes with its solution. {self._proven(repeats).reason}"
-
-    def _proven(self, repeats: int) -> Outcome:
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
         """Once the solution has passed here, a later failure can be put down to the work."""
         solved, solving = self._solving
         for _ in range(repeats):
@@ -105,7 +100,9 @@ class Verified(Freelance, ABC):
                 )
             if self.verify(self.environment.files).passed:
                 raise BrokenTask(self.task, "it passes untouched.")
-        return outcome
+        seconds = outcome.run.seconds
+        criteria = Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=seconds)
+        return criteria, f"it fails untouched, and passes with its solution. {outcome.reason}"
 
     @cached_property
     def _solving(self) -> tuple[Tree, Result]:

@@ -130,7 +130,7 @@ def test_the_bundled_solutions_add_up_to_code_that_passes_every_hidden_test(sand
     milestones = find_suite("checkpoints").tasks
     assert [task.settings.price_usd for task in milestones] == [750, 1000, 1500, 2000]
     last = freelance_of(milestones[-1], sandbox, None)
-    report = last._run(last._checks, last._solved)
+    report = last._run(last._checks, last.solved)
     assert [result.outcome for result in report.tests.values()] == ["passed"] * 97
 
 

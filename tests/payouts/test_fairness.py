@@ -1,8 +1,12 @@
 import pytest
 
 from arena.files import text_file
+from arena.store.tables import AuditRow
+from payouts.fairness.doubts import Doubt, save_doubts
 from payouts.fairness.leaks import leaked_lines
 from payouts.fairness.narrow import narrow_names
+from payouts.suite import find_suite
+from tests.support.tasks import manager
 
 CART = "def total(items):\n    return sum(items)\n"
 
@@ -58,3 +62,13 @@ def test_a_brief_that_quotes_the_fix_leaks_it():
 
 def test_a_brief_may_quote_the_bug_and_the_new_signature():
     assert leaked_lines("`return sum(items)` is wrong. Make it `def total(items, tax=0):`", BASE, FIX) == []
+
+
+def test_a_task_that_could_not_be_checked_keeps_its_doubts(tmp_path, store, prizefight):
+    manager(tmp_path / "suite/t", f'answer = "b"\ngit = "file://{tmp_path}/gone"\ncommit = "abcdef0"')
+    [task] = find_suite("suite", tmp_path).tasks
+    save_doubts(store, {task.id: [Doubt("leak", "Found earlier.")]})
+    done = prizefight("tasks", "check", "suite", exit=1)
+    assert "not checked" in done.stdout and "Sound: 0 of 1 task." in done.stderr
+    with store.session() as session:
+        assert session.get_one(AuditRow, task.id).doubts == [["leak", "Found earlier."]]

@@ -350,9 +350,8 @@ def test_a_flaky_test_is_named(tmp_path, sandbox):
     flaky = "import os, pytest\n@pytest.mark.parametrize('n', range(30))\n"
     flaky += "def test_it(n): assert os.urandom(1)[0] % 2"
     [task] = find_suite(str(freelance(tmp_path / "t", **{"repo/tests/test_luck.py": flaky}).parent)).tasks
-    assert (
-        "different results from run to run: tests.test_luck" in audit(task, sandbox, None, repeats=2).detail
-    )
+    [(kind, detail)] = audit(task, sandbox, None, repeats=2).doubts
+    assert kind == "flaky" and "different results from run to run: tests.test_luck" in detail
 
 
 def test_a_test_may_run_a_script_that_imports_its_sibling(tmp_path, sandbox):

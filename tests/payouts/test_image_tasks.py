@@ -73,7 +73,7 @@ def test_an_image_is_built_for_a_task_with_its_own_repository(engine, prizefight
     }
     freelance(tmp_path / "suite/sums", **recipe, **hidden)
     [row] = prizefight.json("tasks", "check", "suite", "--repeats", 1)
-    assert row["detail"] == "1 tests turn green, 2 stay green"
+    assert row["detail"] == "1 test must turn green, and 2 must stay green"
 
 
 @pytest.mark.parametrize("fault", ["There is no image localhost/absent here", "The image did not build"])

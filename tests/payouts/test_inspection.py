@@ -12,6 +12,7 @@ from payouts.grading import freelance_of
 from payouts.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.suite import find_suite
 from payouts.verdict import Verdict, save_verdict
+from tests.support.counting import Counting
 from tests.support.kinds import FEE_TESTS, asking_for_tests, checkpoint
 from tests.support.tasks import BUGGY, FIXED, SOLUTION, VISIBLE, freelance
 
@@ -118,8 +119,9 @@ def test_the_audit_names_narrow_and_weak_tests_and_a_leak(task, sandbox):
         "hidden/tests/test_extra.py": "def test_limit():\n    from extra import LIMIT\n",
         **solution_adding("LIMIT = 5"),
     }
-    result = audit(task(**files), sandbox, None, repeats=1, mutants=5)
+    result = audit(task(**files), counting := Counting(sandbox), None, repeats=1, mutants=5)
     assert (result.ok, result.mutants) == (True, 2)
+    assert counting.runs == 3 + result.mutants
     assert result.doubts == [
         ("narrow", "The tests need `LIMIT`, `extra`, which neither the brief nor the repository gives."),
         ("leak", "The brief quotes the fix: `return a + b`."),

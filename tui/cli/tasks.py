@@ -1,4 +1,4 @@
-"""`tasks check` and `tasks import`."""
+"""The `tasks` commands, and `tasks check`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +10,7 @@ from tui.cli.mine import mine
 from tui.cli.options import Format, SuiteName
 from tui.cli.run import CONFIG
 from tui.columns import Columns, Row, whole
+from tui.wording import counted
 
 if TYPE_CHECKING:
     from payouts.audit import Audit
@@ -78,18 +79,12 @@ def check(
         audits = pool.map(
             lambda task: audit(task, sandbox, lambda: store, repeats, mutants, mutant_seconds), tasks
         )
-        audits = iter(
-            track(
-                audits,
-                "Checking",
-                len(tasks),
-                console=console,
-                transient=True,
-                disable=not console.is_terminal,
-            )
-        )
-        results = list(audits)
-    save_doubts(store, {task.id: result.doubts for task, result in zip(tasks, results, strict=True)})
+        hidden = not console.is_terminal
+        results = list(track(audits, "Checking", len(tasks), console=console, transient=True, disable=hidden))
+    # A task that could not be checked keeps the doubts that it had.
+    save_doubts(
+        store, {task.id: each.doubts for task, each in zip(tasks, results, strict=True) if each.checked}
+    )
     rows, doubted = [*map(_row, tasks, results)], sum(bool(each.ok and each.doubts) for each in results)
     table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(DOUBTS, pl.String))
     notes = [
@@ -99,8 +94,8 @@ def check(
         for line in (row[kind] or "").splitlines()
     ]
     notes.append(
-        f"{table['ok'].sum()} of {len(table)} tasks are sound."
-        + f" {doubted} of those are in doubt." * bool(doubted)
+        f"Sound: {table['ok'].sum()} of {counted(len(table), 'task')}."
+        + f" In doubt: {doubted} of those." * bool(doubted)
     )
     table, columns, remarks, judged = find_wide(table, found)
     emit(table, format, {**COLUMNS, **columns}, notes=[*notes, *remarks, *filter(None, [found.note])])
