@@ -2,6 +2,8 @@
 
 import re
 
+from arena.errors import UserError
+
 DEFAULT_USD = 100.0  # for a task whose source gives no price
 AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+(?=\.|$)|\d+)(?:[.,](\d{1,2}))?", re.ASCII)
 
@@ -12,6 +14,14 @@ def parse_usd(text: str) -> float:
     if not amount or not 0 < (usd := float(f"{amount[1].replace(',', '')}.{amount[2] or 0}")) <= 10**7:
         raise ValueError(f"price is {text!r:.40}. Write dollars above zero, such as 1000 or 12.50.")
     return usd
+
+
+def usd_at(place: str, text: str) -> float:
+    """An amount that the user wrote in this place, such as an option."""
+    try:
+        return parse_usd(text)
+    except ValueError as error:
+        raise UserError(f"{place}: {error}") from None
 
 
 def flat_price_note(usd: float) -> str:

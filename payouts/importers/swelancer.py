@@ -11,7 +11,7 @@ from arena.entrant import check_name
 from arena.errors import UserError
 from arena.spreadsheet import keyword, read_rows
 from payouts.importers.prices import parse_usd
-from payouts.importers.writing import Draft, write_suite
+from payouts.importers.writing import Draft, Value, write_suite
 from payouts.sources import missing_commits
 from payouts.suite import MAX_PROPOSALS, Suite
 from payouts.task import COMMIT
@@ -59,16 +59,14 @@ def import_swelancer(
             f"{source}:{lines[commits[missing[0]]]}: {repo} has no commit {missing[0]}. Fetch it."
         )
     note = FREELANCE_NOTE if kind == "freelance" else NOTE if repo else NOTE + NO_REPO
-    remarks = [
-        f"{n} {other} tasks were passed over: --kind {other} takes them." for other, n in others.items()
-    ]
+    remarks = [f"{n} passed over, as --kind {other} takes that kind." for other, n in others.items()]
     return write_suite(folder, drafts.values(), note), remarks
 
 
 def _freelance(id: str, price: str, title: str, description: str, prompt: str) -> Draft:
     if not re.fullmatch(r"\d+(_\d+)?", id, re.ASCII):
         raise ValueError(f"question_id is {id!r}. It names the task's image, and looks like 16912_4.")
-    settings: dict[str, Any] = {
+    settings: dict[str, Value] = {
         "kind": "freelance",
         "price_usd": parse_usd(price),
         "grading": "swelancer",
@@ -125,7 +123,7 @@ def _manager(
     if not 2 <= len(proposals) <= MAX_PROPOSALS:
         raise ValueError(f"it has {len(proposals)} proposals, and a task needs 2 to {MAX_PROPOSALS}.")
 
-    settings: dict[str, Any] = {
+    settings: dict[str, Value] = {
         "kind": "manager",
         "price_usd": parse_usd(price),
         "answer": answer,

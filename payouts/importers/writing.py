@@ -26,7 +26,8 @@ class Draft:
 
 def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
     """It is built beside its place, read back as a suite, and only then moved there."""
-    refuse_existing(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder}: it exists already, and was left as it is. Name a new folder.")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder.parent, prefix=".importing-") as scratch:
@@ -43,11 +44,6 @@ def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
     except OSError as error:
         raise UserError(f"{folder}: {error.strerror}.") from None
     return suite
-
-
-def refuse_existing(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder}: it exists already, and was left as it is. Name a new folder.")
 
 
 def write_task(suite: Path, draft: Draft) -> Path:

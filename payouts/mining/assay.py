@@ -13,17 +13,15 @@ from arena.store.database import Store, insert_new
 from arena.store.tables import PreparationRow
 from payouts.importers.writing import Draft, Value
 from payouts.mining.brief import Briefing
-from payouts.mining.history import Change, PassedOver
+from payouts.mining.history import Change, PassedOver, Sides
 from payouts.mining.message import title_and_body
 from payouts.mining.rewriting import Rewriter
 from payouts.mining.setups import setup_keys
 from payouts.mining.trial import Proof, try_out
 from payouts.preparation import Preparation
 from payouts.sources import Commit
-from payouts.suite import MAX_PATCH_BYTES
 from payouts.task import Task, TaskSettings
-
-NEEDS_COMMAND = "its tests are not Python's"
+from payouts.task_files import MAX_PATCH_BYTES
 
 
 @dataclass(frozen=True)
@@ -52,35 +50,20 @@ class Assayer:
 
     def assay(self, change: Change, price_usd: float, flaky: list[str]) -> Find:
         """Raises PassedOver and InfrastructureError."""
-        try:
-            sides = change.read()
-        except UserError as error:
-            raise PassedOver("its files can't be read", str(error)) from None
-        if not (hidden := sides.changed("test")):
-            raise PassedOver("it only removes tests")
-        if "test" not in self.given and not any(
-            path.endswith(".py")
-            for path in sides.after
-            if path in hidden or path.rpartition("/")[2].startswith("test")
-        ):
-            raise PassedOver(NEEDS_COMMAND, "give --test a command that writes JUnit XML to $JUNIT_XML")
-        briefing = Briefing(change, sides)
+        sides = self._sides(change)
+        briefing, hidden = Briefing(change, sides), sides.changed("test")
         if self.rewriter is None:
             briefing.check_story()
-        if (
-            len(solution := change.patch([path for path in change.lines if path not in hidden]))
-            > MAX_PATCH_BYTES
-        ):
+        solution = change.patch([path for path in change.lines if path not in hidden])
+        if len(solution) > MAX_PATCH_BYTES:
             raise PassedOver("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
 
-        name, keys = task_name(change), {} if "setup" in self.given else setup_keys(change, sides)
+        name, repo = task_name(change), Commit(change.clone, change.parents[0])
         settings: dict[str, Value] = {"kind": "freelance", "price_usd": price_usd, "date": change.date}
-        settings |= {"git": self.git, "commit": change.parents[0], **keys, **self.given}
-        checked, repo = (
-            TaskSettings.model_validate(settings | {"flaky": flaky}),
-            Commit(change.clone, change.parents[0]),
-        )
-        task = Task(name, Path(name), checked, "", repo, hidden, solution, {})
+        settings |= {"git": self.git, "commit": repo.id}
+        settings |= {**({} if "setup" in self.given else setup_keys(change, sides)), **self.given}
+        on_trial = TaskSettings.model_validate(settings | {"flaky": flaky})
+        task = Task(name, Path(name), on_trial, "", repo, hidden, solution, {})
         proof = try_out(task, sides, self.sandbox, self.open_store, self.repeats)
 
         brief, remark = self._brief(briefing, proof)
@@ -91,6 +74,20 @@ class Assayer:
         files = {"brief.md": text_file(brief), "solution.patch": File(solution)}
         files |= {f"hidden/{path}": file for path, file in hidden.items()}
         return Find(Draft(name, settings, files), proof.flaky, remark)
+
+    def _sides(self, change: Change) -> Sides:
+        """Raises PassedOver, unless the change has tests that can be run."""
+        try:
+            sides = change.read()
+        except UserError as error:
+            raise PassedOver("its files can't be read", str(error)) from None
+        if not (hidden := sides.changed("test")):
+            raise PassedOver("it only removes tests")
+        tests = (path for path in sides.after if path in hidden or path.rpartition("/")[2].startswith("test"))
+        if "test" not in self.given and not any(path.endswith(".py") for path in tests):
+            cure = "give --test a command that writes JUnit XML to $JUNIT_XML"
+            raise PassedOver("its tests are not Python's", cure)
+        return sides
 
     def _brief(self, briefing: Briefing, proof: Proof) -> tuple[str, str]:
         """With the reason why the model's was not used, if it wasn't."""

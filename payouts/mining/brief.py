@@ -7,9 +7,10 @@ from pathlib import Path
 
 from arena.templates import render
 from payouts.fairness.narrow import narrow_names
+from payouts.fairness.texts import text_of
 from payouts.mining.examples import Example, examples, new_tests
 from payouts.mining.expectations import is_old, topic, wording
-from payouts.mining.history import Change, PassedOver, Sides, text_of
+from payouts.mining.history import Change, PassedOver, Sides
 from payouts.mining.interface import Entry, interface
 from payouts.mining.message import added_lines, release_notes, title_and_body
 from payouts.mining.secrecy import Fix
@@ -56,7 +57,7 @@ class Briefing:
         if len(words) < needed or sum(not FILLER.fullmatch(word) for word in words) < 2:
             if self.fix.is_in(self.change.message):
                 raise PassedOver(LEAKS, "its message says little else")
-            raise PassedOver(THIN, f"{len(words)} words for {self._added} new lines")
+            raise PassedOver(THIN, f"words: {len(words)}, new lines: {self._added}")
 
     def from_message(self, proof: Proof) -> str:
         """Raises PassedOver."""
@@ -79,10 +80,8 @@ class Briefing:
         missing = narrow_names(
             "\n".join([draft, *texts]), sides.before, sides.changed("source"), sides.changed("test")
         )
-        names, texts = (
-            [n for n in missing if " " not in n],
-            [*texts, *(n for n in missing if " " in n and not is_old(n, sides))],
-        )
+        names = [name for name in missing if " " not in name]
+        texts += [text for text in missing if " " in text and not is_old(text, sides)]
         brief = render(PROMPTS / "brief.md", **parts, names=names, texts=texts)
         if line := self.fix.quoted_in(brief):
             raise PassedOver(LEAKS, f"it would have to quote {line!r:.100}")

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from arena.errors import UserError
 from arena.files import Tree
 from arena.identity import identify
-from payouts.fairness.texts import is_test
+from payouts.fairness.texts import is_test, text_of
 from payouts.sources import Commit, clone_of, git, is_url
 
 MAX_LINES = 400  # of source. A commit message seldom describes more
@@ -75,12 +75,12 @@ class Change:
         """Itself, and those that it merges."""
         return self._log("%H")
 
-    @property
+    @cached_property
     def date(self) -> date:
         """When the first of it was written: from then on, a model may have seen it."""
         return min(map(date.fromisoformat, self._log("%as")))
 
-    @property
+    @cached_property
     def merged_messages(self) -> list[str]:
         """Of a merged branch's commits to the source, oldest first."""
         if len(self.parents) < 2:
@@ -134,10 +134,6 @@ class Sides:
 
     def texts(self, path: str) -> tuple[str, str]:
         return text_of(self.before, path), text_of(self.after, path)
-
-
-def text_of(tree: Tree, path: str) -> str:
-    return tree[path].data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if path in tree else ""
 
 
 def find_clone(repo: str) -> Path:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import dedent
 
-from payouts.fairness.texts import parsed
-from payouts.mining.history import Sides, text_of
+from payouts.fairness.texts import parsed, text_of
+from payouts.mining.history import Sides
 from payouts.mining.message import added_lines
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

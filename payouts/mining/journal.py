@@ -5,18 +5,18 @@ import os
 import re
 import shutil
 import threading
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date as Date
 from pathlib import Path
 from typing import TypeVar
 
+import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from arena.errors import UserError
 from arena.settings import TomlFile
-from payouts.importers.writing import Draft, Value, toml, write_task
+from payouts.importers.writing import Draft, Value, write_task
 from payouts.mining.pricing import estimate, price_note
 from payouts.suite import SuiteSettings
 from payouts.task import TaskSettings
@@ -76,7 +76,7 @@ class Journal:
             self._publish(staged)
 
     def settings(self, outcome: Outcome) -> TaskSettings:
-        return TomlFile.read(self.suite / str(outcome.task) / "task.toml").parse(TaskSettings)
+        return self._file(outcome).parse(TaskSettings)
 
     def rate(self, outcome: Outcome) -> float | None:
         """None once the user has given the task a price, in a list or by hand."""
@@ -84,22 +84,29 @@ class Journal:
         return next((rate for rate in outcome.rates if estimate(outcome.lines, rate) == price), None)
 
     def amend(self, outcome: Outcome, changes: Mapping[str, Value]) -> None:
-        """Changes keys of a task's settings, and keeps the user's own edits to the others."""
-        self.settings(outcome)
-        file = TomlFile.read(self.suite / str(outcome.task) / "task.toml")
-        if (amended := (old := tomllib.loads(file.text)) | {**changes}) != old:
-            self.replace(file.path, toml(amended))
+        """Changes keys of a task's settings, and keeps the user's own edits and comments."""
+        file = self._file(outcome)
+        if file.parse(TaskSettings).model_dump(include={*changes}) != changes:
+            self._edit(file, changes)
 
     def write_note(self, *coming: float | None) -> str:
         """Whatever the user has added to the note stays."""
-        path, note = self.suite / "suite.toml", price_note([*map(self.rate, self.tasks), *coming])
-        old = (TomlFile.read(path).parse(SuiteSettings).note if path.exists() else None) or ""
-        self.replace(path, toml({"note": f"{OWN_NOTE.sub('', old).strip()} {note}".strip()}))
+        note = price_note([*map(self.rate, self.tasks), *coming])
+        file = TomlFile.read(path) if (path := self.suite / "suite.toml").exists() else TomlFile(path, "")
+        theirs = OWN_NOTE.sub("", file.parse(SuiteSettings).note or "").strip()
+        self._edit(file, {"note": f"{theirs} {note}".strip()})
         return note
 
     def replace(self, path: Path, text: str) -> None:
         (partial := self.folder / "partial").write_text(text, "utf-8", errors="replace")
         partial.replace(path)
+
+    def _edit(self, file: TomlFile, changes: Mapping[str, Value]) -> None:
+        (document := tomlkit.parse(file.text)).update(changes)
+        self.replace(file.path, document.as_string())
+
+    def _file(self, outcome: Outcome) -> TomlFile:
+        return TomlFile.read(self.suite / str(outcome.task) / "task.toml")
 
     def _publish(self, staged: Path) -> None:
         """The note comes first, so that no estimate is ever in the suite unmarked."""
@@ -109,9 +116,8 @@ class Journal:
 
     def _append(self, name: str, entry: BaseModel) -> None:
         with self._writing, (self.folder / name).open("a", encoding="utf-8") as file:
-            file.write(
-                f"\n{entry.model_dump_json()}"
-            )  # on a line of its own, even after one that was cut off
+            # On a line of its own, even after one that was cut off.
+            file.write(f"\n{entry.model_dump_json()}")
             file.flush()
             os.fsync(file.fileno())
 

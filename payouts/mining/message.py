@@ -1,8 +1,8 @@
 """What a change's authors wrote about it, less what is only about git and the review."""
 
 import re
-from difflib import SequenceMatcher
 
+from payouts.fairness.texts import added
 from payouts.mining.history import Change, Sides
 
 MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")
@@ -57,9 +57,8 @@ def release_notes(sides: Sides) -> str:
 
 
 def added_lines(old: str, new: str) -> list[str]:
-    before, after = old.splitlines(), new.splitlines()
-    edits = SequenceMatcher(None, before, after).get_opcodes()
-    return [line for kind, _, _, start, end in edits if kind != "equal" for line in after[start:end]]
+    lines = new.splitlines()
+    return [lines[place] for place in added(old.splitlines(), lines)]
 
 
 def _paragraphs(text: str) -> list[str]:

@@ -79,9 +79,8 @@ class Miner:
         return outcome
 
     def _pass_over(self, change: Change, reason: str, detail: str) -> Outcome:
-        options = (
-            "" if reason in (UNFINISHED, CANNOT_RUN) else self.assayer.options
-        )  # the next run may do better
+        # With no options on record, the next run tries it again.
+        options = "" if reason in (UNFINISHED, CANNOT_RUN) else self.assayer.options
         detail = " ".join(detail.split())
         outcome = Outcome(
             commit=change.id, title=headline(change), options=options, reason=reason, detail=detail

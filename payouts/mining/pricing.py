@@ -8,7 +8,7 @@ from pathlib import Path
 from arena.errors import UserError
 from arena.money import dollars
 from arena.spreadsheet import read_rows
-from payouts.importers.prices import parse_usd
+from payouts.importers.prices import usd_at
 from payouts.mining.history import Change
 
 USUAL_RATE, BASE_MINUTES, MINUTES_PER_LINE = 100.0, 30, 3
@@ -33,10 +33,7 @@ class PriceList:
             place, price = f"{path}:{line}", next(filter(str.strip, prices), "")
             if not price or re.match(r"(grand )?totals?\b", key := commit.strip().lower().lstrip("'")):
                 continue
-            try:
-                row = Row(place, parse_usd(price))
-            except ValueError as error:
-                raise UserError(f"{place}: {error}") from None
+            row = Row(place, usd_at(place, price))
             if not key and abs(row.usd - sum(each.usd for each in rows.values())) < 0.005:
                 continue  # a total with no label
             if (other := rows.setdefault(_key(key, place), row)).usd != row.usd:
@@ -56,22 +53,22 @@ class PriceList:
                 owners[key].add(change.id)
         prices: dict[str, Row] = {}
         for key, row in self.rows.items():
-            if len(owners[key]) != 1:
-                problem = (
-                    "several commits. Write a whole hash"
-                    if owners[key]
-                    else "no commit of this branch. Correct it"
+            if not owners[key]:
+                raise UserError(
+                    f"{row.place}: {key} names no commit of this branch. Correct it, or remove the row."
                 )
-                raise UserError(f"{row.place}: {key} names {problem}, or remove the row.")
+            if len(owners[key]) > 1:
+                raise UserError(
+                    f"{row.place}: {key} names several commits. Write a whole hash, or remove the row."
+                )
             if (other := prices.setdefault(min(owners[key]), row)).usd != row.usd:
                 raise UserError(f"{row.place}: {key} is the same change as {other.place}. Give it one price.")
         return {id: row.usd for id, row in prices.items()}
 
 
 def _key(cell: str, place: str) -> str:
-    if found := re.fullmatch(
-        r"(?:.*/commit/)?([\da-f]{7,64})(?:-.*)?", cell
-    ):  # a task's name starts with one
+    # A hash may end a link, or start a task's name.
+    if found := re.fullmatch(r"(?:.*/commit/)?([\da-f]{7,64})(?:-.*)?", cell):
         return found[1]
     if found := re.fullmatch(r"(?:[#!]|.*/(?:pull|merge_requests)/)(\d+)", cell):
         return f"#{found[1]}"

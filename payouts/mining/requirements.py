@@ -12,8 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from arena.files import Tree
-from payouts.fairness.texts import parsed
-from payouts.mining.history import text_of
+from payouts.fairness.texts import parsed, text_of
 
 TEST_GROUPS, DEVELOPMENT_GROUPS = ("test", "tests", "testing"), ("dev", "develop", "development")
 REQUIREMENT = re.compile(r"([A-Za-z\d][\w.-]*)\s*(?:\[(.*?)\])?\s*(?:$|[<>=!~;(]|@ *(?:https?|git\+))")

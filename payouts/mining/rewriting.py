@@ -16,7 +16,6 @@ from payouts.mining.journal import Charge
 from payouts.mining.trial import Proof
 
 TRIES, MAX_CHARACTERS, MAX_FAILING = 2, 40_000, 50
-SYSTEM = "You write tickets for programmers."
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,10 @@ class Rewriter:
             tests=tests[:MAX_CHARACTERS],
             failing=[*proof.failures][:MAX_FAILING],
         )
-        events: list[Event] = [Prompt("system", SYSTEM), Prompt("user", request)]
+        events: list[Event] = [
+            Prompt("system", render(PROMPTS / "rewrite_system.md")),
+            Prompt("user", request),
+        ]
         for _ in range(TRIES):
             reply = self.line.patience.call(partial(self._ask, events), Halt())
             if briefing.fix.is_in(reply.text):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from payouts.fairness.leaks import leaked_lines
-from payouts.mining.history import Sides, text_of
+from payouts.fairness.texts import bare, text_of
+from payouts.mining.history import Sides
 
 DIFF = re.compile(r"^\s*(diff --git |@@ -\d|\+\+\+ \S|(```|~~~)\s*(diff|patch|suggestion))", re.MULTILINE)
 PARAGRAPH = re.compile(
@@ -32,19 +33,19 @@ class Fix:
         """The old source is the entrant's to read, and what the tests write is how the work is used."""
         tests = self.sides.changed("test")
         old = (text_of(self.sides.before, path) for path in self.sides.changed("source"))
-        return _bare("\n".join([*old, *(text_of(tests, path) for path in tests)]))
+        return bare("\n".join([*old, *(text_of(tests, path) for path in tests)]))
 
     def quoted_in(self, text: str) -> str | None:
         """A line of it, or an expression from one in backticks."""
-        told, new = _bare(text), "\n".join(map(_bare, self._lines))
+        told, new = bare(text), "\n".join(map(bare, self._lines))
         for line in self._lines:
-            kernel = _bare(re.sub(r"^(return|if|elif|while) |[:;{]$", "", line))
-            if _bare(line) in told or (
+            kernel = bare(re.sub(r"^(return|if|elif|while) |[:;{]$", "", line))
+            if bare(line) in told or (
                 EXPRESSION.search(line) and len(kernel) > 11 and kernel in told and kernel not in self._public
             ):
                 return line
         spans = (span for span in re.findall(r"`+([^`\n]+)`", text) if EXPRESSION.search(span))
-        return next((span for span in spans if _bare(span) in new and _bare(span) not in self._public), None)
+        return next((span for span in spans if bare(span) in new and bare(span) not in self._public), None)
 
     def is_in(self, text: str) -> bool:
         return bool(DIFF.search(text) or self.quoted_in(text))
@@ -57,7 +58,3 @@ class Fix:
             if not in_diff and not self.quoted_in(paragraph):
                 kept.append(paragraph)
         return "\n\n".join(kept)
-
-
-def _bare(text: str) -> str:
-    return "".join(text.split()).replace("'", '"')

@@ -4,7 +4,8 @@ import json
 import shlex
 from contextlib import suppress
 
-from payouts.mining.history import Change, Sides, text_of
+from payouts.fairness.texts import text_of
+from payouts.mining.history import Change, Sides
 from payouts.mining.requirements import Project, name_of
 
 # A task has no tags, so build back ends that read the version from git are told it.

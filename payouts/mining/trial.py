@@ -14,9 +14,10 @@ from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
 from arena.store.database import Store
 from payouts.derivation import BrokenTask, Evidence
+from payouts.fairness.texts import text_of
 from payouts.freelance import Freelance
 from payouts.grading import freelance_of
-from payouts.mining.history import PassedOver, Sides, text_of
+from payouts.mining.history import PassedOver, Sides
 from payouts.mining.secrecy import Fix
 from payouts.task import Task
 
@@ -42,9 +43,9 @@ def try_out(
     freelance = freelance_of(task, sandbox, open_store)
     _refuse_copies(freelance, sides)
     try:
-        # Most changes fail at a first look, for which their own test files are enough.
-        _judge(first := _narrowed(freelance, sides).gather_evidence(), sides)
-        whole = freelance.gather_evidence(repeats - 1, repeats - 2)
+        # Most changes that fail do so at a first look, for which their own test files are enough.
+        _judge(first := _narrowed(freelance, sides).gather_evidence(1, 1), sides)
+        whole = freelance.gather_evidence(repeats - 1, max(repeats - 1, 2))
         before, after = _pooled(first.before, whole.before), _pooled(first.after, whole.after)
         return _judge(replace(whole, before=before, after=after), sides)
     except BrokenTask as error:
@@ -77,6 +78,9 @@ def _judge(evidence: Evidence, sides: Sides) -> Proof:
     if own := [name for name in sorted(evidence.flaky) if _is_touched(name, sides)]:
         raise PassedOver("its tests are flaky", some(own))
     steady = passing.intersection(*(run.tests for run in evidence.after)) - evidence.flaky
+    # A new case of a test that ran before has its id from the source or the clock, and never counts.
+    ran = {*map(function_of, before.tests)}
+    steady = {name for name in steady if name in before.tests or function_of(name) not in ran}
     if all(name in before.tests and before.tests[name].outcome != "failed" for name in steady):
         stuck = [name for name, result in after.tests.items() if result.outcome != "passed"]
         stuck = [name for name in stuck if _is_touched(name, sides) or "::" not in name]
@@ -92,14 +96,14 @@ def _judge(evidence: Evidence, sides: Sides) -> Proof:
     return Proof(failures, list(after.tests), settings.flaky, criteria)
 
 
-def title_of(name: str) -> str:
+def _title_of(name: str) -> str:
     """A test's own name, without its file, class and parameters."""
     return function_of(name).rpartition("::")[2]
 
 
 def _bodies(name: str, sides: Sides) -> tuple[list[str], list[str]]:
     """A test's text in the changed test files, before and after: its first line and those indented below."""
-    pattern = rf"^([ \t]*)(\S.*?(?<!\w){re.escape(title_of(name))}(?!\w).*(?:\n(?:\1[ \t)].*|[ \t]*$))*)"
+    pattern = rf"^([ \t]*)(\S.*?(?<!\w){re.escape(_title_of(name))}(?!\w).*(?:\n(?:\1[ \t)].*|[ \t]*$))*)"
     texts = [sides.texts(path) for path in sides.changed("test")]
     old, new = ([m[2].strip() for pair in texts for m in re.finditer(pattern, pair[n], re.M)] for n in (0, 1))
     return old, new
@@ -114,7 +118,7 @@ def _only_imports(name: str, failure: str, sides: Sides) -> bool:
     """Whether all that stops it is an import, and it checks nothing that was not checked before."""
     if failure and not IMPORT_ERROR.search(failure):
         return False
-    title = re.compile(rf"(?<!\w){re.escape(title_of(name))}(?!\w)")
+    title = re.compile(rf"(?<!\w){re.escape(_title_of(name))}(?!\w)")
     if any(title.search(text_of(sides.before, path)) for path in sides.tests_before):
         return True
     checks = (line for body in _bodies(name, sides)[1] for line in body.splitlines())

@@ -81,7 +81,7 @@ def test_the_current_and_the_older_file_give_the_same_task(source, tmp_path, col
     assert (task.name, task.price_nanos) == ("1_0", 500 * 10**9)
     assert task.brief == "# Greeting\n\nIt says héllo.\nIt should not."
     assert task.settings.image == "swelancer/swelancer_x86_1_0:releasev1"
-    assert remarks == ["1 manager tasks were passed over: --kind manager takes them."]
+    assert remarks == ["1 passed over, as --kind manager takes that kind."]
 
 
 @pytest.mark.parametrize(

@@ -45,15 +45,12 @@ def import_(
     ] = None,
 ) -> None:
     """Turn a public benchmark into a suite."""
-    from payouts.importers.prices import parse_usd
+    from payouts.importers.prices import usd_at
 
     if format not in IMPORTERS:
         raise UserError(f"There is no format {format!r}. {suggest(format, IMPORTERS)}")
     importer: Callable[..., tuple[Suite, list[str]]] = resolve_name(IMPORTERS[format])
-    try:
-        usd = None if price is None else parse_usd(price)
-    except ValueError as error:
-        raise UserError(f"--price: {error}") from None
+    usd = None if price is None else usd_at("--price", price)
     given = {"kind": kind, "repo": repo, "setup": setup, "price": usd}
     options = {name: value for name, value in given.items() if value is not None}
     if unused := options.keys() - signature(importer).parameters.keys():

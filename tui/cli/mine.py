@@ -58,7 +58,7 @@ def mine(
     from arena.processes import available_cores
     from arena.sandbox.choice import choose_sandbox
     from arena.store.database import Store, data_folder
-    from payouts.importers.prices import parse_usd
+    from payouts.importers.prices import usd_at
     from payouts.mining.assay import Assayer
     from payouts.mining.history import changes, find_clone
     from payouts.mining.journal import open_journal
@@ -68,10 +68,7 @@ def mine(
     from payouts.sources import is_url, missing_commits
     from tui.cli.output import say
 
-    try:
-        hourly = None if rate is None else parse_usd(rate)
-    except ValueError as error:
-        raise UserError(f"--rate: the {error}") from None
+    hourly = None if rate is None else usd_at("--rate", rate)
     line, clone = _line(model, base_url, api_key_env), find_clone(repo)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
@@ -180,10 +177,7 @@ def _costs(journal: "Journal") -> list[str]:
         return []
     known = [charge.nanos for charge in charges if charge.nanos is not None]
     cost = dollars(sum(known) / NANOS) if known else "an unknown amount"
-    cost += (
-        f", and an unknown amount for {len(charges) - len(known)} of them"
-        if 0 < len(known) < len(charges)
-        else ""
-    )
+    if 0 < len(known) < len(charges):
+        cost += f", and an unknown amount for {len(charges) - len(known)} of them"
     tokens = counted(sum(charge.tokens for charge in charges), "token")
     return [f"Rewriting briefs has taken {counted(len(charges), 'call')} and {tokens}, and cost {cost}."]

@@ -1,5 +1,4 @@
 import inspect
-from dataclasses import replace
 
 import iniconfig
 import pytest
@@ -8,56 +7,47 @@ from payouts.importers.writing import Draft, write_task
 from payouts.mining.assay import Assayer
 from payouts.mining.history import PassedOver
 from payouts.mining.journal import Outcome, open_journal
+from tests.support.counting import Counting
 from tests.support.history import CALC, FIXED, SIGNS, TESTS, History
 
 # Each run has a new sandbox, so only the host's count of runs can make a test flaky every time.
-FLAKY = "\n\ndef test_luck():\n    import os\n    assert os.environ['RUN'] != '2'\n"
-
-
-class Counting:
-    """A sandbox that numbers its runs of the tests."""
-
-    def __init__(self, sandbox):
-        self.sandbox, self.installation, self.runs = sandbox, sandbox.installation, 0
-
-    def start(self, program, spec):
-        self.runs += "/checks" in spec.folders
-        return self.sandbox.start(
-            program, replace(spec, environment={**spec.environment, "RUN": str(self.runs)})
-        )
+FLAKY = "\n\ndef test_luck():\n    import os\n    assert os.environ['RUN'] != '3'\n"
+RENAMED = "import os, pytest\n@pytest.mark.parametrize('now', [os.environ['RUN']])\ndef test_id(now): pass\n"
 
 
 @pytest.fixture
-def assay(sandbox, store):
-    def assay(history, **given):
-        return Assayer(Counting(sandbox), lambda: store, "repo", given, repeats=2).assay(
-            history.changes[0], 1, []
-        )
+def counting(sandbox):
+    return Counting(sandbox)
 
-    return assay
+
+@pytest.fixture
+def assay(counting, store):
+    assayer = Assayer(counting, lambda: store, "repo", {}, repeats=2)
+    return lambda history: assayer.assay(history.changes[0], 1, [])
 
 
 @pytest.mark.parametrize(
-    ("files", "reason"),
+    ("files", "reason", "runs"),
     [
-        ({"calc.py": FIXED, "tests/test_calc.py": TESTS + "\n# more"}, "no test fails before it"),
-        ({"calc.py": FIXED, "tests/test_calc.py": SIGNS + FLAKY}, "its tests are flaky"),
+        ({"calc.py": FIXED, "tests/test_calc.py": TESTS + RENAMED}, "no test fails before it", 2),
+        ({"calc.py": FIXED, "tests/test_calc.py": SIGNS + FLAKY}, "its tests are flaky", 5),
         (
             {"calc.py": CALC.replace("add", "plus"), "tests/test_calc.py": TESTS.replace("add", "plus")},
             "only fail to import",
+            2,
         ),
     ],
 )
-def test_a_change_that_proves_nothing_is_passed_over(history, assay, files, reason):
+def test_a_change_that_proves_nothing_is_passed_over(history, assay, counting, files, reason, runs):
     history.commit("Make add treat negative numbers well", files)
     with pytest.raises(PassedOver, match=reason):
         assay(history)
+    assert counting.runs == runs
 
 
 @pytest.mark.slow
 def test_other_tests_that_are_flaky_or_always_fail_do_not_count(history, assay):
-    old = FLAKY + "\n\ndef test_stale():\n    assert False\n"
-    old += "import os, pytest\n@pytest.mark.parametrize('now', [os.environ['RUN']])\ndef test_id(now): pass\n"
+    old = FLAKY + "\n\ndef test_stale():\n    assert False\n" + RENAMED
     history.commit("Add tests", {"tests/test_calc.py": TESTS + old})
     history.fix(**{"tests/test_calc.py": SIGNS + old})
     settings = assay(history).draft.settings
@@ -87,3 +77,14 @@ def test_a_kill_between_two_writes_loses_no_task_and_leaves_no_half(tmp_path):
         assert ([*journal.outcomes], journal.tasks) == (["a", "c"], [outcome])
     assert sorted(path.name for path in suite.glob("[!.]*")) == ["recorded", "suite.toml"]
     assert "estimates" in (suite / "suite.toml").read_text()
+
+
+def test_a_new_price_leaves_the_rest_of_a_file_as_the_user_wrote_it(tmp_path):
+    text = "# Mine\nkind = 'freelance'\nprice_usd = 50  # agreed\n\n[env]\nMODE = 'x'\n"
+    with open_journal(tmp_path) as journal:
+        journal.record(outcome := Outcome(commit="a", title="", task="t"), Draft("t", {}, {}))
+        (path := tmp_path / "t/task.toml").write_text(text)
+        journal.amend(outcome, {"price_usd": 70.5, "flaky": ["a::b"]})
+        settings = journal.settings(outcome)
+    assert (settings.price_usd, settings.flaky, settings.env) == (70.5, ["a::b"], {"MODE": "x"})
+    assert path.read_text().replace('flaky = ["a::b"]\n', "") == text.replace("50", "70.5")
