@@ -69,6 +69,10 @@ class Freelance:
         except DoesNotApply as error:
             raise BrokenTask(self.task, f"solution.patch does not apply: {error}") from None
 
+    def patched(self, patch: bytes) -> Tree:
+        """The files as a patch made elsewhere leaves them. Raises DoesNotApply."""
+        return apply_patch(self.sandbox, self.environment.files, patch)
+
     def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
         base = self.environment.files
         if submission == base:

@@ -7,9 +7,11 @@ from arena.checks.criteria import Criteria, some
 from arena.checks.junit import EXPECTED_FAILURE
 from arena.checks.runner import Checks, Report
 from arena.errors import InfrastructureError
+from arena.files import Tree
 from payouts.derivation import BrokenTask, Evidence
 from payouts.freelance import Freelance
 from payouts.listed import Finder
+from payouts.patches import apply_patch
 
 BY_HAND = {
     "pytest": "python -m pytest FILE",
@@ -23,6 +25,9 @@ class Instance(Freelance):
     @property
     def test_command(self) -> str:
         return BY_HAND[self.task.settings.runner]
+
+    def patched(self, patch: bytes) -> Tree:
+        return apply_patch(self.sandbox, self.environment.files, patch, loosely=True)
 
     def derive(self) -> Criteria:
         """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""

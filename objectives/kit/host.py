@@ -1,6 +1,5 @@
 """The guest program that keeps one bot: a fresh process for each game, and a clock that it can't touch."""
 
-import gc
 import os
 import time
 from itertools import pairwise
@@ -8,10 +7,10 @@ from typing import Any
 
 from arena.sandbox.guest import warden
 from arena.sandbox.guest.channel import Channel, Closed, decode
+from arena.sandbox.guest.traces import WRITABLE, Pristine
 from arena.sandbox.guest.trees import unpack, write_tree
 from objectives.kit import player
 from objectives.kit.player import DEAD, FAILED, LOAD_SECONDS, VALUE
-from objectives.kit.traces import WRITABLE, Pristine
 
 MAX_REPLY = 2**16
 IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit
@@ -125,7 +124,7 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
     referee, life, pristine = Channel(0, 1), None, None
-    gc.freeze()  # or each game's first collections would copy every page that it shares with this process
+    warden.prepare_to_fork()
     referee.send(VALUE)
     while True:
         watching = life is not None and life.death is None

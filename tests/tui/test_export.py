@@ -11,7 +11,6 @@ from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
 from tests.tui.stock import MARKUP
-from tui.export.inquiries import INQUIRY_TABLES
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
 from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
@@ -22,11 +21,11 @@ def git(folder, *arguments):
     return subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True).stdout
 
 
-def test_parquet_files_are_the_notebooks_frames(stock, prizefight):
+def test_parquet_files_are_the_notebooks_frames(stock, reading):
     stock.tournament()
     stock.payouts()
-    assert "model-labelled" in prizefight("export", "tables", "out").stderr
-    results, folder = open_results(stock.store.folder), prizefight.folder / "out"
+    assert "model-labelled" in reading("export", "tables", "out").stderr
+    results, folder = open_results(stock.store.folder), reading.folder / "out"
     frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
     assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
     for name, frame in frames.items():
@@ -63,25 +62,27 @@ def test_history_follows_the_order_in_which_matches_ended(stock):
 
 def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
     stock.hostile()
-    export_tables(Results(stock.store), tmp_path / "out", "csv")
-    for name in TABLES.keys() - INQUIRY_TABLES.keys():
+    names, _ = export_tables(Results(stock.store), tmp_path / "out", "csv")
+    assert len(names) == 13
+    for name in names:
         with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
             cells = [cell for row in csv.reader(file) for cell in row]
         assert f"'{MARKUP}" in cells
         assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
 
 
-def test_a_match_becomes_a_branch_an_entrant_and_a_commit_a_round(stock, prizefight):
+def test_a_match_becomes_a_branch_an_entrant_and_a_commit_a_round(stock, reading, monkeypatch):
     match = stock.tournament()[2]
-    prizefight.environment["GIT_DIR"] = str(prizefight.folder / "another")
-    prizefight("export", "match", match.id[:10], "out")
-    git(prizefight.folder, "clone", "--branch=cy", "out", "clone")
-    log = git(clone := prizefight.folder / "clone", "log", "--format=%s").decode().splitlines()
+    monkeypatch.setenv("GIT_DIR", str(reading.folder / "another"))
+    reading("export", "match", match.id[:10], "out")
+    monkeypatch.delenv("GIT_DIR")
+    git(reading.folder, "clone", "--branch=cy", "out", "clone")
+    log = git(clone := reading.folder / "clone", "log", "--format=%s").decode().splitlines()
     assert log == ["Round 2: lost", "Round 1: lost, 0 of 4 games", "The starter"]
     assert (clone / "main.py").read_text().startswith("SIDE = 1\nROUND = 2")
     assert git(clone, "show", "origin/bob~:main.py").startswith(b"SIDE = 0\nROUND = 1")
     assert git(clone, "show", "origin/starter:main.py") == match.objective.starter["main.py"].data
-    assert not (prizefight.folder / "another").exists()
+    assert not (reading.folder / "another").exists()
 
 
 def test_hostile_paths_and_names_give_a_sound_repository(stock, tmp_path):
@@ -114,6 +115,23 @@ def test_hostile_paths_and_names_give_a_sound_repository(stock, tmp_path):
         assert modes == {path: file.mode for path, file in {**match.objective.starter, **kept}.items()}
 
 
+def test_a_branch_keeps_its_entrants_letters_and_is_nobody_elses(stock, tmp_path):
+    names = ["a b", "a-b", "模型", "नमस्ते", "Straße é", "STRASSE-É", "模" * 80, "模" * 79]
+    [match] = stock.schedule(names, rounds=1)
+    stock.finish(match, 0)
+    branches, _ = export_match(Results(stock.store), match.id, out := tmp_path / "out")
+    assert branches[:6] == ["a-b-2", "a-b", "模型", "नमस्ते", "Straße-é-2", "STRASSE-É"]
+    assert branches[6:] == ["模" * 66, "模" * 66 + "-2"]
+    assert [git(out, "log", "-1", "--format=%cn", branch).decode().strip() for branch in branches] == names
+
+
+def test_a_round_is_told_from_its_finished_attempt_though_another_began_later(stock):
+    [match] = stock.schedule(("ada", "bob"), rounds=1)
+    stock.finish(match, 0)
+    stock.attempt(f"{match.id}-1-0", match.entrants[0], usd=9, stop=None, match_id=match.id, round=1)
+    assert Results(stock.store).rounds().select("stop", "cost_usd").rows() == [("done", 0.25)] * 2
+
+
 def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, monkeypatch):
     match, results = stock.tournament()[0], Results(stock.store)
     with pytest.raises(UserError, match="exists already"):
@@ -128,17 +146,15 @@ def test_exports_replace_nothing_and_leave_nothing_half_done(stock, tmp_path, mo
     assert [path.name for path in tmp_path.iterdir()] == [".prizefight"]
 
 
-def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, prizefight):
+def test_an_attempt_is_found_in_the_list_and_written_as_atif(stock, reading):
     stock.tournament()
     stock.payouts()
-    listed = {
-        row["work"]: row["attempt_id"] for row in prizefight.json("export", "transcript", "--entrant=bob")
-    }
+    listed = {row["work"]: row["attempt_id"] for row in reading.json("export", "transcript", "--entrant=bob")}
     assert {"gomoku #3 v cy, round 2", "fix-rounding"} < set(listed)
-    prizefight("export", "transcript", listed["fix-rounding"], "out.json")
-    written = json.loads((prizefight.folder / "out.json").read_text())
+    reading("export", "transcript", listed["fix-rounding"], "out.json")
+    written = json.loads((reading.folder / "out.json").read_text())
     assert written == to_atif(stock.store, listed["fix-rounding"]) and written["agent"]["name"] == "bob"
-    assert "--force" in prizefight("export", "transcript", 1, "out.json", exit=2).stderr
+    assert "--force" in reading("export", "transcript", 1, "out.json", exit=2).stderr
 
 
 def test_every_transcript_is_written_with_an_index_and_hostile_text_stays_text(stock, tmp_path):
