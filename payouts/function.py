@@ -57,14 +57,14 @@ class Function(Freelance):
             raise BrokenTask(self.task, f"the checks don't single out hidden/{REFERENCE}: {solved.failure}.")
         return Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=solved.seconds)
 
-    def prove(self, repeats: int) -> str:
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
         criteria, author = self.derive(), ("task",)  # which no entrant's name can equal
         for _ in range(repeats):
             if self._calls.run(self.environment.files, LEAST_SECONDS, author).failure is None:
                 raise BrokenTask(self.task, "the checks pass untouched.")
-            if not (verdict := self.grade(self._solved, criteria, author)).passed:
+            if not (verdict := self.grade(self.solved, criteria, author)).passed:
                 raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
-        return "the checks fail untouched and pass with the solution"
+        return criteria, "the checks fail untouched and pass with the solution"
 
     @cached_property
     def _calls(self) -> Calls:

@@ -18,8 +18,9 @@ from payouts.freelance import Freelance
 from payouts.function import Function
 from payouts.job import OutsideJob
 from payouts.records import Record, read_records
-from payouts.suite import MAX_PATCH_BYTES, Suite
+from payouts.suite import Suite
 from payouts.task import Task
+from payouts.task_files import MAX_PATCH_BYTES
 from payouts.verdict import Verdict
 
 USUAL_KS = (1, 10, 100)
