@@ -10,6 +10,11 @@ from arena.transcript import Event
 MAX_GROWTH_MB = 16  # how much larger than its base a snapshot may be
 
 
+def most_bytes(base: Tree) -> int:
+    """Of a snapshot over this base."""
+    return sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20
+
+
 @dataclass(frozen=True)
 class Script:
     """What a baseline does: one shell command, with its standard input."""

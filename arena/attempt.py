@@ -9,7 +9,7 @@ from sqlmodel import Session, col, update
 
 from arena.agents.baseline import Baseline
 from arena.agents.interface import PROMPTS, Agent, Desk, Stop
-from arena.assignment import MAX_GROWTH_MB, Assignment
+from arena.assignment import Assignment, most_bytes
 from arena.entrant import Entrant, Limits
 from arena.errors import InfrastructureError
 from arena.files import Tree
@@ -159,7 +159,7 @@ def _see_through(agent: Agent, desk: Desk, nudges: int) -> tuple[Stop, Tree]:
     while True:
         stop = agent.work(desk)
         try:
-            files = desk.shell.get(sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20)
+            files = desk.shell.get(most_bytes(base))
         except Unsaveable as error:
             desk.record(Prompt("system", f"Your changes were dropped: /workspace was not saved, as {error}."))
             return "unsaveable", assignment.files

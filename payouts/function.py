@@ -3,17 +3,14 @@
 import math
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from arena.assignment import Assignment
 from arena.checks.calls.host import Calls
 from arena.checks.calls.roles import CHECK, REFERENCE, SOLUTION
 from arena.checks.criteria import Criteria
 from arena.files import LINK, Tree, text_file
-from arena.money import dollars
-from arena.templates import render
 from payouts.derivation import BrokenTask
 from payouts.freelance import Freelance
 from payouts.verdict import Verdict
@@ -25,10 +22,8 @@ LEAST_SECONDS, SLOWDOWN = 3, 4  # of CPU: HumanEval's limit, or so many times th
 @dataclass(frozen=True)
 class Function(Freelance):
     @property
-    def assignment(self) -> Assignment:
-        price = dollars(self.task.settings.price_usd)
-        brief = render(BRIEF, brief=self.task.brief, price=price, name=self._calls.name, file=SOLUTION)
-        return replace(super().assignment, brief=brief)
+    def brief(self) -> str:
+        return self._with_terms(BRIEF, name=self._calls.name, file=SOLUTION)
 
     def completed(self, completion: str) -> Tree:
         """The prompt, continued by a body or followed by a whole function."""

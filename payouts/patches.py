@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from arena.assignment import MAX_GROWTH_MB, Script
+from arena.assignment import Script, most_bytes
 from arena.errors import InfrastructureError
 from arena.files import Tree
 from arena.sandbox.guest.trees import Unsaveable
@@ -44,7 +44,7 @@ def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = Fals
         if result.exit_code:
             raise DoesNotApply(" ".join(result.output.split()))
         try:
-            return shell.get(sum(len(file.data) for file in tree.values()) + MAX_GROWTH_MB * 2**20)
+            return shell.get(most_bytes(tree))
         except Unsaveable as error:
             raise DoesNotApply(f"the result can't be saved, as {error}") from None
 

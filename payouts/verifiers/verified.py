@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from arena.assignment import MAX_GROWTH_MB, Assignment, Script
+from arena.assignment import Assignment, Script, most_bytes
 from arena.checks.criteria import Criteria, some
 from arena.checks.restore import overlay
 from arena.errors import InfrastructureError
@@ -113,9 +113,8 @@ class Verified(Freelance, ABC):
             shell.run(self.prepare, SOLVE_SECONDS)
             script = assignment.scripts["reference"]
             run = shell.run(script.command, SOLVE_SECONDS, script.stdin, max_output=600)
-            size = sum(len(file.data) for file in assignment.files.values())
             try:
-                return shell.get(size + MAX_GROWTH_MB * 2**20), run
+                return shell.get(most_bytes(assignment.files)), run
             except Unsaveable as error:
                 raise BrokenTask(self.task, f"the solution's files can't be saved, as {error}.") from None
 
