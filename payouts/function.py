@@ -3,17 +3,14 @@
 import math
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from arena.assignment import Assignment
 from arena.checks.calls.host import Calls
 from arena.checks.calls.roles import CHECK, REFERENCE, SOLUTION
 from arena.checks.criteria import Criteria
 from arena.files import LINK, Tree, text_file
-from arena.money import dollars
-from arena.templates import render
 from payouts.derivation import BrokenTask
 from payouts.freelance import Freelance
 from payouts.verdict import Verdict
@@ -25,10 +22,8 @@ LEAST_SECONDS, SLOWDOWN = 3, 4  # of CPU: HumanEval's limit, or so many times th
 @dataclass(frozen=True)
 class Function(Freelance):
     @property
-    def assignment(self) -> Assignment:
-        price = dollars(self.task.settings.price_usd)
-        brief = render(BRIEF, brief=self.task.brief, price=price, name=self._calls.name, file=SOLUTION)
-        return replace(super().assignment, brief=brief)
+    def brief(self) -> str:
+        return self._with_terms(BRIEF, name=self._calls.name, file=SOLUTION)
 
     def completed(self, completion: str) -> Tree:
         """The prompt, continued by a body or followed by a whole function."""
@@ -57,14 +52,14 @@ class Function(Freelance):
             raise BrokenTask(self.task, f"the checks don't single out hidden/{REFERENCE}: {solved.failure}.")
         return Criteria(fail_to_pass=[], pass_to_pass=[], must_fail=[], honest=None, seconds=solved.seconds)
 
-    def prove(self, repeats: int) -> str:
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
         criteria, author = self.derive(), ("task",)  # which no entrant's name can equal
         for _ in range(repeats):
             if self._calls.run(self.environment.files, LEAST_SECONDS, author).failure is None:
                 raise BrokenTask(self.task, "the checks pass untouched.")
-            if not (verdict := self.grade(self._solved, criteria, author)).passed:
+            if not (verdict := self.grade(self.solved, criteria, author)).passed:
                 raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
-        return "the checks fail untouched and pass with the solution"
+        return criteria, "the checks fail untouched and pass with the solution"
 
     @cached_property
     def _calls(self) -> Calls:
