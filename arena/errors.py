@@ -42,4 +42,4 @@ def suggest(given: str, known: Iterable[str]) -> str:
         return f"Its accents are encoded otherwise than in {alike[0]!r}. Copy that spelling."
     if close := get_close_matches(given.lower(), names, n=1):
         return f"Did you mean {close[0]!r}?"
-    return f"Choose from: {', '.join(names)}."
+    return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing.sharedctypes import Synchronized
+from multiprocessing.connection import Connection
 
 _own_core: int | None = None  # in a worker, which of the available cores no other worker has
 
@@ -22,7 +22,11 @@ def process_pool(size: int) -> Iterator[Executor]:
     others, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
     # A pool that leaves cores free can't know which of them other work is using.
     shares_out = hasattr(os, "sched_setaffinity") and size == available_cores()
-    with ProcessPoolExecutor(size, context, _begin, (context.Value("i") if shares_out else None,)) as pool:
+    # Not a shared counter: its lock would be reported as leaked when Ctrl-C ends the process.
+    numbers, giving = context.Pipe(duplex=False)
+    os.write(giving.fileno(), b"".join(number.to_bytes(2) for number in range(size)))
+    giving.close()
+    with numbers, ProcessPoolExecutor(size, context, _begin, (numbers if shares_out else None,)) as pool:
         try:
             yield pool
         except BaseException:
@@ -45,15 +49,15 @@ def on_own_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def _begin(started: "Synchronized[int] | None") -> None:
+def _begin(numbers: Connection | None) -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
     global _own_core
-    if started:
-        with started.get_lock():
-            _own_core, started.value = started.value, started.value + 1
+    if numbers:
+        with numbers:
+            _own_core = int.from_bytes(os.read(numbers.fileno(), 2))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
