@@ -14,7 +14,6 @@ from typing import Any
 from arena.assignment import Script
 from arena.files import File, Tree, read_folder, text_file, tree_id
 from arena.identity import identify
-from arena.processes import on_own_core
 from arena.sandbox.interface import GUEST_PATH, Sandbox, Spec, share_code
 from arena.tournament.objective import Frame, Game
 from objectives.kit.bot import Fault, Lost, play_game
@@ -100,7 +99,7 @@ class BotGame:
         }
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
-        with on_own_core(), lodge(sandbox, codebase) as bot:
+        with lodge(sandbox, codebase) as bot:
             while True:
                 try:
                     bot.begin(referee_of(self.name), seed=0)
@@ -112,7 +111,7 @@ class BotGame:
 
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
         referee = referee_of(self.name)
-        with on_own_core(), ExitStack() as stack:
+        with ExitStack() as stack:
             bots = [stack.enter_context(lodge(sandbox, codebase)) for codebase in codebases]
             return [
                 [

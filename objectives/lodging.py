@@ -10,6 +10,7 @@ from threading import Lock
 
 from arena.errors import SandboxError
 from arena.files import Tree, tree_id
+from arena.processes import own_core
 from arena.sandbox.guest.channel import encode
 from arena.sandbox.guest.link import GuestLost, Link
 from arena.sandbox.guest.trees import pack
@@ -61,6 +62,8 @@ def _take(contents: Hashable) -> Link | None:
 def _start(sandbox: Sandbox, codebase: Tree) -> Link:
     link = sandbox.start(HOST, BOT_SPEC)
     try:
+        if (core := own_core()) is not None:  # a game then stays there, as waking another core is dear
+            link.ask(b"k", b"%d" % core)
         link.ask(b"p", encode(*pack(codebase)))
     except GuestLost as error:
         raise SandboxError(f"A bot's sandbox was lost: {error}") from None

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -25,7 +26,7 @@ class Out(Exception):
 class Life:
     """A bot's processes during one game."""
 
-    def __init__(self, memory_bytes: int, entry: dict[str, Any], output: str) -> None:
+    def __init__(self, memory_bytes: int, cores: set[int], entry: dict[str, Any], output: str) -> None:
         self.memory_bytes, self.allowance = memory_bytes, float(LOAD_SECONDS)
         self.death: str | None = None
         self.charged = self.earlier = warden.total_cpu([])
@@ -33,6 +34,7 @@ class Life:
         if (pid := os.fork()) == 0:
             try:
                 _leave_host(keep=(requests[0], replies[1]), output=output)
+                os.sched_setaffinity(0, cores)  # on a single one, a rival could take half of it
                 player.play(Channel(requests[0], replies[1]), **entry)
             except SystemExit as error:
                 os._exit(error.code if isinstance(error.code, int) else 0)
@@ -123,7 +125,7 @@ def _leave_host(keep: tuple[int, int], output: str) -> None:
 
 def main(memory_bytes: int, processes: int) -> None:
     warden.take_charge(memory_bytes, processes)
-    referee, life, pristine = Channel(0, 1), None, None
+    referee, life, pristine, cores = Channel(0, 1), None, None, os.sched_getaffinity(0)
     warden.prepare_to_fork()
     referee.send(VALUE)
     while True:
@@ -139,12 +141,16 @@ def main(memory_bytes: int, processes: int) -> None:
             case b"c", body if life:
                 seconds, grace, request = body.split(b" ", 2)
                 referee.send(*life.ask(request, float(seconds), float(grace)))
+            case b"k", core:
+                with suppress(OSError):  # a container may have other cores
+                    os.sched_setaffinity(0, {int(core)})
+                referee.send(VALUE)
             case b"p", body:
                 write_tree(WRITABLE[0], unpack(*decode(body)))
                 pristine = Pristine()
                 referee.send(VALUE)
             case b"b", body:
-                life = Life(memory_bytes, **decode(body)[0])
+                life = Life(memory_bytes, cores, **decode(body)[0])
                 referee.send(*life.ask(None, LOAD_SECONDS))
             case b"e", _:
                 if life:

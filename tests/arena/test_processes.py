@@ -1,23 +1,24 @@
 import os
+import sys
 import time
 
 import pytest
 
-from arena.processes import available_cores, on_own_core, process_pool
+from arena.files import text_file
+from arena.processes import available_cores, own_core, process_pool
+from objectives.gomoku import gomoku
 
 pytestmark = pytest.mark.skipif(
-    available_cores() < 2 or not hasattr(os, "sched_getaffinity"), reason="it needs Linux and two cores"
+    available_cores() < 2 or sys.platform != "linux", reason="it needs Linux and two cores"
 )
 
 
-def cores_seen(meeting, workers):
-    """No worker goes on until all have come, so each takes one turn."""
+def core_after_meeting(meeting):
+    """Neither worker goes on until both have come, so each takes one turn."""
     (meeting / str(os.getpid())).touch()
-    while len(list(meeting.iterdir())) < workers:
+    while len(list(meeting.iterdir())) < 2:
         time.sleep(0.01)
-    with on_own_core():
-        during = os.sched_getaffinity(0)
-    return during, os.sched_getaffinity(0)
+    return own_core()
 
 
 @pytest.fixture
@@ -28,13 +29,20 @@ def two_cores():
     os.sched_setaffinity(0, cores)
 
 
-def test_each_worker_has_a_core_of_its_own_for_games_and_all_of_them_otherwise(tmp_path, two_cores):
+def test_each_worker_has_a_core_of_its_own(tmp_path, two_cores):
     with process_pool(2) as pool:
-        during, after = zip(*pool.map(cores_seen, [tmp_path] * 2, [2] * 2), strict=True)
-    assert sorted(map(list, during)) == [[core] for core in two_cores]
-    assert after == ({*two_cores},) * 2
+        assert sorted(pool.map(core_after_meeting, [tmp_path] * 2)) == two_cores
 
 
-def test_a_pool_that_leaves_cores_free_keeps_to_none(tmp_path, two_cores):
+def test_a_pool_that_leaves_cores_free_keeps_to_none(two_cores):
     with process_pool(1) as pool:
-        assert pool.submit(cores_seen, tmp_path, 1).result() == ({*two_cores},) * 2
+        assert pool.submit(own_core).result() is None
+
+
+def test_a_bots_clock_keeps_to_one_core_and_the_bot_does_not(sandbox, two_cores):
+    if sandbox.installation.image:
+        pytest.skip("an engine decides a container's cores")
+    counts = "import os\nraise ValueError([len(os.sched_getaffinity(pid)) for pid in (1, 0)])"
+    with process_pool(2) as pool:
+        reason = pool.submit(gomoku.check, sandbox, {"main.py": text_file(counts)}).result()
+    assert reason.endswith("ValueError: [1, 2]")
