@@ -179,7 +179,7 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "cost_usd": cost,
         "net_usd": None if cost is None else earned - cost,
         "spent_usd": None if spent is None else spent.sum(),
-        "pass_rate": solved.sum() / graded.sum() if graded.any() else None,
+        "pass_rate": (solved[graded > 0] / graded[graded > 0]).mean() if graded.any() else None,
         "effective_tasks": effective_size(prices, wholes),
         "k": k,
         "pass_at_k": at_k.mean(),

@@ -88,6 +88,10 @@ def test_several_attempts_earn_their_mean_never_their_sum(score):
         earnings(stored, k=5)
 
 
+def test_the_pass_rate_is_pass_at_1_even_when_tasks_are_partly_graded(score):
+    assert figures(earnings(score(a="PU PF UU"), k=1).table, "pass_rate", "pass_at_k") == [(0.75, 0.75)]
+
+
 def test_splits(score):
     stored = score(a="P F P")
     assert figures(earnings(stored, "kind").table, "kind", "earned_usd", "total_usd") == [
