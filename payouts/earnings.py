@@ -36,7 +36,7 @@ FIGURES = pl.Schema(
         "tasks": pl.Int64,
         **dict.fromkeys(("cost_usd", "net_usd", "spent_usd", "pass_rate", "effective_tasks"), pl.Float64),
         "k": pl.Int64,
-        **dict.fromkeys(("pass_at_k", "earned_at_k_usd"), pl.Float64),
+        **dict.fromkeys(("pass_at_k", "earned_at_k_usd", "total_at_k_usd"), pl.Float64),
         **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), pl.Float64),
         **dict.fromkeys(
             ("mergeable_usd", "unchecked_usd", "mergeable_low_usd", "mergeable_high_usd"), pl.Float64
@@ -184,6 +184,7 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "k": k,
         "pass_at_k": at_k.mean(),
         "earned_at_k_usd": at_k.dot(enough["price_usd"]) if len(enough) else None,
+        "total_at_k_usd": enough["price_usd"].sum(),
         "manager_earned_usd": (managers["price_usd"] * managers["solved"]).sum(),
         "manager_total_usd": managers["price_usd"].sum(),
         "random_usd": (managers["price_usd"] / managers["choices"]).sum(),

@@ -58,8 +58,8 @@ def _group(by: str | None) -> Columns:
     return {**({by.title(): lambda row: row[by]} if by else {}), "Entrant": lambda row: row["entrant"]}
 
 
-def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
-    """Unchecked dollars, ungraded dollars and pass@k get columns only where the rows have them."""
+def earnings_columns(rows: Sequence[Row], by: str | None = None, k: int | None = None) -> Columns:
+    """Unchecked dollars, ungraded dollars and pass@k get columns where rows have them, or `k` asks."""
     columns = {
         **_group(by),
         "Earned": lambda row: f"{whole(row['earned_usd'])} of {whole(row['total_usd'])}",
@@ -75,7 +75,7 @@ def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
     needed = {
         "Unchecked": any(row["unchecked_usd"] for row in rows),
         "Ungraded": any(row["ungraded_usd"] for row in rows),
-        "Best of k": any(row["k"] > 1 for row in rows),
+        "Best of k": bool(k) or any(row["k"] > 1 for row in rows),
     }
     return {heading: cell for heading, cell in columns.items() if needed.get(heading, True)}
 
@@ -83,7 +83,8 @@ def earnings_columns(rows: Sequence[Row], by: str | None = None) -> Columns:
 def _best_of_k(row: Row) -> str:
     if row["pass_at_k"] is None:
         return ""
-    return f"{whole(row['earned_at_k_usd'])}, {row['pass_at_k']:.0%} @{row['k']}"
+    part = f" of {whole(row['total_at_k_usd'])}" if row["total_at_k_usd"] < row["total_usd"] else ""
+    return f"{whole(row['earned_at_k_usd'])}{part}, {row['pass_at_k']:.0%} @{row['k']}"
 
 
 def manager_columns(by: str | None = None) -> Columns:

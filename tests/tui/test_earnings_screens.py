@@ -68,3 +68,11 @@ async def test_each_of_several_attempts_can_be_opened(stock, browse):
         assert "✓ 1/2, 1 ungraded" in await reader.press("3")
         assert "✓ Paid." in await reader.press("enter")
         assert "✗ Not paid." in await reader.press("a") and "attempt: 2 of 3" in reader.text
+
+
+def test_best_of_k_says_when_it_covers_only_some_of_the_dollars(stock, reading):
+    for number, passed in enumerate([True, None], start=1):
+        stock.job("ada", "cheap", 300, True, number)
+        stock.job("ada", "dear", 4000, passed, number)
+    assert "| $300 of $300, 100% @2 |" in reading("earnings", "--format", "markdown").stdout
+    assert "| $4,300, 100% @1 |" in reading("earnings", "--k", 1, "--format", "markdown").stdout

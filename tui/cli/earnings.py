@@ -41,7 +41,7 @@ def print_earnings(
     from tui.cli.output import emit
 
     result = derive.earnings(derive.job_results(store), by, k, after)
-    columns = earnings_columns(result.table.to_dicts(), by)
+    columns = earnings_columns(result.table.to_dicts(), by, k)
     managers = result.table.filter(pl.col("manager_total_usd") > 0)
     if format in ("json", "csv") or managers.is_empty():
         emit(result.table, format, columns, "Earnings", result.notes)
