@@ -1,5 +1,6 @@
 """Earnings, derived from the stored verdicts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -8,6 +9,7 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, func
 
+from arena.checks.criteria import some
 from arena.errors import UserError
 from arena.label import ENTRANT_LABEL
 from arena.money import NANOS
@@ -202,13 +204,22 @@ def suite_notes(stored: pl.DataFrame) -> list[str]:
     return [f"{suite}: {note}" for suite, note in noted.iter_rows()]
 
 
+def _size_notes(scores: pl.DataFrame) -> list[str]:
+    """Of each entrant's own tasks. Pooled, they could say more than any entrant's interval rests on."""
+    sizes = defaultdict[str, list[str]](list)
+    for (name,), own in scores.sort("entrant").group_by("entrant", maintain_order=True):
+        equal = effective_size(own["price_usd"].to_numpy(), whole_prices(own))
+        size = f"{len(own)} tasks carry the information of {equal:.1f} of equal price"
+        sizes[size if len(own) > 1 else ""].append(name)
+    if len(sizes) == 1:
+        return [f"These {size}." for size in sizes if size]
+    return [f"For {some(names)}, {size}." for size, names in sizes.items() if size]
+
+
 def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if scores.is_empty():
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
-    prices = (tasks := scores.unique("task_id"))["price_usd"].to_numpy()
-    equal = effective_size(prices, whole_prices(tasks))
-    size = f"These {len(prices)} tasks carry the information of {equal:.1f} of equal price."
-    notes = [size] if len(prices) > 1 else []
+    tasks, notes = scores.unique("task_id"), _size_notes(scores)
     if tasks["checkpoint"].count():
         notes.append("Each milestone is paid as a task. In the intervals, those of one task count as one.")
     notes += suite_notes(stored)
@@ -216,13 +227,20 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
         notes.append(
             "Some dollars are not graded. They are in the total and widen the interval, and are not failures."
         )
+    if scores.filter(pl.col("graded") < pl.col("attempts"), (pl.sum("spent_usd") > 0).over("entrant")).height:
+        notes.append("Cost leaves out ungraded attempts, as earnings do.")
     if scores["unchecked"].sum():
         notes.append("Some paid patches could not be checked. They are earned, and not counted as mergeable.")
     if (scores["attempts"] > 1).any():
         notes.append("With several attempts, earnings and cost are the mean for one pass over the tasks.")
-    if (scores.group_by("entrant").len()["len"] < len(prices)).any():
+    if (scores.group_by("entrant").len()["len"] < len(tasks)).any():
         notes.append(
             "The entrants were not all given the same tasks. `prizefight compare` uses those they share."
+        )
+    if edited := sorted(set(tasks.filter(pl.len().over("suite", "task") > 1)["task"])):
+        notes.append(
+            f"Tasks were edited between one entrant's grading and another's: {some(edited)}. "
+            "Type `prizefight grade` or `run` again to compare like with like."
         )
     if old := len(stored.filter(~pl.col("current")).drop_nulls("passed")):
         notes.append(f"Verdicts from earlier configurations are left out: {old}. Run one again to see them.")

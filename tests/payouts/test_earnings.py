@@ -114,6 +114,29 @@ def test_a_changed_task_is_not_pooled_with_its_old_self(score, tmp_path):
     assert "earlier configurations are left out: 1" in result.notes[-1]
 
 
+def grade_as(name, tmp_path, store):
+    (tmp_path / "work").write_text('{"task_id": "3", "choice": "c"}')
+    jobs = read_submissions(tmp_path / "work", find_suite("suite", tmp_path), name)
+    enter_jobs(store, jobs, replaced_by(store, jobs))
+
+
+def test_a_task_repriced_since_outside_work_was_graded_is_named_and_not_counted_twice(score, tmp_path, store):
+    grade_as("outsider", tmp_path, store)
+    freelance(tmp_path / "suite/2", price=900)
+    notes = earnings(score(a="P P P")).notes
+    assert notes[:2] == [
+        "For a, 3 tasks carry the information of 2.2 of equal price.",
+        "For outsider, 3 tasks carry the information of 1.5 of equal price.",
+    ]
+    assert "and another's: 2." in notes[-1]
+
+
+def test_cost_covers_the_attempts_that_earnings_do_and_says_so(score):
+    result = earnings(score(a="PU PU PU"))
+    assert figures(result.table, "earned_usd", "cost_usd") == [(2500, 0.15)]
+    assert "Cost leaves out ungraded attempts, as earnings do." in result.notes
+
+
 def test_a_comparison_uses_the_tasks_graded_for_both(score, store):
     [dollars] = compare(match_results(store), score(a="P P F", b="F U P"), "a", "b", "trueskill")
     assert (dollars.difference, dollars.significant) == (-800, False)
