@@ -6,6 +6,7 @@ import polars as pl
 
 from arena.confidence import Z
 from arena.errors import UserError, suggest
+from arena.label import ENTRANT_LABEL
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import select_results, tally
 from arena.tournament.table import groups
@@ -32,9 +33,16 @@ def compare(
     matches: pl.DataFrame, jobs: pl.DataFrame, first: str, second: str, method: str
 ) -> list[Difference]:
     """Of the rows that `match_results` and `job_results` give."""
-    results, scores = select_results(matches), task_scores(jobs)
+    # Named over both scoreboards at once, so that a rating and dollars are never of two namesakes.
+    entrants = pl.concat(each.filter("current").select("entrant_id", "entrant") for each in (matches, jobs))
+    labels = dict(entrants.select("entrant_id", ENTRANT_LABEL).iter_rows())
+    label = pl.col("entrant_id").replace(labels).alias("entrant")
+    results, scores = select_results(matches.with_columns(label)), task_scores(jobs.with_columns(label))
     for name in (first, second):
-        if name not in (known := {*results["entrant"], *scores["entrant"]}):
+        if len(ids := set(entrants.filter(entrant=name)["entrant_id"])) > 1:
+            choices = " or ".join(sorted(labels[id] for id in ids))
+            raise UserError(f"More than one entrant is called {name!r}. Name {choices}.")
+        if name not in (known := set(labels.values())):
             raise UserError(f"There is no entrant {name!r}. {suggest(name, known)}")
     if first == second:
         raise UserError("Name two different entrants.")
@@ -52,7 +60,9 @@ def _rating(results: pl.DataFrame, first: str, second: str, method: str) -> Diff
         return None
     mean, sigma = map(float, METHODS[method](outcomes).difference(first, second))
     count = results.drop_nulls("result")["match_id"].n_unique()
-    return Difference("rating", mean, mean - Z * sigma, mean + Z * sigma, f"{count} matches")
+    return Difference(
+        "rating", mean, mean - Z * sigma, mean + Z * sigma, f"{count} match{'es' * (count > 1)}"
+    )
 
 
 def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None:
@@ -64,7 +74,11 @@ def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None
     prices, mine, theirs = (both[column].to_numpy() for column in ("price_usd", "score", "score_right"))
     wholes = whole_prices(both)
     low, high = (float(share * prices.sum()) for share in paired_difference(prices, mine, theirs, wholes))
-    what = "tasks and milestones" if both["checkpoint"].count() else "tasks"
+    what = "task" if len(both) == 1 else "tasks and milestones" if both["checkpoint"].count() else "tasks"
     size = effective_size(prices, wholes)
     basis = f"{len(prices)} {what} graded for both, as informative as {size:.1f} of equal price"
+    if both.filter(
+        (pl.col("graded") < pl.col("attempts")) | (pl.col("graded_right") < pl.col("attempts_right"))
+    ).height:
+        basis += "; unlike in the earnings, a task's graded attempts stand for its ungraded ones"
     return Difference("dollars", float(prices @ (mine - theirs)), low, high, basis)

@@ -18,7 +18,7 @@ from arena.tournament.health import stored_health
 from arena.tournament.ratings import METHODS
 from arena.tournament.standings import match_results, select_results, standings
 from arena.tournament.table import Standings
-from payouts.earnings import By, Earnings, earnings, job_results, task_scores
+from payouts.earnings import By, Earnings, current_jobs, earnings, job_results, task_scores
 from payouts.erosion import milestone_results
 from payouts.fairness.doubts import doubt_table
 from payouts.findings.table import finding_table
@@ -143,7 +143,7 @@ class Results:
 
     def jobs(self) -> pl.DataFrame:
         """A row for each go that an entrant has at a task, with its verdict."""
-        return self.stored_jobs.filter("current")
+        return current_jobs(self.stored_jobs)
 
     def reviews(self, by: scores.By | None = None) -> Noted:
         """`.table` has the judges' scores for each entrant. They are model-labelled."""

@@ -143,6 +143,11 @@ def test_a_comparison_uses_the_tasks_graded_for_both(score, store):
     assert dollars.basis.startswith("2 tasks")
 
 
+def test_a_comparison_says_when_graded_attempts_stand_for_ungraded_ones(score, store):
+    [dollars] = compare(match_results(store), score(a="FF PU FF", b="FF FF FF"), "a", "b", "trueskill")
+    assert dollars.difference == 4000 and "unlike in the earnings" in dollars.basis
+
+
 def test_no_payouts_give_an_empty_table(store):
     assert earnings(job_results(store), "price").table.is_empty()
 

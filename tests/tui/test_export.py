@@ -10,7 +10,8 @@ from polars.testing import assert_frame_equal
 from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
-from tests.tui.stock import MARKUP
+from tests.support.tasks import manager
+from tests.tui.stock import MARKUP, entrant
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
 from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
@@ -182,3 +183,14 @@ def test_opening_a_folder_with_no_results_makes_nothing(tmp_path):
     with pytest.raises(UserError, match=r"no results\.db"):
         open_results(tmp_path / "typo")
     assert not any(tmp_path.iterdir())
+
+
+def test_outside_work_under_an_entrants_name_is_kept_apart_everywhere(stock, reading, tmp_path):
+    stock.tournament(), stock.payouts()
+    manager(tmp_path / "suite/cache")
+    (tmp_path / "work").write_text('{"task_id": "cache", "choice": "a"}')
+    assert "cache: It picked proposal a" in reading("grade", "suite", "work", "--as", "ada").stderr
+    results, own = Results(stock.store), f"ada@{entrant('ada').id[:6]}"
+    assert set(results.jobs()["entrant"]) == set(results.earnings().table["entrant"]) > {own, "bob"}
+    assert own in reading("compare", "ada", "bob", exit=2).stderr
+    assert [row["scoreboard"] for row in reading.json("compare", own, "bob")] == ["rating", "dollars"]

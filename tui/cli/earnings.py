@@ -110,7 +110,7 @@ def grade(
     """Grade work made elsewhere."""
     from arena.entrant import Limits, check_name
     from arena.store.database import Store
-    from payouts.earnings import verdict_table
+    from payouts.earnings import current_jobs, job_results, verdict_table
     from payouts.schedule import enter_jobs, job_troubles, prepare
     from payouts.submissions import pass_at_ks, read_submissions, replaced_by
     from payouts.suite import find_suite
@@ -128,7 +128,8 @@ def grade(
         engine.run(prepare(engine, given, lambda: None))
         problems += job_troubles(store, given)
     measure_code(store)
-    unpaid = verdict_table(store).filter(entrant=name, suite=tasks.name, passed=False)
+    label = current_jobs(job_results(store)).filter(entrant_id=jobs[0].entrant_row.id)["entrant"][0]
+    unpaid = verdict_table(store).filter(entrant=label, suite=tasks.name, passed=False)
     for task, reason in unpaid.select("task", "reason").head(MOST_REASONS).iter_rows():
         say(f"{task}: {reason}")
     if len(unpaid) > MOST_REASONS:
