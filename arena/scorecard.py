@@ -17,7 +17,8 @@ LIMITS = ("steps", "usd", "minutes", "context")
 
 def scorecard(store: Store) -> pl.DataFrame:
     """A row for each entrant of the last run, best first. Counts are totals over its finished attempts."""
-    attempts = _attempts(store).with_columns(entrant=ENTRANT_LABEL)
+    begun = _attempts(store).with_columns(entrant=ENTRANT_LABEL)
+    attempts = begun.drop_nulls("stop")
     work = attempts.group_by("entrant").agg(
         pl.len().cast(pl.Int64).alias("attempts"),
         pl.col(*COUNTS).sum(),
@@ -25,7 +26,7 @@ def scorecard(store: Store) -> pl.DataFrame:
     )
     return (
         work.join(_passes(attempts), on="entrant", how="left")
-        .join(_calls(store, attempts), on="entrant", how="left")
+        .join(_calls(store, begun), on="entrant", how="left")
         .with_columns(pl.col("tasks", "estimated_calls", "lost_usd").fill_null(0))
         .with_columns(
             pl.when(pl.col("called").is_null()).then(0).otherwise(name).alias(name)
@@ -54,7 +55,7 @@ def _attempts(store: Store) -> pl.DataFrame:
         .outerjoin(JobRow, col(JobRow.id) == AttemptRow.work_id)
         .outerjoin(TaskRow, col(TaskRow.id) == JobRow.task_id)
         .outerjoin(VerdictRow, col(VerdictRow.job_id) == JobRow.id)
-        .where(col(AttemptRow.stop).is_not(None), or_(col(MatchRow.current), col(JobRow.current)))
+        .where(or_(col(MatchRow.current), col(JobRow.current)))
     )
 
 
@@ -84,12 +85,14 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
+    """Failed calls are lost even in an attempt that never finished, as they may be why it did not."""
     names = ("attempt_id", "nanos", "basis", "first_token_seconds", *TOKENS)
     charges = store.frame(select(*(getattr(ChargeRow, name) for name in names)))
     reported, failed = pl.col("basis") == "reported", pl.col("basis") == "failed"
     own = pl.col("nanos").filter(~failed)
     return (
-        charges.join(attempts.select("attempt_id", "entrant"), on="attempt_id")
+        charges.join(attempts.select("attempt_id", "entrant", "stop"), on="attempt_id")
+        .filter(failed | pl.col("stop").is_not_null())
         .group_by("entrant")
         .agg(
             pl.col("first_token_seconds").filter(~failed).median(),
@@ -97,6 +100,6 @@ def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
             cost_usd=pl.when(~own.has_nulls()).then(own.sum() / NANOS),
             estimated_calls=(~reported & ~failed).sum().cast(pl.Int64),
             lost_usd=pl.col("nanos").filter(failed).sum() / NANOS,
-            called=True,
+            called=pl.when((~failed).any()).then(True),
         )
     )

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
+from arena.store.tables import ChargeRow
 from tests.support.tasks import manager
 from tests.tui.stock import MARKUP, entrant
 from tui.export.repository import export_match, find_match
@@ -194,3 +195,17 @@ def test_outside_work_under_an_entrants_name_is_kept_apart_everywhere(stock, rea
     assert set(results.jobs()["entrant"]) == set(results.earnings().table["entrant"]) > {own, "bob"}
     assert own in reading("compare", "ada", "bob", exit=2).stderr
     assert [row["scoreboard"] for row in reading.json("compare", own, "bob")] == ["rating", "dollars"]
+
+
+def test_an_interrupted_attempts_money_is_all_accounted_for(stock):
+    job = stock.job("ada", "fix-rounding", 250, True, cost=0.5)
+    killed = stock.attempt(job, entrant("ada"), usd=8, stop=None)  # with a call in flight
+    with stock.store.session() as session:
+        session.add(ChargeRow(attempt_id=killed, nanos=2 * 10**9, basis="reported"))
+        session.add(ChargeRow(attempt_id=killed, nanos=4 * 10**9, basis="failed"))
+    results = Results(stock.store)
+    assert results.attempts().select("steps", "cost_usd", "lost_usd", "reserved_usd").rows() == [
+        (2, 0.5, 0, 0),
+        (None, 2, 4, 8),
+    ]
+    assert results.scorecard().select("attempts", "cost_usd", "lost_usd").rows() == [(1, 0.5, 4)]

@@ -48,7 +48,7 @@ async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse, url):
             assert "ada v bob gomoku #3, round 1" in reader.line("playing")
             assert "ada fix-rounding" in reader.line("grading")
             assert "I will spar first." in await reader.press("slash", *"working", "enter", "enter")
-            assert "1 step, $0.25" in await reader.press("escape")
+            assert "1 step, $0.00" in await reader.press("escape")
             await reader.press("escape")
             run.kill()
         await reader.until("No run is going")
