@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from payouts.earnings import suite_notes
 from tui.charts import Axis, Chart
 from tui.columns import Columns, whole
 from tui.health import CODE_COLUMNS, FIGURES, health_notes
@@ -41,8 +42,9 @@ def milestone_chart(task: pl.DataFrame, names: Sequence[str], name: str) -> Char
     return Chart.of(task, names, milestone=across, **{name: FIGURES[name]})
 
 
-def milestone_notes(results: pl.DataFrame) -> list[str]:
-    notes = health_notes(results, "milestones")
+def milestone_notes(results: pl.DataFrame, jobs: pl.DataFrame) -> list[str]:
+    """`jobs` are the rows of `job_results`, which hold the suites' notes."""
+    notes = suite_notes(jobs.join(results, on="suite", how="semi")) + health_notes(results, "milestones")
     if (results["attempt"] > 1).any():
         notes.append("With several attempts, the code's figures are means over those that handed in code.")
     return notes

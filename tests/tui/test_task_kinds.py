@@ -16,8 +16,9 @@ from tui.results import Results
 TANGLED = "def f(x):\n" + "".join(f"    if x == {n}:\n        return {n}\n" for n in range(12))
 
 
-def store_verdicts(store, folder, *verdicts):
-    jobs = plan_jobs(Payouts(suites=["suite"]), folder, [Entrant(name="ada", baseline="idle")], Limits(), 1)
+def store_verdicts(store, folder, *verdicts, attempts=1):
+    payouts = Payouts(suites=["suite"], attempts=attempts)
+    jobs = plan_jobs(payouts, folder, [Entrant(name="ada", baseline="idle")], Limits(), 1)
     for job, verdict in zip(enter_jobs(store, jobs), verdicts, strict=False):
         with store.session() as session:
             save_verdict(session, job.id, verdict)
@@ -56,3 +57,16 @@ async def test_a_missed_bug_is_shown_with_its_patch(store, tmp_path, browse):
         assert reader.line("missed").endswith("late ✗ missed")
         assert "late" not in await reader.press("2")
         assert reader.line("test_mine").endswith("✓ passed")
+
+
+@pytest.mark.anyio
+async def test_milestones_carry_their_suites_note_and_show_what_is_partly_graded(
+    store, tmp_path, browse, reading
+):
+    checkpoint(tmp_path / "suite/calc")
+    (tmp_path / "suite/suite.toml").write_text('note = "Prices are guesses."')
+    store_verdicts(store, tmp_path, Verdict(True, ""), Verdict(False, ""), attempts=2)
+    assert "suite: Prices are guesses." in reading("milestones").stderr
+    async with browse() as reader:
+        assert "suite: Prices are guesses." in await reader.press("4")
+        assert "~ · · $50 of $700" in reader.line("ada")

@@ -15,7 +15,7 @@ def milestones(format: Format = "table") -> None:
 
     store = Store.find()
     record_health(store, unmeasured_milestones(store))
-    if (results := milestone_results(store, job_results(store))).is_empty():
+    if (results := milestone_results(store, jobs := job_results(store))).is_empty():
         raise UserError('The last run had no checkpoint task. To try one, add "checkpoints" to `suites`.')
     shown = mean_milestones(results) if format in ("table", "markdown") else results
-    emit(shown, format, MILESTONE_COLUMNS, "Milestones", milestone_notes(results))
+    emit(shown, format, MILESTONE_COLUMNS, "Milestones", milestone_notes(results, jobs))

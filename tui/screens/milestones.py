@@ -15,7 +15,6 @@ from tui.screens.page import FOR_A_CHART, Cell, Page, Pane, Tab, Table, choosing
 from tui.screens.tasks import reasons, task_page
 from tui.widgets.marks import DIM, MOODS, badge, score_mark
 from tui.widgets.plot import plot
-from tui.wording import score_words
 
 CHARTED = ("erosion", "duplication", "lines", "files", "size")
 MARKS = {"good": "✓", "bad": "✗", "even": "~", "quiet": "·"}
@@ -27,9 +26,15 @@ def milestone_tabs(results: Results) -> list[Tab]:
     return [tab] if results.has_milestones else []
 
 
+def _mood(score: Row) -> str:
+    """It tells what was paid, mergeable or not, and is good or bad only once every attempt is graded."""
+    if score["passes"]:
+        return "good" if score["passes"] == score["attempts"] else "even"
+    return "bad" if score["graded"] == score["attempts"] else "quiet"
+
+
 def _marks(scores: Sequence[Row]) -> Text:
-    """They tell what was paid, mergeable or not."""
-    moods = [score_words({**score, "mergeable": True})[0] for score in scores]
+    moods = [*map(_mood, scores)]
     return Text(" " if len(moods) <= 8 else "").join(Text(MARKS[mood], MOODS[mood]) for mood in moods)
 
 
@@ -67,7 +72,7 @@ def _overview(results: Results, figure: str) -> Pane:
         below=FOR_A_CHART,
     )
     lead = Text(" Figures are of the latest code. The chart is of the row's task.", DIM)
-    return Pane(table, [lead], milestone_notes(results.milestones()))
+    return Pane(table, [lead], milestone_notes(results.milestones(), results.stored_jobs))
 
 
 def checkpoint_page(name: str, suite: str, checkpoint: str, results: Results) -> Page:
@@ -88,6 +93,6 @@ def checkpoint_page(name: str, suite: str, checkpoint: str, results: Results) ->
             detail=lambda row, *_: why(row["task_id"]),
         )
         lead = Text(f" {name} · each milestone continues its code from the one before", DIM)
-        return Pane(table, [lead], milestone_notes(theirs))
+        return Pane(table, [lead], milestone_notes(theirs, results.stored_jobs))
 
     return Page(checkpoint, [Tab("Milestones", milestones)])
