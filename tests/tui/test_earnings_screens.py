@@ -74,5 +74,5 @@ def test_best_of_k_says_when_it_covers_only_some_of_the_dollars(stock, reading):
     for number, passed in enumerate([True, None], start=1):
         stock.job("ada", "cheap", 300, True, number)
         stock.job("ada", "dear", 4000, passed, number)
-    assert "| $300 of $300, 100% @2 |" in reading("earnings", "--format", "markdown").stdout
-    assert "| $4,300, 100% @1 |" in reading("earnings", "--k", 1, "--format", "markdown").stdout
+    assert " $300 of $300, 100% @2 " in reading("earnings").stdout
+    assert " $4,300, 100% @1 " in reading("earnings", "--k", 1).stdout
