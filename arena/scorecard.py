@@ -4,9 +4,9 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, or_
 
+from arena.amounts import in_dollars
 from arena.confidence import least_chance
 from arena.label import ENTRANT_LABEL
-from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, TaskRow, VerdictRow
 
@@ -97,9 +97,9 @@ def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
         .agg(
             pl.col("first_token_seconds").filter(~failed).median(),
             *(pl.when(reported.any()).then(pl.col(n).filter(~failed).sum()).alias(n) for n in TOKENS),
-            cost_usd=pl.when(~own.has_nulls()).then(own.sum() / NANOS),
+            cost_usd=pl.when(~own.has_nulls()).then(in_dollars(own.sum())),
             estimated_calls=(~reported & ~failed).sum().cast(pl.Int64),
-            lost_usd=pl.col("nanos").filter(failed).sum() / NANOS,
+            lost_usd=in_dollars(pl.col("nanos").filter(failed).sum()),
             called=pl.when((~failed).any()).then(True),
         )
     )

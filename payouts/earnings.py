@@ -9,10 +9,10 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, func
 
+from arena.amounts import in_dollars
 from arena.checks.criteria import some
 from arena.errors import UserError
 from arena.label import ENTRANT_LABEL
-from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import (
     AttemptRow,
@@ -107,14 +107,14 @@ def verdict_table(store: Store) -> pl.DataFrame:
     graded = current_jobs(job_results(store)).join(reasons, on="job_id", maintain_order="left")
     return graded.select(
         *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
-        (pl.col("price_nanos") / NANOS).alias("price_usd"),
+        in_dollars(pl.col("price_nanos")).alias("price_usd"),
         *("passed", "choice", pl.col("reason").cast(pl.String), "mergeable"),
     )
 
 
 def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
     """A row for each current entrant and task, with its attempts counted."""
-    price = pl.col("price_nanos").first() / NANOS
+    price = in_dollars(pl.col("price_nanos").first())
     return (
         current_jobs(stored)
         .group_by("entrant", "suite", "task_id", maintain_order=True)
@@ -127,7 +127,7 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
             mergeable=pl.col("mergeable").sum().cast(pl.Int64),
             unchecked=(pl.col("passed") & pl.col("mergeable").is_null()).sum().cast(pl.Int64),
             spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(
-                pl.col("nanos").filter(pl.col("passed").is_not_null()).sum() / NANOS
+                in_dollars(pl.col("nanos").filter(pl.col("passed").is_not_null()).sum())
             ),
         )
     )

@@ -4,7 +4,7 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col
 
-from arena.money import NANOS
+from arena.amounts import in_dollars
 from arena.store.database import Store
 from arena.store.tables import HealthRow, JobRow, TaskRow, VerdictRow
 from payouts.earnings import current_jobs
@@ -30,7 +30,7 @@ def milestone_results(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         current_jobs(stored)
-        .with_columns(price_usd=pl.col("price_nanos") / NANOS)
+        .with_columns(price_usd=in_dollars(pl.col("price_nanos")))
         .join(facts, on="job_id")
         .rename({"number": "attempt"})
         .select(

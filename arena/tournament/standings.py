@@ -6,9 +6,9 @@ import polars as pl
 from sqlalchemy import String, cast, select
 from sqlmodel import col, func
 
+from arena.amounts import in_dollars
 from arena.errors import UserError, suggest
 from arena.label import ENTRANT_LABEL
-from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
 from arena.tournament.find_best import leader
@@ -139,7 +139,7 @@ def standings(
     """Of the rows that `match_results` gives."""
     results = select_results(stored, objective, earlier)
     finished = results.drop_nulls("result")
-    cost = pl.when(pl.sum("unpriced_calls") == 0).then(pl.sum("nanos") / NANOS)
+    cost = pl.when(pl.sum("unpriced_calls") == 0).then(in_dollars(pl.sum("nanos")))
     ranked = rank(tally(results), method)
     whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **RECORD, cost_usd=cost)
     table = ranked.table.drop("matches", *RECORD, "cost_usd")

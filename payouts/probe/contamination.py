@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from arena.money import NANOS
+from arena.amounts import in_dollars
 from arena.store.database import Store
 from payouts.earnings import current_jobs
 from payouts.inquiry.stored import Noted, cost_note, current_inquiries
@@ -19,7 +19,7 @@ PROBES = pl.Schema(
 
 def _earned(jobs: pl.DataFrame) -> pl.DataFrame:
     """As in the earnings, a task earns its price times the share of its attempts that passed."""
-    earned = pl.first("price_nanos") / NANOS * pl.col("passed").sum() / pl.len()
+    earned = in_dollars(pl.first("price_nanos")) * pl.col("passed").sum() / pl.len()
     return current_jobs(jobs).group_by("entrant_id", "task_id").agg(pl.first("entrant"), earned_usd=earned)
 
 

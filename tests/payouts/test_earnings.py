@@ -9,7 +9,7 @@ from arena.sandbox.namespaces import Unshare
 from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.standings import match_results
 from payouts.comparison import compare
-from payouts.earnings import earnings, job_results
+from payouts.earnings import earnings, job_results, task_scores
 from payouts.preparation import Preparation
 from payouts.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.submissions import read_submissions, replaced_by
@@ -90,6 +90,10 @@ def test_several_attempts_earn_their_mean_never_their_sum(score):
 
 def test_the_pass_rate_is_pass_at_1_even_when_tasks_are_partly_graded(score):
     assert figures(earnings(score(a="PU PF UU"), k=1).table, "pass_rate", "pass_at_k") == [(0.75, 0.75)]
+
+
+def test_prices_are_given_as_they_were_written(score):
+    assert task_scores(score(a="P P P"))["price_usd"].to_list() == [100, 4000, 900]
 
 
 def test_splits(score):

@@ -4,7 +4,7 @@ import polars as pl
 from sqlalchemy import ColumnElement, select
 from sqlmodel import col, func
 
-from arena.money import NANOS
+from arena.amounts import in_dollars
 from arena.scorecard import COUNTS
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
@@ -40,6 +40,6 @@ def attempts(store: Store, *conditions: ColumnElement[bool]) -> pl.DataFrame:
     )
     return frame.with_columns(
         pl.col("started_at", "ended_at").cast(pl.Datetime("us", "UTC")),
-        pl.col("cost_usd", "lost_usd", "reserved_usd").fill_null(0) / NANOS,
+        in_dollars(pl.col("cost_usd", "lost_usd", "reserved_usd").fill_null(0)),
         pl.when(pl.col("stop").is_not_null()).then(pl.col(*COUNTS)),  # they are stored only as it finishes
     ).with_columns(cost_usd=pl.when(pl.col("unpriced_calls") == 0).then("cost_usd"))
