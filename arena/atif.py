@@ -21,7 +21,7 @@ def to_atif(store: Store, attempt_id: int) -> Json:
             raise UserError(f"There is no attempt {attempt_id}.")
         entrant = session.get_one(EntrantRow, attempt.entrant_id)
         own = select(ChargeRow).where(ChargeRow.attempt_id == attempt_id, ChargeRow.basis != "failed")
-        charges = session.exec(own).all()
+        charges = [charge for charge in session.exec(own) if attempt.stop or charge.basis != "reserved"]
         events = load_transcript(session, attempt_id)
     steps = _steps(events or [Prompt("system", "The attempt ended before it began.")])
     trajectory = {

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import polars as pl
 from sqlmodel import Session, col, delete, select
 
+from arena.amounts import in_dollars
 from arena.checks.criteria import some
-from arena.money import NANOS
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import load_blobs
 from arena.store.tables import AuditRow, EntrantRow, VerdictRow
@@ -35,7 +35,7 @@ def doubt_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
         rows = [*_failed_by_all(session, jobs)]
         rows += [(row.task_id, *doubt) for row in session.exec(select(AuditRow)) for doubt in row.doubts]
     tasks = jobs.unique("task_id", keep="first", maintain_order=True).select(
-        "suite", "task", (pl.col("price_nanos") / NANOS).alias("price_usd"), "task_id"
+        "suite", "task", in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id"
     )
     rows = [(id, kind, detail.encode(errors="replace").decode()) for id, kind, detail in rows]
     doubts = pl.DataFrame(rows, dict.fromkeys(("task_id", *Doubt._fields), pl.String), orient="row")

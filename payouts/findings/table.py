@@ -3,7 +3,7 @@
 import polars as pl
 from sqlmodel import select
 
-from arena.money import NANOS
+from arena.amounts import in_dollars
 from arena.store.database import Store
 from arena.store.tables import InspectionRow
 from payouts.earnings import current_jobs
@@ -23,7 +23,7 @@ def finding_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     rows = [(job_id, EFFECTS[each[0]], *each) for job_id, findings in inspections for each in findings]
     jobs = current_jobs(stored).select(
         *("entrant", "suite", "task", pl.col("number").alias("attempt")),
-        *((pl.col("price_nanos") / NANOS).alias("price_usd"), "task_id", "job_id"),
+        *(in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id", "job_id"),
     )
     return jobs.join(
         pl.DataFrame(rows, pl.Schema(SCHEMA), orient="row"), on="job_id", maintain_order="left_right"
