@@ -1,5 +1,6 @@
 """Earnings, derived from the stored verdicts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -8,9 +9,10 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, func
 
+from arena.amounts import in_dollars
+from arena.checks.criteria import some
 from arena.errors import UserError
 from arena.label import ENTRANT_LABEL
-from arena.money import NANOS
 from arena.store.database import Store
 from arena.store.tables import (
     AttemptRow,
@@ -36,7 +38,7 @@ FIGURES = pl.Schema(
         "tasks": pl.Int64,
         **dict.fromkeys(("cost_usd", "net_usd", "spent_usd", "pass_rate", "effective_tasks"), pl.Float64),
         "k": pl.Int64,
-        **dict.fromkeys(("pass_at_k", "earned_at_k_usd"), pl.Float64),
+        **dict.fromkeys(("pass_at_k", "earned_at_k_usd", "total_at_k_usd"), pl.Float64),
         **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), pl.Float64),
         **dict.fromkeys(
             ("mergeable_usd", "unchecked_usd", "mergeable_low_usd", "mergeable_high_usd"), pl.Float64
@@ -105,14 +107,14 @@ def verdict_table(store: Store) -> pl.DataFrame:
     graded = current_jobs(job_results(store)).join(reasons, on="job_id", maintain_order="left")
     return graded.select(
         *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
-        (pl.col("price_nanos") / NANOS).alias("price_usd"),
+        in_dollars(pl.col("price_nanos")).alias("price_usd"),
         *("passed", "choice", pl.col("reason").cast(pl.String), "mergeable"),
     )
 
 
 def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
     """A row for each current entrant and task, with its attempts counted."""
-    price = pl.col("price_nanos").first() / NANOS
+    price = in_dollars(pl.col("price_nanos").first())
     return (
         current_jobs(stored)
         .group_by("entrant", "suite", "task_id", maintain_order=True)
@@ -125,7 +127,7 @@ def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
             mergeable=pl.col("mergeable").sum().cast(pl.Int64),
             unchecked=(pl.col("passed") & pl.col("mergeable").is_null()).sum().cast(pl.Int64),
             spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(
-                pl.col("nanos").filter(pl.col("passed").is_not_null()).sum() / NANOS
+                in_dollars(pl.col("nanos").filter(pl.col("passed").is_not_null()).sum())
             ),
         )
     )
@@ -179,11 +181,12 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "cost_usd": cost,
         "net_usd": None if cost is None else earned - cost,
         "spent_usd": None if spent is None else spent.sum(),
-        "pass_rate": solved.sum() / graded.sum() if graded.any() else None,
+        "pass_rate": (solved[graded > 0] / graded[graded > 0]).mean() if graded.any() else None,
         "effective_tasks": effective_size(prices, wholes),
         "k": k,
         "pass_at_k": at_k.mean(),
         "earned_at_k_usd": at_k.dot(enough["price_usd"]) if len(enough) else None,
+        "total_at_k_usd": enough["price_usd"].sum(),
         "manager_earned_usd": (managers["price_usd"] * managers["solved"]).sum(),
         "manager_total_usd": managers["price_usd"].sum(),
         "random_usd": (managers["price_usd"] / managers["choices"]).sum(),
@@ -201,13 +204,22 @@ def suite_notes(stored: pl.DataFrame) -> list[str]:
     return [f"{suite}: {note}" for suite, note in noted.iter_rows()]
 
 
+def _size_notes(scores: pl.DataFrame) -> list[str]:
+    """Of each entrant's own tasks. Pooled, they could say more than any entrant's interval rests on."""
+    sizes = defaultdict[str, list[str]](list)
+    for (name,), own in scores.sort("entrant").group_by("entrant", maintain_order=True):
+        equal = effective_size(own["price_usd"].to_numpy(), whole_prices(own))
+        size = f"{len(own)} tasks carry the information of {equal:.1f} of equal price"
+        sizes[size if len(own) > 1 else ""].append(name)
+    if len(sizes) == 1:
+        return [f"These {size}." for size in sizes if size]
+    return [f"For {some(names)}, {size}." for size, names in sizes.items() if size]
+
+
 def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if scores.is_empty():
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
-    prices = (tasks := scores.unique("task_id"))["price_usd"].to_numpy()
-    equal = effective_size(prices, whole_prices(tasks))
-    size = f"These {len(prices)} tasks carry the information of {equal:.1f} of equal price."
-    notes = [size] if len(prices) > 1 else []
+    tasks, notes = scores.unique("task_id"), _size_notes(scores)
     if tasks["checkpoint"].count():
         notes.append("Each milestone is paid as a task. In the intervals, those of one task count as one.")
     notes += suite_notes(stored)
@@ -215,13 +227,20 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
         notes.append(
             "Some dollars are not graded. They are in the total and widen the interval, and are not failures."
         )
+    if scores.filter(pl.col("graded") < pl.col("attempts"), (pl.sum("spent_usd") > 0).over("entrant")).height:
+        notes.append("Cost leaves out ungraded attempts, as earnings do.")
     if scores["unchecked"].sum():
         notes.append("Some paid patches could not be checked. They are earned, and not counted as mergeable.")
     if (scores["attempts"] > 1).any():
         notes.append("With several attempts, earnings and cost are the mean for one pass over the tasks.")
-    if (scores.group_by("entrant").len()["len"] < len(prices)).any():
+    if (scores.group_by("entrant").len()["len"] < len(tasks)).any():
         notes.append(
             "The entrants were not all given the same tasks. `prizefight compare` uses those they share."
+        )
+    if edited := sorted(set(tasks.filter(pl.len().over("suite", "task") > 1)["task"])):
+        notes.append(
+            f"Tasks were edited between one entrant's grading and another's: {some(edited)}. "
+            "Type `prizefight grade` or `run` again to compare like with like."
         )
     if old := len(stored.filter(~pl.col("current")).drop_nulls("passed")):
         notes.append(f"Verdicts from earlier configurations are left out: {old}. Run one again to see them.")

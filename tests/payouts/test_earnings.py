@@ -9,7 +9,7 @@ from arena.sandbox.namespaces import Unshare
 from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.standings import match_results
 from payouts.comparison import compare
-from payouts.earnings import earnings, job_results
+from payouts.earnings import earnings, job_results, task_scores
 from payouts.preparation import Preparation
 from payouts.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.submissions import read_submissions, replaced_by
@@ -88,6 +88,14 @@ def test_several_attempts_earn_their_mean_never_their_sum(score):
         earnings(stored, k=5)
 
 
+def test_the_pass_rate_is_pass_at_1_even_when_tasks_are_partly_graded(score):
+    assert figures(earnings(score(a="PU PF UU"), k=1).table, "pass_rate", "pass_at_k") == [(0.75, 0.75)]
+
+
+def test_prices_are_given_as_they_were_written(score):
+    assert task_scores(score(a="P P P"))["price_usd"].to_list() == [100, 4000, 900]
+
+
 def test_splits(score):
     stored = score(a="P F P")
     assert figures(earnings(stored, "kind").table, "kind", "earned_usd", "total_usd") == [
@@ -110,10 +118,38 @@ def test_a_changed_task_is_not_pooled_with_its_old_self(score, tmp_path):
     assert "earlier configurations are left out: 1" in result.notes[-1]
 
 
+def grade_as(name, tmp_path, store):
+    (tmp_path / "work").write_text('{"task_id": "3", "choice": "c"}')
+    jobs = read_submissions(tmp_path / "work", find_suite("suite", tmp_path), name)
+    enter_jobs(store, jobs, replaced_by(store, jobs))
+
+
+def test_a_task_repriced_since_outside_work_was_graded_is_named_and_not_counted_twice(score, tmp_path, store):
+    grade_as("outsider", tmp_path, store)
+    freelance(tmp_path / "suite/2", price=900)
+    notes = earnings(score(a="P P P")).notes
+    assert notes[:2] == [
+        "For a, 3 tasks carry the information of 2.2 of equal price.",
+        "For outsider, 3 tasks carry the information of 1.5 of equal price.",
+    ]
+    assert "and another's: 2." in notes[-1]
+
+
+def test_cost_covers_the_attempts_that_earnings_do_and_says_so(score):
+    result = earnings(score(a="PU PU PU"))
+    assert figures(result.table, "earned_usd", "cost_usd") == [(2500, 0.15)]
+    assert "Cost leaves out ungraded attempts, as earnings do." in result.notes
+
+
 def test_a_comparison_uses_the_tasks_graded_for_both(score, store):
     [dollars] = compare(match_results(store), score(a="P P F", b="F U P"), "a", "b", "trueskill")
     assert (dollars.difference, dollars.significant) == (-800, False)
     assert dollars.basis.startswith("2 tasks")
+
+
+def test_a_comparison_says_when_graded_attempts_stand_for_ungraded_ones(score, store):
+    [dollars] = compare(match_results(store), score(a="FF PU FF", b="FF FF FF"), "a", "b", "trueskill")
+    assert dollars.difference == 4000 and "unlike in the earnings" in dollars.basis
 
 
 def test_no_payouts_give_an_empty_table(store):

@@ -10,7 +10,9 @@ from polars.testing import assert_frame_equal
 from arena.atif import to_atif
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
-from tests.tui.stock import MARKUP
+from arena.store.tables import ChargeRow
+from tests.support.tasks import manager
+from tests.tui.stock import MARKUP, entrant
 from tui.export.repository import export_match, find_match
 from tui.export.tables import TABLES, export_tables
 from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
@@ -182,3 +184,28 @@ def test_opening_a_folder_with_no_results_makes_nothing(tmp_path):
     with pytest.raises(UserError, match=r"no results\.db"):
         open_results(tmp_path / "typo")
     assert not any(tmp_path.iterdir())
+
+
+def test_outside_work_under_an_entrants_name_is_kept_apart_everywhere(stock, reading, tmp_path):
+    stock.tournament(), stock.payouts()
+    manager(tmp_path / "suite/cache")
+    (tmp_path / "work").write_text('{"task_id": "cache", "choice": "a"}')
+    assert "cache: It picked proposal a" in reading("grade", "suite", "work", "--as", "ada").stderr
+    results, own = Results(stock.store), f"ada@{entrant('ada').id[:6]}"
+    assert set(results.jobs()["entrant"]) == set(results.earnings().table["entrant"]) > {own, "bob"}
+    assert own in reading("compare", "ada", "bob", exit=2).stderr
+    assert [row["scoreboard"] for row in reading.json("compare", own, "bob")] == ["rating", "dollars"]
+
+
+def test_an_interrupted_attempts_money_is_all_accounted_for(stock):
+    job = stock.job("ada", "fix-rounding", 250, True, cost=0.5)
+    killed = stock.attempt(job, entrant("ada"), usd=8, stop=None)  # with a call in flight
+    with stock.store.session() as session:
+        session.add(ChargeRow(attempt_id=killed, nanos=2 * 10**9, basis="reported"))
+        session.add(ChargeRow(attempt_id=killed, nanos=4 * 10**9, basis="failed"))
+    results = Results(stock.store)
+    assert results.attempts().select("steps", "cost_usd", "lost_usd", "reserved_usd").rows() == [
+        (2, 0.5, 0, 0),
+        (None, 2, 4, 8),
+    ]
+    assert results.scorecard().select("attempts", "cost_usd", "lost_usd").rows() == [(1, 0.5, 4)]
