@@ -10,7 +10,9 @@ from arena.money import NANOS, dollars
 
 def dated_after(stored: pl.DataFrame, after: date | str | None) -> tuple[pl.DataFrame, list[str]]:
     """The rows of `job_results` whose tasks are from later days, and notes on all that is left out."""
-    if after is None or (tasks := stored.filter("current").unique("task_id")).is_empty():
+    # Entrants may have been graded on different versions of a task.
+    tasks = stored.filter("current").sort("date", "price_nanos").unique(["suite", "task"], keep="last")
+    if after is None or tasks.is_empty():
         return stored, []
     try:
         day = date.fromisoformat(after.strip()) if isinstance(after, str) else date(*after.timetuple()[:3])

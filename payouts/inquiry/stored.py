@@ -6,7 +6,8 @@ import polars as pl
 from sqlalchemy import select as select_columns
 from sqlmodel import col, func, select
 
-from arena.money import NANOS, dollars
+from arena.amounts import in_dollars
+from arena.money import dollars
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, InquiryRow
 
@@ -46,7 +47,7 @@ def overheads(store: Store) -> pl.DataFrame:
         .where(col(EntrantRow.id).in_(select(InquiryRow.asked_id)))
         .group_by(col(EntrantRow.name))
     )
-    cost = pl.when(pl.col("calls") == pl.col("priced")).then(pl.col("nanos") / NANOS)
+    cost = pl.when(pl.col("calls") == pl.col("priced")).then(in_dollars(pl.col("nanos")))
     return frame.select("asked", "calls", cost_usd=cost).sort("asked")
 
 

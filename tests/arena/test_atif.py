@@ -9,6 +9,8 @@ from arena.assignment import Script
 from arena.atif import to_atif
 from arena.entrant import Entrant, Price
 from arena.errors import UserError
+from arena.store.attempts import save_entrants
+from arena.store.tables import AttemptRow, ChargeRow
 from tests.support.attempts import ASSIGNMENT, attempt, model_entrant
 from tests.support.model_server import calls, says
 
@@ -48,6 +50,16 @@ def test_a_baselines_script_is_a_step_with_no_model(store, sandbox):
     attempt(store, sandbox, Entrant(name="a", baseline="reference"), assignment)
     step = to_atif(store, 1)["steps"][-1]
     assert (step["llm_call_count"], step["tool_calls"][0]["arguments"]) == (0, {"command": "echo hi"})
+
+
+def test_a_call_that_was_in_flight_when_the_run_was_killed_is_no_cost(store):
+    with store.session() as session:
+        save_entrants(session, [entrant := Entrant(name="a", baseline="idle")])
+        session.add(AttemptRow(id=1, work_id="w", entrant_id=entrant.id, sandbox=""))
+        session.flush()
+        for basis, nanos in (("reported", 10**8), ("reserved", 10**9)):
+            session.add(ChargeRow(attempt_id=1, basis=basis, nanos=nanos))
+    assert to_atif(store, 1)["final_metrics"]["total_cost_usd"] == 0.1
 
 
 def test_an_unknown_attempt(store):
