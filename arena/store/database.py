@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -185,5 +186,11 @@ def _engine(url: URL) -> Engine:
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:
-    for pragma in ("busy_timeout = 60000", "journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+    for pragma in ("busy_timeout = 60000", "synchronous = NORMAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+    try:
+        connection.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError as error:
+        # Of two that switch a new file at once, one fails without waiting. The other's switch holds for both.
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise

@@ -1,6 +1,8 @@
+import sqlite3
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -46,6 +48,17 @@ def test_many_can_open_a_new_database_at_once(store, url):
         stores = list(pool.map(lambda _: Store(store.folder, url), range(4)))
     with stores[0].session() as session:
         assert session.scalars(VERSION.select()).all() == [HEAD]
+
+
+def test_a_new_file_is_waited_for_while_another_switches_it_to_wal(tmp_path):
+    with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect(tmp_path / "results.db")) as other:
+        other.execute("BEGIN IMMEDIATE")  # the lock that the switch takes
+        wait([opening := pool.submit(Store, tmp_path)], timeout=0.2)
+        other.rollback()
+        (engine := opening.result().engine).dispose()
+    with engine.connect() as connection:
+        assert connection.scalar(VERSION.select()) == HEAD
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_a_newer_database_is_refused(store, url):
