@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 
-from sqlmodel import col, update
-
 from arena.checks.criteria import Criteria
 from arena.engine import Engine
 from arena.files import read_folder, tree_id
@@ -33,6 +31,7 @@ def _installation(image: str | None) -> list[str]:
 @dataclass(frozen=True)
 class Preparation:
     task: Task
+    job_ids: tuple[str, ...] = ()  # of this run's jobs that wait for it
 
     def id(self, sandbox: Sandbox) -> str:
         """Criteria describe one installation. On another, every honest run would look tampered with."""
@@ -58,6 +57,6 @@ class Preparation:
 
     def note_trouble(self, store: Store, trouble: str | None) -> None:
         if trouble:  # entering a job clears its last one
-            jobs = update(JobRow).where(col(JobRow.task_id) == self.task.id)
+            rows = [{"id": id, "trouble": f"{self.task.name}: {trouble}"} for id in self.job_ids]
             with store.session() as session:
-                session.exec(jobs.values(trouble=f"{self.task.name}: {trouble}"))
+                session.bulk_update_mappings(JobRow, rows)

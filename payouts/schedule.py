@@ -1,5 +1,6 @@
 """Which jobs a payout run has, and the running of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -101,7 +102,11 @@ def _task_row(task: Task) -> TaskRow:
 
 def prepare(runner: Runner, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
     """What to run of the jobs that can be graded. A broken task is found here, before money is spent."""
-    preparations = {job.task.id: Preparation(job.task) for job in jobs if job.task.kind == "freelance"}
+    tasks = {job.task.id: job.task for job in jobs if job.task.kind == "freelance"}
+    waiting = defaultdict[str, list[str]](list)
+    for job in jobs:
+        waiting[job.task.id].append(job.id)
+    preparations = {id: Preparation(task, tuple(waiting[id])) for id, task in tasks.items()}
     troubles = runner.run(preparations.values(), tick)
     unready = {id for id, trouble in zip(preparations, troubles, strict=True) if trouble}
     ready = [job for job in jobs if unready.isdisjoint(task.id for task in (*job.task.earlier, job.task))]

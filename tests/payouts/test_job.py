@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
 from arena.engine import start_engine
 from arena.entrant import Limits
+from arena.errors import InfrastructureError
 from arena.files import text_file
 from payouts.findings.records import load_findings
 from payouts.job import OutsideJob
 from payouts.preparation import Preparation
-from payouts.schedule import enter_jobs, job_troubles
+from payouts.schedule import enter_jobs, job_troubles, prepare
 from payouts.suite import find_suite
 from payouts.verdict import Verdict, load_verdict, save_verdict
 from tests.support.tasks import freelance
@@ -41,7 +44,19 @@ def test_a_stored_verdict_is_the_one_that_is_inspected(store, sandbox, job):
         assert [each.file for each in load_findings(session, job.id)] == ["calc.py"]
 
 
-def test_a_fault_of_the_last_run_is_not_shown_in_the_next(store, job):
-    Preparation(job.task).note_trouble(store, "No image.")
+def test_a_task_that_cannot_be_prepared_troubles_only_the_jobs_that_wait_for_it(
+    store, sandbox, job, monkeypatch
+):
+    def criteria(self, engine):
+        raise InfrastructureError("No image.")
+
+    monkeypatch.setattr(Preparation, "criteria", criteria)
+    others = [replace(job, name=name) for name in ("bo", "cy")]  # as from an earlier `grade`
+    enter_jobs(store, others)
+    with store.session() as session:
+        save_verdict(session, others[0].id, Verdict(False, "graded"))
+    with start_engine(store, sandbox, {}, Limits(), None, workers=1) as engine:
+        assert prepare(engine, [job], lambda: None) == []
     assert job_troubles(store, [job]) == ["sums: No image."]
-    assert job_troubles(store, enter_jobs(store, [job])) == []
+    enter_jobs(store, [job])
+    assert job_troubles(store, [job, *others]) == []
