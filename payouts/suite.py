@@ -47,7 +47,8 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
     if not paths:
         raise UserError(f"{folder}: there are no task folders in it.")
     described = [*map(_read_settings, paths)]
-    check_size(folder, [*paths, *(_repo_folder(file, settings) for file, settings in described)])
+    cure = "Let them share a `repo`, give them `git` and `commit`, or take some out."
+    check_size(folder, [*paths, *(_repo_folder(file, settings) for file, settings in described)], cure)
 
     tasks, owners = list[Task](), dict[str, Path]()
     read_repo = cache(_read_repo)  # tasks may share a codebase

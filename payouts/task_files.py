@@ -13,7 +13,7 @@ MAX_TEXT_BYTES, MAX_PATCH_BYTES, MAX_BUGS = 2**20, 16 * 2**20, 50
 MAX_SUITE_BYTES = 2 * 2**30  # a suite is held in memory whole
 
 
-def check_size(suite: Path, folders: Iterable[Path]) -> None:
+def check_size(suite: Path, folders: Iterable[Path], cure: str) -> None:
     """Refuses a suite that is too large, without opening a file. A folder counts once."""
     roots, size = {folder.resolve() for folder in folders if folder.is_dir()}, 0
     try:
@@ -21,10 +21,8 @@ def check_size(suite: Path, folders: Iterable[Path]) -> None:
             for entry in walk(str(root), IGNORED):
                 size += entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0
                 if size > MAX_SUITE_BYTES:
-                    raise UserError(
-                        f"{suite}: its tasks hold more than the limit of {MAX_SUITE_BYTES // 2**30} GiB. "
-                        "Let them share a `repo`, give them `git` and `commit`, or take some out."
-                    )
+                    limit = f"{MAX_SUITE_BYTES // 2**30} GiB"
+                    raise UserError(f"{suite}: its tasks hold more than the limit of {limit}. {cure}")
     except OSError as error:
         raise UserError(f"{error.filename}: {error.strerror}.") from None
 

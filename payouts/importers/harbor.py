@@ -38,7 +38,7 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
         raise UserError(f"{source}: no such folder. Name a Harbor task's folder, or a folder of them.")
     drafts, places, unpriced = list[Draft](), dict[str, Path](), 0
     passed_over = defaultdict[str, list[str]](list)
-    check_size(source, paths := [*_task_folders(source)])
+    check_size(source, paths := [*_task_folders(source)], "Import a folder with fewer of them.")
     for path in paths:
         try:
             draft, own_price = _draft(path, price)

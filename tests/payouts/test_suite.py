@@ -71,7 +71,7 @@ def test_a_suite_past_its_limit_is_refused_before_a_file_is_read(tmp_path):
     freelance(tmp_path / "suite/c", 'repo = "../../elsewhere/repo"')
     with pytest.raises(UserError, match="suite: its tasks hold more than the limit of 2 GiB"):
         find_suite("suite", tmp_path)
-    with pytest.raises(UserError, match="limit of 2 GiB"):
+    with pytest.raises(UserError, match=r"limit of 2 GiB\. Import a folder with fewer"):
         import_harbor(tmp_path, tmp_path / "imported")
 
 
