@@ -104,8 +104,8 @@ def _summary(every: pl.DataFrame, by: By | None) -> pl.DataFrame:
     rows: list[dict[str, Any]] = []
     for value in every[by].drop_nulls().unique(maintain_order=True) if by else [None]:
         marks = every if by is None else every.filter(pl.col(by).fill_null(value) == value)
-        if by == "criterion":  # a patch whose rubric lacks it is not one that went unscored
-            marks = marks.filter(IS_SCORED.any().over("job_id") | IS_LEFT_OUT.all().over("job_id"))
+        if by == "criterion":  # a task whose rubric lacks it has no patch that went unscored
+            marks = marks.filter(IS_SCORED.any().over("task_id"))
         whole, shared = _whole(marks), _shared(marks)
         for (entrant,), own in marks.group_by("entrant"):
             scored = whole.filter(entrant=entrant)

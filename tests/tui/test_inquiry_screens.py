@@ -25,13 +25,11 @@ def record(store, kind, job_id, asked, outcome, details=None, left_out=None):
         session.add(InquiryRow(id=f"{kind}-{job_id}-{asked}", kind=kind, **task, **subject, **result))
 
 
-def review(store, job_id, **judges):
-    """Each judge gives one score on both criteria, or a word for why it gives none."""
+def review(store, job_id, criteria=("scope", "style"), **judges):
+    """Each judge gives one score on every criterion, or a word for why it gives none."""
     for name, score in judges.items():
         if isinstance(score, int):
-            marks = [
-                {"criterion": c, "score": score, "quote": "CENTS", "reason": TEXT} for c in ("scope", "style")
-            ]
+            marks = [{"criterion": c, "score": score, "quote": "CENTS", "reason": TEXT} for c in criteria]
             record(store, "review", job_id, name, "scored", {"marks": marks})
         else:
             record(store, "review", job_id, name, *((None, None, score) if "family" in score else (score,)))
@@ -64,6 +62,21 @@ def test_only_scores_by_the_same_judges_on_the_same_tasks_rank(results):
     assert "Shared scores can: they are by harsh on 1 task." in notes[1] and "1 unreadable" in notes[2]
     assert results.reviews("criterion").table["score"].to_list() == [2, 3.5, 2, 3.5]
     assert results.reviews("judge").table.filter(judge="kind")["score"].to_list() == [5, None]
+
+
+def test_a_criterion_counts_the_patches_whose_rubric_has_it(stock, store):
+    review(store, stock.job("ada", "rounding", 250, True), ["cents"], kind="own family", harsh=3)
+    review(store, stock.job("ada", "report", 500, True), ["speed"], kind="own family", harsh=1)
+    review(store, stock.job("bob", "rounding", 250, True), ["cents"], kind=5, harsh=2)
+    review(store, stock.job("bob", "report", 500, True), kind="unreadable", harsh="unreadable")
+    assert Results(store).reviews("criterion").table.select(
+        "criterion", "entrant", "scored", "patches"
+    ).rows() == [
+        ("cents", "ada", 1, 1),
+        ("cents", "bob", 1, 1),
+        ("speed", "ada", 1, 1),
+        ("speed", "bob", 0, 1),
+    ]
 
 
 def test_entrants_with_no_judge_in_common_are_not_ranked(stock, store):
