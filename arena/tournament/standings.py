@@ -19,6 +19,7 @@ RECORD = {
     name: (pl.col("result") == result).sum().cast(pl.Int64)
     for name, result in {"wins": "win", "draws": "draw", "losses": "loss"}.items()
 }
+IS_FINISHED = pl.col("result").is_not_null()
 LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings take skill to be constant."
 ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too narrow to rank the rest."
 
@@ -137,8 +138,9 @@ def standings(
     stored: pl.DataFrame, objective: str | None = None, method: str = "trueskill", earlier: bool = False
 ) -> Standings:
     """Of the rows that `match_results` gives."""
-    results = select_results(stored, objective, earlier)
-    finished = results.drop_nulls("result")
+    # An earlier configuration's unfinished match is not one that `run` will go on with.
+    results = select_results(stored, objective, earlier).filter(pl.col("current") | IS_FINISHED)
+    finished = results.filter(IS_FINISHED)
     cost = pl.when(pl.sum("unpriced_calls") == 0).then(in_dollars(pl.sum("nanos")))
     ranked = rank(tally(results), method)
     whole = finished.group_by("entrant").agg(matches=pl.len().cast(pl.Int64), **RECORD, cost_usd=cost)
@@ -157,9 +159,10 @@ def standings(
         )
     if waiting := sorted(set(results["entrant"]) - set(finished["entrant"])):
         notes.append(f"No finished match yet for: {', '.join(waiting)}.")
-    if not earlier and (old := stored.filter(~pl.col("current")).drop_nulls("result")["match_id"].n_unique()):
+    past = select_results(stored, objective, earlier=True).filter(~pl.col("current"), IS_FINISHED)
+    if (old := past["match_id"].n_unique()) and not earlier:
         notes.append(f"Matches from earlier configurations are left out: {old}. `--earlier` includes them.")
-    if old := finished.filter(~pl.col("current"))["match_id"].n_unique():
+    elif old:
         notes.append(
             f"Matches from earlier configurations, whose rules may have differed, are included: {old}."
         )

@@ -8,11 +8,11 @@ from arena.tournament.schedule import Tournament, enter, round_robin
 from arena.tournament.standings import match_results, standings
 
 
-def play(store, winners, rounds=None, baseline="idle"):
+def play(store, winners, rounds=None, baseline="idle", objective="gomoku"):
     """Stores a match between a and b whose rounds, after the warm-up that b wins, went to these sides."""
     entrants = [Entrant(name="b", baseline="idle"), Entrant(name="a", baseline=baseline)]
-    tournament = Tournament(objectives=["gomoku"], rounds=rounds or len(winners), matches=1)
-    [match] = round_robin(tournament, [find_objective("gomoku")], entrants, Limits(), seed=1)
+    tournament = Tournament(objectives=[objective], rounds=rounds or len(winners), matches=1)
+    [match] = round_robin(tournament, [find_objective(objective)], entrants, Limits(), seed=1)
     enter(store, [match])
     with store.session() as session:
         for number, winner in enumerate([1, *winners]):
@@ -48,6 +48,17 @@ def test_a_redefined_entrant_is_not_pooled_with_its_old_self(store):
     assert "earlier configurations" in current.notes[0]
     assert [name[:2] for name in standings(stored, earlier=True).table["entrant"]] == ["a@", "b", "a@"]
     assert standings(stored, earlier=True).notes[-1].endswith("are included: 1.")
+
+
+def test_the_notes_count_only_matches_that_could_enter_the_table(store):
+    play(store, [0], objective="lightcycles")
+    play(store, [0], rounds=2, baseline="breaker")
+    play(store, [1])
+    stored = play(store, [0], baseline="reference")
+    assert "are left out: 2." in standings(stored).notes[0]
+    assert "are left out: 1." in standings(stored, "gomoku").notes[0]
+    [note] = standings(stored, "gomoku", earlier=True).notes
+    assert note.endswith("are included: 1.")
 
 
 @pytest.mark.parametrize(("invalid", "winner"), [(["broken", None], 1), (["broken", "broken"], None)])
