@@ -77,3 +77,10 @@ async def test_a_transcript_marks_its_nudges_and_says_how_to_export_it(stock, br
 )
 def test_lines_break_at_words_and_by_cells(line, starts):
     assert breaks(line, 5) == starts
+
+
+def test_compare_gives_the_standings_notes_with_a_rating(stock, reading):
+    stock.ladder()
+    assert "compare rungs" in reading("compare", "ada", "1-weak").stderr
+    stock.tournament()
+    assert "1 of 5 matches are unfinished" in reading("compare", "ada", "bob").stderr

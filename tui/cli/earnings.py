@@ -61,13 +61,13 @@ def compare(
     import polars as pl
 
     from arena.store.database import Store
-    from arena.tournament.standings import match_results
+    from arena.tournament.standings import match_results, standings
     from payouts import comparison
     from payouts.earnings import job_results, suite_notes
     from tui.cli.output import emit
 
     jobs, rows = job_results(store := Store.find()), []
-    for each in comparison.compare(match_results(store), jobs, first, second, method):
+    for each in comparison.compare(matches := match_results(store), jobs, first, second, method):
         ahead, behind = (first, second) if each.difference > 0 else (second, first)
         gap = signed(each.scoreboard, abs(each.difference)).lstrip("+")
         lead = (
@@ -81,7 +81,8 @@ def compare(
             {"a": first, "b": second, **vars(each), "significant": each.significant, "verdict": verdict}
         )
     words = [row["verdict"] for row in rows]
-    notes = [*(words if format == "markdown" else ()), *suite_notes(jobs)]
+    caveats = standings(matches, method=method).notes if rows[0]["scoreboard"] == "rating" else []
+    notes = [*(words if format == "markdown" else ()), *caveats, *suite_notes(jobs)]
     emit(pl.DataFrame(rows), format, COMPARISON_COLUMNS, f"{first} less {second}", notes)
     if format == "table":
         print("", *map(plain, words), sep="\n")
