@@ -114,7 +114,9 @@ class Results:
         )
 
     def sides(self, match_id: str) -> pl.DataFrame:
-        return self.stored_matches.filter(match_id=match_id)
+        """Named as in the standings, if the match is among theirs."""
+        named = self.matches().filter(match_id=match_id)
+        return named if named.height else self.stored_matches.filter(match_id=match_id)
 
     def rounds(self, match_id: str | None = None) -> pl.DataFrame:
         """A row for each side of each round, of one match or of all."""

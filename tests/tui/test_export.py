@@ -1,6 +1,7 @@
 import csv
 import json
 import subprocess
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -8,9 +9,11 @@ import trueskill
 from polars.testing import assert_frame_equal
 
 from arena.atif import to_atif
+from arena.entrant import Entrant
 from arena.errors import UserError
 from arena.files import EXECUTABLE, LINK, File
 from arena.store.tables import ChargeRow
+from arena.tournament.schedule import enter
 from tests.support.tasks import manager
 from tests.tui.stock import MARKUP, entrant
 from tui.export.repository import export_match, find_match
@@ -209,3 +212,12 @@ def test_an_interrupted_attempts_money_is_all_accounted_for(stock):
         (None, 2, 4, 8),
     ]
     assert results.scorecard().select("attempts", "cost_usd", "lost_usd").rows() == [(1, 0.5, 4)]
+
+
+def test_a_matchs_sides_are_named_as_in_the_standings(stock):
+    [old] = stock.schedule(("ada", "bob"), rounds=1)
+    stock.finish(old, 0)
+    enter(stock.store, [replace(old, entrants=(Entrant(name="ada", baseline="tuner"), entrant("bob")))])
+    results, label = Results(stock.store, earlier=True), f"ada@{entrant('ada').id[:6]}"
+    assert results.rounds(old.id)["entrant"].to_list() == [label, "bob"]
+    assert Results(stock.store).rounds(old.id)["entrant"].to_list() == ["ada", "bob"]
