@@ -25,7 +25,7 @@ async def test_health_is_charted_once_it_is_recorded_and_looking_records_nothing
     rot(stock)
     async with browse(size=(120, 24)) as reader:
         assert "Not measured yet, and left out: 4 snapshots" in await reader.press("4")
-        assert reader.line("bob") == "▲ bob gomoku – – – – –"
+        assert reader.line("bob") == "▲ bob gomoku 2 – – – – –"
         assert "Not measured yet" in report_page(Results(stock.store), "Q3")
         assert "Not measured yet" in str(export_tables(Results(stock.store), tmp_path / "out", "csv")[1])
         assert len(unmeasured(stock.store)) == 4
@@ -35,7 +35,7 @@ async def test_health_is_charted_once_it_is_recorded_and_looking_records_nothing
         last = Results(stock.store).health().filter(entrant="bob", round=2).row(0, named=True)
         assert last["duplication"] > 0 and last["erosion"] > 0
         figures = "{files}.0 {size:,} {lines} {duplication:.0%} {erosion:.0%}".format(**last)
-        assert reader.line("bob") == f"▲ bob gomoku {figures}" and "Not measured" not in reader.text
+        assert reader.line("bob") == f"▲ bob gomoku 2 {figures}" and "Not measured" not in reader.text
         assert "Erosion, by round" in await reader.press("C")
         assert "Duplication, by round" in await reader.press("enter", "enter", "C", "C")
 

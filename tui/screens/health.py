@@ -30,6 +30,7 @@ def _health(results: Results, figure: str) -> Pane:
     cells: dict[str, Cell] = {
         "Entrant": lambda row: badge(names.index(row["entrant"]), row["entrant"]),
         "Objective": lambda row: row["objective"],
+        "Round": lambda row: str(row["round"]),
         **HEALTH_COLUMNS,
     }
     latest = means.unique(["objective", "entrant"], keep="last", maintain_order=True)
@@ -42,5 +43,5 @@ def _health(results: Results, figure: str) -> Pane:
         empty="No round has been played yet.",
         below=FOR_A_CHART,
     )
-    lead = Text(" Means over matches, at the last round. The chart is of the row's objective.", DIM)
+    lead = Text(" Means over matches, at the last round played. The chart is of its objective.", DIM)
     return Pane(table, [lead], health_notes(health))
