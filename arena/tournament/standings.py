@@ -63,7 +63,7 @@ def match_results(store: Store) -> pl.DataFrame:
     )
     return (
         sides.join(_places(played), on=["match_id", "side"], how="left")
-        .with_columns(pl.col("rounds_played", "rounds_won").fill_null(0).cast(pl.Int64))
+        .with_columns(pl.col("rounds_played", "rounds_won", "score").fill_null(0).cast(pl.Int64))
         .with_columns(place=pl.when(pl.col("rounds_played") == pl.col("rounds")).then("place"))
         .with_columns(result=result)
         .join(_costs(store), on=["match_id", "entrant_id"], how="left")
@@ -95,7 +95,7 @@ def _places(rounds: pl.DataFrame) -> pl.DataFrame:
             newest_first=newest_first,
         )
         .with_columns(place=merit.rank("min", descending=True).over("match_id").cast(pl.Int64) - 1)
-        .drop("score", "newest_first")
+        .drop("newest_first")
     )
 
 

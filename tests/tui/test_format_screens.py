@@ -37,6 +37,7 @@ async def test_among_three_one_may_lose_a_drawn_game_or_sit_out_a_round(stock, b
     stock.play(match, 2, games=[replace(game(1, 3), seats=[1, 2])], invalid=["oops", None, None])
     async with browse() as reader:
         assert "ada won 0 of 1 game;" in await reader.press("G", "enter")
+        assert " lost 0–3 " in reader.line("▌")  # bob was ahead of one rival, and then of two
         assert "ada lost 1 of 1 game" in await reader.press("enter", "enter")
         await reader.press("4")
         assert reader.line("▌").startswith("▌1 lost")

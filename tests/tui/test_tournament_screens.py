@@ -149,7 +149,7 @@ async def test_sides_that_share_first_place_draw_and_the_last_loses(stock, brows
         await reader.press("2")
         assert reader.line("▌") == "▌1 ada – 0–1–0 1–0–0"
         await reader.press("1", "G", "enter")
-        assert "lost 0–0 L" in reader.line("▌")
+        assert "lost 0–1 L" in reader.line("▌")
         await reader.press("enter")
         assert "D drew" in reader.line("ada") and "L lost" in reader.line("■ cy")
 

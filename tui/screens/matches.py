@@ -58,7 +58,7 @@ def _matches(results: Results, name: str, rival: str | None, objective: str | No
     rivals = others.join(own, on="match_id", how="semi", maintain_order="left").group_by("match_id")
     frame = (
         own.join(
-            rivals.agg(rivals=pl.col("entrant").str.join(", "), theirs=pl.max("rounds_won")),
+            rivals.agg(rivals=pl.col("entrant").str.join(", "), theirs=pl.max("score")),
             on="match_id",
             maintain_order="left",
         )
@@ -75,7 +75,7 @@ def _matches(results: Results, name: str, rival: str | None, objective: str | No
         "Against": lambda row: row["rivals"],
         "Objective": lambda row: row["title"],
         "Result": lambda row: result_word(row["result"]),
-        "Score": lambda row: f"{row['rounds_won']}–{row['theirs']}",
+        "Score": lambda row: f"{row['score']}–{row['theirs']}",
         "Rounds": lambda row: timeline(
             [round_result(row["side"], places) for places in row["places"] or ()], row["rounds"]
         ),
