@@ -74,3 +74,9 @@ def test_the_screenshot_is_an_svg_that_names_no_host_or_path(stock):
     assert "TrueSkill" in "".join(ElementTree.fromstring(svg).itertext())
     assert "://" not in svg.replace('xmlns="http://www.w3.org/2000/svg"', "")
     assert str(stock.store.folder) not in svg and "<script" not in svg
+
+
+def test_the_ratings_are_said_to_come_only_from_objectives_with_a_finished_match(stock):
+    gomoku, _ = stock.schedule(("ada", "bob"), ("ada", "bob", "battlesnake"), rounds=1)
+    stock.finish(gomoku, 0)
+    assert "from 1 finished match on gomoku." in report_page(Results(stock.store), "Q3")

@@ -33,6 +33,7 @@ class Tournament:
     boards: list[Board]  # one for each objective, if there are several
     columns: Columns
     matches: int  # finished
+    objectives: list[str]  # of those
     history: Chart
     health: dict[str, list[Chart]]  # by objective
     health_notes: list[str]
@@ -57,12 +58,13 @@ class Checkpoint:
 
 def tournament(results: Results) -> Tournament:
     overall, objectives, standings = _board(results, None), results.objectives, results.standings().table
-    ranked = standings["entrant"].to_list()
+    ranked, finished = standings["entrant"].to_list(), results.matches().drop_nulls("result")
     return Tournament(
         overall,
         [_board(results, name) for name in objectives] if len(objectives) > 1 else [],
         standings_columns(results.method, ladder="rungs" in standings.columns),
-        results.matches().drop_nulls("result")["match_id"].n_unique(),
+        finished["match_id"].n_unique(),
+        sorted(set(finished["objective"])),
         history_chart(results.rating_history(), ranked),
         _health(results, ranked),
         health_notes(results.health()),
