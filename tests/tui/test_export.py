@@ -26,11 +26,11 @@ def git(folder, *arguments):
     return subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True).stdout
 
 
-def test_parquet_files_are_the_notebooks_frames(stock, reading):
+def test_parquet_files_are_the_notebooks_frames(stock, reading, url):
     stock.tournament()
     stock.payouts()
     assert "model-labelled" in reading("export", "tables", "out").stderr
-    results, folder = open_results(stock.store.folder), reading.folder / "out"
+    results, folder = open_results(None if url else stock.store.folder), reading.folder / "out"
     frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
     assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
     for name, frame in frames.items():
