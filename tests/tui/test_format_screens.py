@@ -37,6 +37,7 @@ async def test_among_three_one_may_lose_a_drawn_game_or_sit_out_a_round(stock, b
     stock.play(match, 2, games=[replace(game(1, 3), seats=[1, 2])], invalid=["oops", None, None])
     async with browse() as reader:
         assert "ada won 0 of 1 game;" in await reader.press("G", "enter")
+        assert " lost 0–3 " in reader.line("▌")  # bob was ahead of one rival, and then of two
         assert "ada lost 1 of 1 game" in await reader.press("enter", "enter")
         await reader.press("4")
         assert reader.line("▌").startswith("▌1 lost")
@@ -77,3 +78,10 @@ async def test_a_transcript_marks_its_nudges_and_says_how_to_export_it(stock, br
 )
 def test_lines_break_at_words_and_by_cells(line, starts):
     assert breaks(line, 5) == starts
+
+
+def test_compare_gives_the_standings_notes_with_a_rating(stock, reading):
+    stock.ladder()
+    assert "compare rungs" in reading("compare", "ada", "1-weak").stderr
+    stock.tournament()
+    assert "1 of 5 matches are unfinished" in reading("compare", "ada", "bob").stderr
