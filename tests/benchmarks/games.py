@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from arena.files import text_file
 from arena.processes import available_cores, process_pool
@@ -13,7 +13,7 @@ from objectives.gomoku import gomoku
 from tests.benchmarks.bench import PRIZEFIGHT, Figure, clock
 
 OFFICIAL_MICROSECONDS = 1500  # measured once, as docs/benchmarks.md describes: the engine is not on PyPI
-ROUNDS, MOVE_GAMES, CORE_GAMES = 50, 1000, 2000
+ROUNDS, MOVE_GAMES, CORE_GAMES, REPEATS = 50, 1000, 2000, 3
 # A bot that throws 40% of its games to its twin, and wins half of the rest, wins 30%.
 THROWS = """
 if random.random() < 0.4:
@@ -44,8 +44,8 @@ def play_snakes(bench, games, cores=None):
 
 
 def cpu_of_a_move(bench):
-    cost, moves = play_snakes(bench, MOVE_GAMES)
-    own = 10**6 * cost.cpu_seconds / moves
+    runs = (play_snakes(bench, MOVE_GAMES) for _ in range(REPEATS))
+    own = median(10**6 * cost.cpu_seconds / moves for cost, moves in runs)
     yield Figure(
         "CPU for one Battlesnake move, bots included",
         f"{own:.0f} µs",
@@ -84,7 +84,11 @@ def deciding_a_round(bench):
 
 def using_two_cores(bench):
     first, second, *_ = sorted(os.sched_getaffinity(0))
-    one, two = (play_snakes(bench, CORE_GAMES, cores)[0].seconds for cores in ([first], [first, second]))
+    pairs = [
+        [play_snakes(bench, CORE_GAMES, cores)[0].seconds for cores in ([first], [first, second])]
+        for _ in range(REPEATS)
+    ]
+    one, two = map(median, zip(*pairs, strict=True))
     work = f"Time for {CORE_GAMES:,} Battlesnake games on two cores"
     yield Figure(
         work,
