@@ -138,7 +138,7 @@ def earnings(
 ) -> Earnings:
     """Of the rows that `job_results` gives. `k` is by default each entrant's number of attempts."""
     stored, left_out = dated_after(stored, after)
-    band = pl.col("price_usd").map_elements(lambda usd: BANDS[max(b for b in BANDS if b <= usd)], pl.String)
+    band = pl.coalesce(pl.when(pl.col("price_usd") >= b).then(pl.lit(BANDS[b])) for b in reversed(BANDS))
     scores = task_scores(stored).with_columns(price=band)
     if k and k > (most := max(scores["attempts"], default=0)):
         raise UserError(f"--k: no task has more than {most} attempts. Lower it, or raise `attempts`.")

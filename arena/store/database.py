@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -40,6 +41,7 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
             default = URL.create("sqlite", database=str(folder / "results.db"))
             self.engine = _engine(_parse(url) if url else default)
+            weakref.finalize(self, self.engine.dispose)  # closing moves SQLite's log into its one file
             self._migrate()
         except (OSError, ValueError, ArgumentError, DatabaseError) as error:
             place = "PRIZEFIGHT_DATABASE" if url else folder

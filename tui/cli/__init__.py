@@ -1,5 +1,6 @@
 """The `prizefight` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import atexit
 import gc
 import io
 import os
@@ -68,6 +69,7 @@ def _options(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, more threads only spin
     gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time that imports do
+    atexit.register(gc.freeze)  # or leaving would go over every object several times
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -85,3 +85,12 @@ def test_grading_work_made_elsewhere(prizefight):
     assert earned(json.loads(result.stdout)) == {"me": (125, 1000)}
     [row] = json.loads(grade(good, {"task_id": "cache", "choice": "B"}).stdout)
     assert (row["earned_usd"], row["total_usd"], row["cost_usd"]) == (1250, 1250, None)
+
+
+def test_after_a_command_one_file_holds_all_the_results(prizefight, url):
+    if url:
+        pytest.skip("only SQLite has a file")
+    manager(prizefight.folder / "suite/cache")
+    (prizefight.folder / "w.jsonl").write_text('{"task_id": "cache", "choice": "b"}')
+    prizefight("grade", "suite", "w.jsonl", "--as", "me")
+    assert not (prizefight.folder / ".prizefight/results.db-wal").exists()
