@@ -101,10 +101,10 @@ def current_jobs(stored: pl.DataFrame) -> pl.DataFrame:
     return stored.filter("current").with_columns(entrant=ENTRANT_LABEL)
 
 
-def verdict_table(store: Store) -> pl.DataFrame:
-    """The current verdicts, each with its reason."""
+def verdict_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
+    """The current verdicts among these rows of `job_results`, each with its reason."""
     reasons = store.frame(select(col(VerdictRow.job_id), col(VerdictRow.choice), col(VerdictRow.reason)))
-    graded = current_jobs(job_results(store)).join(reasons, on="job_id", maintain_order="left")
+    graded = current_jobs(stored).join(reasons, on="job_id", maintain_order="left")
     return graded.select(
         *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
         in_dollars(pl.col("price_nanos")).alias("price_usd"),

@@ -94,10 +94,10 @@ def verdicts(entrant: OnlyEntrant = None, format: Format = "table") -> None:
     from payouts.earnings import job_results, suite_notes, verdict_table
     from tui.cli.output import emit
 
-    table = verdict_table(store := Store.find())
+    table = verdict_table(store := Store.find(), stored := job_results(store))
     if entrant is not None and entrant not in (known := set(table["entrant"])):
         raise UserError(f"--entrant: {entrant!r} has no verdicts. {suggest(entrant, known)}")
-    notes = suite_notes(job_results(store))
+    notes = suite_notes(stored)
     emit(table if entrant is None else table.filter(entrant=entrant), format, VERDICT_COLUMNS, notes=notes)
 
 
@@ -111,7 +111,7 @@ def grade(
     """Grade work made elsewhere."""
     from arena.entrant import Limits, check_name
     from arena.store.database import Store
-    from payouts.earnings import current_jobs, job_results, verdict_table
+    from payouts.earnings import job_results, verdict_table
     from payouts.schedule import enter_jobs, job_troubles, prepare
     from payouts.submissions import pass_at_ks, read_submissions, replaced_by
     from payouts.suite import find_suite
@@ -129,8 +129,8 @@ def grade(
         engine.run(prepare(engine, given, lambda: None))
         problems += job_troubles(store, given)
     measure_code(store)
-    label = current_jobs(job_results(store)).filter(entrant_id=jobs[0].entrant_row.id)["entrant"][0]
-    unpaid = verdict_table(store).filter(entrant=label, suite=tasks.name, passed=False)
+    own = job_results(store).filter(entrant_id=jobs[0].entrant_row.id, suite=tasks.name)
+    unpaid = verdict_table(store, own).filter(passed=False)
     for task, reason in unpaid.select("task", "reason").head(MOST_REASONS).iter_rows():
         say(f"{task}: {reason}")
     if len(unpaid) > MOST_REASONS:

@@ -94,3 +94,13 @@ def test_after_a_command_one_file_holds_all_the_results(prizefight, url):
     (prizefight.folder / "w.jsonl").write_text('{"task_id": "cache", "choice": "b"}')
     prizefight("grade", "suite", "w.jsonl", "--as", "me")
     assert not (prizefight.folder / ".prizefight/results.db-wal").exists()
+
+
+def test_a_grading_that_is_paused_before_it_begins_says_why(prizefight, store):
+    if store.shared:
+        pytest.skip("the fault is planted in SQLite's own SQL")
+    with store.engine.begin() as connection:
+        connection.exec_driver_sql("CREATE TRIGGER fault BEFORE INSERT ON job BEGIN SELECT * FROM gone; END")
+    manager(prizefight.folder / "suite/cache")
+    (prizefight.folder / "w.jsonl").write_text('{"task_id": "cache", "choice": "b"}')
+    assert "The database failed" in prizefight("grade", "suite", "w.jsonl", "--as", "me", exit=1).stderr
