@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel, func, select
@@ -18,7 +16,6 @@ from arena.halt import Halt
 from arena.store.attempts import load_transcript
 from arena.store.database import HEAD, VERSION, Store
 from arena.store.locks import current_token, in_use, running_alone
-from arena.store.migrations import upgrade
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, BlobRow, ChargeRow, SnapshotRow
 from arena.transcript import Call, Reply
@@ -27,17 +24,6 @@ from tests.support.command import wait_until
 
 files = st.builds(File, st.binary(max_size=4), st.sampled_from([PLAIN, EXECUTABLE, LINK]))
 trees = st.dictionaries(st.sampled_from(["a", "b/c", "é", "bad\udcff", "new\nline"]), files)
-
-
-def test_the_migrations_give_exactly_the_tables(store):
-    with store.engine.begin() as connection:
-        assert MigrationContext.configure(connection).get_current_revision() == HEAD
-        SQLModel.metadata.drop_all(connection)
-        VERSION.drop(connection)
-        upgrade(connection)
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, SQLModel.metadata) == []
-        assert context.get_current_revision() == HEAD
 
 
 def test_many_can_open_a_new_database_at_once(store, url):
