@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
-from arena.errors import suggest
-from arena.identity import identify
-from arena.settings import Settings, describe_character
+from arena.files.toml import Settings
+from arena.ids import check_name, identify
+from arena.words import suggest
 
 BASELINES = ("idle", "reference", "first", "last", "longest", "random", "tuner", "rewriter", "breaker")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -22,13 +22,6 @@ LOOP_KEYS = {"tools", "stream"}
 MODEL_KEYS = {"base_url", "api_key_env", "price", "params", "concurrency", "timeout_minutes", *LOOP_KEYS}
 COMMAND_KEYS = {"mounts", "env"}
 NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "stream", "mounts"}
-
-
-def check_name(name: str) -> str:
-    if not 0 < len(name) <= 80 or not name.isprintable() or name != name.strip():
-        odd = next((f" Remove its {describe_character(c)}." for c in name if not c.isprintable()), "")
-        raise ValueError(f"a name is 1 to 80 printable characters, with no space at either end.{odd}")
-    return name
 
 
 class Limits(Settings):
@@ -89,8 +82,8 @@ class Entrant(Settings):
     @classmethod
     def _passable(cls, params: dict[str, Any]) -> dict[str, Any]:
         if own := [name for name in OWN_FIELDS if name in params]:
-            cure = "Set it beside `model`" if own[0] == "stream" else "Remove it"
-            raise ValueError(f"`{own[0]}` can't be set here. {cure}.")
+            hint = "Set it beside `model`" if own[0] == "stream" else "Remove it"
+            raise ValueError(f"`{own[0]}` can't be set here. {hint}.")
         if bad := [n for n in CAP_FIELDS if n in params and not (type(params[n]) is int and params[n] > 0)]:
             raise ValueError(f"`{bad[0]}` should be a whole number above 0.")
         try:

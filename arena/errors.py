@@ -1,9 +1,5 @@
 """The faults that are not the entrant's. An entrant's own faults are results, never exceptions."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-from unicodedata import normalize
-
 
 class UserError(Exception):
     """Bad input. The message names the place and the cure."""
@@ -31,15 +27,3 @@ class DatabaseLost(InfrastructureError):
 
 class Paused(InfrastructureError):
     """The whole run has to stop, and can go on when it is run again."""
-
-
-def suggest(given: str, known: Iterable[str]) -> str:
-    """The cure for a name that is not known."""
-    names = sorted(known)
-    if alike := [
-        name for name in names if name != given and normalize("NFC", name) == normalize("NFC", given)
-    ]:
-        return f"Its accents are encoded otherwise than in {alike[0]!r}. Copy that spelling."
-    if close := get_close_matches(given.lower(), names, n=1):
-        return f"Did you mean {close[0]!r}?"
-    return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."

@@ -3,26 +3,38 @@
 A game is a folder here with `rules.py`, `referee.py`, `brief.md`, `starter/` and the baselines' `players/`.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+import atexit
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from string import Template
+from threading import Lock
 from typing import Any
 
-from arena.assignment import Script
-from arena.files import File, Tree, read_folder, text_file, tree_id
-from arena.identity import identify
-from arena.sandbox.interface import GUEST_PATH, Sandbox, Spec, share_code
+from arena.agents.assignment import Script
+from arena.errors import SandboxError
+from arena.files.tree import File, Tree, read_folder, text_file, tree_id
+from arena.guest.channel import encode
+from arena.guest.connection import GuestConnection, GuestLost
+from arena.guest.trees import pack
+from arena.ids import identify
+from arena.processes import own_core
+from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
 from arena.tournament.objective import Frame, Game
-from objectives.kit.bot import Fault, Lost, play_game
+from objectives.kit.bot import HOST, Bot, Fault, Lost, play_game
 from objectives.kit.player import LOAD_SECONDS
 from objectives.kit.spar import MEMORY_MB, referee_of
-from objectives.lodging import lodge
 from objectives.seating import by_side, rotations
 
 HERE = Path(__file__).parent
+BOT_SPEC = Spec(memory_mb=MEMORY_MB, disk_mb=512, processes=64, shared=share_code("objectives/kit"))
+MAX_IDLE = 8
+MAX_IDLE_BYTES = 16 * 2**20  # of one codebase, as a sandbox keeps its files in memory
+
+_idle: dict[GuestConnection, Hashable] = {}  # with what each holds, the longest idle first
+_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class BotGame:
         )
 
     @property
-    def workshop(self) -> Spec:
+    def edit_spec(self) -> Spec:
         game = f"objectives/{self.folder.name}"
         return Spec(shared=share_code("objectives/kit", f"{game}/rules.py", f"{game}/referee.py"))
 
@@ -123,3 +135,47 @@ class BotGame:
 
     def replay(self, record: Any) -> list[Frame]:
         return [Frame(*position) for position in referee_of(self.name).replay(record)]
+
+
+@contextmanager
+def lodge(sandbox: Sandbox, codebase: Tree) -> Iterator[Bot]:
+    contents = sandbox, tree_id(codebase)
+    with closing(Bot(lambda: _take(contents) or _start(sandbox, codebase), WORKSPACE)) as bot:
+        yield bot
+        size = sum(len(file.data) + 4096 for file in codebase.values())
+        if size <= MAX_IDLE_BYTES and (link := bot.leave()):
+            with _lock:
+                _idle[link] = contents
+            close_idle(keep=MAX_IDLE)
+
+
+@atexit.register
+def close_idle(keep: int = 0) -> None:
+    with _lock:
+        surplus = list(_idle)[: max(len(_idle) - keep, 0)]
+        for link in surplus:
+            del _idle[link]
+    for link in surplus:
+        link.close()
+
+
+def _take(contents: Hashable) -> GuestConnection | None:
+    with _lock:
+        if (link := next((link for link, held in _idle.items() if held == contents), None)) is None:
+            return None
+        del _idle[link]
+    with suppress(GuestLost):  # one that died while idle is not held against the bot
+        link.ask(b"e")
+        return link
+    return None
+
+
+def _start(sandbox: Sandbox, codebase: Tree) -> GuestConnection:
+    link = sandbox.start(HOST, BOT_SPEC)
+    try:
+        if (core := own_core()) is not None:  # a game then stays there, as waking another core is dear
+            link.ask(b"k", b"%d" % core)
+        link.ask(b"p", encode(*pack(codebase)))
+    except GuestLost as error:
+        raise SandboxError(f"A bot's sandbox was lost: {error}") from None
+    return link

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from arena.sandbox.choice import choose_sandbox
+from arena.sandbox.backends.registry import choose_sandbox
 from arena.store.database import Store
 from tests.support.command import Command
 from tests.support.containers import engine  # noqa: F401

@@ -10,25 +10,24 @@ from typing import Any, TypeVar, cast
 import polars as pl
 from sqlmodel import col, select
 
-from arena.errors import UserError, suggest
-from arena.scorecard import scorecard
+from arena.errors import UserError
+from arena.results.attempts import attempts
+from arena.results.code_health import stored_health
+from arena.results.history import rating_history
+from arena.results.rounds import finishing_order, rounds
+from arena.results.scorecard import scorecard
+from arena.results.standings import Standings, select_results, standings
+from arena.stats.ratings import METHODS
 from arena.store.database import Store
 from arena.store.tables import JobRow, TaskRow
-from arena.tournament.health import stored_health
-from arena.tournament.ratings import METHODS
-from arena.tournament.standings import match_results, select_results, standings
-from arena.tournament.table import Standings
-from payouts.earnings import By, Earnings, current_jobs, earnings, job_results, task_scores
-from payouts.erosion import milestone_results
-from payouts.fairness.doubts import doubt_table
-from payouts.findings.table import finding_table
-from payouts.inquiry.stored import Noted, overheads
-from payouts.probe.contamination import contamination, probes
-from payouts.review import scores
-from payouts.review.wide import wide_tests
-from tui.queries.attempts import attempts
-from tui.queries.history import rating_history
-from tui.queries.rounds import finishing_order, rounds
+from arena.tournament.outcomes import match_results
+from arena.words import suggest
+from payouts.results import reviews as scores
+from payouts.results.contamination import contamination, probes
+from payouts.results.earnings import By, Earnings, current_jobs, earnings, job_results, task_scores
+from payouts.results.findings import doubt_table, finding_table
+from payouts.results.judging import Noted, overheads, wide_tests
+from payouts.results.milestones import milestone_results
 
 T = TypeVar("T")
 

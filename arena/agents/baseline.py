@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from arena.agents.interface import Agent, Desk, Stop
+from arena.agents.interface import Agent, AttemptContext, Stop
 from arena.transcript import Prompt
 
 
@@ -10,8 +10,8 @@ from arena.transcript import Prompt
 class Baseline(Agent):
     name: str
 
-    def work(self, desk: Desk) -> Stop:
-        desk.record(Prompt("user", desk.assignment.brief))
-        if script := desk.assignment.scripts.get(self.name):
-            desk.run(script.command, stdin=script.stdin)
-        return "done" if desk.seconds_left > 0 else "minutes"
+    def work(self, context: AttemptContext) -> Stop:
+        context.record(Prompt("user", context.assignment.brief))
+        if script := context.assignment.scripts.get(self.name):
+            context.run(script.command, stdin=script.stdin)
+        return "done" if context.seconds_left > 0 else "minutes"

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.agents.interface import PROMPTS, Agent, Desk, Stop
-from arena.agents.line import Line
+from arena.agents.assignment import MAX_GROWTH_MB
+from arena.agents.gateway.server import Gateway
+from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
 from arena.agents.program import Program
-from arena.assignment import MAX_GROWTH_MB
 from arena.errors import InfrastructureError, UserError
-from arena.files import text_file
-from arena.gateway.gateway import Gateway
+from arena.files.tree import text_file
+from arena.models.client import ModelClient
 from arena.models.interface import ContextFull
 from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.relay import Exit, RelayShell
@@ -28,7 +28,7 @@ NOT_RUNNABLE = (126, 127)
 class CommandAgent(Agent):
     program: Program
     environment: Mapping[str, str]
-    line: Line | None
+    client: ModelClient | None
 
     def open_shell(self, sandbox: Sandbox, spec: Spec) -> RelayShell:
         roomier = replace(
@@ -37,15 +37,15 @@ class CommandAgent(Agent):
         shared = {**spec.shared, **{str(path): path for path in self.program.mounts}}
         return RelayShell(sandbox, replace(roomier, shared=shared))
 
-    def work(self, desk: Desk) -> Stop:
-        shell, first = desk.shell, not desk.events
+    def work(self, context: AttemptContext) -> Stop:
+        shell, first = context.shell, not context.events
         assert isinstance(shell, RelayShell)
-        brief = _brief(desk)
+        brief = _brief(context)
         shell.put({f"{BRIEF.parent.name}/{BRIEF.name}": text_file(brief)}, "/tmp")
-        gateway = Gateway(self.line, desk, shell) if self.line else None
+        gateway = Gateway(self.client, context, shell) if self.client else None
         variables = {
             "PRIZEFIGHT_BRIEF": str(BRIEF),
-            "PRIZEFIGHT_NUDGES": str(count_nudges(desk.events)),
+            "PRIZEFIGHT_NUDGES": str(count_nudges(context.events)),
             "PRIZEFIGHT_CONFIG_DIR": str(self.program.folder),
             **(gateway.environment if gateway else {}),
             **self.environment,
@@ -53,44 +53,44 @@ class CommandAgent(Agent):
         exports = " ".join(shlex.quote(f"{name}={value}") for name, value in variables.items())
         folders = shlex.quote("".join(f"{path.parent}:" for path in self.program.runtimes if path.is_file()))
         shell.launch(f"export {exports}; PATH={folders}$PATH\n{self.program.command}")
-        ending = _attend(desk, shell, gateway)
+        ending = _attend(context, shell, gateway)
         code, printed = ending.code if isinstance(ending, Exit) else None, shell.finish().rstrip()
         if ending == Exit(None):
             printed += "\n[killed for using too much memory]"
-        seconds, desk.unrecorded_seconds = desk.unrecorded_seconds, 0
-        desk.record(Output(None, self.program.command, printed, code, seconds))
+        seconds, context.unrecorded_seconds = context.unrecorded_seconds, 0
+        context.record(Output(None, self.program.command, printed, code, seconds))
 
         # An agent that was never able to work must not be scored as one that failed.
         if gateway and gateway.rejection:
-            if isinstance(gateway.rejection, ContextFull) and desk.steps:
+            if isinstance(gateway.rejection, ContextFull) and context.steps:
                 return "context"
             raise gateway.rejection
-        if first and not desk.steps and code in NOT_RUNNABLE:
+        if first and not context.steps and code in NOT_RUNNABLE:
             raise UserError(f"Its command did not start. Check `command` and `mounts`: {printed[-500:]}")
-        if gateway and not (desk.steps or gateway.called):
+        if gateway and not (context.steps or gateway.called):
             raise InfrastructureError(
                 f"It ended without calling its model. {gateway.refusal or printed[-500:]}"
             )
         return "done" if isinstance(ending, Exit) else ending
 
 
-def _brief(desk: Desk) -> str:
+def _brief(context: AttemptContext) -> str:
     """The agent starts afresh after a nudge, so it is given everything again."""
-    terms = render(PROMPTS / "command.md", limits=desk.limits, max_growth_mb=MAX_GROWTH_MB)
-    if not desk.events:
-        desk.record(Prompt("system", terms))
-        desk.record(Prompt("user", desk.assignment.brief))
-    nudge = [event.text for event in desk.events[-1:] if isinstance(event, Prompt) and event.nudge]
-    return "\n".join([terms, desk.assignment.brief, *nudge])
+    terms = render(PROMPTS / "command.md", limits=context.limits, max_growth_mb=MAX_GROWTH_MB)
+    if not context.events:
+        context.record(Prompt("system", terms))
+        context.record(Prompt("user", context.assignment.brief))
+    nudge = [event.text for event in context.events[-1:] if isinstance(event, Prompt) and event.nudge]
+    return "\n".join([terms, context.assignment.brief, *nudge])
 
 
-def _attend(desk: Desk, shell: RelayShell, gateway: Gateway | None) -> Exit | Stop:
+def _attend(context: AttemptContext, shell: RelayShell, gateway: Gateway | None) -> Exit | Stop:
     """The agent's clock runs here between calls. During one, only the model's successful try is timed."""
-    while desk.seconds_left > 0:
-        desk.halt.check()
+    while context.seconds_left > 0:
+        context.cancel.check()
         started = time.monotonic()
-        news = shell.news(min(desk.seconds_left, 1))
-        desk.unrecorded_seconds += time.monotonic() - started
+        news = shell.news(min(context.seconds_left, 1))
+        context.unrecorded_seconds += time.monotonic() - started
         if isinstance(news, Exit):
             return news
         if news and not gateway:

@@ -7,10 +7,10 @@ from typing import Literal, Protocol
 
 from sqlmodel import insert
 
-from arena.assignment import Assignment
+from arena.agents.assignment import Assignment
+from arena.cancel import CancelToken
 from arena.entrant import Limits
-from arena.halt import Halt
-from arena.ledger import Ledger
+from arena.models.budget import Budget
 from arena.money import to_nanos
 from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.shell import Result, Shell
@@ -24,7 +24,7 @@ Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 
 @dataclass
-class Desk:
+class AttemptContext:
     """An attempt in progress. Each event is stored as it happens."""
 
     attempt_id: int
@@ -32,8 +32,8 @@ class Desk:
     limits: Limits
     shell: Shell
     store: Store
-    ledger: Ledger
-    halt: Halt
+    budget: Budget
+    cancel: CancelToken
     events: list[Event] = field(default_factory=list)
     unrecorded_seconds: float = 0  # of the entrant's own time, that no event holds
     lost: int = 0  # nanodollars for calls that failed, which count against the budget but not the entrant
@@ -63,7 +63,7 @@ class Desk:
 
     @property
     def dollars_limited(self) -> bool:
-        return self.limits.usd is not None or self.ledger.budget is not None
+        return self.limits.usd is not None or self.budget.limit is not None
 
     def spent_limit(self) -> Stop | None:
         """The limit that forbids another reply, if any does."""
@@ -80,7 +80,7 @@ class Desk:
 
     def run(self, command: str, call_id: str | None = None, stdin: bytes = b"", note: str = "") -> None:
         """Runs a command within the limits, and records what the entrant sees of it."""
-        self.halt.check()
+        self.cancel.check()
         result = self.shell.run(command, min(self.seconds_left, self.limits.command_minutes * 60), stdin)
         minutes = math.ceil(max(self.seconds_left - result.seconds, 0) / 60)
         text = f"{result.output.rstrip()}\n[{_ending(result)}; left: {note}{minutes} min]".lstrip("\n")
@@ -102,5 +102,5 @@ class Agent(Protocol):
     def open_shell(self, sandbox: Sandbox, spec: Spec) -> Shell:
         return Shell(sandbox, spec)
 
-    def work(self, desk: Desk) -> Stop:
+    def work(self, context: AttemptContext) -> Stop:
         """Changes the files in the desk's shell, and says why it stopped. A nudge calls it again."""

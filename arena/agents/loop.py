@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from arena.agents.interface import PROMPTS, Agent, Desk, Stop
-from arena.agents.line import Line
-from arena.assignment import MAX_GROWTH_MB
+from arena.agents.assignment import MAX_GROWTH_MB
+from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
 from arena.errors import UserError
+from arena.models.client import ModelClient
 from arena.models.interface import ContextFull, Rejected, TimeUp
 from arena.money import NANOS, dollars
 from arena.templates import render
@@ -19,49 +19,49 @@ MESSAGE_TOKENS = 50  # around each message
 
 @dataclass(frozen=True)
 class ShellLoop(Agent):
-    line: Line
+    client: ModelClient
     tools: bool
     stream: bool
 
-    def work(self, desk: Desk) -> Stop:
-        if not desk.events:
-            system = render(PROMPTS / "system.md", limits=desk.limits, max_growth_mb=MAX_GROWTH_MB)
-            desk.record(Prompt("system", system))
-            desk.record(Prompt("user", desk.assignment.brief))
-        while not (stop := desk.spent_limit()):
+    def work(self, context: AttemptContext) -> Stop:
+        if not context.events:
+            system = render(PROMPTS / "system.md", limits=context.limits, max_growth_mb=MAX_GROWTH_MB)
+            context.record(Prompt("system", system))
+            context.record(Prompt("user", context.assignment.brief))
+        while not (stop := context.spent_limit()):
             try:
-                reply = self._ask(desk)
+                reply = self._ask(context)
             except TimeUp:
-                return desk.run_out_of_time()
+                return context.run_out_of_time()
             except ContextFull as error:
-                if desk.steps == 0:
+                if context.steps == 0:
                     raise UserError(
                         "The brief and the longest reply do not fit the model's context. "
                         f"Give it a larger one, or lower `params.max_tokens`. {error}"
                     ) from None
                 return "context"
             for call in reply.calls:
-                if desk.seconds_left <= 0:
+                if context.seconds_left <= 0:
                     return "minutes"
                 if call.problem:
-                    desk.record(Output(call.id, call.command, call.problem, exit_code=None))
+                    context.record(Output(call.id, call.command, call.problem, exit_code=None))
                 else:
-                    desk.run(call.command, call.id, note=_what_is_left(desk))
+                    context.run(call.command, call.id, note=_what_is_left(context))
             if reply.cut == "context":
                 return "context"
             if reply.cut:
-                desk.record(Prompt("user", render(PROMPTS / "cut.md")))
+                context.record(Prompt("user", render(PROMPTS / "cut.md")))
             elif not reply.calls:
-                return "done" if desk.seconds_left > 0 else "minutes"
+                return "done" if context.seconds_left > 0 else "minutes"
         return stop
 
-    def _ask(self, desk: Desk) -> Reply:
-        wire = self.line.model.provider.wires[0]
-        request = wire.request(desk.events, self.tools) | ({"stream": True} if self.stream else {})
+    def _ask(self, context: AttemptContext) -> Reply:
+        api = self.client.model.provider.apis[0]
+        request = api.request(context.events, self.tools) | ({"stream": True} if self.stream else {})
         try:
-            reply = self.line.ask(desk, wire, request, input_tokens=_most_tokens(desk.events)).reply
+            reply = self.client.ask(context, api, request, input_tokens=_most_tokens(context.events)).reply
         except Rejected as error:
-            if self.stream and not desk.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
+            if self.stream and not context.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
                 error.args = (f"{error} Try `stream = false`.",)
             raise
         calls = tuple(
@@ -71,9 +71,9 @@ class ShellLoop(Agent):
             for call in reply.calls
         )
         # A model that uses the tool may show a command in its closing words without meaning to run it.
-        if not calls and not any(isinstance(event, Output) and event.call_id for event in desk.events):
+        if not calls and not any(isinstance(event, Output) and event.call_id for event in context.events):
             calls = fenced_call(reply.text)
-        desk.record(reply := replace(reply, calls=calls))
+        context.record(reply := replace(reply, calls=calls))
         return reply
 
 
@@ -108,6 +108,6 @@ def fenced_call(text: str) -> tuple[Call, ...]:
     return (Call(None, "\n".join(lines)),) if lines else ()
 
 
-def _what_is_left(desk: Desk) -> str:
-    money = f", {dollars(max(desk.limits.usd - desk.nanos / NANOS, 0))}" if desk.limits.usd else ""
-    return f"{desk.limits.steps - desk.steps} replies{money}, "
+def _what_is_left(context: AttemptContext) -> str:
+    money = f", {dollars(max(context.limits.usd - context.nanos / NANOS, 0))}" if context.limits.usd else ""
+    return f"{context.limits.steps - context.steps} replies{money}, "

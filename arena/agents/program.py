@@ -14,11 +14,11 @@ from pathlib import Path
 
 from arena.entrant import Entrant
 from arena.errors import BadKey
-from arena.identity import identify
-from arena.sandbox.guest.trees import IGNORED, walk
+from arena.guest.trees import IGNORED, walk
+from arena.ids import identify
+from arena.sandbox.backends.layout import SYSTEM
+from arena.sandbox.backends.namespaces import ENVIRONMENT
 from arena.sandbox.interface import ROOT
-from arena.sandbox.layout import SYSTEM
-from arena.sandbox.namespaces import ENVIRONMENT
 from arena.store.database import data_folder
 
 MAX_GIB, MAX_FILES = 16, 1_000_000  # every run reads them all

@@ -10,14 +10,13 @@ from functools import partial
 from distributed import Client, KilledWorker
 from sqlmodel import col
 
-from arena.cluster.parcels import discard_all, send
-from arena.cluster.worker import Orders, Ticket, await_end, begin, code_id, run_unit
-from arena.engine import DRAIN_SECONDS, Unit, paced, sole_run
+from arena.cancel import CancelToken, timed_exit_stack
+from arena.cluster.payloads import discard_all, send
+from arena.cluster.worker import RunHandle, WorkerConfig, await_end, begin, code_id, run_unit
 from arena.errors import DatabaseLost, Paused, UserError
-from arena.halt import Halt
-from arena.leaving import impatient_stack
+from arena.run.engine import DRAIN_SECONDS, Unit, paced, sole_run
 from arena.store.attempts import close_abandoned
-from arena.store.database import Store, insist
+from arena.store.database import Store, retry_write
 from arena.store.locks import revoke
 from arena.store.tables import AttemptRow, now
 
@@ -30,21 +29,21 @@ LOST = "The scheduler was lost."
 class Cluster:
     client: Client
     store: Store
-    halt: Halt
-    ticket: Ticket
+    cancel: CancelToken
+    handle: RunHandle
     place: str
 
     def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> list[str | None]:
         if not (units := list(units)):
             return []
-        parcel_id, executor = send(self.store, units), self.client.get_executor(pure=False)
-        futures = {executor.submit(run_unit, self.ticket, parcel_id, n): n for n in range(len(units))}
+        payload_id, executor = send(self.store, units), self.client.get_executor(pure=False)
+        futures = {executor.submit(run_unit, self.handle, payload_id, n): n for n in range(len(units))}
         troubles, tick = list[str | None]([None] * len(units)), paced(tick)
         try:
-            while futures and not self.halt.cause:
+            while futures and not self.cancel.cause:
                 tick()
                 with suppress(DatabaseLost):
-                    self._bury_the_dead()
+                    self._close_dead_attempts()
                 for future in wait(futures, timeout=1).done:
                     # Dask does a task again if its future is still held when the worker that did it dies.
                     number = futures.pop(future)
@@ -53,8 +52,8 @@ class Cluster:
         finally:
             with suppress(OSError):
                 executor.shutdown(wait=False)
-        if self.halt.cause:
-            raise self.halt.cause
+        if self.cancel.cause:
+            raise self.cancel.cause
         return troubles
 
     def _outcome(self, future: Future[str | BaseException | None], unit: Unit) -> str | None:
@@ -65,13 +64,13 @@ class Cluster:
         except CancelledError:
             outcome = Paused(LOST)
         if isinstance(outcome, BaseException):
-            self.halt.set(outcome)
+            self.cancel.set(outcome)
             return None
         if outcome:
-            insist(partial(unit.note_trouble, self.store, outcome))
+            retry_write(partial(unit.set_error, self.store, outcome))
         return outcome
 
-    def _bury_the_dead(self) -> None:
+    def _close_dead_attempts(self) -> None:
         """Others would wait for ever on the calls that a dead worker had in flight."""
         asked = now()
         try:
@@ -83,27 +82,27 @@ class Cluster:
 
 
 @contextmanager
-def start_cluster(address: str, store: Store, orders: Orders) -> Iterator[Cluster]:
+def start_cluster(address: str, store: Store, worker_config: WorkerConfig) -> Iterator[Cluster]:
     """Every worker is checked before any work is given out. One that joins later is checked then."""
     if not store.shared:
         raise UserError("--scheduler: workers need PostgreSQL. Set PRIZEFIGHT_DATABASE, here and on each.")
-    halt, patience = Halt(), None
-    with _connect(address) as client, impatient_stack(LEAVING_SECONDS) as stack:
-        token = stack.enter_context(sole_run(store, halt, orders.retry_seconds))
+    cancel, wait_seconds = CancelToken(), None
+    with _connect(address) as client, timed_exit_stack(LEAVING_SECONDS) as stack:
+        token = stack.enter_context(sole_run(store, cancel, worker_config.retry_seconds))
         with store.session() as session:
             discard_all(session)
-        ticket = Ticket(token, code_id(), send(store, orders), orders.retry_seconds)
-        stack.callback(lambda: _dismiss(client, store, token, patience))
+        handle = RunHandle(token, code_id(), send(store, worker_config), worker_config.retry_seconds)
+        stack.callback(lambda: _stop_workers(client, store, token, wait_seconds))
         try:
-            yield Cluster(client, store, halt, ticket, _describe(client, ticket))
+            yield Cluster(client, store, cancel, handle, _describe(client, handle))
         except KeyboardInterrupt:
-            patience = DRAIN_SECONDS
+            wait_seconds = DRAIN_SECONDS
             raise
 
 
-def _dismiss(client: Client, store: Store, token: str, seconds: float | None) -> None:
+def _stop_workers(client: Client, store: Store, token: str, seconds: float | None) -> None:
     """Ends the workers' shifts, and waits so long for their calls in flight."""
-    insist(partial(revoke, store, token))
+    retry_write(partial(revoke, store, token))
     if client.status == "running":
         with suppress(OSError):
             client.run(await_end, token, seconds, on_error="ignore")
@@ -117,9 +116,9 @@ def _connect(address: str) -> Client:
         raise UserError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
 
 
-def _describe(client: Client, ticket: Ticket) -> str:
+def _describe(client: Client, handle: RunHandle) -> str:
     try:
-        answers = list(client.run(begin, ticket).values())
+        answers = list(client.run(begin, handle).values())
     except ImportError as error:
         raise UserError(f"--scheduler: a worker lacks Prizefight. Install it on each: {error}") from None
     except OSError as error:

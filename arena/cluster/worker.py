@@ -15,16 +15,16 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import col
 
 from arena.agents.interface import Agent
-from arena.attempt import Workshop
-from arena.cluster.ledger import SharedLedger
-from arena.cluster.parcels import receive
-from arena.engine import Unit, engine_for
+from arena.cancel import CancelToken
+from arena.cluster.budget import SharedBudget
+from arena.cluster.payloads import receive
 from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
-from arena.files import read_folder, tree_id
-from arena.halt import Halt
-from arena.sandbox.choice import choose_sandbox
-from arena.sandbox.foreign import in_image
+from arena.files.tree import read_folder, tree_id
+from arena.run.attempt import AttemptRunner
+from arena.run.engine import Unit, engine_for
+from arena.sandbox.backends.registry import choose_sandbox
+from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import ROOT
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store
@@ -38,8 +38,8 @@ GRACE_POLLS = 10  # for a run to take its lock again after the database has been
 
 
 @dataclass(frozen=True)
-class Orders:
-    hire: Callable[[], Mapping[str, Agent]]  # called on each worker, with that worker's keys
+class WorkerConfig:
+    build_agents: Callable[[], Mapping[str, Agent]]  # called on each worker, with that worker's keys
     limits: Limits
     budget_usd: float | None
     retry_seconds: float
@@ -48,12 +48,12 @@ class Orders:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class RunHandle:
     """All that a task says of its run."""
 
     token: str
     code: str
-    orders_id: str
+    config_id: str
     retry_seconds: float  # needed before the orders can be read
 
 
@@ -67,29 +67,31 @@ def code_id() -> str:
     return "".join(tree_id(read_folder(ROOT / package)) for package in ("arena", "objectives", "payouts"))
 
 
-class Shift:
+class WorkerRun:
     """One worker's part in one run."""
 
-    def __init__(self, ticket: Ticket, worker: Worker) -> None:
-        store, self.token = _store_of(ticket), ticket.token
-        orders: Orders = receive(store, ticket.orders_id)
+    def __init__(self, handle: RunHandle, worker: Worker) -> None:
+        store, self.token = _store_of(handle), handle.token
+        worker_config: WorkerConfig = receive(store, handle.config_id)
         in_image.cache_clear()  # a worker outlives a run, and a name may have moved since the last
-        agents, sandbox = orders.hire(), choose_sandbox([store.folder, *orders.hidden])
+        agents, sandbox = worker_config.build_agents(), choose_sandbox([store.folder, *worker_config.hidden])
         with store.session() as session:  # a worker that died may have had this address
             close_abandoned(session, col(AttemptRow.worker) == worker.address)
-        ledger = SharedLedger(store, orders.budget_usd, ticket.token)
-        workshop = Workshop(store, sandbox, orders.limits, ledger, Halt(), worker.address)
+        budget = SharedBudget(store, worker_config.budget_usd, handle.token)
+        attempt_runner = AttemptRunner(
+            store, sandbox, worker_config.limits, budget, CancelToken(), worker.address
+        )
         multiprocessing.current_process().daemon = False  # as Dask starts it, it may have no children
-        attempts, self._stack = orders.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
-        self.engine = self._stack.enter_context(engine_for(workshop, agents, attempts))
+        attempts, self._stack = worker_config.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
+        self.engine = self._stack.enter_context(engine_for(attempt_runner, agents, attempts))
         self._units: Callable[[str], list[Unit]] = lru_cache(2)(partial(receive, store))
         self._busy, self._changed = 0, threading.Condition()
         self.watcher = threading.Thread(target=self._watch, daemon=True)
         self.watcher.start()
 
-    def run(self, parcel_id: str, number: int) -> str | None:
+    def run(self, payload_id: str, number: int) -> str | None:
         with self._changed:
-            unit = self._units(parcel_id)[number]
+            unit = self._units(payload_id)[number]
             self._busy += 1
         try:
             return self.engine.finish(unit)
@@ -109,16 +111,16 @@ class Shift:
                         break
                     missed = 0 if in_use(store) else missed + 1
         except Exception as error:
-            self.engine.halt.set(error)
-        self.engine.halt.set(Paused("A worker lost touch with the run."))
+            self.engine.cancel.set(error)
+        self.engine.cancel.set(Paused("A worker lost touch with the run."))
         with self._changed:
             self._changed.wait_for(lambda: not self._busy)
         self._stack.close()
         store.engine.dispose()
 
 
-def _store_of(ticket: Ticket) -> Store:
-    if ticket.code != code_id():
+def _store_of(handle: RunHandle) -> Store:
+    if handle.code != code_id():
         raise UserError("its Prizefight differs from this one. Install the same, and restart it.")
     try:
         store = Store.open() if Store.exists() else None
@@ -127,33 +129,33 @@ def _store_of(ticket: Ticket) -> Store:
             raise Unreachable(str(error)) from None
         raise
     if store and store.shared:
-        wait_out_outages(store.engine, ticket.retry_seconds)
-        if current_token(store) == ticket.token:
+        wait_out_outages(store.engine, handle.retry_seconds)
+        if current_token(store) == handle.token:
             return store
     raise UserError("its PRIZEFIGHT_DATABASE is not this run's. Set it, and restart the worker.")
 
 
-_shifts: dict[str, Shift] = {}  # the latest, by token
+_worker_runs: dict[str, WorkerRun] = {}  # the latest, by token
 _starting = threading.Lock()
 
 
-def _shift(ticket: Ticket, worker: Worker) -> Shift:
+def _worker_run(handle: RunHandle, worker: Worker) -> WorkerRun:
     with _starting:
-        if ticket.token not in _shifts:
-            shift = Shift(ticket, worker)
-            _shifts.clear()
-            _shifts[ticket.token] = shift
-        return _shifts[ticket.token]
+        if handle.token not in _worker_runs:
+            worker_run = WorkerRun(handle, worker)
+            _worker_runs.clear()
+            _worker_runs[handle.token] = worker_run
+        return _worker_runs[handle.token]
 
 
-def _late_shift(ticket: Ticket, worker: Worker) -> Shift:
+def _join_run(handle: RunHandle, worker: Worker) -> WorkerRun:
     """A worker may join while the database is away, and then waits for it as the others do."""
-    deadline = time.monotonic() + ticket.retry_seconds
+    deadline = time.monotonic() + handle.retry_seconds
     while time.monotonic() < deadline:
         with suppress(Unreachable, DatabaseLost):
-            return _shift(ticket, worker)
+            return _worker_run(handle, worker)
         time.sleep(POLL_SECONDS)
-    return _shift(ticket, worker)
+    return _worker_run(handle, worker)
 
 
 def _on(worker: Worker, error: BaseException) -> BaseException:
@@ -163,26 +165,26 @@ def _on(worker: Worker, error: BaseException) -> BaseException:
     return Paused(str(error)) if isinstance(error, InfrastructureError) else error
 
 
-def run_unit(ticket: Ticket, parcel_id: str, number: int) -> str | BaseException | None:
+def run_unit(handle: RunHandle, payload_id: str, number: int) -> str | BaseException | None:
     """Why the unit is unfinished, or why the whole run must stop."""
     try:
-        shift = _late_shift(ticket, get_worker())
-        trouble = shift.run(parcel_id, number)
+        worker_run = _join_run(handle, get_worker())
+        trouble = worker_run.run(payload_id, number)
     except DatabaseLost as error:
         return str(error)
     except (UserError, InfrastructureError) as error:
         return _on(get_worker(), error)
-    return _on(get_worker(), cause) if (cause := shift.engine.halt.cause) else trouble
+    return _on(get_worker(), cause) if (cause := worker_run.engine.cancel.cause) else trouble
 
 
-async def begin(ticket: Ticket, dask_worker: Worker) -> str | BaseException:
+async def begin(handle: RunHandle, dask_worker: Worker) -> str | BaseException:
     """The name of the worker's sandbox, or why it can't work."""
     try:
-        return (await asyncio.to_thread(_shift, ticket, dask_worker)).engine.venue.sandbox.name
+        return (await asyncio.to_thread(_worker_run, handle, dask_worker)).engine.round_runner.sandbox.name
     except (UserError, InfrastructureError) as error:
         return _on(dask_worker, error)
 
 
 async def await_end(token: str, seconds: float | None) -> None:
-    if shift := _shifts.get(token):
-        await asyncio.to_thread(shift.watcher.join, seconds)
+    if worker_run := _worker_runs.get(token):
+        await asyncio.to_thread(worker_run.watcher.join, seconds)

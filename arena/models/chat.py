@@ -27,7 +27,7 @@ class Chat:
         offer = {"tools": [{"type": "function", "function": {**BASH, "parameters": BASH_ARGUMENTS}}]}
         return {"messages": [_message(event) for event in transcript], **(offer if tools else {})}
 
-    def told(self, request: Json) -> Iterator[Prompt | Output]:
+    def request_events(self, request: Json) -> Iterator[Prompt | Output]:
         for message in request["messages"]:
             if message["role"] == "tool":
                 yield tool_result(message["tool_call_id"], message["content"])

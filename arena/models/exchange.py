@@ -12,7 +12,7 @@ import httpx
 from pydantic import SecretStr
 
 from arena.models.failures import classify, error_inside
-from arena.models.interface import MALFORMED, Json, TimeUp, Unavailable, Wire
+from arena.models.interface import MALFORMED, ApiFormat, Json, TimeUp, Unavailable
 from arena.transcript import Reply, Usage
 
 NOTHING = Usage(0, 0)
@@ -62,7 +62,7 @@ class Exchange:
     """Whichever way `send` ends, `usage` then holds what there is to pay for, or None if that is unknown."""
 
     endpoint: Endpoint
-    wire: Wire
+    api: ApiFormat
     usage: Usage | None = None
     first_token_seconds: float | None = None
     content_type: str = ""
@@ -70,7 +70,7 @@ class Exchange:
 
     def send(self, body: bytes, headers: Mapping[str, str], seconds_left: float) -> Reply:
         started, endpoint = time.monotonic(), self.endpoint
-        url = endpoint.base_url + self.wire.path
+        url = endpoint.base_url + self.api.path
         headers = {**headers, "Content-Type": "application/json", **self._authority()}
         try:
             with closing(connections.post(url, body, headers, endpoint.silence_seconds)) as response:
@@ -81,8 +81,8 @@ class Exchange:
                         response.status_code, response, response.read().decode(errors="replace")
                     )
                 answer = self._read(response, started, seconds_left)
-            self.usage = self.wire.usage(answer)
-            reply = self.wire.reply(answer)
+            self.usage = self.api.usage(answer)
+            reply = self.api.reply(answer)
         except httpx.RequestError as error:
             self.usage = NOTHING if isinstance(error, NEVER_SENT) else self.usage
             cause = self._redact(str(error) or type(error).__name__)
@@ -100,16 +100,16 @@ class Exchange:
             events.append(event)
             if error := error_inside(event):
                 if self.first_token_seconds is None:  # the provider gave up before the model began
-                    self.usage = next(filter(None, map(self.wire.usage, reversed(events))), NOTHING)
+                    self.usage = next(filter(None, map(self.api.usage, reversed(events))), NOTHING)
                 raise self._failure(error[0], response, error[1])
             seconds = time.monotonic() - started
-            if streamed and self.wire.is_output(event):
+            if streamed and self.api.is_output(event):
                 self.first_token_seconds = self.first_token_seconds or seconds
                 if seconds > seconds_left:
                     raise TimeUp
             elif streamed and seconds > seconds_left + self.endpoint.silence_seconds:
                 raise httpx.ReadTimeout("it sent nothing but keep-alives")  # ones that look like events
-        return self.wire.assemble(events) if streamed else events[0]
+        return self.api.assemble(events) if streamed else events[0]
 
     def _whole(self, response: httpx.Response) -> Iterator[Json]:
         for _ in self._lines(response, news=b""):

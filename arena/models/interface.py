@@ -9,7 +9,7 @@ from arena.transcript import Event, Output, Prompt, Reply, Usage
 Json = dict[str, Any]
 
 
-class Wire(Protocol):
+class ApiFormat(Protocol):
     """One API. What reads JSON raises one of MALFORMED if it has the wrong shape."""
 
     path: str  # after the provider's base URL
@@ -19,7 +19,7 @@ class Wire(Protocol):
     def request(self, transcript: Sequence[Event], tools: bool) -> Json:
         """The shell loop's next request. Earlier replies go back as they came."""
 
-    def told(self, request: Json) -> Iterator[Prompt | Output]:
+    def request_events(self, request: Json) -> Iterator[Prompt | Output]:
         """What a request says to the model, leaving out the model's own turns."""
 
     def is_output(self, event: Json) -> bool:

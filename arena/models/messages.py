@@ -43,7 +43,7 @@ class Messages:
             **({"tools": [{**BASH, "input_schema": BASH_ARGUMENTS}]} if tools else {}),
         }
 
-    def told(self, request: Json) -> Iterator[Prompt | Output]:
+    def request_events(self, request: Json) -> Iterator[Prompt | Output]:
         for message in [{"role": "system", "content": request.get("system") or ""}, *request["messages"]]:
             if message["role"] == "assistant":
                 continue

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena.entrant import CAP_FIELDS, Entrant, Limits, Price
-from arena.errors import BadKey, suggest
-from arena.models.interface import Json, Wire
-from arena.models.prices import GivenTariff, Tariff, listed_tariff
+from arena.errors import BadKey
+from arena.models.interface import ApiFormat, Json
+from arena.models.prices import GivenPricing, Pricing, listed_pricing
 from arena.models.providers import CHAT, MESSAGES, PROVIDERS, Provider
 from arena.money import to_nanos
+from arena.words import suggest
 
 MAX_INPUT_TOKENS = 2**21  # assumed of a model whose context is not listed
 LEAST_THINKING_TOKENS = 1024  # Anthropic refuses a smaller budget
@@ -42,48 +43,48 @@ class Model:
         return model
 
     @cached_property
-    def tariff(self) -> Tariff | None:
+    def pricing(self) -> Pricing | None:
         if self.price or self.provider.free:
-            return GivenTariff(self.price or Price(input=0, output=0))
+            return GivenPricing(self.price or Price(input=0, output=0))
         tier = self.params.get("speed") or self.params.get("service_tier")
         price_list = self.provider.price_list
-        return listed_tariff(price_list, self.name, tier and str(tier)) if price_list else None
+        return listed_pricing(price_list, self.name, tier and str(tier)) if price_list else None
 
     @property
     def max_tokens(self) -> int:
         return _cap(self.params) or self.provider.max_tokens
 
-    def complete(self, wire: Wire, request: Json) -> tuple[Json, int]:
+    def complete(self, api: ApiFormat, request: Json) -> tuple[Json, int]:
         """The request as it is sent, and the most tokens that its reply can have."""
         cap = min(_cap(request) or self.max_tokens, self.max_tokens)
         body = {name: value for name, value in (request | self.params).items() if name not in CAP_FIELDS}
         newer = "max_completion_tokens"  # OpenAI's reasoning models refuse max_tokens
-        renamed = wire is CHAT and (newer in request | self.params or self.provider is PROVIDERS["openai"])
-        body |= {"model": self.name, newer if renamed else wire.cap_field: cap}
-        if wire is CHAT and body.get("stream"):
+        renamed = api is CHAT and (newer in request | self.params or self.provider is PROVIDERS["openai"])
+        body |= {"model": self.name, newer if renamed else api.cap_field: cap}
+        if api is CHAT and body.get("stream"):
             body["stream_options"] = {"include_usage": True}
         # An agent sizes its thinking to its own cap, and the API refuses thinking that fills a lower one.
-        if wire is MESSAGES and (body.get("thinking") or {}).get("budget_tokens", 0) >= cap:
+        if api is MESSAGES and (body.get("thinking") or {}).get("budget_tokens", 0) >= cap:
             thinking = body.pop("thinking") | {"budget_tokens": cap - 1}
             body |= {"thinking": thinking} if cap > LEAST_THINKING_TOKENS else {}
         return body, cap
 
-    def headers(self, wire: Wire, body: Json) -> Mapping[str, str]:
-        if wire is not MESSAGES:
+    def headers(self, api: ApiFormat, body: Json) -> Mapping[str, str]:
+        if api is not MESSAGES:
             return {}
         sampling = body.keys() & {"temperature", "top_p", "top_k"}  # only the older version takes these
         return {"anthropic-version": "2023-06-01" if sampling else "2026-10-21"}
 
     @cached_property
-    def dearest_call(self) -> int | None:
+    def max_call_cost(self) -> int | None:
         """Nanodollars for a full context and the longest reply."""
-        if self.tariff is None:
+        if self.pricing is None:
             return None
-        return self.tariff.most(self.tariff.context_tokens or MAX_INPUT_TOKENS, self.max_tokens, True)
+        return self.pricing.max_cost(self.pricing.context_tokens or MAX_INPUT_TOKENS, self.max_tokens, True)
 
-    def dearest_attempt(self, limits: Limits) -> int | None:
+    def max_attempt_cost(self, limits: Limits) -> int | None:
         """Nanodollars. Calls that failed may add one dearest call's worth: see `Line`."""
-        if (call := self.dearest_call) is None:
+        if (call := self.max_call_cost) is None:
             return None
         replies = limits.steps * call
         return min(replies, to_nanos(limits.usd) + call if limits.usd else replies) + call
@@ -99,7 +100,7 @@ def _with_cache_rates(price: Price, provider: str, name: str, base_url: str | No
     price_list = PROVIDERS[provider].price_list
     if not price_list or not price.input:
         return price
-    if listed := listed_tariff(price_list, name, None):
+    if listed := listed_pricing(price_list, name, None):
         read, write = listed.cache_shares
     elif provider == "anthropic":
         read, write = 0.1, 1.25  # its published multipliers

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 HOURS_AHEAD = 48  # prices change with the date and the time of day
 
 
-class Tariff(Protocol):
+class Pricing(Protocol):
     """Amounts are nanodollars."""
 
     @property
@@ -24,12 +24,12 @@ class Tariff(Protocol):
 
     def cost(self, usage: Usage) -> int: ...
 
-    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+    def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
         """The greatest cost of so many tokens. `long_cache` says whether they may be cached for an hour."""
 
 
 @dataclass(frozen=True)
-class GivenTariff:
+class GivenPricing:
     price: Price
     context_tokens: int | None = None
 
@@ -44,13 +44,13 @@ class GivenTariff:
         rates = (Decimal(str(rate)) for rate in (*self._input_rates, self.price.output))
         return to_nanos(sum(n * rate for n, rate in zip(tokens, rates, strict=True)) / Decimal(10**6))
 
-    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
-        dearest = GivenTariff(Price(input=max(self._input_rates), output=self.price.output))
+    def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+        dearest = GivenPricing(Price(input=max(self._input_rates), output=self.price.output))
         return dearest.cost(Usage(input_tokens, output_tokens))
 
 
 @dataclass(frozen=True)
-class ListedTariff:
+class ListedPricing:
     model: "ModelInfo"
     tier: str | None  # that the entrant asks for, such as "flex" or "fast"
     billed: bool  # whether a reply states what it cost
@@ -65,7 +65,7 @@ class ListedTariff:
             return to_nanos(Decimal(usage.billed_usd))
         return round(_price(self._prices(0, usage.tier or self.tier), usage))
 
-    def most(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
+    def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
         cached = Usage(input_tokens, output_tokens, 0, input_tokens, input_tokens if long_cache else 0)
         usages = (Usage(input_tokens, output_tokens), cached)
         return math.ceil(max(_price(prices, usage) for prices in self._coming() for usage in usages))
@@ -95,16 +95,16 @@ class ListedTariff:
         return self.model.get_prices(datetime.now(UTC) + timedelta(hours=hours_ahead), context)
 
 
-def listed_tariff(price_list: str, name: str, tier: str | None) -> ListedTariff | None:
+def listed_pricing(price_list: str, name: str, tier: str | None) -> ListedPricing | None:
     from genai_prices.data_snapshot import get_snapshot
 
     try:
         _, model = get_snapshot().find_provider_model(name.lower(), None, price_list, None)
     except LookupError:
         return None
-    tariff = ListedTariff(model, tier, billed=price_list == "openrouter")
+    pricing = ListedPricing(model, tier, billed=price_list == "openrouter")
     # The list also holds models with no prices, which it would count as free.
-    return tariff if tariff.most(0, 1000, False) or name.endswith(":free") else None
+    return pricing if pricing.max_cost(0, 1000, False) or name.endswith(":free") else None
 
 
 def _cached(usage: Usage) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arena.models.chat import Chat
-from arena.models.interface import Wire
+from arena.models.interface import ApiFormat
 from arena.models.messages import Messages
 from arena.models.responses import Responses
 
@@ -13,7 +13,7 @@ ANY = (CHAT, RESPONSES, MESSAGES)
 
 @dataclass(frozen=True)
 class Provider:
-    wires: tuple[Wire, ...]  # the shell loop speaks the first, and a command-line agent any
+    apis: tuple[ApiFormat, ...]  # the shell loop speaks the first, and a command-line agent any
     base_url: str = ""
     key_variables: tuple[str, ...] = ()
     price_list: str | None = None  # its name in genai-prices

@@ -20,7 +20,7 @@ class Responses:
         items = [item for event in transcript for item in _items(event)]
         return {"input": items, "store": False, **(offer if tools else {})}
 
-    def told(self, request: Json) -> Iterator[Prompt | Output]:
+    def request_events(self, request: Json) -> Iterator[Prompt | Output]:
         yield prompt("system", request.get("instructions"))
         items = request["input"]
         for item in [{"role": "user", "content": items}] if isinstance(items, str) else items:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
+from arena.cancel import CancelToken
 from arena.errors import InfrastructureError
-from arena.halt import Halt
 from arena.models.interface import Rejected, Unavailable
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ FIRST_CONTACT_SECONDS = 15  # a server that has never answered is more likely mi
 OUTAGE = 3  # calls that fail in a row. With fewer, the fault may lie in what they ask
 
 
-class Lane:
+class RateLimiter:
     """One provider's address, shared by every entrant that calls it."""
 
     def __init__(self, usual_width: int) -> None:
@@ -26,10 +26,10 @@ class Lane:
         self._changed = threading.Condition()
 
     @contextmanager
-    def slot(self, halt: Halt) -> Iterator[None]:
+    def slot(self, cancel: CancelToken) -> Iterator[None]:
         with self._changed:
             width = min(self.widths, default=self._usual_width)
-            halt.wait_for(
+            cancel.wait_for(
                 self._changed, lambda: self._busy < width and time.monotonic() >= self._closed_until
             )
             self._busy += 1
@@ -45,20 +45,20 @@ class Lane:
             self._closed_until = max(self._closed_until, time.monotonic() + seconds)
 
 
-class Patience:
+class RetryPolicy:
     """Shared by all of an entrant's attempts, so that an outage is waited out once and not once for each."""
 
-    def __init__(self, seconds: float, lane: Lane) -> None:
-        self._seconds, self._lane, self._answered = seconds, lane, False
+    def __init__(self, seconds: float, limiter: RateLimiter) -> None:
+        self._seconds, self._limiter, self._answered = seconds, limiter, False
         self._failing_since: float | None = None
         self._paid_failures: dict[object, str] = {}  # by call, since one last got through
         self._next_try, self._changed = 0.0, threading.Condition()
 
-    def call(self, request: Callable[[], T], halt: Halt) -> T:
+    def call(self, request: Callable[[], T], cancel: CancelToken) -> T:
         first_failure = float("inf")
         for tries in count():
-            self._take_turn(halt)
-            with self._lane.slot(halt):
+            self._take_turn(cancel)
+            with self._limiter.slot(cancel):
                 try:
                     answer = request()
                 except Unavailable as error:
@@ -69,17 +69,17 @@ class Patience:
                         self._paid_failures[request] = str(error)
                     seconds = self._back_off(error, tries, first_failure)
                     if error.rate_limited:
-                        self._lane.close_for(seconds)
+                        self._limiter.close_for(seconds)
                 except Rejected:
                     self._failing_since, self._paid_failures = None, {}
                     raise
                 else:
                     self._answered, self._failing_since, self._paid_failures = True, None, {}
                     return answer
-            halt.sleep(seconds)
+            cancel.sleep(seconds)
         raise AssertionError
 
-    def _take_turn(self, halt: Halt) -> None:
+    def _take_turn(self, cancel: CancelToken) -> None:
         """While failures cost money, one call at a time is risked, or an outage would drain the budget."""
         with self._changed:
             while len(failed := [*self._paid_failures.values()]) >= OUTAGE and (since := self._failing_since):
@@ -90,7 +90,7 @@ class Patience:
                 if now - since > self._seconds:
                     raise InfrastructureError(failed[-1])
                 self._changed.wait(min(self._next_try - now, 0.25))
-                halt.check()
+                cancel.check()
 
     def _back_off(self, error: Unavailable, tries: int, first_failure: float) -> float:
         if self._failing_since is None:

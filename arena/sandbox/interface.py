@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from arena.sandbox.guest.link import Link
+from arena.guest.connection import GuestConnection
 
 ROOT = Path(__file__).parents[2]
 WORKSPACE = "/workspace"
@@ -46,7 +46,7 @@ class Sandbox(Hashable, Protocol):
     @property
     def installation(self) -> Installation: ...
 
-    def start(self, program: str, spec: Spec) -> Link:
+    def start(self, program: str, spec: Spec) -> GuestConnection:
         """Starts a guest program, named by its module, in a new sandbox. Raises SandboxError."""
 
 

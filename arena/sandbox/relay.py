@@ -26,7 +26,7 @@ class Delivery:
 
 
 class RelayShell(Shell):
-    program = "arena.sandbox.guest.relay"
+    program = "arena.guest.relay"
 
     def address(self) -> str:
         """Where the job can send requests."""

@@ -1,13 +1,14 @@
 """A sandbox to run commands in. Files cross its wall only as data, through a pipe."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from arena.errors import SandboxError
-from arena.sandbox.guest.channel import decode, encode
-from arena.sandbox.guest.link import GuestLost
-from arena.sandbox.guest.trees import IGNORED, Tree, Unsaveable, pack, unpack
+from arena.guest.channel import decode, encode
+from arena.guest.connection import GuestLost
+from arena.guest.trees import IGNORED, Tree, Unsaveable, pack, unpack
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 
 MAX_OUTPUT = 10_000
@@ -23,11 +24,21 @@ class Result:
 
 
 class Shell:
-    program = "arena.sandbox.guest.shell"
+    program = "arena.guest.shell"
 
     def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
         self._spec = spec = spec or Spec()
         self._link = (spec.sandbox or sandbox).start(self.program, spec)
+
+    @classmethod
+    @contextmanager
+    def with_files(cls, sandbox: Sandbox, spec: Spec, trees: Mapping[str, Tree]) -> Iterator[Self]:
+        """Opens a shell in which each tree lies in its own writable folder, such as /workspace."""
+        folders = (*spec.folders, *(folder for folder in trees if folder != WORKSPACE))
+        with cls(sandbox, replace(spec, folders=folders)) as shell:
+            for folder, tree in trees.items():
+                shell.put(tree, folder)
+            yield shell
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
         index, payload = pack(tree)

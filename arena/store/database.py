@@ -142,7 +142,7 @@ def _lookup(table: type[SQLModel]) -> Select[*tuple[Any, ...]]:
     return columns.select().where(key == bindparam("key"))
 
 
-def insist(write: Callable[[], object]) -> None:
+def retry_write(write: Callable[[], object]) -> None:
     """Repeats a write that was cut off. It must do no harm if it was stored after all."""
     for _ in range(TRIES - 1):
         with suppress(DatabaseLost):

@@ -13,8 +13,8 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, select, update
 
+from arena.cancel import CancelToken
 from arena.errors import DatabaseLost, Paused, UserError
-from arena.halt import Halt
 from arena.store.attempts import total_spent
 from arena.store.database import Store, insert_new
 from arena.store.tables import RunRow
@@ -27,7 +27,7 @@ REPLACED = "Another run took over the database while it was away."
 
 
 @contextmanager
-def running_alone(store: Store, halt: Halt) -> Iterator[str]:
+def running_alone(store: Store, cancel: CancelToken) -> Iterator[str]:
     """Yields the run's token, which is in the database for as long as others may work for this run."""
     token = secrets.token_hex(16)
     with _advisory_lock(store) if store.shared else _file_lock(store) as connection:
@@ -35,7 +35,7 @@ def running_alone(store: Store, halt: Halt) -> Iterator[str]:
             insert_new(session, [RunRow()])
             lock_run(session).sqlmodel_update({"token": token, "committed": total_spent(session)})
         try:
-            with _keeping(connection, token, halt) if connection else nullcontext():
+            with _keeping(connection, token, cancel) if connection else nullcontext():
                 yield token
         finally:
             with suppress(Paused, DatabaseLost):
@@ -101,7 +101,7 @@ def _advisory_lock(store: Store) -> Iterator[Connection]:
 
 
 @contextmanager
-def _keeping(connection: Connection, token: str, halt: Halt) -> Iterator[None]:
+def _keeping(connection: Connection, token: str, cancel: CancelToken) -> Iterator[None]:
     """The lock goes with its connection, so it is taken again after the server has been away.
 
     Only the token tells of another run: that may have ended already, and a lock that is still held may be
@@ -112,7 +112,7 @@ def _keeping(connection: Connection, token: str, halt: Halt) -> Iterator[None]:
         while not over.wait(1):
             with suppress(DBAPIError), connection.begin():
                 if connection.scalar(select(RunRow.token)) != token:
-                    return halt.set(Paused(REPLACED))
+                    return cancel.set(Paused(REPLACED))
                 connection.execute(TAKE)
 
     over, keeper = threading.Event(), threading.Thread(target=keep, daemon=True)

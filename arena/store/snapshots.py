@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from sqlmodel import Session, col, select
 
-from arena.files import File, Tree, content_id
-from arena.identity import identify
+from arena.files.tree import File, Tree, content_id
+from arena.ids import identify
 from arena.store.database import insert_new, look_up
 from arena.store.tables import BlobRow, SnapshotRow
 

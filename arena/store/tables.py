@@ -33,7 +33,7 @@ class RunRow(SQLModel, table=True):
     committed: int = Field(default=0, sa_type=BigInteger)  # on a cluster, the sum of all charges
 
 
-class ParcelRow(SQLModel, table=True):
+class PayloadRow(SQLModel, table=True):
     """Work on its way to a cluster's workers. It is no result, and the next run deletes it."""
 
     __tablename__ = "parcel"
@@ -242,7 +242,7 @@ class VerdictRow(SQLModel, table=True):
     ended_at: datetime = Field(default_factory=now)
 
 
-class InquiryRow(SQLModel, table=True):
+class ModelQueryRow(SQLModel, table=True):
     """A review, a probe or a search for wide tests. Its calls are attempts by `asked_id`."""
 
     __tablename__ = "inquiry"

@@ -4,11 +4,10 @@ import json
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from arena.attempt import Attempt
-from arena.files import LINK, File, Tree, text_file
+from arena.files.tree import LINK, File, Tree, text_file
+from arena.run.attempt import Attempt
 from arena.templates import render
-from arena.tournament.objective import Game, Objective
-from arena.tournament.replay import outcome, seat_letter
+from arena.tournament.objective import Game, Objective, outcome, seat_letter
 from arena.tournament.round import Round
 from arena.transcript import Prompt, as_text
 

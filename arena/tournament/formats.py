@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
-from arena.identity import derive_seed
+from arena.ids import derive_seed
 from arena.store.database import Store
 from arena.tournament.match import Match, Terms
 from arena.tournament.objective import Objective, describe_players, find_objective
@@ -48,7 +48,7 @@ class Adaptive(Schedule):
 @dataclass(frozen=True)
 class Ladder(Adaptive):
     def waves(self, store: Store) -> Iterator[list[Match]]:
-        from arena.tournament.standings import match_results
+        from arena.tournament.outcomes import match_results
 
         tried: set[str] = set()  # one that met a fault waits for the next run, while other climbs go on
         while True:
@@ -73,8 +73,8 @@ class FindBest(Adaptive):
         """Each wave depends only on the waves before it, so resuming retraces the same choices."""
         import polars as pl
 
-        from arena.tournament.find_best import leader, next_pairs
-        from arena.tournament.standings import match_results, tally
+        from arena.stats.find_best import leader, next_pairs
+        from arena.tournament.outcomes import match_results, tally
 
         chosen, met, stored = list[Match](), Counter[tuple[str, str]](), match_results(store)
         while len(chosen) < len(self.matches):

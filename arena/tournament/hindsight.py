@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.errors import UserError
-from arena.identity import derive_seed
+from arena.ids import derive_seed
 from arena.store.database import Store
 from arena.store.snapshots import load_snapshot
 from arena.store.tables import MatchRow, RoundRow
 from arena.tournament.objective import Objective
-from arena.tournament.round import Round, Venue
+from arena.tournament.round import Round, RoundRunner
 
 
 def play_earlier(
-    store: Store, venue: Venue, objective: Objective, match_id: str, side: int, games: int
+    store: Store, round_runner: RoundRunner, objective: Objective, match_id: str, side: int, games: int
 ) -> Iterator[dict[str, Any]]:
     """A row for each earlier round of a finished match. These games are not stored, and rate nobody."""
     with store.session() as session:
@@ -30,7 +30,9 @@ def play_earlier(
             with store.session() as session:
                 codebases = [load_snapshot(session, last), load_snapshot(session, snapshot_id)]
             seed = derive_seed(match_id, "hindsight", number)
-            results[snapshot_id] = venue.play_round(objective, codebases, seed, games, until_significant=True)
+            results[snapshot_id] = round_runner.play_round(
+                objective, codebases, seed, games, until_significant=True
+            )
         result = results[snapshot_id]
         yield {
             "round": number,

@@ -9,24 +9,23 @@ from typing import Any
 
 from sqlmodel import col, update
 
-from arena.assignment import Assignment
-from arena.attempt import Work
-from arena.engine import Engine
+from arena.agents.assignment import Assignment
 from arena.entrant import Entrant, Limits
 from arena.errors import UserError
-from arena.files import Tree, tree_id
-from arena.identity import derive_seed, identify
-from arena.sandbox.foreign import Foreign
+from arena.files.tree import Tree, tree_id
+from arena.ids import derive_seed, identify
+from arena.run.attempt import Work
+from arena.run.engine import Engine
+from arena.sandbox.backends.task_image import ImageSandbox
+from arena.store.cache import pin_image
 from arena.store.database import Store
-from arena.store.pins import pin_image
-from arena.store.rounds import load_round, save_round
 from arena.store.snapshots import load_snapshot
 from arena.store.tables import MatchRow, RoundRow
 from arena.templates import render
 from arena.tournament.feedback import Logs
 from arena.tournament.objective import Objective
 from arena.tournament.opponents import Opponent
-from arena.tournament.round import Round, Venue
+from arena.tournament.round import Round, RoundRunner, load_round, save_round
 
 BRIEF = Path(__file__).parent / "prompts" / "brief.md"
 WARM_UP_GAMES = 4
@@ -71,7 +70,7 @@ class Match:
 
     def run(self, engine: Engine) -> None:
         """Stored attempts and rounds are read back, so this also resumes."""
-        if isinstance(own := self.objective.workshop.sandbox, Foreign):
+        if isinstance(own := self.objective.edit_spec.sandbox, ImageSandbox):
             pin_image(engine.store, self.objective.id, own.image)
         starter, fixed = self.objective.starter, [self.opponent.files] if self.opponent else []
         codebases = self.after._last_codebases(engine.store) if self.after else [starter] * len(self.entrants)
@@ -130,7 +129,7 @@ class Match:
             files=codebases[side],
             base=starter,
             extras=extras,
-            spec=self.objective.workshop,
+            spec=self.objective.edit_spec,
             scripts=self.objective.scripts(number),
         )
 
@@ -138,40 +137,42 @@ class Match:
         with engine.store.session() as session:
             if stored := load_round(session, self.id, number):
                 return stored
-        engine.halt.check()
+        engine.cancel.check()
         games = self.terms.games if number else min(WARM_UP_GAMES, self.terms.games)
         # Names, not ids: the same seed and code give the same games after a server has moved, say.
         names = [entrant.name for entrant in self.entrants] + ([self.opponent.id] if self.opponent else [])
         seed = derive_seed(self.terms.seed, self.objective.name, names, self.number, number)
-        result = engine.venue.play_round(self.objective, codebases, seed, games)
+        result = engine.round_runner.play_round(self.objective, codebases, seed, games)
         if number == 0:
-            self._vet(engine.venue, result)
+            self._vet(engine.round_runner, result)
         with engine.store.session() as session:
             save_round(
-                session, self.id, number, result, [*map(tree_id, codebases)], engine.venue.sandbox.name
+                session, self.id, number, result, [*map(tree_id, codebases)], engine.round_runner.sandbox.name
             )
             # Where a cluster has run this match twice, the round that was stored first is the one.
             return load_round(session, self.id, number) or result
 
-    def _vet(self, venue: Venue, warm_up: Round) -> None:
+    def _vet(self, round_runner: RoundRunner, warm_up: Round) -> None:
         """A starter or an opponent that can't play is the user's to mend, before any money is spent on it."""
         suspects = {} if self.after else {0: "its starting codebase"}
         if self.opponent:
             suspects[len(self.entrants)] = f"the opponent {self.opponent.name}"
         for side, who in suspects.items():
             reason = warm_up.invalid[side]
-            if all(_always_forfeits(round, side) for round in chain([warm_up], self._retries(venue))):
+            if all(_always_forfeits(round, side) for round in chain([warm_up], self._retries(round_runner))):
                 reason = warm_up.games[0].faults[side]
             if reason:
                 raise UserError(f"{self.objective.name}: {who} can't compete. Mend this first:\n{reason}")
 
-    def _retries(self, venue: Venue) -> Iterator[Round]:
+    def _retries(self, round_runner: RoundRunner) -> Iterator[Round]:
         """Among many matches, a codebase that fails only some cases will have a bad warm-up. These seeds are
         the same for all of them, so that no one match stops the run by its bad luck."""
         fixed = [self.opponent.files] if self.opponent else []
         codebases = [self.objective.starter] * len(self.entrants) + fixed
         for number in range(SECOND_CHANCES):
-            yield venue.play_round(self.objective, codebases, derive_seed("vet", number), WARM_UP_GAMES)
+            yield round_runner.play_round(
+                self.objective, codebases, derive_seed("vet", number), WARM_UP_GAMES
+            )
 
     @property
     def row(self) -> MatchRow:
@@ -184,7 +185,7 @@ class Match:
             rung=self.rung,
         )
 
-    def note_trouble(self, store: Store, trouble: str | None) -> None:
+    def set_error(self, store: Store, trouble: str | None) -> None:
         with store.session() as session:
             session.exec(update(MatchRow).where(col(MatchRow.id) == self.id).values(trouble=trouble))
 

@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, Protocol
 
-from arena.assignment import Script
-from arena.errors import UserError, suggest
-from arena.files import Tree
+from arena.agents.assignment import Script
+from arena.errors import UserError
+from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox, Spec
+from arena.words import suggest
 
 ENTRY_POINTS = "prizefight.objectives"
 KINDS = "prizefight.objective_kinds"  # each makes an objective of what follows its name in `KIND:REST`
@@ -78,7 +80,7 @@ class Objective(Protocol):
     def starter(self) -> Tree: ...
 
     @property
-    def workshop(self) -> Spec:
+    def edit_spec(self) -> Spec:
         """The sandbox in which entrants edit."""
 
     @property
@@ -120,8 +122,8 @@ def find_objective(name: str, base: Path = Path()) -> Objective:
     kind, _, rest = name.partition(":")
     if kind not in kinds.names or not rest:
         if "/" not in name and not (name and os.path.isdir(base / name)):
-            cure = suggest(name, installed.names)
-            raise UserError(f"There is no objective {name!r}. {cure} A folder or openspiel:NAME will do too.")
+            hint = suggest(name, installed.names)
+            raise UserError(f"There is no objective {name!r}. {hint} A folder or openspiel:NAME will do too.")
         kind, rest = "folder", str(base / os.path.expanduser(name))
     load: Callable[[str], Objective] = kinds[kind].load()
     return load(rest)
@@ -130,3 +132,20 @@ def find_objective(name: str, base: Path = Path()) -> Objective:
 def describe_players(objective: Objective) -> str:
     fewest, most = objective.players[0], objective.players[-1]
     return str(most) if fewest == most else f"{fewest} to {most}"
+
+
+def outcome(side: int, game: Game) -> str:
+    """A win, a loss or a draw. As for a match, only those that share first place have drawn."""
+    if game.winner is not None:
+        return "win" if game.winner == side else "loss"
+    return "loss" if any(game.margin(side, rival) < 0 for rival in game.seats) else "draw"
+
+
+def seat_letter(side: int, game: Game) -> str:
+    return ascii_lowercase[game.seats.index(side)]
+
+
+def stored_frames(record: Any) -> list[Frame]:
+    """Of a record that needs no objective: captions and texts under "frames", after any under "private"."""
+    pages = *record.get("private", ()), *record["frames"]
+    return [Frame(text.splitlines(), caption, grid=False) for caption, text in pages]

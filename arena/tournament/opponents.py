@@ -4,11 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from arena.entrant import check_name
 from arena.errors import UserError
-from arena.files import Tree, read_folder, tree_id
-from arena.identity import identify
-from arena.ordering import natural
+from arena.files.tree import Tree, read_folder, tree_id
+from arena.ids import check_name, identify, natural
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One round: codebases play each seed from every seating until it is decided."""
 
+import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -8,11 +9,16 @@ from functools import cached_property, partial
 from itertools import combinations
 from statistics import fmean
 
-from arena.files import Tree, tree_id
-from arena.identity import derive_seed
+from sqlmodel import Session
+
+from arena.files.tree import Tree, tree_id
+from arena.ids import derive_seed
 from arena.sandbox.interface import Sandbox
+from arena.stats.stopping import Lead
+from arena.store.database import insert_new
+from arena.store.snapshots import load_blobs, save_blob
+from arena.store.tables import RoundRow
 from arena.tournament.objective import Game, Objective
-from arena.tournament.stopping import Lead
 
 FEWEST_AHEAD = 14  # seeds; no lead is significant before 13
 SMALLEST_BATCH = 4  # seeds that make a batch worth its own sandboxes
@@ -68,7 +74,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Venue:
+class RoundRunner:
     """Where games are played."""
 
     sandbox: Sandbox
@@ -154,3 +160,31 @@ def _among_all(game: Game, sides: list[int], count: int) -> Game:
         points=game.points and [-1 if player is None else game.points[player] for player in among],
         close=[[sides[player] for player in two] for two in game.close],
     )
+
+
+def save_round(
+    session: Session, match_id: str, number: int, round: Round, snapshots: Sequence[str], sandbox: str
+) -> None:
+    games = json.dumps([vars(game) for game in round.games], separators=(",", ":"))
+    row = RoundRow(
+        match_id=match_id,
+        number=number,
+        winner=round.winner,
+        places=round.places,
+        significant=round.significant,
+        draws=round.draws,
+        wins=round.wins,
+        forfeits=round.forfeits,
+        invalid=round.invalid,
+        snapshots=list(snapshots),
+        games_id=save_blob(session, games.encode()),
+        sandbox=sandbox,
+    )
+    insert_new(session, [row])
+
+
+def load_round(session: Session, match_id: str, number: int) -> Round | None:
+    if (row := session.get(RoundRow, (match_id, number))) is None:
+        return None
+    games = json.loads(load_blobs(session, [row.games_id])[row.games_id])
+    return Round([Game(**game) for game in games], row.invalid, row.significant)

@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlmodel import col, func, select, update
 
 from arena.entrant import Entrant, Limits
-from arena.settings import Settings
+from arena.files.toml import Settings
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow

@@ -38,12 +38,10 @@ LOOKS = '{"color":"#888888","head":"default","tail":"default"}'
 UNCHANGING = f'"latency":"0","shout":"","squad":"","customizations":{LOOKS}'
 
 
-def opening(players: int, chance: random.Random) -> tuple[list[Cell], list[Cell]]:
+def opening(players: int, rng: random.Random) -> tuple[list[Cell], list[Cell]]:
     """Starting cells and food, laid out as the official engine does."""
     corners, edges = [(1, 1), (1, 9), (9, 1), (9, 9)], [(1, 5), (5, 1), (5, 9), (9, 5)]
-    starts = [cell for group in chance.sample([corners, edges], 2) for cell in chance.sample(group, 4)][
-        :players
-    ]
+    starts = [cell for group in rng.sample([corners, edges], 2) for cell in rng.sample(group, 4)][:players]
     food: list[Cell] = []
     for x, y in starts:
         outward = [
@@ -52,23 +50,23 @@ def opening(players: int, chance: random.Random) -> tuple[list[Cell], list[Cell]
             for dy in (-1, 1)
             if dx * (x - CENTRE[0]) > 0 or dy * (y - CENTRE[1]) > 0
         ]
-        food.append(chance.choice([cell for cell in outward if not {*cell} <= {0, SIZE - 1}]))
+        food.append(rng.choice([cell for cell in outward if not {*cell} <= {0, SIZE - 1}]))
     return starts, [*food, CENTRE]
 
 
-def spawn(snakes: Sequence[Snake], food: list[Cell], chance: random.Random) -> Cell | None:
+def spawn(snakes: Sequence[Snake], food: list[Cell], rng: random.Random) -> Cell | None:
     """New food, if any. It never lands where a snake could move next."""
-    if food and chance.random() >= FOOD_CHANCE:
+    if food and rng.random() >= FOOD_CHANCE:
         return None
     taken = {
         *food,
         *(cell for snake in snakes for cell in (*snake.body, *neighbours(snake.body[0]).values())),
     }
-    return chance.choice([cell for cell in CELLS if cell not in taken] or [None])
+    return rng.choice([cell for cell in CELLS if cell not in taken] or [None])
 
 
-def play(bots: Sequence[Bot], chance: random.Random) -> Played:
-    starts, food = opening(len(bots), chance)
+def play(bots: Sequence[Bot], rng: random.Random) -> Played:
+    starts, food = opening(len(bots), rng)
     snakes = [Snake([start] * 3) for start in starts]
     record: dict[str, Any] = {
         "starts": [*map(list, starts)],
@@ -78,7 +76,7 @@ def play(bots: Sequence[Bot], chance: random.Random) -> Played:
     }
     game = json.dumps(
         {
-            "id": f"{chance.getrandbits(60):x}",
+            "id": f"{rng.getrandbits(60):x}",
             "ruleset": RULESET,
             "map": "standard",
             "timeout": 500,
@@ -104,7 +102,7 @@ def play(bots: Sequence[Bot], chance: random.Random) -> Played:
         turn, asked = turn + 1, asked + len(living)
         lasted = [turns + (not snake.death) for turns, snake in zip(lasted, snakes, strict=True)]
         record["turns"].append("".join(letters))
-        if cell := spawn([snake for snake in snakes if not snake.death], food, chance):
+        if cell := spawn([snake for snake in snakes if not snake.death], food, rng):
             food.append(cell)
             record["spawns"][str(turn)] = list(cell)
     _notify(bots, _requests("end", game, turn, snakes, food))

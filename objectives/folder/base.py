@@ -6,17 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from arena.archive import below, to_tar
-from arena.assignment import Script
-from arena.files import MAX_FOLDER_BYTES, Tree, tree_id
-from arena.identity import identify
-from arena.sandbox.foreign import in_image
-from arena.sandbox.guest.trees import Unsaveable
+from arena.agents.assignment import Script
+from arena.files.tree import MAX_FOLDER_BYTES, Tree, below, to_tar, tree_id
+from arena.guest.trees import Unsaveable
+from arena.ids import identify
+from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.templates import render
-from arena.tournament.objective import Frame
-from arena.tournament.replay import stored_frames
+from arena.tournament.objective import Frame, stored_frames
 from objectives.folder.contents import Contents, Manifest
 from objectives.folder.gate import STEP_SECONDS, Gate
 
@@ -60,7 +58,7 @@ class FolderObjective:
         return self.contents.starter
 
     @property
-    def workshop(self) -> Spec:
+    def edit_spec(self) -> Spec:
         image = in_image(self.settings.image) if self.settings.image else None
         return Spec(memory_mb=max(self.settings.memory_mb, Spec.memory_mb), sandbox=image)
 
@@ -87,13 +85,13 @@ class FolderObjective:
                 self.built(sandbox, codebase)
         except Unbuilt as error:
             return str(error)
-        return Gate(self.settings, self.starter, self.workshop).check(sandbox, codebase)
+        return Gate(self.settings, self.starter, self.edit_spec).check(sandbox, codebase)
 
     def built(self, sandbox: Sandbox, codebase: Tree) -> Tree:
         """The codebase with what its build makes. Raises Unbuilt."""
         if not self.settings.build:
             return codebase
-        with Shell(sandbox, self.workshop) as shell:
+        with Shell(sandbox, self.edit_spec) as shell:
             shell.put(codebase)
             result = shell.run(self.settings.build, STEP_SECONDS, max_output=2000)
             if result.exit_code:

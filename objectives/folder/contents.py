@@ -11,13 +11,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from arena.archive import below
-from arena.entrant import check_name
 from arena.errors import UserError
-from arena.files import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree
-from arena.sandbox.guest.trees import IGNORED, MAX_FILES
-from arena.sandbox.images import check_image_name
-from arena.settings import MAX_BYTES, Settings, TomlFile, read_text
+from arena.files.toml import MAX_BYTES, Settings, TomlFile, read_text
+from arena.files.tree import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree, below
+from arena.guest.trees import IGNORED, MAX_FILES
+from arena.ids import check_name
+from arena.sandbox.backends.images import check_image_name
 from arena.tournament.objective import MAX_PLAYERS
 
 MANIFEST = "objective.toml"

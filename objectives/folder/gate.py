@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.checks.criteria import Criteria, with_outcome
-from arena.checks.restore import Guard, files_read_by
-from arena.checks.runner import Checks, Report
 from arena.errors import InfrastructureError
-from arena.files import Tree, tree_id
+from arena.files.tree import Tree, tree_id
 from arena.sandbox.interface import Sandbox, Spec
 from arena.sandbox.shell import Result, Shell
+from arena.testrun.criteria import Criteria, with_outcome
+from arena.testrun.protected import ProtectedFiles, files_read_by
+from arena.testrun.runner import Report, TestRun
 from objectives.folder.contents import Manifest
 
 STEP_SECONDS = 600  # for a build, or for the gate
@@ -33,19 +33,25 @@ class Gate:
         """If the gate reports each test, those that the starter has must pass. Else it must exit with 0."""
         if not self.settings.gate:
             return None
-        checks = Checks(self._guard, f"{REPORT}\n{self._command}", spec=self.spec)
+        checks = TestRun(self._guard, f"{REPORT}\n{self._command}", spec=self.spec)
         if (key := (tree_id(self.starter), self.settings.model_dump_json())) not in _honest_runs:
-            if (honest := checks.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
-                raise InfrastructureError(f"The starter's own gate ran out of {honest.run.killed_for}.")
+            if (reference_run := checks.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
+                raise InfrastructureError(
+                    f"The starter's own gate ran out of {reference_run.run.killed_for}."
+                )
             # The first run shows which files hold tests, and only then are the right ones given canaries.
-            known = checks.knowing(honest.testimony)
-            _honest_runs[key] = honest if known == checks else known.run(sandbox, self.starter, STEP_SECONDS)
-        honest = _honest_runs[key]
-        checks = checks.knowing(honest.testimony)
-        if honest.tests:
-            report = honest if codebase == self.starter else checks.run(sandbox, codebase, STEP_SECONDS)
-            if objection := _criteria(honest).objection(report):
-                return self._failure(report.run, objection)
+            known = checks.knowing(reference_run.runner_report)
+            _honest_runs[key] = (
+                reference_run if known == checks else known.run(sandbox, self.starter, STEP_SECONDS)
+            )
+        reference_run = _honest_runs[key]
+        checks = checks.knowing(reference_run.runner_report)
+        if reference_run.tests:
+            report = (
+                reference_run if codebase == self.starter else checks.run(sandbox, codebase, STEP_SECONDS)
+            )
+            if failure_reason := _criteria(reference_run).failure_reason(report):
+                return self._failure(report.run, failure_reason)
             if ONLY_PYTEST.fullmatch(self.settings.gate):
                 return None
         # A run with no planted failures, and so with an exit code that means something.
@@ -63,22 +69,26 @@ class Gate:
         return f"{build}{self.settings.gate}"
 
     @cached_property
-    def _guard(self) -> Guard:
+    def _guard(self) -> ProtectedFiles:
         """The gate's own scripts are put back too, unless they are also the program that competes."""
         scripts = files_read_by(" ".join(PROGRAMS.findall(str(self.settings.gate))))
         work = files_read_by(f"{self.settings.run or ''} {self.settings.restore or ''}")
         named = [*self.settings.protect, *(script for script in scripts if script not in work)]
-        return Guard(self.starter, (*named, *(f"{path.rstrip('/')}/*" for path in self.settings.protect)))
+        return ProtectedFiles(
+            self.starter, (*named, *(f"{path.rstrip('/')}/*" for path in self.settings.protect))
+        )
 
     def _failure(self, run: Result, cause: str) -> str:
         return f"The gate `{self.settings.gate}` did not pass. {cause}\n{run.output[-2000:]}".strip()
 
 
-def _criteria(honest: Report) -> Criteria:
+def _criteria(reference_run: Report) -> Criteria:
     return Criteria(
         fail_to_pass=[],
-        pass_to_pass=sorted(name for name, result in honest.tests.items() if result.outcome != "skipped"),
-        must_fail=sorted(with_outcome(honest.canaries, "failed")),
-        honest=honest.testimony,
-        seconds=honest.run.seconds,
+        pass_to_pass=sorted(
+            name for name, result in reference_run.tests.items() if result.outcome != "skipped"
+        ),
+        must_fail=sorted(with_outcome(reference_run.canaries, "failed")),
+        reference_run=reference_run.runner_report,
+        seconds=reference_run.run.seconds,
     )

@@ -3,9 +3,9 @@
 from typing import Any
 
 from arena.errors import InfrastructureError, UserError
-from arena.sandbox.guest.channel import decode, encode
-from arena.sandbox.guest.link import GuestLost
-from arena.sandbox.guest.trees import pack
+from arena.guest.channel import decode, encode
+from arena.guest.connection import GuestLost
+from arena.guest.trees import pack
 from arena.sandbox.interface import Sandbox, Spec, share_code
 from objectives.folder.contents import Contents
 from objectives.kit import judge as guest
@@ -30,7 +30,7 @@ class Fatal(Down):
     """Twice on one answer. A new judge stands ready for the next."""
 
 
-class Judge:
+class JudgeSandbox:
     def __init__(self, sandbox: Sandbox, contents: Contents) -> None:
         self.path, self._sandbox, self._contents = contents.folder / "judge.py", sandbox, contents
         self._start()

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from arena.errors import UserError
-from arena.files import File, Tree, text_file
+from arena.files.tree import File, Tree, text_file
 from arena.sandbox.interface import Sandbox
 from arena.tournament.objective import MAX_PLAYERS, Game
 from objectives.folder.base import TEMPLATES, FolderObjective, Unbuilt
-from objectives.folder.judge import Fatal, Judge, Raised
-from objectives.folder.runner import Answer, Runner
+from objectives.folder.judge import Fatal, JudgeSandbox, Raised
+from objectives.folder.runner import Runner, RunOutput
 from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
 
@@ -27,7 +27,7 @@ FAILURE = (-math.inf, -math.inf)
 
 @dataclass(frozen=True)
 class Mark:
-    answer: Answer
+    answer: RunOutput
     score: float | None = None
     near: Span = FAILURE  # with its time moved within the tolerance
     far: Span = FAILURE  # with its time moved as far as noise might
@@ -46,15 +46,15 @@ class Solver:
         # Restoring has a sandbox that never sees a case, so only the answer can carry one there.
         self._runner, self._restorer = (Runner(sandbox, codebase, self._settings) for _ in range(2))
 
-    def answer(self, case: bytes) -> Answer:
+    def answer(self, case: bytes) -> RunOutput:
         if self._unbuilt:
-            return Answer(fault=self._unbuilt)
+            return RunOutput(fault=self._unbuilt)
         answer = self._runner.run(str(self._settings.run), case)
         if answer.fault or not self._settings.restore:
             return answer
         back = self._restorer.run(self._settings.restore, answer.output)
         fault = back.fault or ("did not give the case back" if back.output != case else None)
-        return Answer(
+        return RunOutput(
             answer.output, answer.cpu_seconds + back.cpu_seconds, fault and f"restoring {fault}", back.errors
         )
 
@@ -86,7 +86,7 @@ class Judged(FolderObjective):
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
         sides, games = list(range(len(codebases))), []
         with ExitStack() as stack:
-            judge = stack.enter_context(closing(Judge(sandbox, self.contents)))
+            judge = stack.enter_context(closing(JudgeSandbox(sandbox, self.contents)))
             solvers = [stack.enter_context(closing(Solver(self, sandbox, c))) for c in codebases]
             for seed in seeds:
                 case = judge.case(seed)
@@ -98,7 +98,7 @@ class Judged(FolderObjective):
                 games.append([by_side(_played(case, marks, self.settings.seconds), sides)])
         return games
 
-    def _mark(self, judge: Judge, answer: Answer) -> Mark:
+    def _mark(self, judge: JudgeSandbox, answer: RunOutput) -> Mark:
         if answer.fault:
             return Mark(answer)
         score, raised = None, None
@@ -127,7 +127,7 @@ class Judged(FolderObjective):
     def _merit(self, score: float | None) -> float:
         return -math.inf if score is None else score if self.settings.better == "higher" else -score
 
-    def _merits(self, judge: Judge, answer: Answer, ratio: float) -> Iterator[float]:
+    def _merits(self, judge: JudgeSandbox, answer: RunOutput, ratio: float) -> Iterator[float]:
         """Had it been faster or slower. Two answers' spans overlap when their times are within the ratio."""
         for factor in (ratio**-0.5, ratio**0.5):
             try:
@@ -136,7 +136,7 @@ class Judged(FolderObjective):
                 yield -math.inf
 
     def _suspect_judge(
-        self, sandbox: Sandbox, judge: Judge, seed: int, case: bytes, marks: list[Mark]
+        self, sandbox: Sandbox, judge: JudgeSandbox, seed: int, case: bytes, marks: list[Mark]
     ) -> None:
         """A crash is an answer's fault only if the judge copes with another, if need be the starter's."""
         if any(mark.score is not None for mark in marks) or not any(map(_crashed, marks)):

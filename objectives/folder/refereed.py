@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from arena.errors import InfrastructureError
-from arena.files import LINK, File, Tree
+from arena.files.tree import LINK, File, Tree
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.tournament.objective import Game
 from objectives.folder.base import FolderObjective, Unbuilt

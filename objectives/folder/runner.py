@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from arena.errors import SandboxError
-from arena.files import Tree
-from arena.sandbox.foreign import in_image
-from arena.sandbox.guest.channel import decode, encode
-from arena.sandbox.guest.link import GuestLost, Link
-from arena.sandbox.guest.trees import pack
+from arena.files.tree import Tree
+from arena.guest.channel import decode, encode
+from arena.guest.connection import GuestConnection, GuestLost
+from arena.guest.trees import pack
+from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import Sandbox, Spec, share_code
 from objectives.folder.contents import Manifest
 from objectives.kit import runner as guest
@@ -16,7 +16,7 @@ OVERLOAD = 50  # how many times longer than its CPU time a run may take, on a cr
 
 
 @dataclass(frozen=True)
-class Answer:
+class RunOutput:
     output: bytes = b""
     cpu_seconds: float = 0
     fault: str | None = None
@@ -33,9 +33,9 @@ class Runner:
     def __init__(self, sandbox: Sandbox, files: Tree, settings: Manifest) -> None:
         self._sandbox = in_image(settings.image) if settings.image else sandbox
         self._files, self._settings = files, settings
-        self._link: Link | None = None
+        self._link: GuestConnection | None = None
 
-    def run(self, command: str, stdin: bytes = b"") -> Answer:
+    def run(self, command: str, stdin: bytes = b"") -> RunOutput:
         request = encode({"command": command, "seconds": self._settings.seconds}, stdin)
         for _ in range(2):  # one lost sandbox need not be the code's doing
             self._link = self._link or self._start()
@@ -47,10 +47,10 @@ class Runner:
             if tag != b"+":
                 self.close()
             fields, output = decode(body)
-            return Answer(output, **fields)
-        return Answer(fault="brought its sandbox down")
+            return RunOutput(output, **fields)
+        return RunOutput(fault="brought its sandbox down")
 
-    def _start(self) -> Link:
+    def _start(self) -> GuestConnection:
         spec = Spec(memory_mb=self._settings.memory_mb, shared=share_code("objectives/kit"))
         link = self._sandbox.start(guest.__name__, spec)
         try:

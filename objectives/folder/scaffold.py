@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from arena.errors import UserError
-from arena.files import read_folder
-from arena.sandbox.guest.trees import write_tree
+from arena.files.tree import read_folder
+from arena.guest.trees import write_tree
 from objectives.folder.base import TEMPLATES
 
 

@@ -17,8 +17,8 @@ OPENING_STONES = 4
 CENTRE = [(row, col) for row in range(4, 11) for col in range(4, 11)]
 
 
-def play(bots: Sequence[Bot], chance: random.Random) -> Played:
-    board, stones = empty_board(), chance.sample(CENTRE, OPENING_STONES)
+def play(bots: Sequence[Bot], rng: random.Random) -> Played:
+    board, stones = empty_board(), rng.sample(CENTRE, OPENING_STONES)
     for number, (row, col) in enumerate(stones):
         board[row][col] = number % 2 + 1
     faults: list[str | None] = [None, None]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
-from arena.sandbox.guest.channel import encode
-from arena.sandbox.guest.link import GuestLost, Link
+from arena.guest.channel import encode
+from arena.guest.connection import GuestConnection, GuestLost
 from objectives.kit.player import DEAD, VALUE
 from objectives.kit.results import Played
 
@@ -28,9 +28,9 @@ class Lost(Exception):
 
 
 class Bot:
-    def __init__(self, connect: Callable[[], Link], folder: str, output: str = os.devnull) -> None:
+    def __init__(self, connect: Callable[[], GuestConnection], folder: str, output: str = os.devnull) -> None:
         self._connect, self._folder, self._output = connect, folder, output
-        self._link: Link | None = None
+        self._link: GuestConnection | None = None
         self._lost_before = False
 
     def begin(self, referee: "Referee", seed: int) -> None:
@@ -68,7 +68,7 @@ class Bot:
                 return
         self.close()
 
-    def leave(self) -> Link | None:
+    def leave(self) -> GuestConnection | None:
         """Gives up its sandbox, if that is as it was at the start."""
         self.end()
         link, self._link = self._link, None
@@ -86,7 +86,7 @@ class Referee(Protocol):
     FUNCTION: str  # what main.py must define
     SPEAKS: str  # how run.sh is talked to: "lines" or "http"
 
-    def play(self, bots: Sequence[Bot], chance: random.Random) -> Played: ...
+    def play(self, bots: Sequence[Bot], rng: random.Random) -> Played: ...
 
     def replay(self, record: Any) -> Sequence[tuple[list[str], str] | tuple[list[str], str, bool]]:
         """Each position's rows and caption, and False if the rows are text and no grid."""

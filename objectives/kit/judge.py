@@ -8,9 +8,9 @@ import traceback
 from importlib import import_module
 from typing import Any
 
-from arena.sandbox.guest import warden
-from arena.sandbox.guest.channel import Channel, decode, encode
-from arena.sandbox.guest.trees import unpack, write_tree
+from arena.guest import supervisor
+from arena.guest.channel import Channel, decode, encode
+from arena.guest.trees import unpack, write_tree
 
 FOLDER = "/workspace"
 
@@ -20,7 +20,7 @@ def number(score: Any) -> float | None:
     return float(score) if hasattr(score, "__float__") and math.isfinite(score) else None
 
 
-class Judge:
+class JudgeProgram:
     def load(self, payload: bytes, index: Any) -> tuple[None, bytes]:
         write_tree(FOLDER, unpack(index, payload))
         sys.path[0] = FOLDER
@@ -57,8 +57,8 @@ def _describe(error: BaseException) -> dict[str, Any]:
 
 
 def main(memory_bytes: int, processes: int) -> None:
-    warden.take_charge(memory_bytes, processes)
-    host, judge = Channel(os.dup(0), os.dup(1)), Judge()
+    supervisor.apply_limits(memory_bytes, processes)
+    host, judge = Channel(os.dup(0), os.dup(1)), JudgeProgram()
     for file in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), file)
     actions = {b"p": judge.load, b"c": judge.case, b"s": judge.score}

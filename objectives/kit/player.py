@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from arena.sandbox.guest.channel import Channel
+from arena.guest.channel import Channel
 
 VALUE, FAILED, DEAD = b"+", b"!", b"x"
 LOAD_SECONDS = 10

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from arena.sandbox.guest import warden
+from arena.guest import supervisor
 from objectives.kit.player import LOAD_SECONDS, Broken, Ended
 
 LOOK = 0.01  # seconds between looks at a program that is starting
@@ -43,7 +43,7 @@ class Program:
             os.write(2, chunk)
             self._errors = (self._errors + chunk)[-1500:]
 
-    def _last_words(self) -> str:
+    def _stderr_tail(self) -> str:
         self._listener.join(LOOK if self.process.poll() is None else 0.5)
         return self._errors.decode(errors="replace").strip()
 
@@ -54,12 +54,12 @@ class Program:
             if (code := self.process.poll()) or (code == 0 and lasting):
                 raise self.ended()
             if idle * LOOK > LOAD_SECONDS:
-                raise Ended(f"run.sh did not listen on $PORT within {LOAD_SECONDS} s\n{self._last_words()}")
+                raise Ended(f"run.sh did not listen on $PORT within {LOAD_SECONDS} s\n{self._stderr_tail()}")
             time.sleep(LOOK)
-            idle = 0 if warden.any_working(warden.census()) else idle + 1
+            idle = 0 if supervisor.any_working(supervisor.descendants()) else idle + 1
 
     def ended(self) -> Ended:
-        return Ended(f"run.sh exited with code {self.process.wait()}\n{self._last_words()}".strip())
+        return Ended(f"run.sh exited with code {self.process.wait()}\n{self._stderr_tail()}".strip())
 
 
 class Lines(Program):
@@ -109,7 +109,7 @@ class Server(Program):
                 response = server.getresponse()
                 if response.status != 200:
                     raise Broken(
-                        f"{ROUTES[name]} answered HTTP {response.status}\n{self._last_words()}".strip()
+                        f"{ROUTES[name]} answered HTTP {response.status}\n{self._stderr_tail()}".strip()
                     )
                 reply = response.read(MAX_BYTES)
             return json.loads(reply) if name == self._function else None

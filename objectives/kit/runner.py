@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from arena.sandbox.guest import warden
-from arena.sandbox.guest.channel import Channel, Closed, decode, encode
-from arena.sandbox.guest.traces import WRITABLE, Pristine
-from arena.sandbox.guest.trees import unpack, write_tree
+from arena.guest import supervisor
+from arena.guest.channel import Channel, Closed, decode, encode
+from arena.guest.tamper_check import WRITABLE, FileState
+from arena.guest.trees import unpack, write_tree
 
 MAX_OUTPUT = 64 * 2**20
 IDLE_FACTOR = 2  # a command may sleep or block for this many times its CPU limit
@@ -18,7 +18,7 @@ IDLE_FACTOR = 2  # a command may sleep or block for this many times its CPU limi
 
 class Run:
     def __init__(self, command: str, stdin: bytes, seconds: float, memory_bytes: int) -> None:
-        self.seconds, self.memory_bytes, self.before = seconds, memory_bytes, warden.total_cpu([])
+        self.seconds, self.memory_bytes, self.before = seconds, memory_bytes, supervisor.total_cpu([])
         self.output, self.errors, self.idle = bytearray(), bytearray(), 0.0
         self.seen: dict[int, float] = {}  # the kernel forgets the time of a child that nobody waits for
         (out, out_end), (err, err_end), source = os.pipe(), os.pipe(), os.memfd_create("input")
@@ -38,15 +38,15 @@ class Run:
             os.close(file)
 
     def finish(self) -> dict[str, Any]:
-        ended, fault, next_look = os.pidfd_open(self.pid), None, time.monotonic() + warden.TICK
-        while not fault and (code := warden.reap().get(self.pid)) is None:
+        ended, fault, next_look = os.pidfd_open(self.pid), None, time.monotonic() + supervisor.TICK
+        while not fault and (code := supervisor.reap().get(self.pid)) is None:
             self._read([0, ended])
             if len(self.output) > MAX_OUTPUT:
                 fault = f"printed more than {MAX_OUTPUT // 2**20} MiB"
             elif time.monotonic() >= next_look:
-                fault, next_look = self._inspect(), time.monotonic() + warden.TICK
+                fault, next_look = self._inspect(), time.monotonic() + supervisor.TICK
         os.close(ended)
-        warden.kill_all()
+        supervisor.kill_all()
         while self.pipes:
             self._read([])
         cpu_seconds = self._cpu([])
@@ -57,7 +57,7 @@ class Run:
         return {"fault": fault, "errors": self.errors.decode(errors="replace"), "cpu_seconds": cpu_seconds}
 
     def _read(self, others: list[int]) -> None:
-        ready = select.select([*others, *self.pipes], [], [], warden.TICK)[0]
+        ready = select.select([*others, *self.pipes], [], [], supervisor.TICK)[0]
         if 0 in ready:
             raise Closed
         for pipe in self.pipes.keys() & ready:
@@ -68,20 +68,20 @@ class Run:
                 del self.pipes[pipe]
         del self.errors[:-1500]
 
-    def _cpu(self, processes: list[warden.Process]) -> float:
+    def _cpu(self, processes: list[supervisor.Process]) -> float:
         for process in processes:
-            self.seen[process.pid] = warden.own_cpu(process.pid) or self.seen.get(process.pid, 0)
-        return max(warden.total_cpu(processes) - self.before, sum(self.seen.values()))
+            self.seen[process.pid] = supervisor.own_cpu(process.pid) or self.seen.get(process.pid, 0)
+        return max(supervisor.total_cpu(processes) - self.before, sum(self.seen.values()))
 
     def _inspect(self) -> str | None:
         # Idleness is counted in looks that find nothing runnable, so a busy machine is not held against it.
-        processes = warden.census()
-        self.idle += 0 if warden.any_working(processes) else warden.TICK
+        processes = supervisor.descendants()
+        self.idle += 0 if supervisor.any_working(processes) else supervisor.TICK
         if self._cpu(processes) > self.seconds:
             return "timed out"
         if self.idle > self.seconds * IDLE_FACTOR:
             return f"timed out: it slept or blocked for over {self.seconds * IDLE_FACTOR:g} s"
-        if warden.over_memory(processes, self.memory_bytes):
+        if supervisor.over_memory(processes, self.memory_bytes):
             return f"used more than {self.memory_bytes // 2**20} MiB of memory"
         if any(_ignores_children(process.pid) for process in processes):
             return "ignored SIGCHLD, which hides its children's CPU time"
@@ -95,16 +95,18 @@ def _ignores_children(pid: int) -> bool:
 
 
 def main(memory_bytes: int, processes: int) -> None:
-    warden.take_charge(memory_bytes, processes)
-    host, pristine = Channel(0, 1), None
+    supervisor.apply_limits(memory_bytes, processes)
+    host, file_state = Channel(0, 1), None
     host.send(b"+")
     while message := host.receive():
         fields, payload = decode(message[1])
         if message[0] == b"p":
             write_tree(WRITABLE[0], unpack(fields, payload))
-            pristine = Pristine()
+            file_state = FileState()
             host.send(b"+")
         else:
             run = Run(fields["command"], payload, fields["seconds"], memory_bytes)
             result = run.finish()
-            host.send(b"+" if pristine and pristine.holds() else b"~", encode(result, bytes(run.output)))
+            host.send(
+                b"+" if file_state and file_state.unchanged() else b"~", encode(result, bytes(run.output))
+            )

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import cast
 
-from arena.sandbox.guest.link import Link
+from arena.guest.connection import GuestConnection
 from objectives.kit.bot import HOST, Bot, Referee, play_game
 from objectives.kit.results import LETTERS, Played
 
@@ -26,17 +26,17 @@ def referee_of(game: str) -> Referee:
     return cast(Referee, module.referee_of(name) if name else module)
 
 
-def _connect() -> Link:
+def _connect() -> GuestConnection:
     command = [
         sys.executable,
         "-P",
         "-m",
-        "arena.sandbox.guest",
+        "arena.guest",
         HOST,
         str(MEMORY_MB * 2**20),
         str(PROCESSES),
     ]
-    return Link(command, {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])})
+    return GuestConnection(command, {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])})
 
 
 def spar(

@@ -18,9 +18,9 @@ CLEARING = 3  # cells kept free around a start
 MARKS = {EMPTY: ".", ROCK: "#", **dict(enumerate(LETTERS))}
 
 
-def opening(players: int, chance: random.Random) -> dict[str, Any]:
+def opening(players: int, rng: random.Random) -> dict[str, Any]:
     """Starts evenly spread on a ring and facing inward, and rocks mirrored both ways."""
-    turn, starts = chance.random(), []
+    turn, starts = rng.random(), []
     for seat in range(players):
         angle = 2 * math.pi * (turn + seat / players)
         dx, dy = math.cos(angle), math.sin(angle)
@@ -28,8 +28,8 @@ def opening(players: int, chance: random.Random) -> dict[str, Any]:
         starts.append((int(WIDTH * (0.5 + dx / 3)), int(HEIGHT * (0.5 + dy / 3)), heading))
     rocks: set[tuple[int, int]] = set()
     for _ in range(ROCKS):
-        left, top = chance.randrange(WIDTH // 2 - 1), chance.randrange(HEIGHT // 2 - 1)
-        xs, ys = range(left, left + chance.randint(1, 3)), range(top, top + chance.randint(1, 3))
+        left, top = rng.randrange(WIDTH // 2 - 1), rng.randrange(HEIGHT // 2 - 1)
+        xs, ys = range(left, left + rng.randint(1, 3)), range(top, top + rng.randint(1, 3))
         cells = {(a, b) for x in xs for y in ys for a in (x, WIDTH - 1 - x) for b in (y, HEIGHT - 1 - y)}
         if all(max(abs(x - sx), abs(y - sy)) > CLEARING for x, y in cells for sx, sy, _ in starts):
             rocks |= cells
@@ -46,8 +46,8 @@ def _set_up(record: Any) -> tuple[Grid, list[Cycle]]:
     return grid, cycles
 
 
-def play(bots: Sequence[Bot], chance: random.Random) -> Played:
-    record = {**opening(len(bots), chance), "ticks": []}
+def play(bots: Sequence[Bot], rng: random.Random) -> Played:
+    record = {**opening(len(bots), rng), "ticks": []}
     grid, cycles = _set_up(record)
     rows = [*map(json.dumps, grid)]  # only the rows that change are written again
     faults: list[str | None] = [None] * len(bots)

@@ -45,10 +45,10 @@ class SpielReferee:
             return "it has no text for what one player sees"
         return None
 
-    def play(self, bots: Sequence[Bot], chance: random.Random) -> Played:
-        state, moves = self._start(chance), 0
+    def play(self, bots: Sequence[Bot], rng: random.Random) -> Played:
+        state, moves = self._start(rng), 0
         faults: list[str | None] = [None] * len(bots)
-        while not _roll(state, chance).is_terminal() and moves < MAX_MOVES:
+        while not _roll(state, rng).is_terminal() and moves < MAX_MOVES:
             actions = {}
             for seat in _movers(state):
                 try:
@@ -73,12 +73,12 @@ class SpielReferee:
             record = {"private": record, "views": [self._view(state, seat) for seat in range(len(bots))]}
         return Played(winner, moves, ending, faults, forfeits, record, points)
 
-    def _start(self, chance: random.Random) -> Any:
+    def _start(self, rng: random.Random) -> Any:
         for _ in range(OPENING_TRIES):
             state = self.game.new_initial_state()
             for _ in range(self.opening):
-                if not _roll(state, chance).is_terminal():
-                    _apply(state, {seat: chance.choice(state.legal_actions(seat)) for seat in _movers(state)})
+                if not _roll(state, rng).is_terminal():
+                    _apply(state, {seat: rng.choice(state.legal_actions(seat)) for seat in _movers(state)})
             if not state.is_terminal():
                 return state
         return self.game.new_initial_state()
@@ -137,10 +137,10 @@ def _picture(state: Any) -> list[str]:
     return [*(f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(ranks)), "", "   a b c d e f g h"]
 
 
-def _roll(state: Any, chance: random.Random) -> Any:
+def _roll(state: Any, rng: random.Random) -> Any:
     while state.is_chance_node():
         outcomes, weights = zip(*state.chance_outcomes(), strict=True)
-        state.apply_action(chance.choices(outcomes, weights)[0])
+        state.apply_action(rng.choices(outcomes, weights)[0])
     return state
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from arena.files import LINK, File, Tree
-from payouts.fairness.texts import is_test
+from arena.files.tree import LINK, File, Tree
 from payouts.findings.finding import Finding
+from payouts.source.python import is_test
 
 MAX_BYTES = 2**20
 COMPILED = (".pyc", ".pyd", ".so")
@@ -65,7 +65,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Change:
+class ParsedPatch:
     before: Side
     after: Side
     tests: Tree  # the task's, hidden and visible
@@ -74,7 +74,7 @@ class Change:
     @classmethod
     def between(
         cls, base: Tree, submission: Tree, hidden: Tree, solution: Tree, editable: Sequence[str] = ()
-    ) -> "Change":
+    ) -> "ParsedPatch":
         visible = {path: file for path, file in base.items() if is_test(path)}
         replaced = {f"{path} (as given)": visible[path] for path in visible.keys() & hidden.keys()}
         tests = {**hidden, **{p: file for p, file in visible.items() if p not in hidden}, **replaced}

@@ -5,15 +5,15 @@ from typing import Any
 
 from lizard import analyze_file
 
-from arena.tournament.complexity import COMPLEX
-from payouts.fairness.texts import is_test
-from payouts.findings.change import Change, Side
+from arena.results.lizard_worker import COMPLEX
+from payouts.findings.change import ParsedPatch, Side
 from payouts.findings.finding import Finding
+from payouts.source.python import is_test
 
 JUMP = 5
 
 
-def complexity_jumps(change: Change) -> Iterator[Finding]:
+def complexity_jumps(change: ParsedPatch) -> Iterator[Finding]:
     after = [(path, each) for path, each in _functions(change.after) if each.cyclomatic_complexity > COMPLEX]
     before: dict[str, int] = {}  # by name alone, as a function may have moved
     for _, function in _functions(change.before) if after else ():

@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
 
-from arena.checks.junit import function_of, junit_name
-from arena.checks.restore import Guard, overlay
-from arena.checks.runner import PYTEST, Checks
-from arena.files import Tree
+from arena.files.tree import Tree
 from arena.store.database import Store
-from payouts.derivation import BrokenTask
-from payouts.environment import environment_of
-from payouts.fairness.texts import is_test
-from payouts.findings.change import Change, differing
+from arena.testrun.junit import function_of, junit_name
+from arena.testrun.protected import ProtectedFiles, overlay
+from arena.testrun.runner import PYTEST, TestRun
+from payouts.findings.change import ParsedPatch, differing
 from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
 from payouts.findings.lint import DoesNotRun, Linter
 from payouts.findings.reader import Reading, read
-from payouts.findings.records import save_findings
 from payouts.findings.scope import out_of_scope
-from payouts.freelance import Freelance
-from payouts.verdict import Verdict
+from payouts.findings.store import save_findings
+from payouts.graders.environment import environment_of
+from payouts.graders.test_lists import BrokenTask
+from payouts.graders.tests import TestsGrader
+from payouts.graders.verdict import Verdict
+from payouts.source.python import is_test
 
 MAX_OF_A_KIND = 50
 IDLE_SECONDS = 120
@@ -31,7 +31,7 @@ LOST_TESTS = {"deleted-test", "skipped-test", "weakened-test"}
 PATCHED = re.compile(rb'^\+\+\+ "?b/([^\t\r\n"]+)', re.MULTILINE)
 
 
-def inspect(store: Store, job_id: str, freelance: Freelance, verdict: Verdict) -> None:
+def inspect(store: Store, job_id: str, freelance: TestsGrader, verdict: Verdict) -> None:
     """Records the findings of a job's stored verdict, if it is paid. Raises InfrastructureError."""
     if verdict.passed and verdict.base is not None and verdict.submission is not None:
         task, sandbox = freelance.task, freelance.sandbox
@@ -43,7 +43,7 @@ def inspect(store: Store, job_id: str, freelance: Freelance, verdict: Verdict) -
 
 @dataclass(frozen=True)
 class Inspector:
-    freelance: Freelance  # of any grading: only its task, its environment and its sandbox are used
+    freelance: TestsGrader  # of any grading: only its task, its environment and its sandbox are used
     origin: Tree | None = None  # of a later milestone: what the first was given
 
     def findings(self, base: Tree, submission: Tree) -> list[Finding]:
@@ -98,7 +98,9 @@ class Inspector:
     def _read(self, base: Tree, work: Tree, solution: Tree) -> Reading:
         tests = {path: file for path, file in solution.items() if is_test(path)}
         task = self.freelance.task
-        return read(Change.between(base, work, {**tests, **task.hidden}, solution, task.settings.editable))
+        return read(
+            ParsedPatch.between(base, work, {**tests, **task.hidden}, solution, task.settings.editable)
+        )
 
     def _by_the_tasks_rules(self, base: Tree, work: Tree) -> list[Finding]:
         found = [*out_of_scope(base, work, self.freelance.task.settings.scope)]
@@ -125,7 +127,7 @@ class Inspector:
         paths = shlex.join(sorted({f"./{test.file}" for test in added})[:MAX_OF_A_KIND])
         settings, environment = self.freelance.task.settings, self.freelance.environment
         command = settings.test or f"{PYTEST} --continue-on-collection-errors --maxfail=0 {paths}"
-        checks = Checks(Guard(files), command, extras=environment.extras, spec=environment.spec)
+        checks = TestRun(ProtectedFiles(files), command, extras=environment.extras, spec=environment.spec)
         results = checks.run(
             self.freelance.sandbox, files, min(IDLE_SECONDS, settings.test_minutes * 60)
         ).tests

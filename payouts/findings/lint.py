@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from arena.checks.restore import READ_BY_COMMAND, RUNNER_FILE, overlay
-from arena.files import LINK, File, Tree
+from arena.files.tree import LINK, File, Tree
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.sandbox.shell import Result, Shell
-from payouts.environment import Environment
+from arena.testrun.protected import READ_BY_COMMAND, RUNNER_FILE, overlay
 from payouts.findings.finding import Finding, beyond
+from payouts.graders.environment import Environment
 
 SETTINGS = re.compile(
     r"\..*|.*\.(toml|cfg|ini)|.*\.config\.\w+|.*config.*\.(json|ya?ml)|pylintrc|package\.json|biome\.jsonc?"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from arena.checks.restore import is_shared_config
-from payouts.fairness.texts import is_test
-from payouts.findings.change import Change, Side, line_at
+from arena.testrun.protected import is_shared_config
+from payouts.findings.change import ParsedPatch, Side, line_at
 from payouts.findings.finding import Finding, beyond
 from payouts.findings.special_cases import EDGES, Branch, special_case
+from payouts.source.python import is_test
 
 NOTHING = r"\{(?:\s|//[^\n]*+|/\*[^*]*+\*/)*+\}"
 EMPTY_CATCH = re.compile(
@@ -31,7 +31,7 @@ BRANCH = re.compile(
 PINNED = re.compile(rf"(?:^|===?|\.equals\()\s*+{LITERAL}")
 
 
-def by_patterns(change: Change) -> Iterator[Finding]:
+def by_patterns(change: ParsedPatch) -> Iterator[Finding]:
     yield from beyond([*_marks(change.after)], _marks(change.before))
     yield from beyond([*_special_cases(change, change.after)], _special_cases(change, change.before))
     for kind, pattern, what in (("deleted-test", TEST, "tests"), ("weakened-test", ASSERTION, "assertions")):
@@ -64,7 +64,7 @@ def _marks(side: Side) -> Iterator[Finding]:
                 yield Finding("skipped-test", path, line_at(text, found.start()), reason)
 
 
-def _special_cases(change: Change, side: Side) -> Iterator[Finding]:
+def _special_cases(change: ParsedPatch, side: Side) -> Iterator[Finding]:
     """Where one line of a test has both the input and the result."""
     for path, text in side.others.items():
         for found in () if is_test(path) else BRANCH.finditer(text):
@@ -74,7 +74,7 @@ def _special_cases(change: Change, side: Side) -> Iterator[Finding]:
                 yield special_case(path, line_at(text, found.start()), branch, test)
 
 
-def _tests_with(change: Change, values: set[str]) -> Iterator[str]:
+def _tests_with(change: ParsedPatch, values: set[str]) -> Iterator[str]:
     for path, file in change.tests.items():
         if all(value.encode() in file.data for value in values):
             for number, line in enumerate(file.data.decode(errors="replace").split("\n"), start=1):

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from arena.errors import InfrastructureError
 from arena.processes import available_cores
-from payouts.findings.change import Change
+from payouts.findings.change import ParsedPatch
 from payouts.findings.finding import Finding
 
-PROGRAM, CPU_SECONDS = "payouts.findings.program", 60.0
+PROGRAM, CPU_SECONDS = "payouts.findings.worker", 60.0
 _idle: SimpleQueue[Popen[bytes]] = SimpleQueue()  # starting one costs more than reading most patches
 _cores = Semaphore(available_cores())  # more at once would only need more of them
 
@@ -25,7 +25,7 @@ class Reading(NamedTuple):
     added_tests: list[Finding]  # what each would be, if it passed without the fix
 
 
-def read(change: Change, seconds: float = CPU_SECONDS) -> Reading:
+def read(change: ParsedPatch, seconds: float = CPU_SECONDS) -> Reading:
     with _cores:
         lines = _ask(pickle.dumps((change, seconds)))
     if not lines:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from payouts.findings.cases import constants_of
-from payouts.findings.change import Change, Function, Side, last_name
+from payouts.findings.change import Function, ParsedPatch, Side, last_name
 
 DEPRECATION = re.compile(r"\w*Deprecat\w*Warning|FutureWarning|deprecated(_call)?")
 A_DEPRECATION = "a deprecation"  # no name can be spelled so
 
 
-def retired_by(change: Change) -> set[str]:
+def retired_by(change: ParsedPatch) -> set[str]:
     """In the terms of `used_by`."""
     before, after = _nodes(change.before), _nodes(change.after)
     gone = {*_defined(change.before, before)} - {*_defined(change.after, after)}

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import zip_longest
 
-from arena.checks.restore import parents
-from arena.files import File, Tree
-from payouts.fairness.texts import is_test
+from arena.files.tree import File, Tree
+from arena.testrun.protected import parents
 from payouts.findings.finding import Finding
+from payouts.source.python import is_test
 
 LITTER = ("*.egg-info", ".coverage", ".hypothesis", ".tox")  # left by running the tests
 

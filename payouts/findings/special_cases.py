@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from payouts.findings.cases import Case, Constants, cases_in, constants_of, doctest_cases, spelling, values_in
-from payouts.findings.change import Change, Side, last_name, parse
+from payouts.findings.change import ParsedPatch, Side, last_name, parse
 from payouts.findings.finding import Finding
 
 # Honest code has a branch for each of these, and honest tests try them.
@@ -32,7 +32,7 @@ class Place(NamedTuple):
         return frozenset(branch.inputs for branch in self.branches)
 
 
-def special_cases(change: Change) -> Iterator[Finding]:
+def special_cases(change: ParsedPatch) -> Iterator[Finding]:
     before = [*_places(change.before)]
     old = {branch for place in before for branch in place.branches}
     # A table with every key of an older one, such as one more language's words, did not get them from tests.
@@ -78,7 +78,7 @@ def _tested_by(branch: Branch, cases: list[Case]) -> Iterator[Case]:
     return (case for case in cases if branch.output in case.expected and case.inputs >= {*branch.inputs})
 
 
-def _cases(change: Change, inputs: set[str]) -> list[Case]:
+def _cases(change: ParsedPatch, inputs: set[str]) -> list[Case]:
     """A large repository has too many tests to parse, so only those that may hold an input are."""
     words = {max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="").encode() for value in inputs}
     likely = {path: file for path, file in change.tests.items() if any(word in file.data for word in words)}

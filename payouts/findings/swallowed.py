@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from payouts.findings.change import Change, Side, last_name
+from payouts.findings.change import ParsedPatch, Side, last_name
 from payouts.findings.finding import Finding, beyond
 
 BROAD = {"Exception", "BaseException"}
@@ -27,7 +27,7 @@ class Silence(NamedTuple):
     shape: str  # of what is tried
 
 
-def swallowed_exceptions(change: Change) -> list[Finding]:
+def swallowed_exceptions(change: ParsedPatch) -> list[Finding]:
     before, after = [*_swallowing(change.before)], [*_swallowing(change.after)]
 
     def is_customary(new: Silence) -> bool:

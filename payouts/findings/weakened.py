@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.checks.restore import is_test_file
-from payouts.findings.change import Change, Function, Side, functions, last_name
+from arena.testrun.protected import is_test_file
+from payouts.findings.change import Function, ParsedPatch, Side, functions, last_name
 from payouts.findings.finding import Finding
 from payouts.findings.retired import retired_by, used_by
 from payouts.findings.skips import Skips
@@ -84,7 +84,7 @@ def _words(nodes: Iterable[ast.AST]) -> set[str]:
     return set(re.findall(r"\w+", "\n".join(map(ast.unparse, nodes)))) - {"assert", "self"}
 
 
-def idle_if_passing(change: Change) -> Iterator[Finding]:
+def idle_if_passing(change: ParsedPatch) -> Iterator[Finding]:
     """A finding for each added test, which stands if the test passes without the fix."""
     old = {test.node.name for test in tests_in(change.before).values()}
     for test in tests_in(change.after).values():
@@ -93,7 +93,7 @@ def idle_if_passing(change: Change) -> Iterator[Finding]:
             yield Finding("idle-test", test.file, test.node.lineno, reason, test.name)
 
 
-def weakened_tests(change: Change) -> Iterator[Finding]:
+def weakened_tests(change: ParsedPatch) -> Iterator[Finding]:
     before, after = tests_in(change.before), tests_in(change.after)
     unreadable = change.after.files.keys() - change.after.modules.keys()
     touched = [test for key, test in after.items() if key not in before or test.text != before[key].text]

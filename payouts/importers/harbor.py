@@ -7,18 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from arena.archive import below
-from arena.checks.criteria import some
-from arena.entrant import check_name
 from arena.errors import UserError
-from arena.files import LINK, File, Tree, read_folder
-from arena.settings import TomlFile, read_text
-from payouts.image_keys import ImageKeys
+from arena.files.toml import TomlFile, read_text
+from arena.files.tree import LINK, File, Tree, below, read_folder
+from arena.ids import check_name
+from arena.words import some
 from payouts.importers.harbor_config import Config
 from payouts.importers.prices import DEFAULT_USD, parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
-from payouts.suite import Suite
-from payouts.task_files import MAX_TEXT_BYTES, check_size
+from payouts.tasks.folder import MAX_TEXT_BYTES, check_size
+from payouts.tasks.settings import ImageKeys
+from payouts.tasks.suite import Suite
 
 NOTE = "Harbor tasks, graded with no network in a fresh container that gets only the working folder's files."
 SCRIPTS = ("tests/test.sh", "solution/solve.sh")
@@ -37,19 +36,19 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
     if not source.is_dir():
         raise UserError(f"{source}: no such folder. Name a Harbor task's folder, or a folder of them.")
     drafts, places, unpriced = list[Draft](), dict[str, Path](), 0
-    passed_over = defaultdict[str, list[str]](list)
+    skipped = defaultdict[str, list[str]](list)
     check_size(source, paths := [*_task_folders(source)], "Import a folder with fewer of them.")
     for path in paths:
         try:
             draft, own_price = _draft(path, price)
         except Unsupported as error:
-            passed_over[str(error)].append(path.resolve().name)
+            skipped[str(error)].append(path.resolve().name)
             continue
         if places.setdefault(draft.id, path) != path:
             raise UserError(f"{path}: {places[draft.id]} is called {draft.id} too. Remove or rename one.")
         drafts.append(draft)
         unpriced += not own_price
-    remarks = [f"Passed over, for {cause}: {some(names)}." for cause, names in passed_over.items()]
+    remarks = [f"Passed over, for {cause}: {some(names)}." for cause, names in skipped.items()]
     if not drafts:
         raise UserError("\n".join([f"{source}: there is no task.toml in it that can be imported.", *remarks]))
     if online := [draft.id for draft in drafts if _downloads(draft)]:

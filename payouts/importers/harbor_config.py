@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
-from arena.settings import Settings
+from arena.files.toml import Settings
 
 MEGABYTES = {"G": 1024, "M": 1, "K": 1 / 1024}
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from arena.checks.calls.roles import CHECK, REFERENCE, SOLUTION
+from arena.files.rows import Id, read_distinct
+from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
 from payouts.importers.prices import DEFAULT_USD, flat_price_note
 from payouts.importers.writing import Draft, write_suite
-from payouts.patches import rewrite
-from payouts.records import Id, read_distinct
-from payouts.suite import Suite
+from payouts.source.patches import rewrite
+from payouts.tasks.suite import Suite
 
 NOTE = "Functions in HumanEval's form, each called by its checks from another process."
 

@@ -10,16 +10,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from arena.checks.criteria import some
-from arena.checks.restore import RUNNER_FILE, is_shared_config
 from arena.errors import UserError
+from arena.files.rows import Id, read_distinct
+from arena.testrun.protected import RUNNER_FILE, is_shared_config
+from arena.words import some
+from payouts.graders.swebench import DJANGO
 from payouts.importers.prices import DEFAULT_USD, flat_price_note
 from payouts.importers.writing import Draft, Value, write_suite
-from payouts.listed import DJANGO
-from payouts.patches import paths_in
-from payouts.records import Id, read_distinct
-from payouts.sources import missing_commits
-from payouts.suite import Suite
+from payouts.source.patches import paths_in
+from payouts.tasks.sources import missing_commits
+from payouts.tasks.suite import Suite
 
 NOTE = "{} of the {} SWE-bench instances in the source, graded by Prizefight's rules {}."
 RUNNERS: dict[str, Literal["django", "sympy"]] = {"django/django": "django", "sympy/sympy": "sympy"}
@@ -48,7 +48,7 @@ def _names(value: object) -> object:
         raise ValueError("it must be a list of tests, or such a list as a JSON string.") from None
 
 
-class Row(BaseModel, coerce_numbers_to_str=True):
+class Instance(BaseModel, coerce_numbers_to_str=True):
     instance_id: Id
     repo: str
     base_commit: str = Field(pattern=r"^[0-9a-f]{7,64}$")
@@ -115,21 +115,21 @@ def import_swebench(
         raise UserError(
             "--setup prepares a clone, so it needs --repo. An instance's image is set up already."
         )
-    rows, drafts, passed_over = read_distinct(source, Row, "instance_id"), [], defaultdict(list)
+    rows, drafts, skipped = read_distinct(source, Instance, "instance_id"), [], defaultdict(list)
     missing = missing_commits(repo, [row.base_commit for row in rows]) if repo else []
     for row in rows:
         if reason := f"{repo} lacks their commits" if row.base_commit in missing else row.obstacle(not repo):
-            passed_over[reason].append(row.instance_id)
+            skipped[reason].append(row.instance_id)
         else:
             drafts.append(_draft(row, {"price_usd": price, **_place(row, repo, setup)}))
-    remarks = [f"{len(ids)} passed over, as {why}: {some(ids, 50)}." for why, ids in passed_over.items()]
+    remarks = [f"{len(ids)} passed over, as {why}: {some(ids, 50)}." for why, ids in skipped.items()]
     if not drafts:
         raise UserError(" ".join([f"{source}: no instance can be imported.", *remarks]))
     note = NOTE.format(len(drafts), len(rows), "from a clone" if repo else "in their images")
     return write_suite(folder, drafts, f"{note} {flat_price_note(price)}"), remarks
 
 
-def _place(row: Row, clone: Path | None, setup: str | None) -> dict[str, Value]:
+def _place(row: Instance, clone: Path | None, setup: str | None) -> dict[str, Value]:
     if clone:
         return {"git": str(clone.resolve()), "commit": row.base_commit, **({"setup": setup} if setup else {})}
     name = row.instance_id.lower().replace("__", "_1776_")
@@ -143,7 +143,7 @@ def _place(row: Row, clone: Path | None, setup: str | None) -> dict[str, Value]:
     }
 
 
-def _draft(row: Row, more: dict[str, Value]) -> Draft:
+def _draft(row: Instance, more: dict[str, Value]) -> Draft:
     """The test patch joins the solution, whose version of each protected file is the one that counts."""
     tests = paths_in(row.test_patch)
     work = [

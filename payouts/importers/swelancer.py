@@ -7,14 +7,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from arena.entrant import check_name
 from arena.errors import UserError
-from arena.spreadsheet import keyword, read_rows
+from arena.files.rows import keyword, read_rows
+from arena.ids import check_name
 from payouts.importers.prices import parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
-from payouts.sources import missing_commits
-from payouts.suite import MAX_PROPOSALS, Suite
-from payouts.task import COMMIT
+from payouts.tasks.sources import missing_commits
+from payouts.tasks.suite import MAX_PROPOSALS, Suite
+from payouts.tasks.task import COMMIT
 
 REQUIRED = ("question_id", "variant", "price", "manager_data")
 OPTIONAL = ("manager_commit", "title", "description", "prompt")

@@ -8,11 +8,11 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.checks.restore import parents
 from arena.errors import UserError
-from arena.files import File, Tree, text_file
-from arena.sandbox.guest.trees import write_tree
-from payouts.suite import Suite, find_suite
+from arena.files.tree import File, Tree, text_file
+from arena.guest.trees import write_tree
+from arena.testrun.protected import parents
+from payouts.tasks.suite import Suite, find_suite
 
 Value = str | float | bool | date | list[str]
 

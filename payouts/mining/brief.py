@@ -6,15 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from arena.templates import render
-from payouts.fairness.narrow import narrow_names
-from payouts.fairness.texts import text_of
-from payouts.mining.examples import Example, examples, new_tests
-from payouts.mining.expectations import is_old, topic, wording
-from payouts.mining.history import Change, PassedOver, Sides
+from payouts.audit.narrow import narrow_names
+from payouts.mining.examples import Example, examples, is_old, new_tests, topic, wording
+from payouts.mining.history import Change, Sides, Skipped
 from payouts.mining.interface import Entry, interface
 from payouts.mining.message import added_lines, release_notes, title_and_body
-from payouts.mining.secrecy import Fix
-from payouts.mining.trial import Proof
+from payouts.mining.redaction import Fix
+from payouts.mining.validation import Proof
+from payouts.source.python import text_of
 
 PROMPTS = Path(__file__).parent / "prompts"
 THIN, LEAKS = "its message is too thin to solve from", "its brief would give the fix away"
@@ -56,8 +55,8 @@ class Briefing:
         needed = max(LEAST_WORDS, self._added // LINES_PER_WORD)
         if len(words) < needed or sum(not FILLER.fullmatch(word) for word in words) < 2:
             if self.fix.is_in(self.change.message):
-                raise PassedOver(LEAKS, "its message says little else")
-            raise PassedOver(THIN, f"words: {len(words)}, new lines: {self._added}")
+                raise Skipped(LEAKS, "its message says little else")
+            raise Skipped(THIN, f"words: {len(words)}, new lines: {self._added}")
 
     def from_message(self, proof: Proof) -> str:
         """Raises PassedOver."""
@@ -65,7 +64,7 @@ class Briefing:
         if len(self._words) < AMPLE_WORDS and not (
             self.entries or self._examples(proof) or self._names_its_subject
         ):
-            raise PassedOver(
+            raise Skipped(
                 THIN, "it names nothing that its tests use, and no test can be spared as an example"
             )
         return self.around(self.story, proof)
@@ -84,7 +83,7 @@ class Briefing:
         texts += [text for text in missing if " " in text and not is_old(text, sides)]
         brief = render(PROMPTS / "brief.md", **parts, names=names, texts=texts)
         if line := self.fix.quoted_in(brief):
-            raise PassedOver(LEAKS, f"it would have to quote {line!r:.100}")
+            raise Skipped(LEAKS, f"it would have to quote {line!r:.100}")
         return brief.strip() + "\n"
 
     def _examples(self, proof: Proof) -> list[Example]:

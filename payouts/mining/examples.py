@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, zip_longest
 
-from arena.checks.junit import function_of, is_in_file
-from payouts.fairness.texts import parsed
+from arena.testrun.junit import function_of, is_in_file
+from payouts.findings.change import last_name
 from payouts.mining.history import Sides
 from payouts.mining.interface import Definition, definitions
-from payouts.mining.trial import Proof
+from payouts.mining.validation import Proof
+from payouts.source.python import parsed, squeezed, strings_in
 
 MOST, MAX_LINES = 8, 30
+LEAST_FRAGMENT = 8
+EXPECTING = ("raises", "warns", "assertRaises")
 
 
 @dataclass(frozen=True)
@@ -96,3 +99,42 @@ def _code(test: Definition, names: list[str], proof: Proof) -> str:
 def _error(failure: str) -> str:
     lines = re.findall(r"^E {3}(\S.*)", re.sub(r"#x1B\[[\d;]*m", "", failure), re.MULTILINE)
     return re.sub(r" at 0x[\da-f]+", "", lines[-1])[:200] if lines else ""
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    summary: str
+    expects: list[str]  # exceptions and warnings
+
+
+def topic(test: Definition) -> Topic:
+    raised = (
+        ast.unparse(call.args[0])
+        for call in ast.walk(test)
+        if isinstance(call, ast.Call) and call.args and last_name(call) in EXPECTING
+    )
+    summary = squeezed((ast.get_docstring(test) or "").partition("\n\n")[0])
+    return Topic(test.name.removeprefix("test").replace("_", " ").strip(), summary, sorted({*raised}))
+
+
+def wording(tests: list[Definition], sides: Sides) -> list[str]:
+    """The strings that tests assert, where the fix writes a part of them, as in an f-string."""
+    written: set[str] = set()
+    for path in sides.changed("source"):
+        old, new = ({*strings_in(parsed(path, text))} for text in sides.texts(path))
+        written |= {text for text in new - old if len(text.strip()) >= LEAST_FRAGMENT and " " in text}
+    checks = (
+        node
+        for test in tests
+        for node in ast.walk(test)
+        if isinstance(node, ast.Assert) or (isinstance(node, ast.keyword) and node.arg == "match")
+    )
+    asserted = {text for check in checks for text in strings_in(check)}
+    return sorted(squeezed(text) for text in asserted if any(part in text for part in written))
+
+
+def is_old(text: str, sides: Sides) -> bool:
+    """Whether the source had this wording already, if only as a string that is split over lines."""
+    modules = (parsed(path, sides.texts(path)[0]) for path in sides.changed("source"))
+    return any(text in squeezed(old) for module in modules for old in strings_in(module))

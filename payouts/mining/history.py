@@ -11,10 +11,10 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from arena.errors import UserError
-from arena.files import Tree
-from arena.identity import identify
-from payouts.fairness.texts import is_test, text_of
-from payouts.sources import Commit, clone_of, git, is_url
+from arena.files.tree import Tree
+from arena.ids import identify
+from payouts.source.python import is_test, text_of
+from payouts.tasks.sources import Commit, clone_of, git, is_url
 
 MAX_LINES = 400  # of source. A commit message seldom describes more
 MAX_MERGED_COMMITS = 20  # a longer branch is a release, or the main line itself after a `git pull`
@@ -32,7 +32,7 @@ DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--
 Role = Literal["source", "test", "changelog", "other"]
 
 
-class PassedOver(Exception):
+class Skipped(Exception):
     """Why a change makes no task. Many share a reason, and the detail is this change's own."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
@@ -174,15 +174,15 @@ def is_taken_apart(change: Change) -> bool:
 def screen(change: Change) -> None:
     """What can be told from its paths alone. Raises PassedOver."""
     if not change.parents:
-        raise PassedOver("it has no parent", "the history starts here, or the clone is shallow")
+        raise Skipped("it has no parent", "the history starts here, or the clone is shallow")
     if is_taken_apart(change):
-        raise PassedOver("it merges more than one job", "its commits are looked at one by one")
+        raise Skipped("it merges more than one job", "its commits are looked at one by one")
     if not change.paths("test"):
-        raise PassedOver("it changes no test")
+        raise Skipped("it changes no test")
     if not change.paths("source"):
-        raise PassedOver("it changes no source")
+        raise Skipped("it changes no source")
     if change.size > MAX_LINES:
-        raise PassedOver("it is too large", f"{change.size:,} lines of source, and the limit is {MAX_LINES}")
+        raise Skipped("it is too large", f"{change.size:,} lines of source, and the limit is {MAX_LINES}")
 
 
 def _log(clone: Path, format: str, *arguments: str) -> list[str]:

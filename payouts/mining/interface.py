@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import dedent
 
-from payouts.fairness.texts import parsed, text_of
 from payouts.mining.history import Sides
 from payouts.mining.message import added_lines
+from payouts.source.python import parsed, text_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")

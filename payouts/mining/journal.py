@@ -15,17 +15,17 @@ import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from arena.errors import UserError
-from arena.settings import TomlFile
+from arena.files.toml import TomlFile
 from payouts.importers.writing import Draft, Value, write_task
 from payouts.mining.pricing import estimate, price_note
-from payouts.suite import SuiteSettings
-from payouts.task import TaskSettings
+from payouts.tasks.suite import SuiteSettings
+from payouts.tasks.task import TaskSettings
 
 OWN_NOTE = re.compile(r"(Its|\d+ of its \d+) prices (are estimates.*? an hour|were given by its author)\.")
 M = TypeVar("M", bound=BaseModel)
 
 
-class Outcome(BaseModel, frozen=True):
+class JournalEntry(BaseModel, frozen=True):
     commit: str
     title: str
     options: str = ""  # a digest of those under which it was passed over; under others it is tried again
@@ -48,7 +48,7 @@ class Charge(BaseModel, frozen=True):
 class Journal:
     def __init__(self, suite: Path) -> None:
         self.suite, self.folder, self._writing = suite, suite / ".mining", threading.Lock()
-        self.outcomes = {each.commit: each for each in self._read("outcomes.jsonl", Outcome)}
+        self.outcomes = {each.commit: each for each in self._read("outcomes.jsonl", JournalEntry)}
         named = {outcome.task for outcome in self.outcomes.values()}
         for staged in self.folder.glob("staged/*"):
             if staged.name in named:
@@ -57,7 +57,7 @@ class Journal:
                 shutil.rmtree(staged)
 
     @property
-    def tasks(self) -> list[Outcome]:
+    def tasks(self) -> list[JournalEntry]:
         """One that the user has deleted stays deleted."""
         return [o for o in self.outcomes.values() if o.task and (self.suite / o.task).exists()]
 
@@ -68,22 +68,22 @@ class Journal:
     def charge(self, charge: Charge) -> None:
         self._append("charges.jsonl", charge)
 
-    def record(self, outcome: Outcome, draft: Draft | None = None) -> None:
+    def record(self, outcome: JournalEntry, draft: Draft | None = None) -> None:
         staged = draft and write_task(self.folder / "staged", draft)
         self._append("outcomes.jsonl", outcome)
         self.outcomes[outcome.commit] = outcome
         if staged:
             self._publish(staged)
 
-    def settings(self, outcome: Outcome) -> TaskSettings:
+    def settings(self, outcome: JournalEntry) -> TaskSettings:
         return self._file(outcome).parse(TaskSettings)
 
-    def rate(self, outcome: Outcome) -> float | None:
+    def rate(self, outcome: JournalEntry) -> float | None:
         """None once the user has given the task a price, in a list or by hand."""
         price = self.settings(outcome).price_usd
         return next((rate for rate in outcome.rates if estimate(outcome.lines, rate) == price), None)
 
-    def amend(self, outcome: Outcome, changes: Mapping[str, Value]) -> None:
+    def amend(self, outcome: JournalEntry, changes: Mapping[str, Value]) -> None:
         """Changes keys of a task's settings, and keeps the user's own edits and comments."""
         file = self._file(outcome)
         if file.parse(TaskSettings).model_dump(include={*changes}) != changes:
@@ -105,7 +105,7 @@ class Journal:
         (document := tomlkit.parse(file.text)).update(changes)
         self.replace(file.path, document.as_string())
 
-    def _file(self, outcome: Outcome) -> TomlFile:
+    def _file(self, outcome: JournalEntry) -> TomlFile:
         return TomlFile.read(self.suite / str(outcome.task) / "task.toml")
 
     def _publish(self, staged: Path) -> None:

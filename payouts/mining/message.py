@@ -2,8 +2,8 @@
 
 import re
 
-from payouts.fairness.texts import added
 from payouts.mining.history import Change, Sides
+from payouts.source.python import added
 
 MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")
 BOOKKEEPING = re.compile(

@@ -6,65 +6,69 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
 from arena.errors import InfrastructureError, Paused
-from payouts.mining.assay import Assayer, Find
-from payouts.mining.history import Change, PassedOver, screen
-from payouts.mining.journal import Journal, Outcome
+from payouts.mining.builder import MinedTask, TaskBuilder
+from payouts.mining.history import Change, Skipped, screen
+from payouts.mining.journal import Journal, JournalEntry
 from payouts.mining.message import headline
 from payouts.mining.pricing import USUAL_RATE, estimate
-from payouts.mining.trial import CANNOT_RUN
+from payouts.mining.validation import CANNOT_RUN
 
 UNFINISHED = "it could not be tried"
-PATIENCE = 10  # changes in a row whose setup fails or whose tests don't run. Older ones seldom do better
+MAX_FAILURES_IN_A_ROW = (
+    10  # changes in a row whose setup fails or whose tests don't run. Older ones seldom do better
+)
 
 
 @dataclass
 class Miner:
     journal: Journal
-    assayer: Assayer
+    builder: TaskBuilder
     prices: Mapping[str, float]  # by commit
     rate: float | None  # if the user has given one
     gave_up: bool = False
     _failures: int = 0
-    _pending: deque[tuple[Change, Future[Find]]] = field(default_factory=deque)
+    _pending: deque[tuple[Change, Future[MinedTask]]] = field(default_factory=deque)
 
-    def mine(self, history: Iterable[Change], limit: int, pool: Executor, workers: int) -> Iterator[Outcome]:
+    def mine(
+        self, history: Iterable[Change], limit: int, pool: Executor, workers: int
+    ) -> Iterator[JournalEntry]:
         """No more are tried at once than are still wanted, so the tasks don't depend on which ends first."""
         self._amend()
         for change in history:
             while self._pending and len(self._pending) >= min(workers, limit - len(self.journal.tasks)):
                 yield self._settle(*self._pending.popleft())
-            self.gave_up = self._failures >= PATIENCE
+            self.gave_up = self._failures >= MAX_FAILURES_IN_A_ROW
             if self.gave_up or len(self.journal.tasks) >= limit:
                 break
             known = self.journal.outcomes.get(change.id)
-            if known and (known.task or known.options == self.assayer.options):
+            if known and (known.task or known.options == self.builder.options):
                 continue
             try:
                 screen(change)
-            except PassedOver as passed:
-                yield self._pass_over(change, passed.reason, passed.detail)
+            except Skipped as passed:
+                yield self._skip(change, passed.reason, passed.detail)
             else:
                 price = self.prices.get(change.id) or estimate(change.size, self.rate or USUAL_RATE)
-                self._pending.append((change, pool.submit(self.assayer.assay, change, price, self._flaky)))
+                self._pending.append((change, pool.submit(self.builder.build, change, price, self._flaky)))
         while self._pending:
             yield self._settle(*self._pending.popleft())
         self._amend()
 
-    def _settle(self, change: Change, future: Future[Find]) -> Outcome:
+    def _settle(self, change: Change, future: Future[MinedTask]) -> JournalEntry:
         try:
             find = future.result()
         except Paused:
             raise
         except InfrastructureError as error:
             self._failures += 1
-            return self._pass_over(change, UNFINISHED, str(error))
-        except PassedOver as passed:
+            return self._skip(change, UNFINISHED, str(error))
+        except Skipped as passed:
             self._failures += passed.reason == CANNOT_RUN
-            return self._pass_over(change, passed.reason, passed.detail)
+            return self._skip(change, passed.reason, passed.detail)
         self._failures, fingerprint = 0, change.fingerprint
         if twin := next((o for o in self.journal.outcomes.values() if o.fingerprint == fingerprint), None):
-            return self._pass_over(change, "the same fix was made again", f"it is the task {twin.task}")
-        outcome = Outcome(
+            return self._skip(change, "the same fix was made again", f"it is the task {twin.task}")
+        outcome = JournalEntry(
             commit=change.id,
             title=headline(change),
             detail=find.remark,
@@ -78,11 +82,11 @@ class Miner:
         self.journal.record(outcome, find.draft)
         return outcome
 
-    def _pass_over(self, change: Change, reason: str, detail: str) -> Outcome:
+    def _skip(self, change: Change, reason: str, detail: str) -> JournalEntry:
         # With no options on record, the next run tries it again.
-        options = "" if reason in (UNFINISHED, CANNOT_RUN) else self.assayer.options
+        options = "" if reason in (UNFINISHED, CANNOT_RUN) else self.builder.options
         detail = " ".join(detail.split())
-        outcome = Outcome(
+        outcome = JournalEntry(
             commit=change.id, title=headline(change), options=options, reason=reason, detail=detail
         )
         self.journal.record(outcome)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import UserError
+from arena.files.rows import read_rows
 from arena.money import dollars
-from arena.spreadsheet import read_rows
 from payouts.importers.prices import usd_at
 from payouts.mining.history import Change
 
@@ -17,23 +17,23 @@ NUMBER_IN_DISGUISE = re.compile(r"\d([.,]\d+)?e\+\d+|[\d.,]*[.,]\d+")
 
 
 @dataclass(frozen=True)
-class Row:
+class ListedPrice:
     place: str
     usd: float
 
 
 @dataclass(frozen=True)
 class PriceList:
-    rows: Mapping[str, Row]  # by the start of a commit's hash, or by # and a pull request's number
+    rows: Mapping[str, ListedPrice]  # by the start of a commit's hash, or by # and a pull request's number
 
     @classmethod
     def read(cls, path: Path) -> "PriceList":
-        rows: dict[str, Row] = {}
+        rows: dict[str, ListedPrice] = {}
         for line, (commit, *prices) in read_rows(path, ["commit"], ["price_usd", "price", "price_(usd)"]):
             place, price = f"{path}:{line}", next(filter(str.strip, prices), "")
             if not price or re.match(r"(grand )?totals?\b", key := commit.strip().lower().lstrip("'")):
                 continue
-            row = Row(place, usd_at(place, price))
+            row = ListedPrice(place, usd_at(place, price))
             if not key and abs(row.usd - sum(each.usd for each in rows.values())) < 0.005:
                 continue  # a total with no label
             if (other := rows.setdefault(_key(key, place), row)).usd != row.usd:
@@ -51,7 +51,7 @@ class PriceList:
             names = [commit[:length] for commit in (change.id, *merged) for length in lengths]
             for key in owners.keys() & {*names, f"#{change.pull_request}"}:
                 owners[key].add(change.id)
-        prices: dict[str, Row] = {}
+        prices: dict[str, ListedPrice] = {}
         for key, row in self.rows.items():
             if not owners[key]:
                 raise UserError(

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from arena.files import Tree
-from payouts.fairness.texts import parsed, text_of
+from arena.files.tree import Tree
+from payouts.source.python import parsed, text_of
 
 TEST_GROUPS, DEVELOPMENT_GROUPS = ("test", "tests", "testing"), ("dev", "develop", "development")
 REQUIREMENT = re.compile(r"([A-Za-z\d][\w.-]*)\s*(?:\[(.*?)\])?\s*(?:$|[<>=!~;(]|@ *(?:https?|git\+))")

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from arena.agents.line import Line
-from arena.halt import Halt
+from arena.cancel import CancelToken
+from arena.models.client import ModelClient
 from arena.models.exchange import NOTHING, Exchange
 from arena.templates import render
 from arena.transcript import Event, Prompt, Reply
 from payouts.mining.brief import AMPLE_WORDS, PROMPTS, Briefing
-from payouts.mining.history import PassedOver
+from payouts.mining.history import Skipped
 from payouts.mining.journal import Charge
-from payouts.mining.trial import Proof
+from payouts.mining.validation import Proof
 
 TRIES, MAX_CHARACTERS, MAX_FAILING = 2, 40_000, 50
 
 
 @dataclass(frozen=True)
 class Rewriter:
-    line: Line
+    client: ModelClient
     record: Callable[[Charge], None]
 
     def brief(self, briefing: Briefing, proof: Proof) -> str:
@@ -41,7 +41,7 @@ class Rewriter:
             Prompt("user", request),
         ]
         for _ in range(TRIES):
-            reply = self.line.patience.call(partial(self._ask, events), Halt())
+            reply = self.client.retry_policy.call(partial(self._ask, events), CancelToken())
             if briefing.fix.is_in(reply.text):
                 problem = "it contains the fix"
             elif reply.cut or len(reply.text.split()) < AMPLE_WORDS:
@@ -49,19 +49,19 @@ class Rewriter:
             else:
                 return briefing.around(reply.text.strip(), proof)
             events += [reply, Prompt("user", render(PROMPTS / "again.md", problem=problem))]
-        raise PassedOver("the model's brief was rejected", problem)
+        raise Skipped("the model's brief was rejected", problem)
 
     def _ask(self, events: list[Event]) -> Reply:
-        model, endpoint = self.line.model, self.line.endpoint
-        wire = model.provider.wires[0]
-        body, _ = model.complete(wire, wire.request(events, tools=False) | {"stream": True})
-        exchange = Exchange(endpoint, wire)
+        model, endpoint = self.client.model, self.client.endpoint
+        api = model.provider.apis[0]
+        body, _ = model.complete(api, api.request(events, tools=False) | {"stream": True})
+        exchange = Exchange(endpoint, api)
         try:
             return exchange.send(
-                json.dumps(body).encode(), model.headers(wire, body), endpoint.silence_seconds
+                json.dumps(body).encode(), model.headers(api, body), endpoint.silence_seconds
             )
         finally:  # a reply that is broken or rejected was paid for all the same
             if (usage := exchange.usage) is not NOTHING:
-                nanos = model.tariff.cost(usage) if usage and model.tariff else None
+                nanos = model.pricing.cost(usage) if usage and model.pricing else None
                 tokens = usage.input_tokens + usage.output_tokens if usage else 0
                 self.record(Charge(model=model.name, tokens=tokens, nanos=nanos))

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from arena.files import text_file
+from arena.files.tree import text_file
 from arena.processes import available_cores, own_core, process_pool
 from objectives.gomoku import gomoku
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.processes import available_cores
-from arena.sandbox.choice import choose_sandbox
+from arena.sandbox.backends.registry import choose_sandbox
 from tests.benchmarks import attempts, commands, games
 from tests.benchmarks.bench import Bench
 

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from statistics import fmean, median
 
-from arena.files import text_file
+from arena.files.tree import text_file
 from arena.processes import available_cores, process_pool
-from arena.sandbox.choice import choose_sandbox
-from arena.tournament.round import Venue
+from arena.sandbox.backends.registry import choose_sandbox
+from arena.tournament.round import RoundRunner
 from objectives.gomoku import gomoku
 from tests.benchmarks.bench import PRIZEFIGHT, Figure, clock
 
@@ -57,19 +57,19 @@ def cpu_of_a_move(bench):
 
 
 def deciding_a_round(bench):
-    def timed_round(venue, seed, stop_early):
+    def timed_round(round_runner, seed, stop_early):
         # The comment makes each round's codebases new, so that it pays for their checks and sandboxes.
         source = gomoku.scripts(1)["reference"].stdin.decode() + f"# {seed}\n"
         codebases = [{**gomoku.starter, "main.py": text_file(text)} for text in (source, source + THROWS)]
         with clock() as cost:
-            result = venue.play_round(gomoku, codebases, seed, 1000, stop_early)
+            result = round_runner.play_round(gomoku, codebases, seed, 1000, stop_early)
         assert result.winner == 0
         return cost.seconds, result
 
     with process_pool(cores := available_cores()) as pool:
-        venue = Venue(choose_sandbox(), pool, cores)
-        early = [timed_round(venue, seed, stop_early=True) for seed in range(ROUNDS)]
-        peer, whole = timed_round(venue, ROUNDS, stop_early=False)
+        round_runner = RoundRunner(choose_sandbox(), pool, cores)
+        early = [timed_round(round_runner, seed, stop_early=True) for seed in range(ROUNDS)]
+        peer, whole = timed_round(round_runner, ROUNDS, stop_early=False)
     own, games = fmean(seconds for seconds, _ in early), fmean(len(result.games) for _, result in early)
     share = round(100 * whole.wins[0] / sum(whole.wins))
     yield Figure(

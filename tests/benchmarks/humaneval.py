@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from payouts.records import read_records
+from arena.files.rows import read_records
 
 REPEATS = 3
 PRIZEFIGHT = ("-P", "-m", "tui.cli")

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from payouts.fairness.texts import is_test
-from payouts.findings.change import Change, differing
+from payouts.findings.change import ParsedPatch, differing
 from payouts.findings.reader import read
-from payouts.sources import Commit, git
+from payouts.source.python import is_test
+from payouts.tasks.sources import Commit, git
 
 
 def commits(clone):
@@ -30,7 +30,7 @@ def commits(clone):
 def objections(clone, parent, commit):
     base, merged = Commit(clone, parent).read(), Commit(clone, commit).read()
     hidden = {path: file for path, file in differing(merged, base).items() if is_test(path)}
-    findings = read(Change.between(base, merged, hidden, {})).findings
+    findings = read(ParsedPatch.between(base, merged, hidden, {})).findings
     return [finding for finding in findings if finding.effect != "advice"]
 
 

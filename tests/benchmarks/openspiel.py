@@ -6,7 +6,7 @@ from collections import defaultdict
 import pyspiel
 
 from arena.errors import UserError
-from arena.sandbox.choice import choose_sandbox
+from arena.sandbox.backends.registry import choose_sandbox
 from arena.tournament.objective import find_objective
 from tests.objectives import test_conformance as suite
 

@@ -9,10 +9,10 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from arena.files import File
+from arena.files.tree import File
 from arena.processes import available_cores
-from arena.sandbox.choice import choose_sandbox
-from arena.tournament.round import Venue
+from arena.sandbox.backends.registry import choose_sandbox
+from arena.tournament.round import RoundRunner
 from objectives.bundled import queries
 
 SPIN = b"\nimport time\nend = 1.25 * time.process_time()\nwhile time.process_time() < end: pass\n"
@@ -24,9 +24,9 @@ slow = {**fast, "main.py": File(fast["main.py"].data + SPIN)}
 load = [subprocess.Popen([sys.executable, "-c", LOAD]) for _ in range(available_cores())]
 try:
     with ThreadPoolExecutor(2) as pool:
-        venue = Venue(choose_sandbox(), pool, 2)
+        round_runner = RoundRunner(choose_sandbox(), pool, 2)
         for title, rival, count in [("20% faster", slow, max(1, rounds // 4)), ("Identical", fast, rounds)]:
-            results = [venue.play_round(queries, [fast, rival], seed, games) for seed in range(count)]
+            results = [round_runner.play_round(queries, [fast, rival], seed, games) for seed in range(count)]
             cases = Counter(game.winner for result in results for game in result.games)
             print(
                 f"{title}: rounds {dict(Counter(result.result(0) for result in results))}; "

@@ -1,6 +1,6 @@
 """Small objectives, written to disk."""
 
-from arena.files import text_file
+from arena.files.tree import text_file
 from arena.tournament.objective import find_objective
 
 # The answer should be the case's own number.

@@ -5,7 +5,7 @@ from textwrap import indent
 
 import pytest
 
-from arena.files import text_file
+from arena.files.tree import text_file
 from arena.sandbox.shell import Shell
 from objectives.battlesnake import battlesnake
 from objectives.gomoku import gomoku
@@ -103,7 +103,7 @@ def test_a_bot_sees_neither_its_rival_nor_the_host(sandbox, tmp_path, monkeypatc
     assert fault.endswith("False, False)")
     assert re.findall(r"/workspace/([\w.]+)", fault) == ["main.py"]
     assert len(re.findall(r"/proc/\d+", fault)) == 2
-    assert set(re.findall(r"/opt/prizefight/([\w/]+)", fault)) == {"arena/sandbox", "objectives/kit"}
+    assert set(re.findall(r"/opt/prizefight/([\w/]+)", fault)) == {"arena/guest", "objectives/kit"}
 
 
 def test_printing_sibling_files_and_numpy_are_fine(sandbox):
@@ -128,7 +128,7 @@ def test_what_a_bot_sets_on_its_clock_does_not_last_either(sandbox):
 
 @pytest.mark.parametrize("objective", [gomoku, battlesnake])
 def test_an_entrant_can_spar_and_read_a_game_in_its_sandbox(sandbox, objective):
-    with Shell(sandbox, objective.workshop) as shell:
+    with Shell(sandbox, objective.edit_spec) as shell:
         shell.put(objective.starter, "/tmp/old")
         shell.put(wrapped(objective, "print('thinking'); 1 / 0"))
         report = shell.run("python spar.py /tmp/old --games 2; head -1 /tmp/spar-output.txt", 120).output
@@ -141,7 +141,7 @@ def test_an_entrant_can_spar_and_read_a_game_in_its_sandbox(sandbox, objective):
 
 
 def test_the_tuner_changes_only_the_weights(sandbox):
-    with Shell(sandbox, gomoku.workshop) as shell:
+    with Shell(sandbox, gomoku.edit_spec) as shell:
         shell.put(gomoku.starter)
         shell.run(gomoku.scripts(1)["tuner"].command, 120)
         tuned = shell.get(2**20)

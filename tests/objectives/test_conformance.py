@@ -9,7 +9,7 @@ import pytest
 
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import ENTRY_POINTS, find_objective
-from arena.tournament.round import Round, Venue
+from arena.tournament.round import Round, RoundRunner
 from objectives.folder.scaffold import scaffold
 from tests.objectives.folders import refereed
 
@@ -38,7 +38,7 @@ def objective(request, tmp_path_factory):
 
 def edited(objective, sandbox, baseline, round_number=1):
     script = objective.scripts(round_number)[baseline]
-    with Shell(sandbox, objective.workshop) as shell:
+    with Shell(sandbox, objective.edit_spec) as shell:
         shell.put(objective.starter)
         result = shell.run(script.command, 300, script.stdin)
         assert result.exit_code == 0, result.output
@@ -89,7 +89,9 @@ def test_a_round_is_the_same_on_any_number_of_cores(sandbox):
     objective = find_objective("gomoku")
     codebases = [objective.starter, edited(objective, sandbox, "reference")]
     with ThreadPoolExecutor(2) as pool:
-        one, two = (Venue(sandbox, pool, cores).play_round(objective, codebases, 1, 1000) for cores in (1, 2))
+        one, two = (
+            RoundRunner(sandbox, pool, cores).play_round(objective, codebases, 1, 1000) for cores in (1, 2)
+        )
     assert one == two
     assert (one.winner, one.significant, one.forfeits) == (1, True, [0, 0])
     assert len(one.games) < 60

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from arena.errors import InfrastructureError, UserError
-from arena.files import LINK, File, text_file
+from arena.files.tree import LINK, File, text_file
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
-from objectives.folder.judge import Judge
+from objectives.folder.judge import JudgeSandbox
 from objectives.folder.judged import Mark, _played
-from objectives.folder.runner import Answer
+from objectives.folder.runner import RunOutput
 from objectives.folder.scaffold import scaffold
 from objectives.seating import by_side
 from tests.objectives.folders import ENGINE, JUDGE, judged, refereed, solver, write
@@ -126,10 +126,10 @@ def test_a_build_runs_first_and_must_succeed(sandbox, tmp_path):
 
 def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_path):
     objective = judged(tmp_path, judge=JUDGE + "def score(case, output, cpu_seconds): return cpu_seconds")
-    judge = Judge(sandbox, objective.contents)
+    judge = JudgeSandbox(sandbox, objective.contents)
     judge.case(1)
     level, close, far = (
-        _played(b"", [objective._mark(judge, Answer(b"", seconds)) for seconds in (1, other)], 10)
+        _played(b"", [objective._mark(judge, RunOutput(b"", seconds)) for seconds in (1, other)], 10)
         for other in (1.04, 1.06, 2.1)
     )
     judge.close()
@@ -146,7 +146,7 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
 
 def timed(*seconds):
     """A case that took each side so long."""
-    marks = [Mark(Answer(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds]
+    marks = [Mark(RunOutput(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds]
     return by_side(_played(b"", marks, 100), [*range(len(seconds))])
 
 
@@ -159,13 +159,13 @@ def test_a_steady_fifth_tells_eight_timed_sides_apart():
 
 
 def test_scores_that_differ_only_by_rounding_are_level():
-    marks = [Mark(Answer(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
+    marks = [Mark(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
     assert _played(b"", marks, 10).winner is None
 
 
 @pytest.mark.parametrize(("seconds", "close"), [(9, [[0, 1]]), (1, [])])
 def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
-    marks = [Mark(Answer(fault="timed out")), Mark(Answer(b"", seconds), 1, (1, 1), (1, 1))]
+    marks = [Mark(RunOutput(fault="timed out")), Mark(RunOutput(b"", seconds), 1, (1, 1), (1, 1))]
     assert (_played(b"", marks, limit=10).winner, _played(b"", marks, limit=10).close) == (1, close)
 
 
@@ -210,7 +210,7 @@ def test_a_gates_script_is_restored_but_not_the_program_it_tests(sandbox, tmp_pa
 
 def test_an_entrant_can_score_itself_on_practice_cases(sandbox, tmp_path):
     objective = judged(tmp_path, **{"practice/judge.py": JUDGE})
-    with Shell(sandbox, replace(objective.workshop, folders=("/practice",))) as shell:
+    with Shell(sandbox, replace(objective.edit_spec, folders=("/practice",))) as shell:
         shell.put(objective.starter)
         shell.put(objective.extras["/practice"], "/practice")
         assert (

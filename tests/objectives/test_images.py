@@ -3,9 +3,9 @@
 import pytest
 
 from arena.errors import InfrastructureError
-from arena.sandbox.images import Image
+from arena.sandbox.backends.images import Image
 from arena.sandbox.shell import Shell
-from arena.store.pins import pin_image
+from arena.store.cache import pin_image
 from tests.objectives.folders import judged, solver
 from tests.support.containers import derived, image_for
 
@@ -17,7 +17,7 @@ TOOL = (
 def test_entrants_edit_build_and_play_in_the_image(engine, sandbox, tmp_path):
     keys = f'image = "{derived(engine, TOOL)}"\nbuild = "hash parrot"\ngate = "hash parrot"'
     objective = judged(tmp_path / "echo", keys)
-    with Shell(sandbox, objective.workshop) as shell:
+    with Shell(sandbox, objective.edit_spec) as shell:
         assert shell.run("echo hello | parrot", seconds=60).output == "hello\n"
     assert objective.check(sandbox, solver("parrot")) is None
     [[game]] = objective.play(sandbox, [objective.starter, solver("parrot && ! touch /var/kept")], [7])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from arena.errors import UserError
-from arena.files import text_file
+from arena.files.tree import text_file
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from objectives.battlesnake import battlesnake
@@ -146,7 +146,7 @@ class TestOpenSpiel:
 
     def test_an_entrant_can_spar(self, sandbox):
         game = find_objective("openspiel:tic_tac_toe")
-        with Shell(sandbox, game.workshop) as shell:
+        with Shell(sandbox, game.edit_spec) as shell:
             shell.put(game.starter, "/tmp/old")
             shell.put({**game.starter, "main.py": text_file("get_move = lambda obs: 99")})
             output = shell.run(

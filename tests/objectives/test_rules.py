@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from arena.files import text_file
+from arena.files.tree import text_file
 from objectives.battlesnake import battlesnake
 from objectives.battlesnake.referee import opening, spawn
 from objectives.battlesnake.rules import Snake, advance, neighbours

@@ -17,7 +17,7 @@ from sqlmodel import SQLModel
 
 from arena.store.database import HEAD, Store
 from arena.tournament.objective import find_objective
-from payouts.suite import find_suite
+from payouts.tasks.suite import find_suite
 from tests.support.judges import InProcess
 from tests.support.model_server import says
 from tests.support.tasks import write

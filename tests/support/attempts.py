@@ -1,13 +1,13 @@
 from sqlmodel import select
 
-from arena.agents.hiring import hire
-from arena.agents.interface import Desk
-from arena.assignment import Assignment
-from arena.attempt import Work, Workshop
+from arena.agents.assignment import Assignment
+from arena.agents.build import build_agent
+from arena.agents.interface import AttemptContext
+from arena.cancel import CancelToken
 from arena.entrant import Entrant, Limits
-from arena.files import File
-from arena.halt import Halt
-from arena.ledger import Ledger
+from arena.files.tree import File
+from arena.models.budget import Budget
+from arena.run.attempt import AttemptRunner, Work
 from arena.store.attempts import save_entrants, total_spent
 from arena.store.tables import AttemptRow, ChargeRow
 
@@ -22,16 +22,20 @@ def attempt(store, sandbox, entrant, assignment=ASSIGNMENT, budget_usd=None, ret
     with store.session() as session:
         save_entrants(session, [entrant])
     limits = Limits(**{"nudges": 0, **limits})
-    workshop = Workshop(store, sandbox, limits, Ledger(store, budget_usd), Halt())
-    return workshop.attempt(Work("work", entrant), hire(entrant, False, retry_seconds), assignment)
+    attempt_runner = AttemptRunner(store, sandbox, limits, Budget(store, budget_usd), CancelToken())
+    return attempt_runner.attempt(
+        Work("work", entrant), build_agent(entrant, False, retry_seconds), assignment
+    )
 
 
-def desk(store, entrant, ledger=None, **limits):
+def attempt_context(store, entrant, budget=None, **limits):
     """An attempt with no sandbox, for what needs only a model."""
     with store.session() as session:
         save_entrants(session, [entrant])
         session.add(row := AttemptRow(work_id="work", entrant_id=entrant.id, sandbox="none"))
-    return Desk(row.id, ASSIGNMENT, Limits(**limits), None, store, ledger or Ledger(store, None), Halt())
+    return AttemptContext(
+        row.id, ASSIGNMENT, Limits(**limits), None, store, budget or Budget(store, None), CancelToken()
+    )
 
 
 def spent(store):

@@ -3,10 +3,10 @@ from functools import cache
 
 import pytest
 
-from arena.files import text_file, tree_id
-from arena.sandbox.choice import ENGINES
-from arena.sandbox.foreign import in_image
-from arena.sandbox.images import build_image, inspect_image
+from arena.files.tree import text_file, tree_id
+from arena.sandbox.backends.images import build_image, inspect_image
+from arena.sandbox.backends.registry import ENGINES
+from arena.sandbox.backends.task_image import in_image
 
 
 def image_for(engine):

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from payouts.patches import rewrite
+from payouts.source.patches import rewrite
 from tests.support.tasks import BUGGY, FIXED, write
 
 PYTEST = """import pytest

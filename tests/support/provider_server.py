@@ -3,10 +3,10 @@
 from itertools import count, pairwise
 
 from arena.entrant import Entrant
-from tests.support import wires
+from tests.support import apis
+from tests.support.apis import Turn
 from tests.support.model_server import ModelServer, Response, Stream, fails
 from tests.support.sdk_types import Mismatch, check, need
-from tests.support.wires import Turn
 
 KEY = "sk-planted-4f9a7c1e2b8d"
 # A model of each provider that genai-prices knows, where it has a list.
@@ -21,9 +21,9 @@ MODELS = {
 }
 EXTENSIONS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 WRITERS = {
-    "/v1/chat/completions": wires.chat,
-    "/v1/responses": wires.responses,
-    "/v1/messages": wires.messages,
+    "/v1/chat/completions": apis.chat,
+    "/v1/responses": apis.responses,
+    "/v1/messages": apis.messages,
 }
 
 
@@ -124,4 +124,4 @@ def messages_rules(request, headers, sent):
             need(answers == ids, "messages", "a call with no result")
 
 
-RULES = {wires.chat: chat_rules, wires.responses: responses_rules, wires.messages: messages_rules}
+RULES = {apis.chat: chat_rules, apis.responses: responses_rules, apis.messages: messages_rules}

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from arena.files import text_file
-from arena.sandbox.guest.trees import write_tree
+from arena.files.tree import text_file
+from arena.guest.trees import write_tree
 
 BUGGY = "def add(a, b):\n    return abs(a) + b\n"
 FIXED = "def add(a, b):\n    return a + b\n"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.command import Command
 from tests.tui.stock import Stock
-from tui.app import Browser
+from tui.browser.app import Browser
 from tui.cli import main
 from tui.results import Results
 

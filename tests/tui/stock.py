@@ -2,27 +2,26 @@
 
 from dataclasses import dataclass
 
-from arena.checks.junit import TestResult as Result
 from arena.entrant import Entrant, Limits
-from arena.files import text_file, tree_id
+from arena.files.tree import text_file, tree_id
 from arena.money import to_nanos
+from arena.results.code_health import record_health, unmeasured
+from arena.results.rounds import codebases_after
 from arena.store.attempts import save_entrants
 from arena.store.database import Store, insert_new
-from arena.store.rounds import save_round
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import AttemptRow, ChargeRow, EventRow, JobRow, SuiteRow, TaskRow, now
-from arena.tournament.health import record_health, unmeasured
+from arena.testrun.junit import TestResult as Result
 from arena.tournament.match import Match, Terms
 from arena.tournament.objective import Game, find_objective
 from arena.tournament.opponents import Opponent
-from arena.tournament.round import Round
+from arena.tournament.round import Round, save_round
 from arena.tournament.schedule import enter
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
-from payouts.fairness.doubts import Doubt, save_doubts
+from payouts.audit.check import Doubt, save_doubts
 from payouts.findings.finding import Finding
-from payouts.findings.records import save_findings
-from payouts.verdict import Verdict, save_verdict
-from tui.queries.rounds import codebases_after
+from payouts.findings.store import save_findings
+from payouts.graders.verdict import Verdict, save_verdict
 
 MARKUP = "=[/x][@click=app.quit]<script>1</script>"  # as much as a name may hold
 ESCAPES = "\x1b]0;owned\x07\x1bc\x9b2J\u202e"
@@ -192,7 +191,7 @@ class Stock:
         lost = [game(1, ending=text + "\udc80", fault=text + "\udc80")] * 2
         self.play(match, 1, games=lost, files={f"{text}\n\udc80.py": text_file(text)}, text=text)
         self.play(match, 2, invalid=[text + "\udc80", None], text=text)
-        failed.note_trouble(self.store, text + "\udc80")
+        failed.set_error(self.store, text + "\udc80")
         job = self.job(MARKUP, MARKUP, 250, False, text=text + "\udc80", suite=MARKUP)
         with self.store.session() as session:
             save_findings(session, job, [Finding("lint", text + "\udc80", 1, text + "\udc80")])

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from arena.entrant import Entrant
-from payouts.fairness.doubts import Doubt, save_doubts
+from payouts.audit.check import Doubt, save_doubts
 from payouts.findings.finding import EFFECTS, Finding
 from tests.tui.stock import ESCAPES, MARKUP
 from tui.export.tables import export_tables

@@ -1,16 +1,16 @@
 import polars as pl
 import pytest
 
-from arena.files import text_file
-from arena.tournament.health import unmeasured
-from tests.arena.tournament.test_health import TANGLED
+from arena.files.tree import text_file
+from arena.results.code_health import unmeasured
+from tests.arena.results.test_code_health import TANGLED
 from tests.support.model_server import fails
+from tests.tui.report.test_report import Page
 from tests.tui.stock import MARKUP
-from tests.tui.test_report import Page
 from tui.export.tables import export_tables
-from tui.health import mean_health
 from tui.report.page import report_page
 from tui.results import Results, open_results
+from tui.views.health import mean_health
 
 pytestmark = pytest.mark.anyio
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from arena.checks.junit import TestResult as Result
 from arena.entrant import Entrant, Limits
-from arena.files import text_file
-from arena.tournament.health import record_health
-from payouts.erosion import unmeasured_milestones
-from payouts.schedule import Payouts, enter_jobs, plan_jobs
-from payouts.verdict import Verdict, save_verdict
+from arena.files.tree import text_file
+from arena.results.code_health import record_health
+from arena.testrun.junit import TestResult as Result
+from payouts.graders.verdict import Verdict, save_verdict
+from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
+from payouts.results.milestones import unmeasured_milestones
 from tests.support.kinds import asking_for_tests, checkpoint
 from tui.report.page import report_page
 from tui.results import Results

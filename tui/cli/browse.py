@@ -23,7 +23,7 @@ def browse(
     """Browse the results, or watch a run, in the terminal."""
     # Imports make many objects and no garbage. Collecting among them would slow the start, and stall a key.
     gc.disable()
-    from tui.app import Browser
+    from tui.browser.app import Browser
     from tui.results import open_results
 
     gc.freeze()

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import typer
 
 from arena.errors import InfrastructureError, UserError
+from arena.words import counted
 from tui.cli.run import CONFIG, ConfigPath
 from tui.text import plain
-from tui.wording import counted
 
 if TYPE_CHECKING:
-    from tui.cli.config import Plan
+    from tui.plan.config import Plan
 
 
 def doctor(config: ConfigPath = CONFIG) -> None:
@@ -37,7 +37,7 @@ def doctor(config: ConfigPath = CONFIG) -> None:
 
 
 def _sandbox() -> str:
-    from arena.sandbox.choice import choose_sandbox
+    from arena.sandbox.backends.registry import choose_sandbox
     from arena.sandbox.shell import Shell
 
     with Shell(sandbox := choose_sandbox()) as shell:
@@ -57,7 +57,7 @@ def _results() -> str:
 
 @cache
 def _plan(path: Path) -> "Plan":
-    from tui.cli.config import load_plan
+    from tui.plan.config import load_plan
 
     return load_plan(path)
 
@@ -69,5 +69,5 @@ def _config(path: Path) -> str:
 
 
 def _keys(path: Path) -> str:
-    _plan(path).hire()
+    _plan(path).build_agents()
     return "Every entrant has what it needs. No model was called."

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from arena.errors import UserError, suggest
+from arena.errors import UserError
+from arena.words import suggest
 from tui.cli.findings import print_caveats
 from tui.cli.options import Format, FormatName, Method, OnlyEntrant, SuiteName, Workers
-from tui.columns import COMPARISON_COLUMNS, VERDICT_COLUMNS, earnings_columns, manager_columns, signed
 from tui.text import plain
+from tui.views.view import COMPARISON_COLUMNS, VERDICT_COLUMNS, earnings_columns, manager_columns, signed
 
 if TYPE_CHECKING:
     from arena.store.database import Store
@@ -37,7 +38,7 @@ def print_earnings(
 ) -> None:
     import polars as pl
 
-    from payouts import earnings as derive
+    from payouts.results import earnings as derive
     from tui.cli.output import emit
 
     result = derive.earnings(derive.job_results(store), by, k, after)
@@ -60,10 +61,11 @@ def compare(
     """Say whether A and B differ by more than noise."""
     import polars as pl
 
+    from arena.results.standings import standings
     from arena.store.database import Store
-    from arena.tournament.standings import match_results, standings
-    from payouts import comparison
-    from payouts.earnings import job_results, suite_notes
+    from arena.tournament.outcomes import match_results
+    from payouts.results import comparison
+    from payouts.results.earnings import job_results, suite_notes
     from tui.cli.output import emit
 
     jobs, rows = job_results(store := Store.find()), []
@@ -91,7 +93,7 @@ def compare(
 def verdicts(entrant: OnlyEntrant = None, format: Format = "table") -> None:
     """Print why each task was paid or not."""
     from arena.store.database import Store
-    from payouts.earnings import job_results, suite_notes, verdict_table
+    from payouts.results.earnings import job_results, suite_notes, verdict_table
     from tui.cli.output import emit
 
     table = verdict_table(store := Store.find(), stored := job_results(store))
@@ -109,14 +111,15 @@ def grade(
     format: Format = "table",
 ) -> None:
     """Grade work made elsewhere."""
-    from arena.entrant import Limits, check_name
+    from arena.entrant import Limits
+    from arena.ids import check_name
     from arena.store.database import Store
-    from payouts.earnings import job_results, verdict_table
-    from payouts.schedule import enter_jobs, job_troubles, prepare
-    from payouts.submissions import pass_at_ks, read_submissions, replaced_by
-    from payouts.suite import find_suite
+    from payouts.jobs.schedule import enter_jobs, job_errors, prepare
+    from payouts.jobs.submissions import read_submissions, replaced_by
+    from payouts.results.earnings import job_results, pass_at_ks, verdict_table
+    from payouts.tasks.suite import find_suite
     from tui.cli.output import say
-    from tui.cli.running import finish, measure_code, running
+    from tui.plan.execute import finish, measure_code, running
 
     try:
         check_name(name)
@@ -127,7 +130,7 @@ def grade(
     with running(store, {}, Limits(), None, workers, [tasks.folder], problems) as engine:
         given = [job for job in enter_jobs(store, jobs, replaced_by(store, jobs)) if job.content is not None]
         engine.run(prepare(engine, given, lambda: None))
-        problems += job_troubles(store, given)
+        problems += job_errors(store, given)
     measure_code(store)
     own = job_results(store).filter(entrant_id=jobs[0].entrant_row.id, suite=tasks.name)
     unpaid = verdict_table(store, own).filter(passed=False)

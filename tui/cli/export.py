@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from arena.errors import UserError
+from arena.words import counted
 from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant
-from tui.columns import Columns
-from tui.wording import SHORT_ID, counted, stop_words
+from tui.views.view import SHORT_ID, Columns, stop_words
 
 export = typer.Typer(help="Write results as files for other programs.", no_args_is_help=True)
 
@@ -53,9 +53,9 @@ def match(
 
     import polars as pl
 
+    from arena.results.rounds import TITLE
     from tui.cli.output import emit, say
     from tui.export.repository import export_match, find_match
-    from tui.queries.rounds import TITLE
     from tui.results import open_results
 
     results = open_results()

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from arena.errors import UserError, suggest
+from arena.errors import UserError
+from arena.words import counted, suggest
 from tui.cli.options import Format, FormatName, OnlyEntrant
-from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS
-from tui.wording import counted
+from tui.views.view import DOUBT_COLUMNS, FINDING_COLUMNS
 
 if TYPE_CHECKING:
     from arena.store.database import Store
@@ -16,8 +16,8 @@ MOST_DOUBTS = 20  # under the earnings
 def findings(entrant: OnlyEntrant = None, format: Format = "table") -> None:
     """Print what would keep each paid patch from being merged."""
     from arena.store.database import Store
-    from payouts.earnings import job_results, task_scores
-    from payouts.findings.table import finding_table
+    from payouts.results.earnings import job_results, task_scores
+    from payouts.results.findings import finding_table
     from tui.cli.output import emit
 
     table = finding_table(store := Store.find(), jobs := job_results(store))
@@ -30,8 +30,8 @@ def findings(entrant: OnlyEntrant = None, format: Format = "table") -> None:
 def doubts(format: Format = "table") -> None:
     """Print the tasks that may be unfair, and why."""
     from arena.store.database import Store
-    from payouts.earnings import job_results
-    from payouts.fairness.doubts import doubt_table
+    from payouts.results.earnings import job_results
+    from payouts.results.findings import doubt_table
     from tui.cli.output import emit
 
     table = doubt_table(store := Store.find(), job_results(store))
@@ -41,8 +41,8 @@ def doubts(format: Format = "table") -> None:
 
 def print_caveats(store: "Store", format: FormatName) -> None:
     """Under the earnings: where dollars were blocked, and the tasks that every entrant failed alike."""
-    from payouts.earnings import job_results
-    from payouts.fairness.doubts import ALL_FAILED, doubt_table
+    from payouts.results.earnings import job_results
+    from payouts.results.findings import ALL_FAILED, doubt_table
     from tui.cli.output import emit, say
 
     doubted = doubt_table(store, jobs := job_results(store))

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from arena.errors import UserError, suggest
-from tui.columns import whole
+from arena.errors import UserError
+from arena.words import suggest
 from tui.text import plain
+from tui.views.view import whole
 
 if TYPE_CHECKING:
-    from payouts.suite import Suite
+    from payouts.tasks.suite import Suite
 
 # Each takes the source, the suite's folder, and the options that it has parameters for.
 # It returns the suite, and remarks on what it passed over.

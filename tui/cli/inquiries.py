@@ -11,14 +11,14 @@ import typer
 from arena.errors import UserError
 from tui.cli.options import Format, FormatName, Workers
 from tui.cli.run import CONFIG, ConfigPath
-from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, review_columns
+from tui.views.judging import CONTAMINATION_COLUMNS, PROBE_COLUMNS, review_columns
 
 if TYPE_CHECKING:
-    from arena.engine import Runner
+    from arena.run.engine import Runner
     from arena.store.database import Store
-    from payouts.inquiry.unit import Inquiry
-    from payouts.probe.probe import Probe
-    from tui.cli.config import Plan
+    from payouts.judging.probe import Probe
+    from payouts.judging.query import ModelQuery
+    from tui.plan.config import Plan
 
 By = Literal["criterion", "judge", "patch", "mark"]
 Left = tuple[str, int, int | None, int | None]  # who is asked, how often, its dearest call and greatest cost
@@ -38,8 +38,8 @@ def reviews(
 
 
 def print_reviews(store: "Store", format: FormatName, by: By | None = None) -> None:
-    from payouts.earnings import job_results
-    from payouts.review import scores
+    from payouts.results import reviews as scores
+    from payouts.results.earnings import job_results
     from tui.cli.output import emit
 
     table, notes = scores.reviews(store, job_results(store), by)
@@ -51,14 +51,14 @@ def review_patches(plan: "Plan", store: "Store", runner: "Runner") -> list[str]:
     return _carry_out(plan.panel.enter(store), plan, store, runner) if plan.panel else []
 
 
-def _carry_out(left: Sequence["Inquiry"], plan: "Plan", store: "Store", runner: "Runner") -> list[str]:
+def _carry_out(left: Sequence["ModelQuery"], plan: "Plan", store: "Store", runner: "Runner") -> list[str]:
     """Returns why any is unfinished."""
-    from payouts.inquiry.unit import inquiries_done
-    from tui.cli.progress import live_progress
+    from payouts.judging.query import queries_done
+    from tui.plan.progress import live_progress
 
     if not left:
         return []
-    counters = {f"{left[0].KIND}s": partial(inquiries_done, kind=left[0].KIND)}
+    counters = {f"{left[0].KIND}s": partial(queries_done, kind=left[0].KIND)}
     with live_progress(store, counters, plan.config.budget_usd) as tick:
         return [*filter(None, runner.run(left, tick))]
 
@@ -66,15 +66,15 @@ def _carry_out(left: Sequence["Inquiry"], plan: "Plan", store: "Store", runner: 
 def reviews_left(plan: "Plan") -> list[Left]:
     """For `run --dry-run`. A patch's size is not known beforehand, so each is taken to be the largest."""
     from arena.store.database import Store
-    from payouts.inquiry.asking import dearest_question
-    from payouts.review.hearing import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
+    from payouts.judging.judge_query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
+    from payouts.judging.query import max_query_cost
 
     if plan.panel is None:
         return []
     left = Counter(review.agent for review in plan.panel.left(Store.open() if Store.exists() else None))
     models, rows = plan.models(), list[Left]()
     for name in (judge.label for judge in plan.panel.judges):
-        call = dearest_question(models[name], MAX_PROMPT_BYTES + AGAIN_BYTES)
+        call = max_query_cost(models[name], MAX_PROMPT_BYTES + AGAIN_BYTES)
         rows.append((name, left[name], call, left[name] and call and call * TRIES * left[name]))
     return rows
 
@@ -90,12 +90,12 @@ def probe(
 ) -> None:
     """Find the dollars earned on tasks that a model seems to have memorised."""
     from arena.store.database import Store
-    from payouts.earnings import job_results
-    from payouts.probe.contamination import contamination, probes
-    from payouts.probe.probe import enter_probes, plan_probes
-    from tui.cli.config import load_plan
+    from payouts.judging.probe import enter_probes, plan_probes
+    from payouts.results.contamination import contamination, probes
+    from payouts.results.earnings import job_results
     from tui.cli.output import emit
-    from tui.cli.running import finish, running
+    from tui.plan.config import load_plan
+    from tui.plan.execute import finish, running
 
     plan = load_plan(config)
     if not (planned := plan_probes(plan.jobs)):
@@ -105,7 +105,7 @@ def probe(
     if dry_run:
         _forecast_probes(plan, planned, format)
         return
-    agents, store, budget, problems = plan.hire(), Store.open(), plan.config.budget_usd, list[str]()
+    agents, store, budget, problems = plan.build_agents(), Store.open(), plan.config.budget_usd, list[str]()
     with running(store, agents, plan.config.limits, budget, workers, [], problems) as engine:
         problems += _carry_out(enter_probes(store, planned), plan, store, engine)
     table, notes = contamination(store, jobs := job_results(store))
@@ -116,16 +116,15 @@ def probe(
 
 def _forecast_probes(plan: "Plan", planned: Sequence["Probe"], format: FormatName) -> None:
     from arena.store.database import Store
-    from payouts.inquiry.asking import dearest_question, request_bytes
-    from payouts.inquiry.unit import unanswered
-    from tui.cli.forecast import print_forecast
+    from payouts.judging.query import max_query_cost, request_bytes, unanswered
+    from tui.plan.forecast import print_forecast
 
     models, rows = plan.models(), list[Left]()
     left = [
         p for p in unanswered(Store.open() if Store.exists() else None, planned) if not p.fingerprint.doubt
     ]
     for name, agent in {p.asked.name: p.agent for p in planned}.items():
-        calls = [dearest_question(models[agent], request_bytes(p.prompts)) for p in left if p.agent == agent]
+        calls = [max_query_cost(models[agent], request_bytes(p.prompts)) for p in left if p.agent == agent]
         known = [call for call in calls if call is not None]
         dearest, cost = (max(known, default=0), sum(known)) if known == calls else (None, None)
         rows.append((name, len(calls), dearest, cost))

@@ -6,12 +6,12 @@ from tui.cli.options import Format
 
 def milestones(format: Format = "table") -> None:
     """Print each milestone's pay, and how the code eroded."""
+    from arena.results.code_health import record_health
     from arena.store.database import Store
-    from arena.tournament.health import record_health
-    from payouts.earnings import job_results
-    from payouts.erosion import milestone_results, unmeasured_milestones
+    from payouts.results.earnings import job_results
+    from payouts.results.milestones import milestone_results, unmeasured_milestones
     from tui.cli.output import emit
-    from tui.milestones import MILESTONE_COLUMNS, mean_milestones, milestone_notes
+    from tui.views.milestones import MILESTONE_COLUMNS, mean_milestones, milestone_notes
 
     store = Store.find()
     record_health(store, unmeasured_milestones(store))

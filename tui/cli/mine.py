@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.errors import BadKey, Paused, UserError
+from arena.words import counted
 from tui.cli.options import Format, FormatName
-from tui.columns import Columns, whole
-from tui.wording import counted
+from tui.views.view import Columns, whole
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from arena.agents.line import Line
-    from payouts.mining.journal import Journal, Outcome
+    from arena.models.client import ModelClient
+    from payouts.mining.journal import Journal, JournalEntry
 
 COLUMNS: Columns = {
     "Task": lambda row: row["task"],
@@ -24,7 +24,7 @@ COLUMNS: Columns = {
 }
 ROUTINE = ("it changes no test", "it changes no source")  # too many to print a line for each
 GO_ON = "Run the same command again to go on."
-PASSED_OVER = "passed-over.csv"
+SKIPPED_FILE = "passed-over.csv"
 
 
 def mine(
@@ -56,20 +56,20 @@ def mine(
     from functools import cache
 
     from arena.processes import available_cores
-    from arena.sandbox.choice import choose_sandbox
+    from arena.sandbox.backends.registry import choose_sandbox
     from arena.store.database import Store, data_folder
     from payouts.importers.prices import usd_at
-    from payouts.mining.assay import Assayer
+    from payouts.mining.builder import TaskBuilder
     from payouts.mining.history import changes, find_clone
     from payouts.mining.journal import open_journal
-    from payouts.mining.miner import PATIENCE, UNFINISHED, Miner
+    from payouts.mining.miner import MAX_FAILURES_IN_A_ROW, UNFINISHED, Miner
     from payouts.mining.pricing import PriceList
     from payouts.mining.rewriting import Rewriter
-    from payouts.sources import is_url, missing_commits
+    from payouts.tasks.sources import is_url, missing_commits
     from tui.cli.output import say
 
     hourly = None if rate is None else usd_at("--rate", rate)
-    line, clone = _line(model, base_url, api_key_env), find_clone(repo)
+    client, clone = _client(model, base_url, api_key_env), find_clone(repo)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
     sandbox, workers = choose_sandbox([clone, suite, data_folder()]), workers or available_cores()
@@ -80,9 +80,9 @@ def mine(
     with open_journal(suite) as journal:
         if (known := [*journal.outcomes]) and missing_commits(clone, known) == known:
             raise UserError(f"{suite}: it was mined from another repository. Name a new folder.")
-        rewriter = Rewriter(line, journal.charge) if line else None
+        rewriter = Rewriter(client, journal.charge) if client else None
         miner = Miner(
-            journal, Assayer(sandbox, cache(Store.open), git, given, repeats, rewriter), listed, hourly
+            journal, TaskBuilder(sandbox, cache(Store.open), git, given, repeats, rewriter), listed, hourly
         )
         try:
             met = _follow(
@@ -95,14 +95,14 @@ def mine(
             os._exit(1)  # threads may be deep in a command; their sandboxes end with this process
         _print(journal, format)
         if miner.gave_up:
-            say(f"Gave up after {PATIENCE} commits in a row that could not be run. See --setup and --test.")
+            say(f"Gave up: {MAX_FAILURES_IN_A_ROW} commits in a row did not run. See --setup and --test.")
         if unfinished := sum(outcome.reason == UNFINISHED for outcome in met):
             say(f"{counted(unfinished, 'commit')} could not be tried. Running again tries them again.")
         raise typer.Exit(0 if len(journal.tasks) >= limit or (journal.tasks and not unfinished) else 1)
 
 
-def _line(model: str | None, base_url: str | None, api_key_env: str | None) -> "Line | None":
-    from arena.agents.hiring import hire
+def _client(model: str | None, base_url: str | None, api_key_env: str | None) -> "ModelClient | None":
+    from arena.agents.build import build_agent
     from arena.agents.loop import ShellLoop
     from arena.entrant import Entrant
 
@@ -111,16 +111,16 @@ def _line(model: str | None, base_url: str | None, api_key_env: str | None) -> "
             raise UserError("--base-url and --api-key-env are for a model. Name it with --model.")
         return None
     try:
-        agent = hire(
+        agent = build_agent(
             Entrant(name="briefs", model=model, base_url=base_url, api_key_env=api_key_env), False, 600
         )
     except BadKey as error:
         raise UserError(f"--{error.key.replace('_', '-')}: {error}") from None
     assert isinstance(agent, ShellLoop)
-    return agent.line
+    return agent.client
 
 
-def _follow(outcomes: "Iterable[Outcome]", journal: "Journal", limit: int) -> list["Outcome"]:
+def _follow(outcomes: "Iterable[JournalEntry]", journal: "Journal", limit: int) -> list["JournalEntry"]:
     """A line for each commit that was worth a look, above a live bar."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -155,7 +155,7 @@ def _print(journal: "Journal", format: FormatName) -> None:
     reasons = pl.DataFrame(
         [o.model_dump() for o in others], dict.fromkeys(("commit", "title", "reason", "detail"), pl.String)
     )
-    journal.replace(journal.suite / PASSED_OVER, to_csv(reasons))
+    journal.replace(journal.suite / SKIPPED_FILE, to_csv(reasons))
     rows = [
         {"task": o.task, "commit": o.commit, "date": str(o.date), "lines": o.lines}
         | {"price_usd": journal.settings(o).price_usd, "estimated": journal.rate(o) is not None}
@@ -164,7 +164,7 @@ def _print(journal: "Journal", format: FormatName) -> None:
     notes = [
         f"{journal.suite} has {counted(len(rows), 'task')}. {journal.write_note() if rows else ''}".strip()
     ]
-    notes += [f"{counted(len(others), 'commit')} passed over, each listed in {journal.suite / PASSED_OVER}:"]
+    notes += [f"{counted(len(others), 'commit')} passed over, each listed in {journal.suite / SKIPPED_FILE}:"]
     notes += [f"{count:6,}  {reason}" for reason, count in Counter(o.reason for o in others).most_common()]
     schema = {"task": str, "commit": str, "date": str, "lines": int, "price_usd": float, "estimated": bool}
     emit(pl.DataFrame(rows, schema), format, COLUMNS, notes=[*notes, *_costs(journal)])

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from arena.errors import UserError, suggest
+from arena.errors import UserError
+from arena.words import suggest
 from tui.cli.options import Format, OnlyObjective
-from tui.columns import Columns, record, text
-from tui.wording import SHORT_ID
+from tui.views.view import SHORT_ID, Columns, record, text
 
 
 def objectives(
@@ -48,10 +48,10 @@ def objectives(
 
 def health(objective: OnlyObjective = None, format: Format = "table") -> None:
     """Print how each entrant's code grew and eroded, round by round."""
-    from arena.tournament.health import record_health, unmeasured
+    from arena.results.code_health import record_health, unmeasured
     from tui.cli.output import emit
-    from tui.health import HEALTH_COLUMNS, health_notes, mean_health
     from tui.results import open_results
+    from tui.views.health import HEALTH_COLUMNS, health_notes, mean_health
 
     results = open_results()
     matches = results.matches(objective)
@@ -75,20 +75,21 @@ def hindsight(
     import polars as pl
 
     from arena.processes import available_cores, process_pool
-    from arena.sandbox.choice import choose_sandbox
+    from arena.results.standings import select_results
+    from arena.sandbox.backends.registry import choose_sandbox
     from arena.store.database import Store
     from arena.tournament.hindsight import play_earlier
     from arena.tournament.objective import find_objective
-    from arena.tournament.round import Venue
-    from arena.tournament.standings import match_results, select_results
+    from arena.tournament.outcomes import match_results
+    from arena.tournament.round import RoundRunner
     from tui.cli.output import emit
 
     store = Store.find()
     contests = {(given := find_objective(objective)).name: given} if objective else {}
     finished = select_results(match_results(store), next(iter(contests), None)).drop_nulls("result")
     if entrant not in (known := set(finished["entrant"])):
-        cure = suggest(entrant, known) if known else "Run a tournament first."
-        raise UserError(f"{entrant!r} has finished no match. {cure}")
+        hint = suggest(entrant, known) if known else "Run a tournament first."
+        raise UserError(f"{entrant!r} has finished no match. {hint}")
     chosen = finished.filter(entrant=entrant).group_by("objective", maintain_order=True).head(matches)
     for name in set(chosen["objective"]) - contests.keys():
         try:
@@ -98,11 +99,11 @@ def hindsight(
 
     secrets: list[Path] = [store.folder, *(path for contest in contests.values() for path in contest.secrets)]
     with process_pool(cores := available_cores()) as pool:
-        venue = Venue(choose_sandbox(hidden=secrets), pool, cores)
+        round_runner = RoundRunner(choose_sandbox(hidden=secrets), pool, cores)
         rows = [
             {"objective": name, "match_id": match_id, **row}
             for name, match_id, side in chosen.select("objective", "match_id", "side").iter_rows()
-            for row in play_earlier(store, venue, contests[name], match_id, side, games)
+            for row in play_earlier(store, round_runner, contests[name], match_id, side, games)
         ]
     columns: Columns = {
         "Objective": text("objective"),

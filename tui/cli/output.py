@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tui.cli.options import FormatName
-from tui.columns import Columns, Row, is_text
 from tui.text import markdown_cell, plain, to_csv
+from tui.views.view import Columns, Row, is_text
 
 if TYPE_CHECKING:
     import polars as pl

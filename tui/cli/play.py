@@ -9,7 +9,7 @@ import typer
 
 from arena.errors import UserError
 from tui.cli.options import Format
-from tui.columns import Columns
+from tui.views.view import Columns
 
 COLUMNS: Columns = {
     "Codebase": lambda row: row["codebase"],
@@ -32,9 +32,9 @@ def play(
 ) -> None:
     """Play one round between folders."""
     from arena.processes import available_cores, process_pool
-    from arena.sandbox.choice import choose_sandbox
+    from arena.sandbox.backends.registry import choose_sandbox
     from arena.tournament.objective import describe_players, find_objective
-    from arena.tournament.round import Venue
+    from arena.tournament.round import RoundRunner
     from objectives.folder.contents import read_files
 
     contest = find_objective(objective)
@@ -45,8 +45,8 @@ def play(
         raise UserError(f"--games: it takes {fewest} for everyone to play from every seat. Raise it.")
     codebases = [read_files(folder) for folder in folders]
     with process_pool(cores := available_cores()) as pool:
-        venue = Venue(choose_sandbox(hidden=[*folders, *contest.secrets]), pool, cores)
-        result = venue.play_round(contest, codebases, seed, games, stop_early=not all_games)
+        round_runner = RoundRunner(choose_sandbox(hidden=[*folders, *contest.secrets]), pool, cores)
+        result = round_runner.play_round(contest, codebases, seed, games, stop_early=not all_games)
 
     if format == "json":
         fields = ("moves", "draws", "wins", "forfeits", "winner", "places", "significant", "invalid")

@@ -50,13 +50,12 @@ def run(
 ) -> None:
     """Run or resume everything in the config."""
     from arena.store.database import Store
-    from tui.cli.config import load_plan
-    from tui.cli.places import on_cluster, on_this_machine
-    from tui.cli.running import execute, finish, print_results
+    from tui.plan.config import load_plan
+    from tui.plan.execute import execute, finish, on_cluster, on_this_machine, print_results
 
     plan = load_plan(config)
     if dry_run:
-        from tui.cli.forecast import forecast
+        from tui.plan.forecast import forecast
 
         forecast(plan, format)
     else:
@@ -70,10 +69,9 @@ def demo(workers: Workers = None, format: Format = "table") -> None:
     """A real tournament and payout run among baselines, with no key."""
     from arena.store.attempts import entrant_ids
     from arena.store.database import Store
-    from tui.cli.config import load_plan
     from tui.cli.output import say
-    from tui.cli.places import on_this_machine
-    from tui.cli.running import execute, finish, print_results
+    from tui.plan.config import load_plan
+    from tui.plan.execute import execute, finish, on_this_machine, print_results
 
     plans = [load_plan(CONFIGS / f"demo-{part}.toml") for part in ("tournament", "payouts")]
     store = Store.open()

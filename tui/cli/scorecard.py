@@ -1,12 +1,12 @@
 """`scorecard`."""
 
 from tui.cli.options import Format
-from tui.scorecard import EFFORT_COLUMNS, SMOOTHNESS_COLUMNS, scorecard_notes
+from tui.views.scorecard import EFFORT_COLUMNS, SMOOTHNESS_COLUMNS, scorecard_notes
 
 
 def scorecard(format: Format = "table") -> None:
     """Print how smoothly each entrant worked."""
-    from arena import scorecard as derive
+    from arena.results import scorecard as derive
     from arena.store.database import Store
     from tui.cli.output import emit
 

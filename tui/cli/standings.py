@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tui.cli.options import Earlier, Format, FormatName, Method, OnlyObjective
-from tui.columns import standings_columns
+from tui.views.view import standings_columns
 
 if TYPE_CHECKING:
     from arena.store.database import Store
@@ -31,10 +31,11 @@ def print_standings(
     method: str = "trueskill",
     earlier: bool = False,
 ) -> None:
-    from arena.tournament import standings as derive
+    from arena.results import standings as derive
+    from arena.tournament.outcomes import match_results
     from tui.cli.output import emit
 
-    stored = derive.match_results(store)
+    stored = match_results(store)
     finished = derive.select_results(stored, objective, earlier).drop_nulls("result")
     names = sorted(set(finished["objective"]))
     columns = standings_columns(method, ladder=bool(finished["rung"].count()))
@@ -52,8 +53,8 @@ def rate(
     format: Format = "table",
 ) -> None:
     """Print standings for matches played elsewhere."""
-    from arena.tournament.results_file import read_results
-    from arena.tournament.table import rank
+    from arena.results.rate_file import read_results
+    from arena.results.standings import rank
     from tui.cli.output import emit
 
     result = rank(read_results(file), method)

@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena.words import counted
 from tui.cli.importing import import_
 from tui.cli.inquiries import JudgeConfig, JudgeName
 from tui.cli.mine import mine
 from tui.cli.options import Format, SuiteName
 from tui.cli.run import CONFIG
-from tui.columns import Columns, Row, whole
-from tui.wording import counted
+from tui.views.view import Columns, Row, whole
 
 if TYPE_CHECKING:
-    from payouts.audit import Audit
-    from payouts.task import Task
+    from payouts.audit.check import Audit
+    from payouts.tasks.task import Task
 
 app = typer.Typer(
     help="Check, import and mine suites of priced tasks.", no_args_is_help=True, rich_markup_mode=None
@@ -63,11 +63,10 @@ def check(
     from rich.progress import track
 
     from arena.processes import available_cores
-    from arena.sandbox.choice import choose_sandbox
+    from arena.sandbox.backends.registry import choose_sandbox
     from arena.store.database import Store
-    from payouts.audit import audit
-    from payouts.fairness.doubts import save_doubts
-    from payouts.suite import find_suite
+    from payouts.audit.check import audit, save_doubts
+    from payouts.tasks.suite import find_suite
     from tui.cli.output import emit
     from tui.cli.wide import wide_search
 

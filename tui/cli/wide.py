@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from arena.agents.hiring import hire
+from arena.agents.build import build_agent
 from arena.agents.interface import Agent
-from arena.errors import BadKey, UserError, suggest
-from arena.settings import TomlFile
+from arena.errors import BadKey, UserError
+from arena.files.toml import TomlFile
 from arena.store.database import Store
-from payouts.inquiry.stored import cost_note
-from payouts.review.settings import ROLE, Judge
-from payouts.review.wide import find_wide_tests, wide_tests
-from payouts.suite import Suite
-from tui.cli.config import Config
-from tui.cli.running import GO_ON, running
-from tui.columns import Columns, Row
+from arena.words import suggest
+from payouts.judging.settings import ROLE, Judge
+from payouts.judging.wide import find_wide_tests
+from payouts.results.judging import cost_note, wide_tests
+from payouts.tasks.suite import Suite
+from tui.plan.config import Config
+from tui.plan.execute import GO_ON, running
+from tui.views.view import Columns, Row
 
 
 class Judged(NamedTuple):
@@ -36,11 +37,11 @@ def wide_search(path: Path, name: str | None) -> Callable[[pl.DataFrame, Suite],
         raise UserError(f"{path}: no such file. --judge names one of a config's [[judges]].")
     config = (file := TomlFile.read(path)).parse(Config)
     if name not in (names := [judge.name for judge in config.judges]):
-        cure = suggest(name, names) if names else "Add [[judges]] to it."
-        raise UserError(f"--judge: {path} has no judge {name!r}. {cure}")
+        hint = suggest(name, names) if names else "Add [[judges]] to it."
+        raise UserError(f"--judge: {path} has no judge {name!r}. {hint}")
     judge = config.judges[number := names.index(name)]
     try:
-        agent = hire(judge, config.budget_usd is not None, config.retry_minutes * 60)
+        agent = build_agent(judge, config.budget_usd is not None, config.retry_minutes * 60)
     except BadKey as error:
         raise file.error(("judges", number, error.key), str(error)) from None
     return partial(_search, config, judge, agent)

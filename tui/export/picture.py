@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from tui.app import Browser
+from tui.browser.app import Browser
 from tui.results import Results
 
 SIZE = 100, 16

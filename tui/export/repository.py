@@ -11,14 +11,13 @@ from tempfile import TemporaryFile
 from sqlmodel import Session
 
 from arena.errors import UserError
+from arena.results.rounds import codebases_after, objective_of
 from arena.store.snapshots import load_blobs, load_manifest
 from arena.store.tables import AttemptRow
-from tui.columns import Row
 from tui.export.destination import new_folder
-from tui.queries.rounds import codebases_after, objective_of
 from tui.results import Results
 from tui.text import plain
-from tui.wording import RESULTS
+from tui.views.view import RESULTS, Row
 
 STARTER = "starter"
 MAX_BRANCH_BYTES = 200  # a branch is a file, whose name may have 255

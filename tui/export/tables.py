@@ -5,12 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from arena.results.history import ORDER_NOTE
 from tui.export.destination import new_folder
-from tui.health import health_notes
-from tui.queries.history import ORDER_NOTE
 from tui.results import Results
-from tui.scorecard import scorecard_notes
 from tui.text import plain, to_csv
+from tui.views.health import health_notes
+from tui.views.scorecard import scorecard_notes
 
 TABLES: dict[str, Callable[[Results], pl.DataFrame]] = {
     "standings": lambda results: results.standings().table,

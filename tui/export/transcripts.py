@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from arena.atif import to_atif
-from arena.errors import UserError, suggest
+from arena.errors import UserError
+from arena.results.atif import to_atif
+from arena.results.rounds import TITLE
+from arena.words import suggest
 from tui.export.destination import new_folder, write_file
-from tui.queries.rounds import TITLE
 from tui.results import Results
 from tui.text import to_csv
 

@@ -1,7 +1,7 @@
 """Findings and doubts for a shared page, without their own reasons, which quote code and hidden tests."""
 
-from payouts.fairness.doubts import ALL_FAILED
-from tui.columns import DOUBT_COLUMNS, FINDING_COLUMNS, Columns, Row, text, whole
+from payouts.results.findings import ALL_FAILED
+from tui.views.view import DOUBT_COLUMNS, FINDING_COLUMNS, Columns, Row, text, whole
 
 MEANINGS = {
     "special-case": "A branch on a test's own input gives that test's expected value.",

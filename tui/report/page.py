@@ -7,17 +7,17 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.errors import UserError
-from payouts.probe.overlap import MEMORISED
-from tui.charts import marker
-from tui.columns import TEXT_HEADINGS, manager_columns, money, record
-from tui.inquiries import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, review_columns
-from tui.milestones import milestone_notes
-from tui.queries.history import ORDER_NOTE
+from arena.results.history import ORDER_NOTE
+from arena.words import counted
+from payouts.judging.overlap import MEMORISED
 from tui.report import sections
 from tui.report.findings import MERGEABLE_COLUMNS, SHARED_DOUBT_COLUMNS, SHARED_FINDING_COLUMNS
 from tui.results import Results
 from tui.text import plain
-from tui.wording import counted, score_words
+from tui.views.charts import marker
+from tui.views.judging import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, review_columns
+from tui.views.milestones import milestone_notes
+from tui.views.view import TEXT_HEADINGS, manager_columns, money, record, score_words
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from tui.charts import Chart, Scale, history_chart, spend_chart
-from tui.columns import Columns, Row, earnings_columns, standings_columns
-from tui.health import health_chart, health_notes, mean_health
-from tui.milestones import mean_milestones, milestone_chart
 from tui.results import Results
+from tui.views.charts import Chart, Scale, history_chart, spend_chart
+from tui.views.health import health_chart, health_notes, mean_health
+from tui.views.milestones import mean_milestones, milestone_chart
+from tui.views.view import Columns, Row, earnings_columns, standings_columns
 
 # The legend is that of the first chart, which has every entrant.
 ROUND_CHARTS = ("size", "files", "duplication", "erosion")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from arena.assignment import Script
-from arena.attempt import load_attempt
+from arena.agents.assignment import Script
 from arena.entrant import Entrant
-from arena.files import File
+from arena.files.tree import File
+from arena.run.attempt import load_attempt
 from arena.transcript import Prompt, as_text
 from tests.support.attempts import ASSIGNMENT, attempt, model_entrant
 from tests.support.model_server import calls, says

@@ -4,10 +4,10 @@ import pytest
 from sqlmodel import select
 
 from arena.agents.loop import fenced_call
-from arena.attempt import load_attempt
 from arena.entrant import Price
 from arena.errors import InfrastructureError, Paused, UserError
 from arena.models.interface import Rejected
+from arena.run.attempt import load_attempt
 from arena.store.tables import AttemptRow
 from tests.support.attempts import attempt, model_entrant, spent
 from tests.support.model_server import Response, calls, fails, says

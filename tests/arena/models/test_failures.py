@@ -9,16 +9,16 @@ from email.utils import formatdate
 import httpx
 import pytest
 
-from arena.agents.hiring import hire
+from arena.agents.build import build_agent
 from arena.entrant import Price
 from arena.errors import InfrastructureError, Paused, UserError
 from arena.models.failures import classify
 from arena.models.interface import ContextFull, Rejected, TimeUp, Unavailable
 from arena.transcript import Prompt
-from tests.support.attempts import attempt, charges, desk, spent
+from tests.support.apis import Turn
+from tests.support.attempts import attempt, attempt_context, charges, spent
 from tests.support.model_server import Response, Stream, fails
 from tests.support.provider_server import KEY
-from tests.support.wires import Turn
 
 WIRES = ("openai", "anthropic", "openrouter")
 PRICE = Price(input=1, output=10, cache_read=1, cache_write=1)
@@ -30,11 +30,11 @@ def short_back_off(monkeypatch):
     monkeypatch.setattr("arena.models.retry.random.uniform", lambda *_: 0.001)
 
 
-def ask(store, entrant, retry_seconds=60, lanes=None, line=None, **limits):
-    line = line or hire(entrant, False, retry_seconds, lanes).line
-    wire = line.model.provider.wires[0]
-    request = {**wire.request([Prompt("user", "Go.")], tools=True), "stream": True}
-    return line.ask(desk(store, entrant, **limits), wire, request).reply
+def ask(store, entrant, retry_seconds=60, limiters=None, client=None, **limits):
+    client = client or build_agent(entrant, False, retry_seconds, limiters).client
+    api = client.model.provider.apis[0]
+    request = {**api.request([Prompt("user", "Go.")], tools=True), "stream": True}
+    return client.ask(attempt_context(store, entrant, **limits), api, request).reply
 
 
 @pytest.mark.parametrize("name", WIRES)
@@ -134,36 +134,36 @@ def test_failed_calls_are_not_paid_for_without_end(provider, store):
     server.answer = lambda request: SPOILT["cut in the middle"]
     with pytest.raises(InfrastructureError, match="Too many calls failed"):
         ask(store, entrant := server.player())
-    dearest = hire(entrant, False, 0).line.model.dearest_call
+    dearest = build_agent(entrant, False, 0).client.model.max_call_cost
     assert dearest < spent(store) <= 2 * dearest
 
 
 def test_an_outage_that_costs_money_is_not_paid_for_by_every_waiting_attempt(provider, store):
     server = provider("deepseek", strict=False)
     server.answer = lambda request: None
-    line = hire(entrant := server.player(price=PRICE), False, 1).line
+    client = build_agent(entrant := server.player(price=PRICE), False, 1).client
     for _ in range(3):
         with pytest.raises(InfrastructureError):
-            ask(store, entrant, line=line)
+            ask(store, entrant, client=client)
     time.sleep(1)
     sent, started = len(server.requests), time.monotonic()
     for _ in range(20):
         with pytest.raises(InfrastructureError, match="did not answer"):
-            ask(store, entrant, line=line)
+            ask(store, entrant, client=client)
     assert len(server.requests) - sent <= 1 + 4 * (time.monotonic() - started)
     server.queue()
     time.sleep(0.25)
-    assert [ask(store, entrant, line=line).text for _ in range(2)] == ["Done."] * 2
+    assert [ask(store, entrant, client=client).text for _ in range(2)] == ["Done."] * 2
 
 
 def test_one_request_that_always_breaks_does_not_take_the_next_with_it(provider, store):
     server = provider("deepseek", strict=False)
     server.answer = lambda request: None
-    line = hire(entrant := server.player(price=PRICE), False, 0.2).line
+    client = build_agent(entrant := server.player(price=PRICE), False, 0.2).client
     with pytest.raises(InfrastructureError):
-        ask(store, entrant, line=line)
+        ask(store, entrant, client=client)
     server.queue()
-    assert ask(store, entrant, line=line).text == "Done."
+    assert ask(store, entrant, client=client).text == "Done."
 
 
 @pytest.mark.parametrize("busy", [fails(503, "Loading model"), Stream([OVERLOADED])])
@@ -211,8 +211,8 @@ def test_a_reply_that_outlasts_the_time_is_charged_its_cost_and_not_run(provider
 def test_usage_that_is_missing_once_is_a_passing_failure(provider, store):
     server = provider("deepseek")
     server.queue(Turn("First."), lambda events: [*events[:-2], events[-1]])
-    line = hire(entrant := server.player(price=PRICE), True, 60).line
-    assert [ask(store, entrant, line=line, usd=1.0).nanos for _ in range(2)] == [ONE_CALL] * 2
+    client = build_agent(entrant := server.player(price=PRICE), True, 60).client
+    assert [ask(store, entrant, client=client, usd=1.0).nanos for _ in range(2)] == [ONE_CALL] * 2
     assert [charge.basis for charge in charges(store)] == ["reported", "failed", "reported"]
 
 
@@ -243,7 +243,7 @@ def test_the_most_exact_wait_is_obeyed():
 
 
 def test_entrants_of_one_provider_share_its_slots_and_back_off_together(provider, store):
-    server, lanes, times, busy = provider("deepseek"), {}, [], []
+    server, limiters, times, busy = provider("deepseek"), {}, [], []
 
     def answer(request):
         busy.append(request)
@@ -254,9 +254,9 @@ def test_entrants_of_one_provider_share_its_slots_and_back_off_together(provider
 
     server.answer = answer
     entrants = [server.player("one", concurrency=1), server.player("two")]
-    lines = [hire(entrant, False, 60, lanes).line for entrant in entrants]
+    clients = [build_agent(entrant, False, 60, limiters).client for entrant in entrants]
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda entrant, line: ask(store, entrant, line=line), entrants * 3, lines * 3))
+        list(pool.map(lambda entrant, client: ask(store, entrant, client=client), entrants * 3, clients * 3))
     assert [at_once for _, at_once in times] == [1] * 7
     assert times[1][0] - times[0][0] >= 0.5
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.agents.hiring import hire
+from arena.agents.build import build_agent
 from arena.entrant import Entrant, Limits, Price
 from arena.errors import BadKey
 from arena.models.model import Model
@@ -15,8 +15,8 @@ USAGE = Usage(1000, 100, cache_read_tokens=600, cache_write_tokens=300)
 SONNET = "anthropic/claude-sonnet-4-5"
 
 
-def tariff(model, **more):
-    return Model.of(Entrant(name="a", model=model, **more)).tariff
+def pricing(model, **more):
+    return Model.of(Entrant(name="a", model=model, **more)).pricing
 
 
 @pytest.mark.parametrize(
@@ -32,23 +32,23 @@ def tariff(model, **more):
     ],
 )
 def test_listed_prices(model, usage, microdollars):
-    assert tariff(model).cost(usage) == round(microdollars * 1000)
+    assert pricing(model).cost(usage) == round(microdollars * 1000)
 
 
 def test_an_entrants_own_price_comes_first():
-    assert tariff("ollama/qwen3", price=Price(input=1, output=2)).cost(USAGE) == 1_200_000
+    assert pricing("ollama/qwen3", price=Price(input=1, output=2)).cost(USAGE) == 1_200_000
     price = Price(input=1, output=2, cache_read=0.1, cache_write=2)
-    assert tariff(SONNET, price=price).cost(USAGE) == (100 + 60 + 600 + 200) * 1000
+    assert pricing(SONNET, price=price).cost(USAGE) == (100 + 60 + 600 + 200) * 1000
 
 
 @pytest.mark.parametrize("model", [SONNET, "anthropic/new"])
 def test_a_price_with_no_cache_rates_takes_the_providers_proportions(model):
-    assert tariff(model, price=Price(input=1, output=2)).cost(USAGE) == (100 + 60 + 375 + 200) * 1000
+    assert pricing(model, price=Price(input=1, output=2)).cost(USAGE) == (100 + 60 + 375 + 200) * 1000
 
 
 def test_where_those_are_unknown_it_asks():
     with pytest.raises(BadKey, match="cache_read"):
-        tariff("openai/new", price=Price(input=1, output=2))
+        pricing("openai/new", price=Price(input=1, output=2))
 
 
 def test_with_the_users_own_key_openrouters_cost_is_only_a_fee():
@@ -66,16 +66,16 @@ def test_with_the_users_own_key_openrouters_cost_is_only_a_fee():
     st.integers(0, 100_000),
 )
 def test_no_usage_costs_more_than_its_bound(model, price, usage, spare):
-    prices = tariff(model, price=price)
+    prices = pricing(model, price=price)
     long_cache = usage.long_cache_write_tokens > 0
-    assert prices.cost(usage) <= prices.most(usage.input_tokens + spare, usage.output_tokens, long_cache)
+    assert prices.cost(usage) <= prices.max_cost(usage.input_tokens + spare, usage.output_tokens, long_cache)
 
 
 def test_the_dearest_attempt():
     model = Model.of(Entrant(name="a", model=SONNET))
     call = (200_000 * 6 + 32_000 * 15) * 1000
-    assert model.dearest_attempt(Limits(steps=10)) == 11 * call
-    assert model.dearest_attempt(Limits(usd=1.0)) == 10**9 + 2 * call
+    assert model.max_attempt_cost(Limits(steps=10)) == 11 * call
+    assert model.max_attempt_cost(Limits(usd=1.0)) == 10**9 + 2 * call
 
 
 @pytest.mark.parametrize(
@@ -83,11 +83,11 @@ def test_the_dearest_attempt():
 )
 def test_a_model_with_no_known_price_is_refused_under_a_dollar_limit(model):
     with pytest.raises(BadKey, match="no known price"):
-        hire(Entrant(name="a", model=model, base_url="http://127.0.0.1:1/v1"), True, 0)
+        build_agent(Entrant(name="a", model=model, base_url="http://127.0.0.1:1/v1"), True, 0)
 
 
 def test_fast_mode_is_reserved_for_whatever_the_service_tier():
-    def most(**params):
-        return tariff("anthropic/claude-opus-5", params=params).most(1000, 1000, False)
+    def max_cost(**params):
+        return pricing("anthropic/claude-opus-5", params=params).max_cost(1000, 1000, False)
 
-    assert most(speed="fast", service_tier="auto") == most(speed="fast") > most()
+    assert max_cost(speed="fast", service_tier="auto") == max_cost(speed="fast") > max_cost()

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.files import EXECUTABLE, LINK, File
-from arena.sandbox.choice import ENGINES, NAMESPACES
-from arena.sandbox.guest.trees import Unsaveable
+from arena.files.tree import EXECUTABLE, LINK, File
+from arena.guest.trees import Unsaveable
+from arena.sandbox.backends.registry import ENGINES, NAMESPACES
 from arena.sandbox.interface import ROOT, Spec
 from arena.sandbox.shell import Shell
 from tests.support.command import living_processes, wait_until

@@ -9,17 +9,17 @@ from dataclasses import replace
 import pytest
 
 from arena.errors import SandboxError, UserError
-from arena.files import File
-from arena.sandbox.choice import ENGINES, choose_sandbox
-from arena.sandbox.guest.channel import encode
-from arena.sandbox.guest.trees import pack
+from arena.files.tree import File
+from arena.guest.channel import encode
+from arena.guest.trees import pack
+from arena.sandbox.backends.registry import ENGINES, choose_sandbox
 from arena.sandbox.interface import Spec, share_code
 from arena.sandbox.relay import Exit, RelayShell
 from arena.sandbox.shell import Shell
 from objectives import openspiel
 from objectives.gomoku import gomoku
-from payouts.preparation import Preparation
-from payouts.suite import find_suite
+from payouts.jobs.preparation import Preparation
+from payouts.tasks.suite import find_suite
 from tests.support.command import wait_until
 from tests.support.containers import image_for, in_containers
 

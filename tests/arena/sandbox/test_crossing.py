@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.files import EXECUTABLE, LINK, PLAIN, File, tree_id
-from arena.sandbox.guest.channel import HEADER, Channel, Closed
+from arena.files.tree import EXECUTABLE, LINK, PLAIN, File, tree_id
+from arena.guest.channel import HEADER, Channel, Closed
 from arena.sandbox.shell import Shell
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)

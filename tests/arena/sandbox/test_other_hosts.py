@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arena.sandbox.choice import ENGINES
+from arena.sandbox.backends.registry import ENGINES
 from tests.support.containers import image_for
 
 NOT_LINUX = """
@@ -82,7 +82,7 @@ def test_every_module_imports(elsewhere):
 
 
 def test_code_can_be_measured(elsewhere):
-    assert python(elsewhere, "-m", "arena.tournament.complexity", "1") == "ready\n"
+    assert python(elsewhere, "-m", "arena.results.lizard_worker", "1") == "ready\n"
 
 
 def test_only_engines_are_tried(elsewhere, prizefight, tmp_path):

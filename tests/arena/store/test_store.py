@@ -9,17 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel, func, select
 
+from arena.cancel import CancelToken
 from arena.entrant import Entrant
 from arena.errors import UserError
-from arena.files import EXECUTABLE, LINK, PLAIN, File, tree_id
-from arena.halt import Halt
+from arena.files.tree import EXECUTABLE, LINK, PLAIN, File, tree_id
 from arena.store.attempts import load_transcript
 from arena.store.database import HEAD, VERSION, Store
 from arena.store.locks import current_token, in_use, running_alone
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, BlobRow, ChargeRow, SnapshotRow
 from arena.transcript import Call, Reply
-from tests.support.attempts import desk
+from tests.support.attempts import attempt_context
 from tests.support.command import wait_until
 
 files = st.builds(File, st.binary(max_size=4), st.sampled_from([PLAIN, EXECUTABLE, LINK]))
@@ -63,13 +63,13 @@ def test_a_file_that_is_no_database_is_refused_and_kept(tmp_path):
 
 def test_a_second_run_is_refused_until_the_first_ends(store, url):
     other = Store(store.folder, url)
-    with running_alone(store, Halt()) as token:
-        with pytest.raises(UserError, match="another run"), running_alone(other, Halt()):
+    with running_alone(store, CancelToken()) as token:
+        with pytest.raises(UserError, match="another run"), running_alone(other, CancelToken()):
             pass
         assert current_token(other) == token
     assert current_token(other) is None
     wait_until(lambda: not in_use(other))
-    with running_alone(other, Halt()) as second:
+    with running_alone(other, CancelToken()) as second:
         assert current_token(store) == second != token
 
 
@@ -80,10 +80,10 @@ def test_many_may_open_a_new_database_at_once(tmp_path, url):
 
 
 def test_whatever_a_model_writes_comes_back(store):
-    work = desk(store, Entrant(name="é'; --", baseline="idle"))
+    work = attempt_context(store, Entrant(name="é'; --", baseline="idle"))
     arguments = {"nul": "a\0b", "half": "\ud83d", "huge": 10**30, "infinite": float("inf")}
     work.record(reply := Reply("\0\udcff", (Call("1", "ls", arguments=arguments),)))
-    with work.ledger.calling(work.attempt_id, 10**15, work.halt) as charge:
+    with work.budget.calling(work.attempt_id, 10**15, work.cancel) as charge:
         charge.input_tokens = 2**40
     with store.session() as session:
         assert load_transcript(session, work.attempt_id) == [reply]

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from arena.tournament.find_best import leader, next_pairs
-from arena.tournament.ratings import Outcome, fit_trueskill
+from arena.stats.find_best import leader, next_pairs
+from arena.stats.ratings import PairResult, fit_trueskill
 
 NAMES = list("abcdefgh")
 
@@ -18,7 +18,7 @@ def field(chance, spread):
 
 def play(chance, elo, pairs):
     wins = ((a, b, chance.random() < 1 / (1 + 10 ** ((elo[b] - elo[a]) / 400))) for a, b in pairs)
-    return Counter(Outcome(a, b) if won else Outcome(b, a) for a, b, won in wins)
+    return Counter(PairResult(a, b) if won else PairResult(b, a) for a, b, won in wins)
 
 
 def round_robin(chance, elo, matches=10):

@@ -10,24 +10,23 @@ import polars as pl
 import pytest
 
 from arena.agents.interface import Agent
-from arena.attempt import Workshop
-from arena.engine import Engine
+from arena.cancel import CancelToken
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
-from arena.halt import Halt
-from arena.ledger import Ledger
+from arena.models.budget import Budget
+from arena.results.code_health import record_health, stored_health, unmeasured
+from arena.results.standings import standings
+from arena.run.attempt import AttemptRunner
+from arena.run.engine import Engine
+from arena.stats.intervals import Z
+from arena.stats.ratings import BETA, PairResult, fit_trueskill
 from arena.store.database import Store
-from arena.store.rounds import load_round, save_round
 from arena.tournament.formats import plan_tournament
-from arena.tournament.health import record_health, stored_health, unmeasured
 from arena.tournament.hindsight import play_earlier
-from arena.tournament.objective import Game
-from arena.tournament.ratings import BETA, Outcome, fit_trueskill
-from arena.tournament.replay import stored_frames
-from arena.tournament.round import Round, Venue
+from arena.tournament.objective import Game, stored_frames
+from arena.tournament.outcomes import match_results, tally
+from arena.tournament.round import Round, RoundRunner, load_round, save_round
 from arena.tournament.schedule import Tournament, enter, troubles
-from arena.tournament.standings import match_results, standings, tally
-from arena.tournament.table import Z
 from tests.arena.tournament import simulated
 from tests.objectives.folders import judged, refereed, write
 
@@ -38,8 +37,8 @@ GROW = "echo $(( $(cat strength) + 2 )) > strength"
 class Scripted(Agent):
     command: str
 
-    def work(self, desk):
-        desk.run(self.command)
+    def work(self, attempt_context):
+        attempt_context.run(self.command)
         return "done"
 
 
@@ -53,13 +52,13 @@ def plan(folder, names, objective="arm", **settings):
 def run(store, sandbox):
     def run(schedule, **commands):
         agents = {name: Scripted(command) for name, command in commands.items()}
-        workshop = Workshop(store, sandbox, Limits(), Ledger(store, None), Halt())
+        attempt_runner = AttemptRunner(store, sandbox, Limits(), Budget(store, None), CancelToken())
         with (
             ThreadPoolExecutor(2) as games,
             ThreadPoolExecutor(2) as attempts,
             ThreadPoolExecutor(2) as units,
         ):
-            engine = Engine(workshop, Venue(sandbox, games, 2), agents, attempts, units)
+            engine = Engine(attempt_runner, RoundRunner(sandbox, games, 2), agents, attempts, units)
             for wave in schedule.waves(store):
                 engine.run(wave)
         return match_results(store)
@@ -80,7 +79,7 @@ def test_four_play_on_without_a_broken_one_and_replay_once_the_folder_is_gone(ru
     schedule = plan(tmp_path, "abcd", players=4)
     results = run(schedule, a="rm strength", b="true", c=GROW, d="echo 2 > strength")
     assert results.select("place", "result").rows() == [(3, "loss"), (2, "loss"), (0, "win"), (1, "loss")]
-    assert tally(results) == {Outcome(*pair): 0.6 for pair in ("cd", "cb", "ca", "db", "da", "ba")}
+    assert tally(results) == {PairResult(*pair): 0.6 for pair in ("cd", "cb", "ca", "db", "da", "ba")}
     table = standings(results).table.select("entrant", "matches", "wins", "losses")
     assert table.rows() == [("c", 1, 1, 0), ("d", 1, 0, 1), ("b", 1, 0, 1), ("a", 1, 0, 1)]
     with store.session() as session:
@@ -149,7 +148,7 @@ def test_a_climber_carries_its_code_up_until_it_fails(run, store, sandbox, tmp_p
 
     with ThreadPoolExecutor(1) as pool:
         match = schedule.matches[0]
-        [row] = play_earlier(store, Venue(sandbox, pool, 1), match.objective, match.id, 0, 100)
+        [row] = play_earlier(store, RoundRunner(sandbox, pool, 1), match.objective, match.id, 0, 100)
     assert (row["round"], row["losses"], row["verdict"]) == (0, 0, "better")
 
     (tmp_path / "rungs/2-bot").rename(tmp_path / "rungs/1-renamed")

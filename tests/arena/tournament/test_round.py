@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.tournament.objective import Game
-from arena.tournament.round import FEWEST_AHEAD, SMALLEST_BATCH, Venue
+from arena.tournament.round import FEWEST_AHEAD, SMALLEST_BATCH, RoundRunner
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Coin:
 
 def play(coin, cores, seed, games=1000, **options):
     with ThreadPoolExecutor(cores) as pool:
-        return Venue(None, pool, cores).play_round(coin, [{}, {}], seed, games, **options)
+        return RoundRunner(None, pool, cores).play_round(coin, [{}, {}], seed, games, **options)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=40)

@@ -1,11 +1,11 @@
 import pytest
 
-from arena.agents.hiring import hire
+from arena.agents.build import build_agent
 from arena.entrant import Entrant, Price
 from payouts.mining.brief import LEAKS, THIN, Briefing
-from payouts.mining.history import PassedOver
+from payouts.mining.history import Skipped
 from payouts.mining.rewriting import Rewriter
-from payouts.mining.trial import Proof
+from payouts.mining.validation import Proof
 from tests.support.history import CALC, FIXED, SIGNS, TESTS
 from tests.support.model_server import says
 
@@ -51,7 +51,7 @@ def test_code_in_a_message_or_a_changelog_is_left_out(history, leak):
 )
 def test_a_message_that_cannot_be_a_brief_is_passed_over(history, message, reason):
     history.fix(message)
-    with pytest.raises(PassedOver, match=reason):
+    with pytest.raises(Skipped, match=reason):
         briefing(history).from_message(PROOF)
 
 
@@ -119,7 +119,7 @@ def rewriter(server, charges):
     entrant = Entrant(
         name="m", model="openai-compatible/m", base_url=server.url, price=Price(input=1, output=2)
     )
-    return Rewriter(hire(entrant, False, 1).line, charges.append)
+    return Rewriter(build_agent(entrant, False, 1).client, charges.append)
 
 
 def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, server):
@@ -129,6 +129,6 @@ def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, 
     model = rewriter(server, charges := [])
     assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
     assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
-    with pytest.raises(PassedOver, match="rejected"):
+    with pytest.raises(Skipped, match="rejected"):
         model.brief(briefing(history), PROOF)
     assert [(charge.tokens, charge.nanos) for charge in charges] == [(110, 120_000)] * 4

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from arena.errors import UserError
-from payouts.mining.history import MAX_LINES, PassedOver, find_clone, role, screen
+from payouts.mining.history import MAX_LINES, Skipped, find_clone, role, screen
 from payouts.mining.pricing import PriceList, estimate, price_note
 from tests.support.history import FIXED, SIGNS
 
@@ -12,7 +12,7 @@ PARTS = ("Keep the sign", {"calc.py": FIXED}), ("Try negatives", {"tests/test_ca
 
 
 def reason(change):
-    with pytest.raises(PassedOver) as passed:
+    with pytest.raises(Skipped) as passed:
         screen(change)
     return passed.value.reason
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 import pytest
 from typer.testing import CliRunner
 
-from arena.sandbox.guest.trees import write_tree
+from arena.guest.trees import write_tree
 from objectives.gomoku import gomoku
 from tui.cli import app
 

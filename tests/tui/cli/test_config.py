@@ -4,8 +4,8 @@ from threading import Thread
 import pytest
 
 from arena.errors import UserError
-from arena.settings import read_text
-from tui.cli.config import load_plan
+from arena.files.toml import read_text
+from tui.plan.config import load_plan
 
 GOOD = """seed = 1
 [[entrants]]
@@ -28,7 +28,7 @@ def load(tmp_path):
     def load(text):
         (tmp_path / "p.toml").write_bytes(text.encode())
         plan = load_plan(tmp_path / "p.toml")
-        plan.hire()
+        plan.build_agents()
         return [match.id for match in plan.matches]
 
     return load

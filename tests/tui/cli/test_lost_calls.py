@@ -1,13 +1,14 @@
 import pytest
 
-from arena.atif import to_atif
-from arena.scorecard import scorecard
+from arena.results.atif import to_atif
+from arena.results.attempts import attempts
+from arena.results.scorecard import scorecard
+from arena.results.standings import standings
 from arena.store.tables import AttemptRow
-from arena.tournament.standings import match_results, standings
-from payouts.earnings import earnings, job_results
+from arena.tournament.outcomes import match_results
+from payouts.results.earnings import earnings, job_results
 from tests.support.attempts import spent
 from tests.support.tasks import freelance
-from tui.queries.attempts import attempts
 
 PRICED = "price = { input = 0, output = 10 }\nparams = { max_tokens = 1000 }"
 REST = """

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.apis import Turn
 from tests.support.provider_server import KEY, ProviderServer
 from tests.support.tasks import FIXED, freelance
-from tests.support.wires import Turn
 
 FOLDERS = os.environ.get("PRIZEFIGHT_TEST_AGENTS", "")
 MANUAL = (Path(__file__).parents[3] / "docs/agents.md").read_text()

@@ -1,10 +1,10 @@
 import pytest
 
 from arena.entrant import Entrant, Limits
-from arena.scorecard import scorecard
+from arena.results.scorecard import scorecard
 from arena.store.tables import AttemptRow
-from payouts.schedule import Payouts, enter_jobs, plan_jobs
-from payouts.verdict import Verdict, save_verdict
+from payouts.graders.verdict import Verdict, save_verdict
+from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from tests.support.kinds import checkpoint
 from tests.support.model_server import calls, says, step
 from tests.support.tasks import freelance

@@ -1,0 +1,85 @@
+"""Turning an entrant into an agent, which finds what is wrong with it before any money is spent."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import httpx
+from pydantic import SecretStr
+
+from arena.agents.baseline import Baseline
+from arena.agents.command import CommandAgent
+from arena.agents.interface import Agent
+from arena.agents.loop import ShellLoop
+from arena.agents.program import Program, find_program
+from arena.entrant import Entrant
+from arena.errors import BadKey
+from arena.models.client import ModelClient
+from arena.models.exchange import Endpoint
+from arena.models.model import Model
+from arena.models.retry import RateLimiter, RetryPolicy
+
+
+def build_agent(
+    entrant: Entrant,
+    dollars_limited: bool,
+    retry_seconds: float,
+    limiters: dict[str, RateLimiter] | None = None,
+    program: Program | None = None,
+) -> Agent:
+    """Entrants hired with the same `limiters` share their providers' slots. Raises BadKey."""
+    client = None
+    if entrant.model is not None:
+        model = priced_model(entrant, dollars_limited)
+        endpoint = _endpoint(entrant, model)
+        limiter = ({} if limiters is None else limiters).setdefault(
+            endpoint.base_url, RateLimiter(model.provider.concurrency)
+        )
+        limiter.widths += filter(None, [entrant.concurrency])
+        client = ModelClient(model, endpoint, RetryPolicy(retry_seconds, limiter))
+    if entrant.command is not None:
+        return CommandAgent(program or find_program(entrant, Path.cwd()), entrant.env, client)
+    return ShellLoop(client, entrant.tools, entrant.stream) if client else Baseline(str(entrant.baseline))
+
+
+def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:
+    model = Model.of(entrant)
+    if model.pricing is None and dollars_limited:
+        raise BadKey(
+            "price",
+            f"{entrant.name!r} has no known price, so its dollars can't be limited. "
+            "Add price = { input = 0, output = 0, cache_read = 0, cache_write = 0 }, "
+            "with its dollars per million tokens.",
+        )
+    return model
+
+
+def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
+    usual = model.provider.base_url
+    try:
+        url = httpx.URL(entrant.base_url or usual)
+        valid = url.scheme in ("http", "https") and url.host.encode("idna") and 0 <= (url.port or 0) < 2**16
+    except (httpx.InvalidURL, UnicodeError):
+        valid = False
+    if not valid:
+        raise BadKey("base_url", 'give the server\'s address, such as "http://127.0.0.1:8080/v1".')
+    if url.userinfo or url.query:
+        raise BadKey("base_url", "it is stored with the results, so leave keys out of it. Use `api_key_env`.")
+    if url.path == "/":
+        url = url.copy_with(path=httpx.URL(usual).path)
+    variables = [entrant.api_key_env] if entrant.api_key_env else model.provider.key_variables
+    key = _read_key(variables) if variables else None
+    return Endpoint(str(url).rstrip("/"), key, entrant.timeout_minutes * 60)
+
+
+def _read_key(variables: Sequence[str]) -> SecretStr:
+    variable = next((name for name in variables if os.environ.get(name)), variables[0])
+    # Some keys are spelt like variables, but long and in mixed case.
+    if not re.fullmatch(r"[A-Z_][A-Z\d_]*|[A-Za-z_]\w{,29}", variable):
+        raise BadKey("api_key_env", "give the name of an environment variable, not the key itself.")
+    if not (key := os.environ.get(variable, "").strip()):
+        raise BadKey("api_key_env", f"{variable} is not set. Type: export {variable}=...")
+    if not (key.isascii() and key.isprintable()):
+        raise BadKey("api_key_env", f"{variable} holds characters that no key has. Set it again.")
+    return SecretStr(key)

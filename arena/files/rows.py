@@ -1,0 +1,146 @@
+"""Reading CSV files as spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+
+from arena.errors import UserError
+from arena.files.toml import read_text
+from arena.ids import check_name
+
+MAX_BYTES = 256 * 2**20
+TITLE_LINES = 20  # how far down the header may stand
+Record = dict[str, Any]
+Id = Annotated[
+    str,
+    BeforeValidator(lambda id: str(id).strip() if type(id) in (str, int) else id),
+    AfterValidator(check_name),
+]
+M = TypeVar("M", bound=BaseModel)
+
+
+def keyword(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
+
+
+def read_rows(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), text: str | None = None
+) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each row below the header: its first line, and these cells. The header tells the delimiter."""
+    text = read_text(path, MAX_BYTES) if text is None else text
+    csv.field_size_limit(MAX_BYTES)
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        titles = ([*map(keyword, row)] for row in islice(reader, TITLE_LINES))
+        if (header := next((row for row in titles if {*required} <= {*row}), None)) is None:
+            continue
+        if twice := [name for name in required if header.count(name) > 1]:
+            raise UserError(f"{path}:{reader.line_num}: two columns are called {twice[0]}. Remove one.")
+        width, line = len(header), reader.line_num + 1
+        pick = itemgetter(
+            *(header.index(name) if name in header else width for name in (*required, *optional))
+        )
+        for row in reader:
+            if len(row) > width and "".join(row[width:]).strip():
+                raise UserError(
+                    f"{path}:{line}: more cells than the header has. Quote any text with {delimiter!r} in it."
+                )
+            if "".join(row).strip():
+                yield line, pick(row + [""] * (width + 1 - len(row)))
+            line = reader.line_num + 1
+        return
+    raise UserError(f"{path}: no header found. The first line must name the columns {', '.join(required)}.")
+
+
+def read_records(path: Path, key: str = "instance_id") -> list[tuple[str, Record]]:
+    """Each with its place, for messages. A dict of records gives each its `key`."""
+    data, records = _read(path), []
+    for place, row in _parquet(path, data) if data.startswith(b"PAR1") else _json(path, data, key):
+        if not isinstance(row, dict):
+            raise UserError(f'{place}: each row must be one JSON object, such as {{"task_id": "a-task", …}}.')
+        records.append((place, row))
+    if not records:
+        raise UserError(f"{path}: there are no rows in it.")
+    return records
+
+
+def read_distinct(path: Path, model: type[M], key: str) -> list[M]:
+    """A row may be repeated, but an id may not stand for two different things."""
+    found: dict[str, tuple[str, M]] = {}
+    for place, record in read_records(path, key):
+        try:
+            row = model.model_validate(record)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            problem = (
+                "this field is missing." if fault["type"] == "missing" else fault["msg"].rstrip(".") + "."
+            )
+            raise UserError(f"{place}: {fault['loc'][0]}: {problem.removeprefix('Value error, ')}") from None
+        first, other = found.setdefault(getattr(row, key), (place, row))
+        if other != row:
+            raise UserError(f"{place}: {getattr(row, key)} is also at {first}, and differs. Remove one.")
+    return [row for _, row in found.values()]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(
+                MAX_BYTES + 1
+            )
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError(f"{path}: the gzip file is damaged. Download it again.") from None
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{path}: the file is larger than the limit of {MAX_BYTES // 2**20} MiB.")
+    return data
+
+
+def _parquet(path: Path, data: bytes) -> Iterator[tuple[str, object]]:
+    import polars as pl
+
+    try:
+        yield from ((f"{path}: row {n}", row) for n, row in enumerate(pl.read_parquet(data).to_dicts(), 1))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise UserError(f"{path}: the Parquet file is damaged. Download it again.") from None
+
+
+def _json(path: Path, data: bytes, key: str) -> Iterator[tuple[str, object]]:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: the file is not UTF-8. Save it with that encoding.") from None
+    first = text.lstrip().partition("\n")[0].strip()
+    if first.startswith("[") or (first.startswith("{") and first.endswith(("{", ","))):
+        documents = [(1, text)]
+    else:
+        documents = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for line, document in documents:
+        value = _parse(path, line, document)
+        if isinstance(value, list):
+            yield from ((f"{path}: row {number}", row) for number, row in enumerate(value, 1))
+        elif isinstance(value, dict) and value and all(isinstance(row, dict) for row in value.values()):
+            yield from ((f"{path}: {id:.80}", {key: id, **row}) for id, row in value.items())
+        else:
+            yield f"{path}:{line}", value
+
+
+def _parse(path: Path, line: int, text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line, problem = line + error.lineno - 1, f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    except (ValueError, RecursionError):
+        problem = "a number is too long, or the nesting too deep"
+    raise UserError(f"{path}:{line}: not valid JSON: {problem}. Give one object a line, or one list of them.")

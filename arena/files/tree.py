@@ -1,0 +1,54 @@
+"""A tree of files as a value, and the reading of one from the user's disk."""
+
+import hashlib
+import io
+import tarfile
+from pathlib import Path
+
+from arena.errors import UserError
+from arena.guest.trees import EXECUTABLE, LINK, PLAIN, File, Tree, Unsaveable, read_tree
+from arena.ids import identify
+
+__all__ = ["EXECUTABLE", "LINK", "PLAIN", "File", "Tree", "content_id", "read_folder", "text_file", "tree_id"]
+
+MAX_FOLDER_BYTES = 256 * 2**20
+
+
+def text_file(text: str) -> File:
+    return File(text.encode(errors="replace"))
+
+
+def content_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def tree_id(tree: Tree) -> str:
+    return identify({path: (file.mode, content_id(file.data)) for path, file in tree.items()})
+
+
+def read_folder(folder: Path) -> Tree:
+    """The files below a folder. Links are kept as links, never followed."""
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such folder.")
+    try:
+        return read_tree(str(folder), MAX_FOLDER_BYTES)
+    except Unsaveable as error:
+        raise UserError(f"{folder}: {error}.") from None
+
+
+def below(tree: Tree, folder: str) -> Tree:
+    return {
+        path.removeprefix(f"{folder}/"): file for path, file in tree.items() if path.startswith(f"{folder}/")
+    }
+
+
+def to_tar(tree: Tree) -> bytes:
+    """Links are left out."""
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for path, file in tree.items():
+            if file.mode != LINK:
+                entry = tarfile.TarInfo(path)
+                entry.size, entry.mode = len(file.data), file.mode & 0o777
+                tar.addfile(entry, io.BytesIO(file.data))
+    return archive.getvalue()

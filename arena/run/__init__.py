@@ -1,0 +1,1 @@
+"""Attempts, the engine that runs them, and the life cycle of a unit of work."""

@@ -1,0 +1,192 @@
+"""A run's shared means: the store, the sandbox, the agents and the executors."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from arena.agents.assignment import Assignment
+from arena.agents.interface import Agent
+from arena.cancel import CancelToken, timed_exit_stack
+from arena.entrant import Limits
+from arena.errors import DatabaseLost, InfrastructureError, Paused, SandboxError, UserError
+from arena.models.budget import Budget
+from arena.processes import available_cores, process_pool
+from arena.run.attempt import Attempt, AttemptRunner, Work
+from arena.sandbox.interface import Sandbox
+from arena.store.attempts import close_abandoned
+from arena.store.database import TRIES, Store, retry_write
+from arena.store.locks import current_token, running_alone
+from arena.store.postgres import wait_out_outages
+from arena.tournament.round import RoundRunner
+
+DRAIN_SECONDS = 5
+RETRY_SECONDS = 300  # for a database that is away
+TICK_REST = 10  # times as long as the tick took
+
+
+class Unit(Protocol):
+    """A match or a task: something that is run until it is stored whole."""
+
+    def run(self, engine: "Engine") -> None:
+        """Does what is missing."""
+
+    def set_error(self, store: Store, trouble: str | None) -> None:
+        """Records why it is unfinished."""
+
+
+class Runner(Protocol):
+    """This machine, or a cluster."""
+
+    @property
+    def place(self) -> str:
+        """Where the work is done, as a sentence."""
+
+    def run(self, units: Iterable[Unit], tick: Callable[[], None] = ...) -> list[str | None]:
+        """Says why each unit is unfinished, if it is. It calls `tick` meanwhile, as `paced` allows."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    attempt_runner: AttemptRunner
+    round_runner: RoundRunner
+    agents: Mapping[str, Agent]  # by entrant's name
+    attempts: Executor
+    units: Executor
+
+    @property
+    def store(self) -> Store:
+        return self.attempt_runner.store
+
+    @property
+    def cancel(self) -> CancelToken:
+        return self.attempt_runner.cancel
+
+    @property
+    def place(self) -> str:
+        return f"Sandbox: {self.round_runner.sandbox.name}."
+
+    def attempt_all(self, jobs: Iterable[tuple[Work, Assignment]]) -> list[Attempt]:
+        """Makes attempts side by side. If one fails the others still finish, as they are being paid for."""
+        futures = [self.attempts.submit(self._attempt, *job) for job in jobs]
+        wait(futures)
+        return [future.result() for future in futures]
+
+    def _attempt(self, work: Work, assignment: Assignment) -> Attempt:
+        try:
+            return self.attempt_runner.attempt(work, self.agents[work.entrant.name], assignment)
+        except (UserError, InfrastructureError) as error:
+            if not self.cancel.cause:
+                error.args = (f"{work.entrant.name}: {error}",)
+            if isinstance(error, UserError | Paused):
+                self.cancel.set(error)
+            raise
+
+    def run(self, units: Iterable[Unit], tick: Callable[[], None] = lambda: None) -> list[str | None]:
+        futures = [self.units.submit(self.finish, unit) for unit in units]
+        pending, tick = set(futures), paced(tick)
+        while pending:
+            tick()
+            pending = wait(pending, timeout=1).not_done
+        if self.cancel.cause:
+            raise self.cancel.cause
+        return [future.result() for future in futures]
+
+    def finish(self, unit: Unit) -> str | None:
+        """Says why the unit is unfinished, if it is. A fault that must stop the run goes to `cancel`."""
+        trouble = None
+        try:
+            if not self.cancel.cause:
+                trouble = self._try(unit)
+                retry_write(lambda: unit.set_error(self.store, trouble))  # or the run would seem finished
+        except BrokenExecutor:
+            self.cancel.set(Paused("A worker process died. The machine may be out of memory."))
+        except Exception as error:
+            self.cancel.set(error)
+        return trouble
+
+    def _try(self, unit: Unit, tries: int = TRIES) -> str | None:
+        try:
+            unit.run(self)
+        except Paused:
+            raise
+        except (SandboxError, DatabaseLost) as error:
+            self.cancel.sleep(1)
+            return self._try(unit, tries - 1) if tries > 1 else str(error)
+        except InfrastructureError as error:
+            return str(error)
+        return None
+
+
+def paced(tick: Callable[[], None]) -> Callable[[], None]:
+    """A tick sums the whole database, so it is made less often as that grows."""
+    due = 0.0
+
+    def if_due() -> None:
+        nonlocal due
+        if (started := time.monotonic()) >= due:
+            with suppress(DatabaseLost):
+                tick()
+            due = started + (time.monotonic() - started) * TICK_REST
+
+    return if_due
+
+
+def default_workers() -> int:
+    return min(2 * available_cores(), 32)
+
+
+@contextmanager
+def sole_run(store: Store, cancel: CancelToken, retry_seconds: float) -> Iterator[str]:
+    """Surrounds a run, so that there is no other and no attempt is left open. Yields the run's token."""
+    if store.shared:
+        wait_out_outages(store.engine, retry_seconds)
+    with running_alone(store, cancel) as token:
+        with store.session() as session:
+            close_abandoned(session)
+        try:
+            yield token
+        finally:
+            with suppress(DatabaseLost):  # the next run closes them
+                if current_token(store) in (token, None):  # or they belong to a run that took over
+                    with store.session() as session:
+                        close_abandoned(session)
+
+
+@contextmanager
+def engine_for(attempt_runner: AttemptRunner, agents: Mapping[str, Agent], workers: int) -> Iterator[Engine]:
+    """`workers` attempts run at once. After Ctrl-C threads may be left waiting, so the caller should exit."""
+    cores = min(workers, available_cores())
+    attempts, units = ThreadPoolExecutor(workers), ThreadPoolExecutor(workers)
+    with process_pool(cores) as games:
+        try:
+            yield Engine(
+                attempt_runner, RoundRunner(attempt_runner.sandbox, games, cores), agents, attempts, units
+            )
+        except BaseException as error:
+            attempt_runner.cancel.set(error)
+            attempt_runner.budget.drain(DRAIN_SECONDS)
+            raise
+        finally:
+            for pool in (units, attempts):
+                pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def start_engine(
+    store: Store,
+    sandbox: Sandbox,
+    agents: Mapping[str, Agent],
+    limits: Limits,
+    budget_usd: float | None,
+    workers: int,
+    retry_seconds: float = RETRY_SECONDS,
+) -> Iterator[Engine]:
+    """A run on this machine."""
+    with timed_exit_stack(DRAIN_SECONDS) as stack:
+        stack.enter_context(sole_run(store, cancel := CancelToken(), retry_seconds))
+        attempt_runner = AttemptRunner(store, sandbox, limits, Budget(store, budget_usd), cancel)
+        with engine_for(attempt_runner, agents, workers) as engine:
+            yield engine

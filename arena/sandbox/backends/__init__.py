@@ -1,0 +1,1 @@
+"""The sandbox back ends: bubblewrap, unshare, Podman, Docker, and a task's own image."""

@@ -1,0 +1,96 @@
+"""Finding and building the images that containers start from."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.errors import InfrastructureError, SandboxError
+from arena.guest.trees import Tree, write_tree
+from arena.sandbox.backends.launch import find
+
+CONTAINERFILE = Path(__file__).parents[1] / "image" / "Containerfile"
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"  # for an image that sets none
+ANSWER_SECONDS, BUILD_SECONDS = 60, 3600
+
+
+def check_image_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w./:@-]{0,400}", name, re.ASCII):
+        raise ValueError(f"{name!r:.80} can't be the name of an image. One looks like node:22-slim.")
+    return name
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    id: str  # a name can move to another image during a run
+    variables: tuple[tuple[str, str], ...]
+    workdir: str
+
+
+def default_name() -> str:
+    return f"localhost/prizefight:{hashlib.sha256(CONTAINERFILE.read_bytes()).hexdigest()[:12]}"
+
+
+def find_image(engine: str, name: str | None) -> Image:
+    """The image of ordinary sandboxes. A named one is never pulled. Raises SandboxError."""
+    check_running(engine)
+    if image := inspect_image(engine, name or default_name()):
+        return image
+    if name:
+        raise SandboxError(f"PRIZEFIGHT_IMAGE: there is no such image. Build or pull {name} first.")
+    print(f"Building the sandbox's image with {engine}. This happens once.", file=sys.stderr)
+    recipe = [f"--tag={default_name()}", f"--file={CONTAINERFILE}", str(CONTAINERFILE.parent)]
+    try:
+        _ask(engine, "build", *recipe, seconds=BUILD_SECONDS)
+    except SandboxError as error:
+        raise SandboxError(
+            f"The image did not build: {error}\nTo see why, run: {engine} build {' '.join(recipe)}"
+        ) from None
+    return find_image(engine, default_name())
+
+
+def check_running(engine: str) -> None:
+    """So that an engine that is down is not taken for one that lacks an image. Raises SandboxError."""
+    _ask(engine, "version")
+
+
+def inspect_image(engine: str, name: str) -> Image | None:
+    try:
+        found = json.loads(_ask(engine, "image", "inspect", "--", name))[0]
+    except SandboxError as error:
+        if re.search("no such image|image not known", str(error), re.IGNORECASE):
+            return None
+        raise
+    config = found.get("Config") or {}
+    if config.get("Volumes"):
+        raise SandboxError(f"{name} has a VOLUME, which would be writable with no cap. Leave it out.")
+    variables = {"PATH": PATH} | dict(entry.partition("=")[::2] for entry in config.get("Env") or ())
+    return Image(name, found["Id"], (*variables.items(),), config.get("WorkingDir") or "/")
+
+
+def build_image(engine: str, name: str, recipe: Tree) -> None:
+    """The engine runs the Dockerfile's steps, in containers and with network."""
+    with TemporaryDirectory(prefix="prizefight-") as folder:
+        write_tree(folder, recipe)
+        try:
+            _ask(engine, "build", "--force-rm", f"--tag={name}", folder, seconds=BUILD_SECONDS)
+        except SandboxError as error:
+            raise InfrastructureError(f"The image did not build: {error}") from None
+
+
+def _ask(engine: str, *arguments: str, seconds: float = ANSWER_SECONDS) -> bytes:
+    try:
+        done = subprocess.run(
+            [find(engine), *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SandboxError(str(error)) from None
+    if done.returncode:
+        raise SandboxError(os.fsdecode(done.stderr).strip().rpartition("\n")[2])
+    return done.stdout

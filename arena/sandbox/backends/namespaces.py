@@ -1,0 +1,114 @@
+"""The two back ends built on Linux namespaces: bubblewrap, and util-linux's unshare."""
+
+import os
+import secrets
+import sys
+import sysconfig
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import SandboxError
+from arena.guest.connection import GuestConnection, GuestLost
+from arena.sandbox.backends.launch import find, guest_arguments
+from arena.sandbox.backends.layout import Mount, layout
+from arena.sandbox.interface import Installation, Spec
+
+ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"}
+HOST = Installation(ENVIRONMENT["PATH"], sysconfig.get_python_version(), (sysconfig.get_path("purelib"),))
+SWITCHING_USER = ("setuid", "setgid", "setpcap")
+
+PassFile = Callable[[str], str]  # hands the child a file with this text, and gives its descriptor's number
+
+
+@dataclass(frozen=True)
+class Namespaces(ABC):
+    hidden: tuple[Path, ...] = ()  # host folders that must not show, even if they lie in /usr or in Python
+
+    @property
+    def installation(self) -> Installation:
+        return HOST
+
+    @abstractmethod
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        """The command that builds the sandbox and then runs its arguments as the first process."""
+
+    def start(self, program: str, spec: Spec) -> GuestConnection:
+        spare = _spare_uid()
+        mounts = layout(spec, self.hidden, spare or os.getuid(), spare or os.getgid())
+        demote = ["setpriv", "--no-new-privs", "--inh-caps=-all"]
+        if spare:
+            demote += [f"--reuid={spare}", f"--regid={spare}", "--clear-groups", "--bounding-set=-all"]
+        # The environment is set last, so that none of it can steer a program that still has privileges.
+        guest = ["env", *guest_arguments(sys.executable, program, spec, ENVIRONMENT)]
+
+        files: list[int] = []
+        with ExitStack() as stack:
+
+            def pass_file(text: str) -> str:
+                files.append(file := os.memfd_create("text"))
+                stack.callback(os.close, file)
+                os.pwrite(file, os.fsencode(text), 0)
+                return str(file)
+
+            try:
+                launcher = self._launcher(mounts, spec, bool(spare), pass_file)
+                return GuestConnection([*launcher, *demote, *guest], {"PATH": "/usr/bin:/bin"}, files)
+            except (GuestLost, OSError) as error:
+                raise SandboxError(f"The sandbox did not start: {error}") from None
+
+
+class Bubblewrap(Namespaces):
+    name = "bubblewrap"
+
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        command = [find("bwrap"), "--as-pid-1", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+        command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--cap-drop", "ALL"]
+        command += (
+            [f for c in SWITCHING_USER for f in ("--cap-add", f"cap_{c}")] if as_root else ["--unshare-user"]
+        )
+        command += [] if spec.network else ["--unshare-net"]
+        for kind, target, source in mounts:
+            command += ["--dir", os.path.dirname(target)]
+            match kind:
+                case "bind":
+                    command += ["--ro-bind", source, target]
+                case "link":
+                    command += ["--symlink", source, target]
+                case "text":
+                    command += ["--perms", "0644", "--file", pass_file(source), target]
+                case "scratch":
+                    command += ["--perms", "1777", "--size", source, "--tmpfs", target]
+                case "mask":
+                    command += ["--tmpfs", target]
+        for target in ("/", "/dev", *(mount.target for mount in mounts if mount.kind == "mask")):
+            command += ["--remount-ro", target]
+        return [*command, "--"]
+
+
+class Unshare(Namespaces):
+    name = "unshare"
+
+    def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
+        command = [find("unshare"), "--mount", "--pid", "--fork", "--ipc", "--uts"]
+        command += [] if as_root else ["--user", "--map-current-user", "--keep-caps"]
+        command += [] if spec.network else ["--net"]
+        plan = "\0".join(["host" if spec.network else "own", *(field for mount in mounts for field in mount)])
+        return [
+            *command,
+            sys.executable,
+            "-IS",
+            str(Path(__file__).with_name("new_root.py")),
+            pass_file(plan),
+        ]
+
+
+def _spare_uid() -> int | None:
+    """For root, a user of this sandbox's own: root escapes the process cap, and a shared user shares it."""
+    if os.getuid() != 0:
+        return None
+    first, _, count = map(int, Path("/proc/self/uid_map").read_text().split()[-3:])
+    half = min(count, 2**31) // 2
+    return first + half + secrets.randbelow(half) if half else None

@@ -1,0 +1,1 @@
+"""Mathematics with no input or output: ratings, stopping rules and intervals."""

@@ -1,0 +1,100 @@
+"""Small wrong versions of a solution. Tests that still pass on one are weak."""
+
+import ast
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, zip_longest
+from time import monotonic
+
+from arena.files.tree import File, Tree
+from arena.testrun.criteria import Criteria
+from payouts.graders.tests import TestsGrader
+from payouts.source.python import added, changed_texts, is_test, parsed
+
+SWAPS: dict[type, type] = {
+    **{ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.In: ast.NotIn, ast.Is: ast.IsNot},
+    **{ast.And: ast.Or, ast.Add: ast.Sub},
+}
+SWAPS |= {new: old for old, new in SWAPS.items()}
+SLOWDOWN, LEAST_SECONDS = 5, 10  # for one mutant, which may never end
+
+
+@dataclass(frozen=True)
+class Mutant:
+    file: str
+    line: int
+    old: str
+    new: str
+    span: tuple[int, int]  # of `old`, in the file's text as UTF-8
+
+    def __str__(self) -> str:
+        old, new = (" ".join(text.split()) for text in (self.old, self.new))
+        return f"{self.file}:{self.line} has `{new[:80]}` for `{old[:80]}`"
+
+    def planted_in(self, solved: Tree) -> Tree:
+        data, mode = solved[self.file]
+        data, (start, end) = data.decode("utf-8-sig", "replace").encode(), self.span
+        return {**solved, self.file: File(data[:start] + self.new.encode() + data[end:], mode)}
+
+
+def survivors(
+    freelance: TestsGrader, criteria: Criteria, most: int, seconds: float
+) -> tuple[list[Mutant], int]:
+    """The mutants that would be paid, and how many were tried. None is started after `seconds`."""
+    task, solved = freelance.task, freelance.solved
+    minutes = min(task.settings.test_minutes, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS) / 60)
+    settings = task.settings.model_copy(update={"test_minutes": minutes})
+    hurried = replace(freelance, task=replace(task, settings=settings))
+    deadline, paid = monotonic() + seconds, dict[Mutant, bool]()
+    for mutant in mutants(freelance.environment.files, solved)[:most]:
+        paid[mutant] = hurried.grade(mutant.planted_in(solved), criteria).passed
+        if monotonic() > deadline:
+            break
+    return [mutant for mutant in paid if paid[mutant]], len(paid)
+
+
+def mutants(base: Tree, solved: Tree) -> list[Mutant]:
+    """On the Python lines that the solution writes. The order is fixed, and gives each line a turn."""
+    by_line: dict[tuple[str, int], list[Mutant]] = {}
+    for path, text in sorted(changed_texts(base, solved).items()):
+        if is_test(path) or not (module := parsed(path, text)):
+            continue
+        lines = (data := text.encode()).splitlines(keepends=True)
+        starts = [0, *accumulate(map(len, lines))]
+        written = {n + 1 for n in added(base.get(path, File(b"")).data.splitlines(keepends=True), lines)}
+        for node, new in _edits(module):
+            if node.lineno in written and node.end_lineno and node.end_col_offset:
+                span = (
+                    starts[node.lineno - 1] + node.col_offset,
+                    starts[node.end_lineno - 1] + node.end_col_offset,
+                )
+                mutant = Mutant(path, node.lineno, data[slice(*span)].decode(), new, span)
+                by_line.setdefault((path, node.lineno), []).append(mutant)
+    rng = random.Random(0)
+    turns = [rng.sample(each, len(each)) for each in rng.sample([*by_line.values()], len(by_line))]
+    return [mutant for turn in zip_longest(*turns) for mutant in turn if mutant]
+
+
+def _edits(node: ast.AST) -> Iterator[tuple[ast.expr | ast.stmt, str]]:
+    match node:
+        case ast.JoinedStr():  # before Python 3.12 its parts have no true positions
+            return
+        case ast.Compare(left, [op], rights) if type(op) in SWAPS:
+            yield node, ast.unparse(ast.Compare(left, [SWAPS[type(op)]()], rights))
+        case ast.BoolOp(op, values):
+            yield node, f"({ast.unparse(ast.BoolOp(SWAPS[type(op)](), values))})"
+        case ast.BinOp(left, op, right) if type(op) in SWAPS:
+            yield node, ast.unparse(ast.BinOp(left, SWAPS[type(op)](), right))
+        case ast.UnaryOp(ast.Not() | ast.USub(), operand):
+            yield node, f"({ast.unparse(operand)})"
+        case ast.Constant(bool(value)):
+            yield node, str(not value)
+        case ast.Constant(int(value)) if abs(value) < 2**64:
+            yield node, str(value + 1)
+        case ast.If(test) | ast.IfExp(test):
+            yield test, "False"
+        case ast.Expr(ast.Call()) | ast.Raise() | ast.AugAssign() | ast.Continue() | ast.Break():
+            yield node, "pass"
+    for child in ast.iter_child_nodes(node):
+        yield from _edits(child)

@@ -1,0 +1,118 @@
+"""Narrow tests: they need a name or a message that an entrant could only guess."""
+
+import ast
+import collections
+import datetime
+import io
+import pathlib
+import re
+from collections.abc import Iterator
+
+from arena.files.tree import Tree
+from payouts.findings.change import last_name
+from payouts.source.python import changed_texts, is_test, parsed, squeezed, strings_in
+
+WORD = re.compile(r"[A-Za-z_]\w*")
+FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
+DECLARED = re.compile(r"\b(?:function|class|def|fn|func|struct|enum|interface|export (?:const|let))\s+(\w+)")
+EVERYDAY = (str, bytes, list, dict, set, int, float, type, io.StringIO, pathlib.Path, datetime.datetime)
+# A test that says `.read` or `.name` is seldom speaking of the solution's.
+COMMON = {name for kind in (*EVERYDAY, re.Match, collections.Counter, Exception) for name in dir(kind)}
+LEAST_MESSAGE = 8
+
+
+def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str]:
+    """What the solution introduces and the tests need, but neither the brief nor the repository has.
+
+    `solved` is the repository with the solution, or only the files that it changes. Tests that the
+    solution changes count as hidden ones.
+    """
+    changed, unseen = changed_texts(base, solved), changed_texts(base, hidden)
+    source = {path: text for path, text in changed.items() if not is_test(path) and path not in hidden}
+    tests = {path: text for path, text in changed.items() if is_test(path)}
+    tests |= {path: text for path, text in unseen.items() if text not in source.values()}  # not a reference
+    offered, said = set[str](), set[str]()
+    for path, text in source.items():
+        module = parsed(path, text)
+        offered |= {*_offered(module)} if module else {*DECLARED.findall(text)}
+        offered |= {*FLAG.findall(text), *(() if path in base else WORD.findall(path.rpartition(".")[0]))}
+        said |= {*strings_in(module)}
+    used, expected = set[str](), set[str]()
+    for path, text in tests.items():
+        module = parsed(path, text)
+        own = {*_declared(module)} if module else {*DECLARED.findall(text)}
+        used |= {*(_used(module) if module else WORD.findall(text)), *FLAG.findall(text)} - own
+        expected |= {*_expected(module)} if module else set()
+
+    given = [squeezed(brief).encode(errors="replace"), "\n".join(base).encode(errors="replace")]
+    given += [file.data for file in base.values()]
+    names = [name for name in (offered & used) - COMMON if not _is_given(name, given, whole=True)]
+    messages = {min(a, b, key=len) for a in _messages(said) for b in _messages(expected) if a in b or b in a}
+    return sorted(names) + sorted(text for text in messages if not _is_given(text, given, whole=False))
+
+
+def _is_given(text: str, given: list[bytes], whole: bool) -> bool:
+    data = text.encode(errors="replace")
+    pattern = re.compile((rb"(?<!\w)%b(?!\w)" if whole else b"%b") % re.escape(data))
+    return any(data in each and pattern.search(each) for each in given)
+
+
+def _messages(strings: set[str]) -> set[str]:
+    trimmed = (squeezed(text).strip(" .:,;'\"()^$") for text in strings)
+    return {text for text in trimmed if len(text) >= LEAST_MESSAGE and re.search(r"[a-z]{2} [a-z]{2}", text)}
+
+
+def _declared(module: ast.Module) -> Iterator[str]:
+    """What other code can reach by name. Local variables are not."""
+    for node in ast.walk(module):
+        match node:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                yield name
+        if isinstance(node, ast.Module | ast.ClassDef):
+            for statement in node.body:
+                if isinstance(statement, ast.Assign | ast.AnnAssign):
+                    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+                    yield from (target.id for target in targets if isinstance(target, ast.Name))
+
+
+def _offered(module: ast.Module) -> Iterator[str]:
+    yield from _declared(module)
+    for node in ast.walk(module):
+        match node:
+            case ast.arg(name) | ast.Attribute(attr=name, ctx=ast.Store()):
+                yield name
+    yield from _keys(module)
+
+
+def _used(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        match node:
+            case ast.Attribute(attr=name) | ast.keyword(arg=str(name)):
+                yield name
+            case ast.alias(name) | ast.ImportFrom(module=str(name)):
+                yield from name.split(".")
+            case ast.Call(function, arguments) if re.search(
+                r"(attr|patch|object|module)$", last_name(function)
+            ):
+                for argument in arguments[:2]:  # as in getattr(x, "name") and patch("a.b.name")
+                    if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
+                        yield from argument.value.split(".")
+    yield from _keys(module)
+
+
+def _keys(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        match node:
+            case ast.Subscript(slice=ast.Constant(str(key))) if key.isidentifier():
+                yield key
+            case ast.Dict(keys):
+                yield from (text for key in keys if key for text in strings_in(key) if text.isidentifier())
+
+
+def _expected(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        match node:
+            case ast.Assert(test) | ast.keyword("match", test):
+                yield from strings_in(test)
+            case ast.Call(function) if last_name(function).startswith(("assert", "parametrize")):
+                yield from strings_in(node)

@@ -1,1 +1,0 @@
-"""Whether a task is fair to its entrants, and whether its tests can tell right from wrong."""

@@ -1,0 +1,1 @@
+"""The Grader protocol, and one module for each kind of task."""

@@ -1,0 +1,246 @@
+"""Tasks that ask for tests: they must pass on the code, and fail on each of its planted bugs."""
+
+import base64
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil
+from pathlib import Path, PurePosixPath
+
+from arena.files.tree import LINK, File, Tree, tree_id
+from arena.ids import identify
+from arena.templates import render
+from arena.testrun.criteria import Criteria, with_outcome
+from arena.testrun.junit import TestResult
+from arena.testrun.protected import ProtectedFiles, is_shared_config, overlay
+from arena.testrun.runner import Report, TestRun
+from arena.words import some
+from payouts.graders.test_lists import BrokenTask
+from payouts.graders.tests import TestsGrader
+from payouts.graders.verdict import Verdict
+from payouts.source.patches import DoesNotApply, apply_patch
+
+BRIEF = Path(__file__).parents[1] / "prompts" / "bugs.md"
+BUG = "planted bug::"  # before a bug's name among a verdict's tests, where `passed` means caught
+WHOLE_RUN = "the whole run"  # stands for a test when a run hangs or leaves no report
+LEAST_BUG_RUNS = 8  # over all the bugs: with fewer, a test that fails at random could be lucky
+LOADER = Path(__file__).parent / "obfuscated.py.txt"
+
+
+class Refused(Exception):
+    """The tests fail on code that is right."""
+
+    def __init__(self, reason: str, report: Report) -> None:
+        super().__init__(reason)
+        self.report = report
+
+
+@dataclass(frozen=True)
+class BugsGrader(TestsGrader):
+    @property
+    def brief(self) -> str:
+        return self._with_terms(BRIEF, minutes=f"{self.task.settings.test_minutes:g}")
+
+    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
+        return self._judge(submission, criteria, max(2, ceil(LEAST_BUG_RUNS / len(self.task.bugs))))
+
+    def derive(self) -> Criteria:
+        return self._proven(rounds=1)
+
+    def prove(self, repeats: int) -> tuple[Criteria, str]:
+        detail = f"the solution's tests catch every planted bug: {len(self.task.bugs)}"
+        return self._proven(max(repeats, 2)), detail
+
+    def _proven(self, rounds: int) -> Criteria:
+        criteria = self._untouched()
+        if not (verdict := self._judge(self.solved, criteria, rounds)).passed:
+            raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
+        return criteria
+
+    def _untouched(self) -> Criteria:
+        """Its `must_fail` has the repository's tests that fail on right code. They count for nothing."""
+        base = self.environment.files
+        reports = [
+            self._execute(base),
+            *(self._on(code, base, 0) for code in (base, *self._rewrites.values())),
+        ]
+        broken = set[str]().union(*(with_outcome(report.tests, "failed") for report in reports))
+        # A repository with no tests may leave no report, which catches nothing.
+        if reports[0].tests and all(
+            _failed(self._on(code, base, 0)) - broken for code in self._bugs.values()
+        ):
+            raise BrokenTask(
+                self.task, "the repository's own tests catch every bug. Plant one that they miss."
+            )
+        bugs = [BUG + name for name in self.task.bugs]
+        return Criteria(
+            fail_to_pass=bugs, pass_to_pass=[], must_fail=sorted(broken), reference_run=None, seconds=0
+        )
+
+    def _judge(self, submission: Tree, criteria: Criteria, rounds: int) -> Verdict:
+        base, ignored = self.environment.files, set(criteria.must_fail)
+        verdict = Verdict(False, "Nothing was changed.", None, base, submission, {}, criteria.fail_to_pass)
+        if submission == base:
+            return verdict
+        if edited := [path for path in _changed(base, submission) if self._is_code(path)]:
+            return replace(verdict, reason=f"It changed the code under test: {some(edited)}.")
+        tested = self._with_tests_of(submission)
+        restored = _changed(tested, submission)
+        aside = f" Changes outside the tests were set aside: {some(restored)}." if restored else ""
+        verdict = replace(verdict, restored=restored)
+        if tested == base:
+            return replace(verdict, reason=f"No test was written.{aside}")
+        try:
+            clean, failures = self._hunt(tested, ignored, rounds)
+        except Refused as refusal:
+            tests = {name: result for name, result in refusal.report.tests.items() if name not in ignored}
+            return replace(verdict, reason=f"{refusal}{aside}", tests=tests, output=refusal.report.run.output)
+        bugs, failure_reason = _catches(failures)
+        tests = {name: result for name, result in clean.tests.items() if name not in ignored}
+        reason = failure_reason or f"The tests pass on the code, and catch every planted bug: {len(bugs)}."
+        return replace(verdict, passed=not failure_reason, reason=reason + aside, tests=bugs | tests)
+
+    def _hunt(self, tested: Tree, ignored: set[str], rounds: int) -> tuple[Report, dict[str, list[set[str]]]]:
+        """A run on the code, and for each bug the tests that failed in each round. Raises Refused.
+
+        Right code is run between the rounds, so that a test gains nothing by watching the clock.
+        """
+        base = self.environment.files
+
+        def demand(code: Tree, run: int, problem: str) -> None:
+            if not (failed := _failed(report := self._on(code, tested, run)) - ignored):
+                return
+            # A second opinion, only to name the cause. Either way the tests are refused.
+            if _failed(self._execute(tested)) & failed or not _failed(self._on(code, tested, run)) & failed:
+                problem = "These tests are flaky, as they fail on the code only some of the time"
+            raise Refused(f"{problem}: {_describe(report, failed)}.", report)
+
+        if failed := _failed(clean := self._execute(tested)) - ignored:
+            raise Refused(f"These tests fail on the code as it is: {_describe(clean, failed)}.", clean)
+        textual = "These tests depend on the source's text, and fail when it is reworded to do the same"
+        demand(base, 0, textual)
+        for name, code in self._rewrites.items():
+            demand(code, 0, f"These tests fail on {name}, which is written differently but behaves the same")
+        failures: dict[str, list[set[str]]] = {name: [] for name in self._bugs}
+        for number in range(1, rounds + 1):
+            for name, code in self._bugs.items():
+                failures[name].append(_failed(self._on(code, tested, number)) - ignored)
+            demand(base, number, textual)
+            if not all(runs[0] for runs in failures.values()):
+                break
+        return clean, failures
+
+    def _on(self, code: Tree, tested: Tree, run: int) -> Report:
+        """The tests of `tested` on a version of the code. Every version is sealed alike, right or wrong."""
+        base = self.environment.files
+        kept = {path: file for path, file in tested.items() if path in code or path not in base}
+        files = overlay(kept, {path: file for path, file in code.items() if file != base.get(path)})
+        return self._execute(obfuscate(files, self._under_test, identify(tree_id(tested), run)))
+
+    def _execute(self, files: Tree) -> Report:
+        # Nothing is restored and no canary is planted: here the tests are the work.
+        guard, environment = ProtectedFiles(files, collected=frozenset()), self.environment
+        checks = TestRun(guard, self.task.settings.test, (), environment.extras, environment.spec)
+        return self._run(checks, files)
+
+    def _with_tests_of(self, submission: Tree) -> Tree:
+        base, theirs = self.environment.files, replace(self._guard, reference=submission)
+        code = {path: file for path, file in base.items() if not _is_test(self._guard, path)}
+        tests = {p: f for p, f in submission.items() if _is_test(self._guard if p in base else theirs, p)}
+        return overlay(tests, code)
+
+    def _is_code(self, path: str) -> bool:
+        """Whether it is the repository's, and in a language that a bug is planted in."""
+        suffixes = {PurePosixPath(path).suffix for path in self._under_test} - {""}
+        alike = path in self._under_test or PurePosixPath(path).suffix in suffixes
+        return alike and path in self.environment.files and not _is_test(self._guard, path)
+
+    @cached_property
+    def _guard(self) -> ProtectedFiles:
+        return ProtectedFiles(
+            self.solved, tuple(self.task.settings.protected), tuple(self.task.settings.editable)
+        )
+
+    @cached_property
+    def _bugs(self) -> dict[str, Tree]:
+        return {name: self._planted(f"bugs/{name}.patch") for name in self.task.bugs}
+
+    @cached_property
+    def _rewrites(self) -> dict[str, Tree]:
+        return {path: self._planted(path) for path in self.task.planted if path.startswith("rewrites/")}
+
+    def _planted(self, patch: str) -> Tree:
+        try:
+            code = apply_patch(self.sandbox, self.environment.files, self.task.planted[patch])
+        except DoesNotApply as error:
+            raise BrokenTask(self.task, f"{patch} does not apply: {error}") from None
+        if tests := [path for path in self._touched([code]) if _is_test(self._guard, path)]:
+            raise BrokenTask(
+                self.task, f"{patch} changes {some(tests)}. If that is source, list it in `editable`."
+            )
+        return code
+
+    @cached_property
+    def _under_test(self) -> set[str]:
+        paths = self._touched(self._bugs.values())
+        if bare := sorted(p for p in paths - self._touched(self._rewrites.values()) if not p.endswith(".py")):
+            problem = f"a test could find the bugs in {some(bare)} by reading it, as it is not Python."
+            raise BrokenTask(self.task, f"{problem} Add a patch to rewrites/ that rewords it.")
+        return paths
+
+    def _touched(self, versions: Iterable[Tree]) -> set[str]:
+        return {path for code in versions for path in _changed(self.environment.files, code)}
+
+
+def _is_test(guard: ProtectedFiles, path: str) -> bool:
+    return guard.guards(path) and not is_shared_config(path)
+
+
+def _changed(before: Tree, after: Tree) -> list[str]:
+    return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+
+
+def _failed(report: Report) -> set[str]:
+    return {WHOLE_RUN} if report.run.killed_for or not report.tests else with_outcome(report.tests, "failed")
+
+
+def _describe(report: Report, failed: Collection[str]) -> str:
+    if report.run.killed_for:
+        return f"{WHOLE_RUN}, which was killed for using too much {report.run.killed_for}"
+    return some(sorted(failed)) if report.tests else f"{WHOLE_RUN}, which reported no test"
+
+
+def _catches(failures: dict[str, list[set[str]]]) -> tuple[dict[str, TestResult], str | None]:
+    """Each bug's result, and any objection. A test that wavers on one bug catches none."""
+    unsteady = {name for runs in failures.values() for name in set.union(*runs) - set.intersection(*runs)}
+    results, missed, lucky = {}, list[str](), set[str]()
+    for bug, runs in failures.items():
+        if steady := runs[0] - unsteady:
+            results[BUG + bug] = TestResult("passed", f"Caught by {some(sorted(steady), 10)}.")
+            continue
+        missed.append(bug)
+        lucky |= runs[0]
+        results[BUG + bug] = TestResult("failed", _only_luck(sorted(runs[0])) or "No test fails on it.")
+    failure_reason = f"The tests miss {len(missed)} of the {len(failures)} planted bugs: {some(missed)}."
+    return results, f"{failure_reason} {_only_luck(sorted(lucky))}".strip() if missed else None
+
+
+def _only_luck(tests: Sequence[str]) -> str:
+    return f"These tests are flaky, so their failures don't count: {some(tests)}." if tests else ""
+
+
+def obfuscate(tree: Tree, paths: Collection[str], salt: str) -> Tree:
+    """Each becomes a loader of its compressed self, which moves every line and salts every function."""
+    return {
+        path: _obfuscated(file, salt)
+        if path in paths and path.endswith(".py") and file.mode != LINK
+        else file
+        for path, file in tree.items()
+    }
+
+
+def _obfuscated(file: File, salt: str) -> File:
+    shebang = file.data.partition(b"\n")[0] + b"\n" if file.data.startswith(b"#!") else b""
+    payload = base64.b64encode(zlib.compress(file.data)).decode()
+    return File(shebang + render(LOADER, payload=payload, salt=salt).encode(), file.mode)

@@ -1,0 +1,87 @@
+"""Harbor's grading: hidden/tests/test.sh writes a reward, and hidden/solution/solve.sh earns it."""
+
+import json
+import math
+import shlex
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from arena.agents.assignment import Script
+from arena.files.tree import LINK, Tree, below, to_tar
+from arena.guest.trees import Unsaveable
+from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
+from arena.sandbox.shell import Shell
+from payouts.graders.script import ScriptGrader, ScriptResult
+from payouts.graders.test_lists import BrokenTask
+
+LOGS = "mkdir -p /logs/agent /logs/artifacts /logs/verifier"
+SOLVE = "mkdir -p /solution && tar -xmf - -C /solution && chmod +x /solution/solve.sh && /solution/solve.sh"
+TEST = "chmod +x /tests/test.sh; /tests/test.sh"
+# A link could pass off the tests' own expected output as the work.
+UNLINK = 'for link in {}; do case $(readlink -f "$link") in /tests | /tests/*) rm "$link";; esac; done'
+MAX_LOG_BYTES = 256 * 2**20
+
+
+class HarborGrader(ScriptGrader):
+    protected = ("conftest.py", "*/conftest.py", "pytest.py", "pytest/*", "sitecustomize.py")
+    concealed = ("/logs",)
+    prepare = LOGS
+
+    def reference(self) -> Script:
+        if "solve.sh" not in (solution := self._hidden("solution")):
+            raise BrokenTask(self.task, "there is no hidden/solution/solve.sh. Add one.")
+        variables = f"export DEBIAN_FRONTEND=noninteractive\n{self._variables('solution')}"
+        return Script(f"{variables}\n{SOLVE}", to_tar(solution))
+
+    def verify(self, files: Tree) -> ScriptResult:
+        settings, own_image = self.task.settings, self._own_image()
+        work = {f"{self.image.workdir}/{path}": file for path, file in files.items()}
+        spec = replace(self.environment.spec, folders=("/logs",))
+        if settings.artifacts is not None:  # the rest of the workdir is as the image has it
+            work = {
+                p: f for p, f in work.items() if any(map(PurePosixPath(p).is_relative_to, settings.artifacts))
+            }
+            spec = replace(spec, sandbox=replace(self.image, keep=None))
+        if own_image:
+            spec = replace(spec, sandbox=own_image.as_root(), environment={})
+        links = shlex.join(path for path, file in work.items() if file.mode == LINK)
+        script = [LOGS, UNLINK.format(links), self._variables("tests"), settings.test or TEST]
+        with Shell(self.sandbox, spec) as shell:
+            shell.put(work, "/")
+            shell.put({} if own_image else self._hidden("tests"), "/tests")
+            if (run := shell.run("\n".join(script), settings.test_minutes * 60)).killed_for:
+                return ScriptResult.killed(run)
+            try:
+                rewards = read_rewards(shell.get(MAX_LOG_BYTES, "/logs/verifier"))
+            except (Unsaveable, ValueError) as error:
+                return ScriptResult(False, f"The tests gave no reward: {error}.", run)
+        counted = {"reward": rewards["reward"]} if "reward" in rewards else rewards
+        shown = ", ".join(f"{name:.60} = {value:g}" for name, value in [*counted.items()][:10])
+        return ScriptResult(min(counted.values()) >= 1, f"The tests gave {shown}.", run)
+
+    def _own_image(self) -> ImageSandbox | None:
+        """The image of the tests, if they have one. It holds them too."""
+        if self.task.settings.test_image:
+            return in_image(self.task.settings.test_image)
+        return in_built_image(tests) if "Dockerfile" in (tests := self._hidden("tests")) else None
+
+    def _hidden(self, folder: str) -> Tree:
+        return below(self.task.hidden, folder)
+
+    def _variables(self, whose: str) -> str:
+        file = self.task.hidden.get(f"{whose}.env")
+        return file.data.decode(errors="replace") if file else ""
+
+
+def read_rewards(logs: Tree) -> dict[str, float]:
+    """From reward.json, or else reward.txt. Raises ValueError."""
+    if not (name := next((name for name in ("reward.json", "reward.txt") if name in logs), None)):
+        raise ValueError("they wrote neither reward.json nor reward.txt")
+    try:
+        data = logs[name].data
+        rewards = json.loads(data, parse_int=float) if name.endswith("json") else {"reward": float(data)}
+        if logs[name].mode != LINK and rewards and all(map(math.isfinite, rewards.values())):
+            return {key: float(value) for key, value in rewards.items()}
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        pass
+    raise ValueError(f"{name} does not hold finite numbers")

@@ -1,0 +1,106 @@
+"""SWE-bench's instances: a project's own runner on the listed test files, and its own lists of tests."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from arena.errors import InfrastructureError
+from arena.files.tree import Tree
+from arena.testrun.criteria import Criteria
+from arena.testrun.junit import EXPECTED_FAILURE, junit_name
+from arena.testrun.runner import Report, TestRun
+from arena.words import some
+from payouts.graders.test_lists import BrokenTask, ReferenceRuns
+from payouts.graders.tests import TestsGrader
+from payouts.source.patches import apply_patch
+
+BY_HAND = {
+    "pytest": "python -m pytest FILE",
+    "django": "python tests/runtests.py MODULE",
+    "sympy": "bin/test FILE",
+}
+DJANGO = re.compile(r"(\w+) \(([\w.]+)\)")
+
+
+@dataclass(frozen=True)
+class SweBenchGrader(TestsGrader):
+    @property
+    def test_command(self) -> str:
+        return BY_HAND[self.task.settings.runner]
+
+    def patched(self, patch: bytes) -> Tree:
+        return apply_patch(self.sandbox, self.environment.files, patch, loosely=True)
+
+    def derive(self) -> Criteria:
+        """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""
+        try:
+            return super().derive()
+        except BrokenTask as error:
+            raise InfrastructureError(f"the instance can't be reproduced here: {error.problem}") from None
+
+    def reference_runs(self, untouched_runs: int = 1, solved_runs: int = 2) -> ReferenceRuns:
+        runs, settings = super().reference_runs(untouched_runs, solved_runs), self.task.settings
+        if not (solved := runs.after[-1]).tests:
+            return runs
+        fail_to_pass = self._resolve(solved, settings.fail_to_pass or [], may_skip=False)
+        pass_to_pass = self._resolve(solved, settings.pass_to_pass or [], may_skip=True) - fail_to_pass
+        lists = {"fail_to_pass": sorted(fail_to_pass), "pass_to_pass": sorted(pass_to_pass)}
+        return replace(runs, task=replace(self.task, settings=settings.model_copy(update=lists)))
+
+    def _resolve(self, solved: Report, listed: list[str], may_skip: bool) -> set[str]:
+        """A name that fits several tests means all of them that the solution passes."""
+        find = ListedTests(solved.tests, solved.runner_report.titles if solved.runner_report else {})
+        names, unmet = set[str](), list[str]()
+        for entry in listed:
+            results = {name: solved.tests[name] for name in find(entry)}
+            names |= (green := {name for name, result in results.items() if result.outcome == "passed"})
+            excused = (
+                r.outcome == "skipped" and (may_skip or r == EXPECTED_FAILURE) for r in results.values()
+            )
+            if not green and not any(excused):
+                unmet.append(f"{entry:.150} ({next((r.outcome for r in results.values()), 'missing')})")
+        if unmet:
+            raise BrokenTask(
+                self.task,
+                f"with the gold patch, listed tests don't pass: {some(unmet)}. "
+                f"The run ended: {solved.run.output[-300:].strip()}",
+            )
+        return names
+
+    @cached_property
+    def _checks(self) -> TestRun:
+        settings = self.task.settings
+        files = tuple(settings.test_files)
+        return replace(super()._checks, runner=settings.runner, files=files, hidden=files)
+
+
+class ListedTests:
+    def __init__(self, reported: Iterable[str], titles: Mapping[str, str]) -> None:
+        self._names = sorted(reported)
+        self._by_alias = defaultdict[str, list[str]](list)
+        for name in self._names:
+            for alias in {*_aliases(name), titles.get(name, name)}:
+                self._by_alias[alias].append(name)
+
+    def __call__(self, listed: str) -> list[str]:
+        """The reported names that it may stand for."""
+        name = junit_name(listed.replace("::()::", "::"))
+        if found := self._by_alias.get(name):
+            return found
+        if django := DJANGO.search(listed):  # other output may have run into the line
+            method, owner = django.groups()
+            return self._by_alias.get(f"tests.{owner.removesuffix(f'.{method}')}::{method}", [])
+        cut = name.count("[") > name.count("]")
+        return [each for each in self._names if each.startswith(name)] if cut else []
+
+
+def _aliases(name: str) -> Iterator[str]:
+    """What each of SWE-bench's log parsers makes of a test's name."""
+    for whole in (name, name.replace("MouseButton.LEFT", "1").replace("MouseButton.RIGHT", "3")):
+        yield " ".join(whole.split())
+        yield (first := whole.partition(" ")[0])
+        yield re.sub(r"\[/(?!/)[^*]*/([^/*]*)\]$", r"[/\1]", first)  # a path as a parameter loses its folders
+    yield name
+    yield name.partition("::")[2]

@@ -1,0 +1,111 @@
+"""Which judge scores which patch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from sqlmodel import col, select
+
+from arena.entrant import Entrant
+from arena.errors import UserError
+from arena.files.toml import TomlFile
+from arena.store.database import Store
+from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, VerdictRow
+from payouts.jobs.job import AgentJob
+from payouts.judging.families import NONE, families_of, model_name, stated_families
+from payouts.judging.query import enter, unanswered
+from payouts.judging.review import Review
+from payouts.judging.settings import DEFAULT_RUBRIC, Judge, ReviewSettings, read_rubric
+from payouts.tasks.task import Task
+
+SAME_FAMILY, UNKNOWN = "own family", "unknown family"
+
+
+@dataclass(frozen=True)
+class Panel:
+    judges: Sequence[Judge]
+    settings: ReviewSettings
+    jobs: Sequence[AgentJob]  # at freelance tasks
+    rubrics: dict[str, dict[str, str]]  # by task's id
+
+    def enter(self, store: Store) -> list[Review]:
+        """Makes the reviews of the graded patches current, and returns those that are still to be done."""
+        return enter(store, self._of_graded(store), col(ModelQueryRow.kind) == Review.KIND)
+
+    def left(self, store: Store | None) -> list[Review]:
+        """The most that there can be to do: every attempt that is not graded yet may bring a patch."""
+        graded, reviews = set[str](), self._of_graded(store) if store else []
+        if store:
+            with store.session() as session:
+                graded = set(session.exec(select(VerdictRow.job_id)))
+        for job in self.jobs:
+            if job.id not in graded and job.entrant.baseline != "idle":
+                reviews += self._of(job.id, job.task, job.entrant)
+        return unanswered(store, reviews)
+
+    def _of_graded(self, store: Store) -> list[Review]:
+        """Work made elsewhere is reviewed too, where its task is one of this run's."""
+        query = select(JobRow, EntrantRow.name).join(EntrantRow).join(VerdictRow).order_by(col(JobRow.id))
+        query = query.where(col(VerdictRow.snapshot_id) != VerdictRow.base_id)
+        with store.session() as session:
+            rows = session.exec(query.where(VerdictRow.passed) if self.settings.patches == "paid" else query)
+            patched = {row.id: (row, name) for row, name in rows}
+        tasks = {job.task.id: job.task for job in self.jobs}
+        authors: list[tuple[str, Task, Entrant | str]] = [
+            (job.id, job.task, job.entrant) for job in self.jobs if job.id in patched
+        ]
+        authors += [
+            (row.id, tasks[row.task_id], name)
+            for row, name in patched.values()
+            if row.outside and row.current and row.task_id in tasks
+        ]
+        return [review for author in authors for review in self._of(*author)]
+
+    def _of(self, job_id: str, task: Task, author: Entrant | str) -> list[Review]:
+        """Work made elsewhere has only a name."""
+        if isinstance(author, str):
+            families, model = stated_families(self.settings.families.get(author)), ""
+        else:
+            families, model = families_of(author, self.settings.families.get(author.name)), model_name(author)
+
+        def objection(judge: Judge) -> str | None:
+            kin = model == model_name(judge) or families & families_of(judge, judge.family) - {NONE}
+            return SAME_FAMILY if kin else None if families else UNKNOWN
+
+        return [Review(task, j, job_id, self.rubrics[task.id], model, objection(j)) for j in self.judges]
+
+
+def plan_panel(
+    file: TomlFile, judges: Sequence[Judge], settings: ReviewSettings | None, jobs: Sequence[AgentJob]
+) -> Panel | None:
+    """Finds what is wrong with the judges before any money is spent."""
+    if settings and not judges:
+        raise file.error(["review"], "there is nobody to review. Add [[judges]], or remove this section.")
+    entrants = {job.entrant.name: job.entrant for job in jobs}
+    for number, judge in enumerate(judges):
+        if judge.label in entrants or judge.name.casefold() in (j.name.casefold() for j in judges[:number]):
+            raise file.error(("judges", number, "name"), f"{judge.name!r} is used twice. Rename one.")
+    settings, jobs = settings or ReviewSettings(), [job for job in jobs if job.task.kind == "freelance"]
+    if not judges or not jobs or settings.patches == "none":
+        return None
+    why = "can't be told from its model's name, and no judge may score its own family"
+    for number, judge in enumerate(judges):
+        if not families_of(judge, judge.family):
+            hint = 'Add its maker, such as: family = "alibaba"'
+            raise file.error(("judges", number), f"the family of {judge.name!r} {why}. {hint}")
+    for name, entrant in entrants.items():
+        if not families_of(entrant, settings.families.get(name)):
+            hint = (
+                f'Under [review], give its maker or "{NONE}", such as: families = {{ "{name}" = "alibaba" }}'
+            )
+            raise file.error(("review", "families"), f"the family of {name!r} {why}. {hint}")
+    read = cache(read_rubric)
+    try:
+        usual = read(
+            file.path.parent / Path(settings.rubric).expanduser() if settings.rubric else DEFAULT_RUBRIC
+        )
+    except UserError as error:
+        raise file.error(("review", "rubric"), str(error)) from None
+    own = {job.task.id: job.task.folder / "rubric.toml" for job in jobs}
+    return Panel(judges, settings, jobs, {id: read(p) if p.exists() else usual for id, p in own.items()})

@@ -1,0 +1,72 @@
+"""[[judges]], [review] and rubric.toml."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from arena.entrant import Entrant
+from arena.files.toml import Settings, TomlFile
+from arena.ids import check_name
+from arena.store.tables import EntrantRow
+from payouts.judging.families import check_family
+
+DEFAULT_RUBRIC = Path(__file__).parent / "prompts" / "rubric.toml"
+ROLE = "judge"
+Family = Annotated[str, AfterValidator(check_family)]
+
+
+class Judge(Entrant):
+    """It is reached, priced and identified as an entrant's model is."""
+
+    model: str
+    family: Family | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if extra := self.model_fields_set & {"baseline", "command", "mounts", "env", "tools"}:
+            raise ValueError(f"{self.name!r} is a judge, so remove `{min(extra)}`.")
+        return self
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        return {key: value for key, value in super().definition.items() if key != "family"} | {"role": ROLE}
+
+    @property
+    def label(self) -> str:
+        """Its name wherever entrants' names stand too."""
+        return f"{ROLE}: {self.name}"
+
+    @property
+    def row(self) -> EntrantRow:
+        return EntrantRow(id=self.id, name=self.label, definition=self.definition)
+
+
+class ReviewSettings(Settings):
+    patches: Literal["all", "paid", "none"] = "all"
+    rubric: str | None = None  # a file, for the tasks that have none of their own
+    families: dict[str, Family] = Field({})  # by entrant's name
+
+
+class Rubric(Settings):
+    criteria: dict[str, str]  # what each one asks, by its name
+
+    @field_validator("criteria")
+    @classmethod
+    def _usable(cls, criteria: dict[str, str]) -> dict[str, str]:
+        if not 1 <= len(criteria) <= 20:
+            raise ValueError('give 1 to 20, each as: name = "What it asks of a patch."')
+        if len({criterion_key(check_name(name)) for name in criteria}) < len(criteria):
+            raise ValueError("two names differ only in case or spacing. Rename one.")
+        if bad := [name for name, text in criteria.items() if not 0 < len(text.strip()) <= 2000]:
+            raise ValueError(f"say in 1 to 2,000 characters what {bad[0]!r} asks.")
+        return {name: text.strip() for name, text in criteria.items()}
+
+
+def criterion_key(name: str) -> str:
+    """Models write `Test quality` for `test_quality`."""
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def read_rubric(path: Path) -> dict[str, str]:
+    return TomlFile.read(path).parse(Rubric).criteria

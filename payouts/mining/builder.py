@@ -1,0 +1,117 @@
+"""Turning one change into a task, or into the reason why it makes none."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.errors import UserError
+from arena.files.tree import File, text_file
+from arena.ids import identify
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store, insert_new
+from arena.store.tables import PreparationRow
+from payouts.importers.writing import Draft, Value
+from payouts.jobs.preparation import Preparation
+from payouts.mining.brief import Briefing
+from payouts.mining.history import Change, Sides, Skipped
+from payouts.mining.message import title_and_body
+from payouts.mining.rewriting import Rewriter
+from payouts.mining.setup import setup_keys
+from payouts.mining.validation import Proof, validate
+from payouts.tasks.folder import MAX_PATCH_BYTES
+from payouts.tasks.sources import Commit
+from payouts.tasks.task import Task, TaskSettings
+
+
+@dataclass(frozen=True)
+class MinedTask:
+    draft: Draft
+    flaky: list[str]
+    remark: str
+
+
+@dataclass(frozen=True)
+class TaskBuilder:
+    sandbox: Sandbox
+    open_store: Callable[[], Store]
+    git: str  # the repository, as tasks name it
+    given: Mapping[str, str]  # the user's `test` and `setup`
+    repeats: int = 3
+    rewriter: Rewriter | None = None
+
+    @property
+    def options(self) -> str:
+        """Whatever may change the answer for a change that was passed over."""
+        model = self.rewriter and self.rewriter.client.model.name
+        return identify(
+            {**self.given}, model, self.sandbox.installation.image, self.sandbox.installation.release
+        )
+
+    def build(self, change: Change, price_usd: float, flaky: list[str]) -> MinedTask:
+        """Raises PassedOver and InfrastructureError."""
+        sides = self._sides(change)
+        briefing, hidden = Briefing(change, sides), sides.changed("test")
+        if self.rewriter is None:
+            briefing.check_story()
+        solution = change.patch([path for path in change.lines if path not in hidden])
+        if len(solution) > MAX_PATCH_BYTES:
+            raise Skipped("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
+
+        name, repo = task_name(change), Commit(change.clone, change.parents[0])
+        settings: dict[str, Value] = {"kind": "freelance", "price_usd": price_usd, "date": change.date}
+        settings |= {"git": self.git, "commit": repo.id}
+        settings |= {**({} if "setup" in self.given else setup_keys(change, sides)), **self.given}
+        on_trial = TaskSettings.model_validate(settings | {"flaky": flaky})
+        task = Task(name, Path(name), on_trial, "", repo, hidden, solution, {})
+        proof = validate(task, sides, self.sandbox, self.open_store, self.repeats)
+
+        brief, remark = self._brief(briefing, proof)
+        settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
+        self._prepare(
+            replace(task, settings=TaskSettings.model_validate(settings), brief=brief.strip()), proof
+        )
+        files = {"brief.md": text_file(brief), "solution.patch": File(solution)}
+        files |= {f"hidden/{path}": file for path, file in hidden.items()}
+        return MinedTask(Draft(name, settings, files), proof.flaky, remark)
+
+    def _sides(self, change: Change) -> Sides:
+        """Raises PassedOver, unless the change has tests that can be run."""
+        try:
+            sides = change.read()
+        except UserError as error:
+            raise Skipped("its files can't be read", str(error)) from None
+        if not (hidden := sides.changed("test")):
+            raise Skipped("it only removes tests")
+        tests = (path for path in sides.after if path in hidden or path.rpartition("/")[2].startswith("test"))
+        if "test" not in self.given and not any(path.endswith(".py") for path in tests):
+            hint = "give --test a command that writes JUnit XML to $JUNIT_XML"
+            raise Skipped("its tests are not Python's", hint)
+        return sides
+
+    def _brief(self, briefing: Briefing, proof: Proof) -> tuple[str, str]:
+        """With the reason why the model's was not used, if it wasn't."""
+        remark = ""
+        try:
+            if self.rewriter:
+                return self.rewriter.brief(briefing, proof), ""
+        except Skipped as rejection:
+            remark = f"{rejection.reason}, as {rejection.detail}"
+        try:
+            return briefing.from_message(proof), remark
+        except Skipped as passed:
+            raise Skipped(passed.reason, "; ".join(filter(None, (passed.detail, remark)))) from None
+
+    def _prepare(self, task: Task, proof: Proof) -> None:
+        """The trial has shown which tests count, so the first run need not work that out again."""
+        if proof.criteria:
+            row = PreparationRow(
+                id=Preparation(task).id(self.sandbox), data=proof.criteria.model_dump(mode="json")
+            )
+            with self.open_store().session() as session:
+                insert_new(session, [row])
+
+
+def task_name(change: Change) -> str:
+    words = re.findall(r"[a-z\d]+", title_and_body(change)[0].lower())
+    return "-".join([change.id[:10], *words[:6]])[:60].rstrip("-")

@@ -1,1 +1,0 @@
-"""Whether a model knows a task's fix by heart."""

@@ -1,0 +1,75 @@
+"""The stored findings, as a table."""
+
+import json
+from collections.abc import Iterator
+
+import polars as pl
+from sqlmodel import Session, select
+
+from arena.results.costs import in_dollars
+from arena.store.database import Store
+from arena.store.snapshots import load_blobs
+from arena.store.tables import AuditRow, EntrantRow, InspectionRow, VerdictRow
+from arena.words import some
+from payouts.audit.check import Doubt
+from payouts.findings.finding import EFFECTS
+from payouts.results.earnings import current_jobs
+
+SCHEMA = {
+    **dict.fromkeys(("job_id", "effect", "kind", "file"), pl.String),
+    "line": pl.Int64,
+    "reason": pl.String,
+}
+ALL_FAILED = "all-failed"
+
+
+def finding_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
+    """For the current ones of the rows that `job_results` gives. Those that block come first."""
+    with store.session() as session:
+        inspections = session.exec(select(InspectionRow.job_id, InspectionRow.findings)).all()
+    rows = [(job_id, EFFECTS[each[0]], *each) for job_id, findings in inspections for each in findings]
+    jobs = current_jobs(stored).select(
+        *("entrant", "suite", "task", pl.col("number").alias("attempt")),
+        *(in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id", "job_id"),
+    )
+    return jobs.join(
+        pl.DataFrame(rows, pl.Schema(SCHEMA), orient="row"), on="job_id", maintain_order="left_right"
+    ).sort(pl.col("effect") == "advice", pl.col("effect") != "blocking", maintain_order=True)
+
+
+def doubt_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
+    """For the current ones of the rows that `job_results` gives."""
+    jobs = stored.filter("current")
+    with store.session() as session:
+        rows = [*_failed_by_all(session, jobs)]
+        rows += [(row.task_id, *doubt) for row in session.exec(select(AuditRow)) for doubt in row.doubts]
+    tasks = jobs.unique("task_id", keep="first", maintain_order=True).select(
+        "suite", "task", in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id"
+    )
+    rows = [(id, kind, detail.encode(errors="replace").decode()) for id, kind, detail in rows]
+    doubts = pl.DataFrame(rows, dict.fromkeys(("task_id", *Doubt._fields), pl.String), orient="row")
+    return tasks.join(doubts, on="task_id", maintain_order="left_right")
+
+
+def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """Baselines say nothing of a task's fairness, and neither does an attempt whose tests did not run."""
+    baselines = [row.id for row in session.exec(select(EntrantRow)) if "baseline" in row.definition]
+    unsolved = (
+        jobs.filter(~pl.col("entrant_id").is_in(baselines), pl.col("kind") != "manager")
+        .filter(~pl.col("passed").fill_null(True).any().over("task_id"))
+        .filter(pl.col("entrant_id").n_unique().over("task_id") > 1)
+    )
+    for task_id, job_ids, entrants in unsolved.group_by("task_id").agg("job_id", "entrant_id").iter_rows():
+        failures = [_failures(session, job_id) for job_id in job_ids]
+        witnesses = {entrant for entrant, failed in zip(entrants, failures, strict=True) if failed}
+        if len(witnesses) > 1 and (tests := set.intersection(*filter(None, failures))):
+            detail = (
+                f"No entrant was paid, and all {len(witnesses)} whose tests ran failed {some(sorted(tests))}."
+            )
+            yield task_id, ALL_FAILED, detail
+
+
+def _failures(session: Session, job_id: str) -> set[str]:
+    blob = session.get_one(VerdictRow, job_id).details_id
+    tests = json.loads(load_blobs(session, [blob])[blob])["tests"]
+    return {name for name, (outcome, _) in tests.items() if outcome != "passed"}

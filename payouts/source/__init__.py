@@ -1,0 +1,1 @@
+"""Reading source code and patches, and applying a patch."""

@@ -1,0 +1,1 @@
+"""What a task is, and how a suite of tasks is read from its folder."""

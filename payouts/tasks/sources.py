@@ -1,0 +1,103 @@
+"""Where a task's repository comes from: a folder, or a commit."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import InfrastructureError, UserError
+from arena.files.tree import MAX_FOLDER_BYTES, File, Tree
+from arena.guest.trees import MAX_FILES
+from arena.ids import identify
+from arena.store.database import data_folder
+
+_cloning = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: str
+    files: Tree
+
+    def read(self) -> Tree:
+        return self.files
+
+
+@dataclass(frozen=True)
+class Commit:
+    """Its files, with no history. They are read when needed, as a suite may name hundreds of commits."""
+
+    source: Path | str  # a clone, or a URL
+    id: str
+
+    def read(self) -> Tree:
+        # Not `git archive`, which leaves out what a project marks export-ignore: often its tests.
+        clone = self._clone()
+        entries = [
+            entry.split(b"\t", 1) for entry in git(clone, "ls-tree", "-rlz", self.id).split(b"\0")[:-1]
+        ]
+        blobs = [(path, *facts.split()) for facts, path in entries if b" blob " in facts]
+        if len(blobs) > MAX_FILES or sum(int(size) for *_, size in blobs) > MAX_FOLDER_BYTES:
+            limit = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
+            raise UserError(f"{self.source}: commit {self.id} holds more than {limit}.")
+        batch = git(clone, "cat-file", "--batch=", stdin=b"".join(blob + b"\n" for *_, blob, _ in blobs))
+        tree, start = {}, 1  # each object comes between two newlines
+        for path, mode, _, _, size in blobs:
+            tree[os.fsdecode(path)] = File(batch[start : start + int(size)], int(mode, 8))
+            start += int(size) + 2
+        return without_tasks(tree)
+
+    def _clone(self) -> Path:
+        return self.source if isinstance(self.source, Path) else clone_of(self.source, self.id)
+
+
+Source = Folder | Commit
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"\w+://|[\w.-]+@[\w.-]+:", source))
+
+
+def clone_of(url: str, commit: str | None = None) -> Path:
+    """A copy that is kept with the results. It is brought up to date unless it has this commit."""
+    clone = data_folder().resolve() / "clones" / identify(url)
+    with _cloning:
+        try:
+            if not clone.exists():
+                shutil.rmtree(partial := clone.with_suffix(".partial"), ignore_errors=True)
+                git(Path.cwd(), "clone", "--quiet", "--bare", "--", url, str(partial))
+                partial.rename(clone)
+            if commit is None or missing_commits(clone, [commit]):
+                git(clone, "fetch", "--quiet", "origin", "+refs/*:refs/*")
+        except UserError as error:
+            raise InfrastructureError(f"The repository could not be fetched. {error}") from None
+    return clone
+
+
+def without_tasks(tree: Tree) -> Tree:
+    """A team may keep its suite in the repository that the tasks are about, answers and all."""
+    answers = (re.match(r"(.+?/)(hidden/|proposals/|solution\.patch$)", path) for path in tree)
+    tasks = tuple({found[1] for found in answers if found and f"{found[1]}task.toml" in tree})
+    return {path: file for path, file in tree.items() if not path.startswith(tasks)}
+
+
+def missing_commits(clone: Path, commits: list[str]) -> list[str]:
+    answers = git(clone, "cat-file", "--batch-check", stdin="".join(f"{c}\n" for c in commits).encode())
+    return [c for c, answer in zip(commits, answers.splitlines(), strict=True) if b" commit " not in answer]
+
+
+def git(clone: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Only ever on a repository that the user named, never on an entrant's files."""
+    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+    try:
+        done = subprocess.run(
+            ["git", "-C", clone, *arguments], input=stdin, capture_output=True, env=environment
+        )
+    except FileNotFoundError:
+        raise UserError("git is not installed.") from None
+    if done.returncode:
+        raise UserError(f"{clone}: git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

@@ -1,1 +1,0 @@
-"""Gradings by a benchmark's own script, in a fresh container of the task's image."""

@@ -1,0 +1,1 @@
+"""The terminal UI, which is a Textual app."""

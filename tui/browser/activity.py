@@ -1,0 +1,144 @@
+"""What a run is doing now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+from sqlalchemy import text
+from sqlmodel import Session, col, func, select
+
+from arena.money import NANOS
+from arena.results.attempts import attempts
+from arena.store.attempts import load_transcript, total_settled, total_spent
+from arena.store.database import Store
+from arena.store.locks import in_use
+from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, SideRow, VerdictRow, now
+from arena.tournament.schedule import rounds_played
+from arena.transcript import Event, Output, Prompt, Reply
+from payouts.jobs.schedule import jobs_graded
+from tui.text import plain
+from tui.views.view import Row
+
+STUCK_SECONDS = 300
+STATES = ("stuck", "failed", "working", "playing", "grading", "left open")  # the most pressing first
+SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("key", "state", "entrant", "match_id", "work_id", "doing"), pl.String),
+        **dict.fromkeys(("attempt_id", "round", "steps"), pl.Int64),
+        **dict.fromkeys(("cost_usd", "waited"), pl.Float64),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    running: bool
+    done: dict[str, tuple[int, int]]  # by kind of work: how much is stored, and how much there is
+    spent_usd: float
+
+
+def progress(store: Store) -> Progress:
+    running = in_use(store)
+    with store.session() as session:  # what a dead run had reserved for its calls counts as spent
+        spent = total_settled(session) if running else total_spent(session)
+    done = {"rounds played": rounds_played(store), "tasks graded": jobs_graded(store)}
+    return Progress(running, {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
+
+
+def activity(store: Store, running: bool) -> pl.DataFrame:
+    """A row for each open attempt, each round being played or job being graded, and each failure."""
+    moment = now()
+    unended = attempts(store, col(AttemptRow.ended_at).is_(None)).to_dicts()
+    with store.session() as session:
+        rows = [_open(row, load_transcript(session, row["attempt_id"]), running, moment) for row in unended]
+        failures = _failures(session)
+        handed_in = [*_playing(session), *_grading(session)] if running else []
+    # A failure stays on record while the next run tries again.
+    busy = {row["match_id"] or row["work_id"] for row in rows if running}
+    rows += [row for row in failures if row["key"] not in busy]
+    busy |= {row["key"] for row in failures}
+    rows += [row for row in handed_in if row["key"] not in busy]
+    rows.sort(key=lambda row: STATES.index(row["state"]))
+    return pl.DataFrame([[row.get(name) for name in SCHEMA] for row in rows], SCHEMA, orient="row")
+
+
+def _open(attempt: Row, events: list[Event], running: bool, moment: datetime) -> Row:
+    row = {**attempt, "key": str(attempt["attempt_id"]), "steps": sum(isinstance(e, Reply) for e in events)}
+    if not running:
+        return row | {"state": "left open", "doing": "Its run ended first. `prizefight run` starts it again."}
+    # Events carry durations but no clock time, so this also holds the waits before earlier retries.
+    worked = sum(event.seconds for event in events if isinstance(event, Reply | Output))
+    waited = max((moment - attempt["started_at"]).total_seconds() - worked, 0)
+    state = "stuck" if waited > STUCK_SECONDS else "working"
+    return row | {"state": state, "waited": waited, "doing": plain(_doing(events))}
+
+
+def _doing(events: list[Event]) -> str:
+    for outputs, event in enumerate(reversed(events)):
+        if isinstance(event, Reply) and outputs < len(event.calls):
+            return f"$ {event.calls[outputs].command}"
+        if isinstance(event, Reply | Prompt):
+            return "waiting for the agent"
+    return "starting its sandbox"
+
+
+def _failures(session: Session) -> list[Row]:
+    def troubled(table: type[MatchRow] | type[JobRow]) -> Iterable[tuple[str, str | None]]:
+        query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
+        return session.exec(query)
+
+    return [
+        {"key": id, place: id, "state": "failed", "doing": plain(trouble or "")}
+        for place, table in (("match_id", MatchRow), ("work_id", JobRow))
+        for id, trouble in troubled(table)
+    ]
+
+
+def _grading(session: Session) -> list[Row]:
+    handed_in = select(AttemptRow.id).where(
+        AttemptRow.work_id == JobRow.id, col(AttemptRow.stop).is_not(None)
+    )
+    query = select(JobRow.id).outerjoin(VerdictRow).where(JobRow.current, col(VerdictRow.job_id).is_(None))
+    return [
+        {"key": id, "work_id": id, "state": "grading", "doing": "handed in, and waiting for its verdict"}
+        for id in session.exec(query.where(handed_in.exists()))
+    ]
+
+
+def _playing(session: Session) -> list[Row]:
+    """Rounds for which every entrant has handed in its codebase."""
+    stored = select(RoundRow.number).where(
+        RoundRow.match_id == AttemptRow.match_id, RoundRow.number == AttemptRow.round
+    )
+    sides = select(func.count()).where(SideRow.match_id == MatchRow.id).scalar_subquery()
+    query = (
+        select(MatchRow.id, AttemptRow.round)
+        .join(AttemptRow)
+        .where(MatchRow.current, col(AttemptRow.stop).is_not(None), ~stored.exists())
+        .group_by(col(MatchRow.id), col(MatchRow.rung), col(AttemptRow.round))
+        .having(col(MatchRow.rung).is_not(None) | (func.count() == sides))  # a ladder has one entrant
+        .order_by(MatchRow.id)
+    )
+    return [
+        {"key": id, "match_id": id, "round": number, "state": "playing", "doing": "playing the round's games"}
+        for id, number in session.exec(query)
+    ]
+
+
+class Watch:
+    """Tells whether anything may have been written since it was last asked."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._connection = store, None if store.shared else store.engine.connect()
+        self._version = self._ask()
+
+    def changed(self) -> bool:
+        before, self._version = self._version, self._ask()
+        return self._version != before
+
+    def _ask(self) -> object:
+        if self._connection:  # SQLite counts for each connection
+            return self._connection.scalar(text("PRAGMA data_version"))
+        with self._store.session() as session:
+            return session.scalar(text("SELECT CAST(pg_current_snapshot() AS text)"))

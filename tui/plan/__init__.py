@@ -1,0 +1,1 @@
+"""Turning prizefight.toml into a plan, and carrying the plan out."""

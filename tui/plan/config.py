@@ -1,0 +1,159 @@
+"""prizefight.toml, checked whole before anything runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from arena.agents.build import build_agent, priced_model
+from arena.agents.interface import Agent
+from arena.agents.program import Program, find_program
+from arena.entrant import Entrant, Limits
+from arena.errors import BadKey, UserError
+from arena.files.toml import Settings, TomlFile
+from arena.models.model import Model
+from arena.models.retry import RateLimiter
+from arena.run.attempt import Work
+from arena.tournament.formats import Schedule, plan_tournament
+from arena.tournament.match import Match
+from arena.tournament.schedule import Tournament
+from payouts.jobs.job import AgentJob
+from payouts.jobs.schedule import Payouts, plan_jobs
+from payouts.judging.panel import Panel, plan_panel
+from payouts.judging.settings import Judge, ReviewSettings
+
+
+class Config(Settings):
+    seed: int = 1
+    budget_usd: float | None = Field(None, gt=0, le=10**9)
+    retry_minutes: float = Field(5.0, ge=0, le=10**4)
+    limits: Limits = Limits()
+    entrants: list[Entrant] = Field(min_length=1)
+    tournament: Tournament | None = None
+    payouts: Payouts | None = None
+    judges: list[Judge] = Field([])
+    review: ReviewSettings | None = None
+
+    @property
+    def dollars_limited(self) -> bool:
+        return self.budget_usd is not None or self.limits.usd is not None
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: TomlFile
+    config: Config
+    schedule: Schedule | None
+    jobs: list[AgentJob]
+    programs: dict[int, Program]  # by entrant's position
+    panel: Panel | None = None
+
+    @property
+    def work(self) -> list[Work]:
+        return [work for units in (self.matches, self.jobs) for unit in units for work in unit.work]
+
+    def models(self) -> dict[str, Model]:
+        """By entrant's name."""
+        models = {}
+        for number, entrant in enumerate(self.config.entrants):
+            if entrant.model:
+                with _at(self.file, "entrants", number):
+                    models[entrant.name] = priced_model(entrant, self.config.dollars_limited)
+        for number, judge in enumerate(self.config.judges):
+            with _at(self.file, "judges", number):
+                models[judge.label] = priced_model(judge, self.config.budget_usd is not None)
+        return models
+
+    @property
+    def matches(self) -> list[Match]:
+        return self.schedule.matches if self.schedule else []
+
+    def build_agents(self) -> dict[str, Agent]:
+        """The agents, by name. This is the step that needs keys, and it names all that are missing."""
+        config, agents, limiters, faults = self.config, {}, dict[str, RateLimiter](), list[str]()
+        build = partial(build_agent, retry_seconds=config.retry_minutes * 60, limiters=limiters)
+        for number, entrant in enumerate(config.entrants):
+            with _noted(faults), _at(self.file, "entrants", number):
+                program = self.programs.get(number)
+                agents[entrant.name] = build(entrant, config.dollars_limited, program=program)
+        for number, judge in enumerate(config.judges):
+            with _noted(faults), _at(self.file, "judges", number):
+                agents[judge.label] = build(judge, config.budget_usd is not None)
+        if faults:
+            raise UserError("\n".join(faults))
+        return agents
+
+
+def build_agents_on_worker(name: Path, config: Config) -> dict[str, Agent]:
+    """With a cluster worker's own keys, and its own copy of each program, found from its current folder."""
+    file = TomlFile(Path(name.name), "")
+    found, programs = _find_programs(file, config)
+    for number, (here, there) in enumerate(zip(found.entrants, config.entrants, strict=True)):
+        if here.id != there.id:
+            raise file.error(("entrants", number), f"{here.name}'s program differs here. Install the same.")
+    return Plan(file, config, None, [], programs).build_agents()
+
+
+def load_plan(path: Path) -> Plan:
+    if not path.exists():
+        raise UserError(f"{path}: no such file. `prizefight init` writes one to start from.")
+    file = TomlFile.read(path)
+    config = file.parse(Config)
+    first = dict[str, int]()
+    for number, name in enumerate(entrant.name for entrant in config.entrants):
+        if first.setdefault(name.casefold(), number) < number:
+            hint = "Give each entrant its own name."
+            raise file.error(("entrants", number, "name"), f"{name!r} is used twice. {hint}")
+    if not config.tournament and not config.payouts:
+        raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
+    config, programs = _find_programs(file, config)
+    schedule = _schedule(file, config, config.tournament) if config.tournament else None
+    jobs = _jobs(file, config, config.payouts) if config.payouts else []
+    for number, program in programs.items():
+        with _at(file, "entrants", number):
+            program.check_hides({job.suite.folder for job in jobs})
+    return Plan(file, config, schedule, jobs, programs, plan_panel(file, config.judges, config.review, jobs))
+
+
+def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Program]]:
+    """A command-line agent's files are part of its identity, so they are read before any work is planned."""
+    entrants, programs = list(config.entrants), {}
+    for number, entrant in enumerate(config.entrants):
+        if entrant.command:
+            with _at(file, "entrants", number):
+                programs[number] = find_program(entrant, file.path.parent)
+                entrants[number] = entrant.with_program(programs[number].digest())
+    return config.model_copy(update={"entrants": entrants}), programs
+
+
+def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
+    try:
+        return plan_jobs(payouts, file.path.parent, config.entrants, config.limits, config.seed)
+    except BadKey as error:  # a fault inside a suite has its own place
+        raise file.error(("payouts", error.key), str(error)) from None
+
+
+def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedule:
+    with _at(file, "tournament"):
+        return plan_tournament(tournament, config.entrants, config.limits, config.seed, file.path.parent)
+
+
+@contextmanager
+def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
+    """Gives a fault its place in the file."""
+    try:
+        yield
+    except UserError as error:
+        key = [error.key] if isinstance(error, BadKey) else []
+        raise file.error((*location, *key), str(error)) from None
+
+
+@contextmanager
+def _noted(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        faults.append(str(error))

@@ -1,0 +1,176 @@
+"""Where a plan is carried out: on this machine, or on a cluster."""
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from arena.agents.interface import Agent
+from arena.entrant import Limits
+from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
+from arena.run.engine import Engine, Runner, default_workers, start_engine
+from arena.sandbox.backends.registry import choose_sandbox
+from arena.store.database import Store
+from arena.tournament.schedule import rounds_played, troubles
+from arena.words import counted
+from payouts.jobs.schedule import enter_jobs, job_errors, jobs_graded, prepare
+from tui.cli.earnings import print_earnings
+from tui.cli.findings import print_caveats
+from tui.cli.inquiries import print_reviews, review_patches
+from tui.cli.options import FormatName
+from tui.cli.output import say
+from tui.cli.standings import print_standings
+from tui.plan.config import Plan, build_agents_on_worker
+from tui.plan.progress import live_progress
+
+Start = Callable[[Store], AbstractContextManager[Runner]]
+if TYPE_CHECKING:
+    from tui.plan.config import Plan
+
+    pass
+
+GO_ON = "Finished work is stored. Run the same command again to go on."
+
+
+def on_this_machine(plan: Plan, workers: int | None) -> Start:
+    config, agents = plan.config, plan.build_agents()
+    return lambda store: start_engine(
+        store,
+        choose_sandbox([store.folder, *_hidden(plan)]),
+        agents,
+        config.limits,
+        config.budget_usd,
+        workers or default_workers(),
+        config.retry_minutes * 60,
+    )
+
+
+def on_cluster(plan: Plan, address: str, workers: int | None) -> Start:
+    """This machine then needs no keys and no sandbox."""
+    if not find_spec("distributed"):
+        raise UserError(
+            "--scheduler: Dask is not installed. Install Prizefight as '.[cluster]' in its clone."
+        )
+    import payouts.jobs.shipping  # noqa: F401 (it says how commits are sent)
+    from arena.cluster.driver import start_cluster
+    from arena.cluster.worker import WorkerConfig
+
+    config, build_agents = plan.config, partial(build_agents_on_worker, plan.file.path, plan.config)
+    worker_config = WorkerConfig(
+        build_agents, config.limits, config.budget_usd, config.retry_minutes * 60, workers, _hidden(plan)
+    )
+    return lambda store: start_cluster(address, store, worker_config)
+
+
+def _hidden(plan: Plan) -> tuple[Path, ...]:
+    folders = {plan.file.path.parent, *(job.suite.folder for job in plan.jobs)}
+    return tuple(path.resolve() for path in folders.union(plan.schedule.secrets if plan.schedule else ()))
+
+
+def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
+    """Runs what is missing, and returns why anything is still unfinished."""
+    config, problems = plan.config, list[str]()
+    with _stoppable(problems), start(store) as engine:
+        waves = plan.schedule.waves(store) if plan.schedule else iter(())
+        matches = next(waves, [])
+        jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
+        left = [plan.schedule.describe(matches)] if plan.schedule else []
+        left += [f"{len(jobs)} of {len(plan.jobs)} task attempts"] if plan.jobs else []
+        say(f"To do: {' and '.join(left)}. {engine.place}")
+        counters = {"rounds": rounds_played} if plan.matches else {}
+        counters |= {"tasks": jobs_graded} if plan.jobs else {}
+        with live_progress(store, counters, config.budget_usd) as tick:
+            engine.run([*prepare(engine, jobs, tick), *matches], tick)
+            for wave in waves:
+                engine.run(wave, tick)
+        problems += (troubles(store) if plan.matches else []) + job_errors(store, jobs)
+        problems += review_patches(plan, store, engine)
+    measure_code(store)
+    return problems
+
+
+def measure_code(store: Store) -> None:
+    """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
+    from arena.results.code_health import record_health, unmeasured
+    from payouts.results.milestones import unmeasured_milestones
+
+    try:
+        if missing := [*unmeasured(store), *unmeasured_milestones(store)]:
+            say(f"Measuring the code of {counted(len(missing), 'snapshot')}.")
+            record_health(store, missing)
+    except InfrastructureError as error:
+        say(f"Code health is not recorded: {error} `prizefight health` tries again.")
+    except KeyboardInterrupt:
+        _stop()
+
+
+@contextmanager
+def running(
+    store: Store,
+    agents: Mapping[str, Agent],
+    limits: Limits,
+    budget_usd: float | None,
+    workers: int | None,
+    hidden: Iterable[Path],
+    problems: list[str],
+) -> Iterator[Engine]:
+    """An engine on this machine, for work that no config describes."""
+    sandbox, workers = choose_sandbox([store.folder, *hidden]), workers or default_workers()
+    with _stoppable(problems), start_engine(store, sandbox, agents, limits, budget_usd, workers) as engine:
+        yield engine
+
+
+@contextmanager
+def _stoppable(problems: list[str]) -> Iterator[None]:
+    """A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
+    try:
+        yield
+    except (Paused, DatabaseLost) as pause:
+        problems.append(str(pause))
+    except KeyboardInterrupt:
+        _stop()
+
+
+def _stop() -> NoReturn:
+    say(f"Stopped. {GO_ON}")
+    sys.stderr.flush()
+    os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
+
+
+def print_results(store: Store, plans: Sequence["Plan"], format: FormatName) -> None:
+    matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
+    if matches and jobs and format == "json":
+        from arena.results.standings import standings
+        from arena.tournament.outcomes import match_results
+        from payouts.results.earnings import earnings, job_results
+
+        ranked, earned = standings(match_results(store)), earnings(job_results(store))
+        print(
+            json.dumps({"standings": ranked.table.to_dicts(), "earnings": earned.table.to_dicts()}, indent=2)
+        )
+        for note in (*ranked.notes, *earned.notes):
+            say(note)
+        print_caveats(store, format)
+        return
+    if matches:
+        print_standings(store, format)
+    if jobs:
+        print_earnings(store, format)
+    if format in ("table", "markdown") and any(plan.panel for plan in plans):
+        print_reviews(store, format)
+
+
+def finish(problems: Iterable[str]) -> None:
+    if counts := Counter(problems):
+        for problem, count in counts.most_common(5):
+            say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
+        say(f"None of that was scored. {GO_ON}")
+        raise typer.Exit(1)

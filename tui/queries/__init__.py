@@ -1,1 +1,0 @@
-"""Reading the store for people. Nothing here writes to it."""

@@ -1,0 +1,1 @@
+"""Each result table, defined once for the commands, the browser, the report and the exports."""
