@@ -3,7 +3,7 @@
 import hashlib
 import io
 import tarfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from arena.errors import UserError
 from arena.guest.trees import EXECUTABLE, LINK, PLAIN, File, Tree, Unsaveable, read_tree
@@ -52,3 +52,14 @@ def to_tar(tree: Tree) -> bytes:
                 entry.size, entry.mode = len(file.data), file.mode & 0o777
                 tar.addfile(entry, io.BytesIO(file.data))
     return archive.getvalue()
+
+
+def parents(path: str) -> list[str]:
+    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
+
+
+def overlay(tree: Tree, top: Tree) -> Tree:
+    """Lays `top` over `tree`. Where one has a file and the other has a folder, `top` wins."""
+    folders = {parent for path in top for parent in parents(path)}
+    kept = {p: file for p, file in tree.items() if p not in folders and top.keys().isdisjoint(parents(p))}
+    return {**kept, **top}

@@ -33,7 +33,7 @@ class Unit(Protocol):
     def run(self, engine: "Engine") -> None:
         """Does what is missing."""
 
-    def set_error(self, store: Store, trouble: str | None) -> None:
+    def set_error(self, store: Store, error_text: str | None) -> None:
         """Records why it is unfinished."""
 
 
@@ -61,12 +61,16 @@ class Engine:
         return self.attempt_runner.store
 
     @property
+    def sandbox(self) -> Sandbox:
+        return self.attempt_runner.sandbox
+
+    @property
     def cancel(self) -> CancelToken:
         return self.attempt_runner.cancel
 
     @property
     def place(self) -> str:
-        return f"Sandbox: {self.round_runner.sandbox.name}."
+        return f"Sandbox: {self.sandbox.name}."
 
     def attempt_all(self, jobs: Iterable[tuple[Work, Assignment]]) -> list[Attempt]:
         """Makes attempts side by side. If one fails the others still finish, as they are being paid for."""
@@ -96,16 +100,16 @@ class Engine:
 
     def finish(self, unit: Unit) -> str | None:
         """Says why the unit is unfinished, if it is. A fault that must stop the run goes to `cancel`."""
-        trouble = None
+        error_text = None
         try:
             if not self.cancel.cause:
-                trouble = self._try(unit)
-                retry_write(lambda: unit.set_error(self.store, trouble))  # or the run would seem finished
+                error_text = self._try(unit)
+                retry_write(lambda: unit.set_error(self.store, error_text))  # or the run would seem finished
         except BrokenExecutor:
             self.cancel.set(Paused("A worker process died. The machine may be out of memory."))
         except Exception as error:
             self.cancel.set(error)
-        return trouble
+        return error_text
 
     def _try(self, unit: Unit, tries: int = TRIES) -> str | None:
         try:

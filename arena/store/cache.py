@@ -1,25 +1,41 @@
-"""Work that names an image stays in the one that it began in, wherever the name is moved to later."""
+"""Values that are computed once and kept in the store, so that every run and every worker agrees on them."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
 
 from arena.errors import InfrastructureError
 from arena.ids import identify
 from arena.sandbox.backends.images import Image
-from arena.store.database import Store, insert_new
+from arena.store.database import Store, insert_new, look_up
 from arena.store.tables import PreparationRow
+
+_locks: dict[str, threading.Lock] = {}
+
+
+def once(store: Store, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Returns the JSON value under this key. If two workers compute it, the first to store it wins."""
+    with _locks.setdefault(key, threading.Lock()):
+        with store.session() as session:
+            row = look_up(session, PreparationRow, key)
+        if row:
+            return dict(row.data)
+        data = compute()
+        with store.session() as session:
+            first = insert_new(session, [PreparationRow(id=key, data=data)])
+            return data if first else session.get_one(PreparationRow, key).data
 
 
 def pin_image(store: Store, subject: str, image: Image) -> None:
-    """For the task or objective with that id. Raises InfrastructureError.
+    """Keeps a task or an objective in the image that it began in. Raises InfrastructureError.
 
-    The image's id is no part of the subject's, because the machine that plans a run need not have the image,
-    and results must outlive an image that is deleted to make room.
+    The image's id is not part of the subject's id, because the machine that plans a run need not have the
+    image, and because results must outlive an image that is deleted to make room.
     """
     if "@" in image.name:  # a digest can't move
         return
-    id, here = identify("image", subject, image.name), image.id.removeprefix("sha256:")
-    with store.session() as session:
-        insert_new(session, [PreparationRow(id=id, data={"image": here})])
-    with store.session() as session:
-        first = session.get_one(PreparationRow, id).data["image"]
+    here = image.id.removeprefix("sha256:")
+    first = once(store, identify("image", subject, image.name), lambda: {"image": here})["image"]
     if first != here:
         raise InfrastructureError(
             f"{image.name} is now the image {here[:12]}, and this work began in {first[:12]}. "

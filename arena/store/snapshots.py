@@ -45,6 +45,9 @@ def load_manifest(session: Session, id: str) -> Manifest:
 
 
 def load_snapshot(session: Session, id: str) -> Tree:
-    manifest = load_manifest(session, id)
+    return load_files(session, load_manifest(session, id))
+
+
+def load_files(session: Session, manifest: Manifest) -> Tree:
     blobs = load_blobs(session, (blob for _, blob in manifest.values()))
     return {path: File(blobs[blob], mode) for path, (mode, blob) in manifest.items()}

@@ -30,7 +30,7 @@ def may_have_drifted(criteria: Criteria, report: Report) -> bool:
     return not missing.isdisjoint(map(family_of, report.tests.keys() - criteria.counted))
 
 
-def as_of(criteria: Criteria, solved: Report, excused: Collection[str]) -> Criteria:
+def refreshed(criteria: Criteria, solved: Report, excused: Collection[str]) -> Criteria:
     """Brought up to date by a fresh run of the solution, so what only the work has changed still counts."""
     green = with_outcome(solved.tests, "passed")
     heirs = green - {*criteria.counted, *excused}

@@ -2,16 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import PurePosixPath
 
-from arena.files.tree import Tree
+from arena.files.test_paths import TestPaths, is_test_file
+from arena.files.tree import Tree, overlay
 
-TEST_FOLDERS = {"tests", "test", "testing", "__tests__", "spec"}
-TEST_FILE = re.compile(r"test_.*\.py|tests\.py|.*_tests?\.\w+|.*\.(test|spec)\.\w+")
 RUNNER_FILE = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|.*\.pth|(site|user)customize.*|.*\.(dist|egg)-info"
 )
@@ -26,23 +24,8 @@ READ_BY_COMMAND = {
 }
 
 
-def parents(path: str) -> list[str]:
-    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
-
-
-def is_test_file(path: str) -> bool:
-    return bool(TEST_FILE.fullmatch(path.rpartition("/")[2]))
-
-
 def is_shared_config(path: str) -> bool:
     return path.rpartition("/")[2] in SHARED_CONFIGS
-
-
-def overlay(tree: Tree, top: Tree) -> Tree:
-    """`top` over `tree`, less any file of `tree` that stands where `top` needs a folder, or the reverse."""
-    folders = {parent for path in top for parent in parents(path)}
-    kept = {p: file for p, file in tree.items() if p not in folders and top.keys().isdisjoint(parents(p))}
-    return {**kept, **top}
 
 
 def files_read_by(command: str) -> list[str]:
@@ -53,48 +36,50 @@ def files_read_by(command: str) -> list[str]:
 
 @dataclass(frozen=True)
 class ProtectedFiles:
-    reference: Tree  # its tests and runner settings are the ones that count
-    protected: tuple[str, ...] = ()  # patterns, besides the usual places
-    editable: tuple[str, ...] = ()  # patterns that are source, though they look like tests
+    """The files that are put back before a test run: `path in protected` says whether a file is one."""
+
+    reference: Tree  # the tree whose tests and runner settings count
+    patterns: tuple[str, ...] = ()  # more files to protect
+    editable: tuple[str, ...] = ()  # patterns of files that are source, though they look like tests
     collected: frozenset[str] | None = None  # the files whose tests pytest runs, once that is known
 
     @cached_property
     def test_files(self) -> set[str]:
-        by_name = {path for path in self.reference if is_test_file(path)}
+        by_name = set(filter(is_test_file, self.reference))
         if self.collected is None:
             return by_name
-        return {path for path in by_name if not path.endswith(".py")} | (
-            self.reference.keys() & self.collected
-        )
+        not_python = {path for path in by_name if not path.endswith(".py")}
+        return not_python | (self.reference.keys() & self.collected)
 
     def restore(self, submission: Tree) -> Tree:
-        own = {path: file for path, file in submission.items() if not self.guards(path)}
-        return overlay(own, {path: file for path, file in self.reference.items() if self.guards(path)})
+        return restore(submission, self.reference, self.__contains__)
 
-    def guards(self, path: str) -> bool:
-        if _matches(path, self.editable):
-            return False
-        return (
-            _matches(path, self.protected)
+    def __contains__(self, path: str) -> bool:
+        return not matches(path, self.editable) and (
+            matches(path, self.patterns)
             or path in self.test_files
-            or not self._test_folders.isdisjoint(parents(path))
+            or self._test_paths.in_folder(path)
             or any(map(RUNNER_FILE.fullmatch, path.split("/")))
             or is_shared_config(path)
             or (_module(path) in RUNNER_MODULES and _module(path) not in self._modules)
         )
 
     @cached_property
-    def _test_folders(self) -> set[str]:
-        """A nested `test` with no test in it is source, as Django's is."""
-        holding_tests = {parent for path in self.reference if is_test_file(path) for parent in parents(path)}
-        return {"tests", "test"} | {f for f in holding_tests if f.rpartition("/")[2] in TEST_FOLDERS}
+    def _test_paths(self) -> TestPaths:
+        return TestPaths.of(self.reference)
 
     @cached_property
     def _modules(self) -> set[str | None]:
         return set(map(_module, self.reference))
 
 
-def _matches(path: str, patterns: Iterable[str]) -> bool:
+def restore(submission: Tree, reference: Tree, is_protected: Callable[[str], bool]) -> Tree:
+    """Returns the submission with the reference's version of every protected file."""
+    own = {path: file for path, file in submission.items() if not is_protected(path)}
+    return overlay(own, {path: file for path, file in reference.items() if is_protected(path)})
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 

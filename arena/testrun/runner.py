@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from arena.files.diff import changed_files, changed_paths
 from arena.files.tree import LINK, Tree, text_file
 from arena.guest.trees import Unsaveable
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
@@ -55,7 +56,7 @@ class Report:
 
 @dataclass(frozen=True)
 class TestRun:
-    guard: ProtectedFiles
+    protected: ProtectedFiles
     command: str | None = None  # pytest by default; any other must write JUnit XML
     hidden: tuple[str, ...] = ()  # the paths that the entrant never saw
     extras: dict[str, Tree] = field(default_factory=dict)  # by folder
@@ -70,22 +71,21 @@ class TestRun:
             return self
         return replace(
             self,
-            guard=replace(self.guard, collected=reference_run.test_files),
+            protected=replace(self.protected, collected=reference_run.test_files),
             doctests=reference_run.doctests,
         )
 
     def run(self, sandbox: Sandbox, submission: Tree, seconds: float) -> Report:
-        reference, restored = self.guard.reference, self.guard.restore(submission)
-        test_files = [p for p in self.guard.test_files if p.endswith(".py") and self.guard.guards(p)]
+        reference, restored = self.protected.reference, self.protected.restore(submission)
+        test_files = [p for p in self.protected.test_files if p.endswith(".py") and p in self.protected]
         hosts = sorted(test_files, key=lambda p: (p not in self.hidden, p))[:MAX_CANARIES]
         files, canaries = plant(restored, hosts, self.runner == "django")
-        changed = (p for p in {*submission, *restored} if submission.get(p) != restored.get(p))
-        configs = [path for path in changed if is_shared_config(path)]
+        configs = [*filter(is_shared_config, changed_paths(submission, restored))]
         plan = {
             "configs": configs,
             "canaries": [name.rpartition("::")[2] for name in canaries],
             "doctests": self.doctests,
-            "guarded": [path for path in files if path.endswith(".py") and self.guard.guards(path)],
+            "guarded": [path for path in files if path.endswith(".py") and path in self.protected],
             "ignored": [path for path in files if path.endswith(".py") and path not in reference],
         }
         aids = {"plan.json": text_file(json.dumps(plan)), "out/.keep": text_file("")}
@@ -102,7 +102,7 @@ class TestRun:
             runner_report=RunnerReport.joined(
                 _runner_report(f.data) for name, f in out.items() if name.endswith(".monitor")
             ),
-            restored=sorted(p for p in submission if submission[p] != restored.get(p) and p not in configs),
+            restored=[path for path in changed_files(restored, submission) if path not in configs],
             run=run,
         )
 
@@ -117,9 +117,7 @@ class TestRun:
         else:
             script += [shlex.join(["python", LAUNCHER, self.runner, *self.files])]
         shared = {**self.spec.shared, **share_code(PLUGIN)}
-        with Shell(sandbox, replace(self.spec, shared=shared, folders=("/checks", *self.extras))) as shell:
-            for folder, tree in trees.items():
-                shell.put(tree, folder)
+        with Shell.with_files(sandbox, replace(self.spec, shared=shared), trees) as shell:
             run = shell.run("\n".join(script), seconds)
             try:
                 return run, shell.get(MAX_REPORT_BYTES, "/checks/out")

@@ -7,8 +7,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sqlmodel import col, update
-
 from arena.agents.assignment import Assignment
 from arena.entrant import Entrant, Limits
 from arena.errors import UserError
@@ -16,6 +14,7 @@ from arena.files.tree import Tree, tree_id
 from arena.ids import derive_seed, identify
 from arena.run.attempt import Work
 from arena.run.engine import Engine
+from arena.run.units import set_error
 from arena.sandbox.backends.task_image import ImageSandbox
 from arena.store.cache import pin_image
 from arena.store.database import Store
@@ -185,9 +184,8 @@ class Match:
             rung=self.rung,
         )
 
-    def set_error(self, store: Store, trouble: str | None) -> None:
-        with store.session() as session:
-            session.exec(update(MatchRow).where(col(MatchRow.id) == self.id).values(trouble=trouble))
+    def set_error(self, store: Store, error: str | None) -> None:
+        set_error(store, MatchRow, self.id, error)
 
 
 def _always_forfeits(round: Round, side: int) -> bool:

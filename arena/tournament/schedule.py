@@ -5,10 +5,11 @@ from itertools import combinations
 from typing import Literal
 
 from pydantic import Field
-from sqlmodel import col, func, select, update
+from sqlmodel import col, func, select, true
 
 from arena.entrant import Entrant, Limits
 from arena.files.toml import Settings
+from arena.run.units import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
@@ -63,13 +64,10 @@ def enter(store: Store, matches: Sequence[Match], confidence: float | None = Non
         for objective in {match.objective.name: match.objective for match in matches}.values():
             starter_id = save_snapshot(session, objective.starter)
             insert_new(session, [ObjectiveRow(id=objective.id, name=objective.name, starter_id=starter_id)])
-        insert_new(session, (match.row for match in matches))
+        rows = [match.row.sqlmodel_update({"confidence": confidence}) for match in matches]
+        mark_current(session, MatchRow, rows, true(), "confidence")
         sides = ((match, side, entrant) for match in matches for side, entrant in enumerate(match.sides))
         insert_new(session, (SideRow(match_id=m.id, side=side, entrant_id=e.id) for m, side, e in sides))
-        session.exec(update(MatchRow).values(current=False))
-        session.bulk_update_mappings(
-            MatchRow, [{"id": match.id, "current": True, "confidence": confidence} for match in matches]
-        )
         latest = select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)
         last = dict(session.exec(latest).all())
     return [match for match in matches if last.get(match.id) != match.terms.rounds]
@@ -86,5 +84,4 @@ def rounds_played(store: Store) -> tuple[int, int]:
 
 def troubles(store: Store) -> list[str]:
     """Why each match of the current tournament that met a fault is unfinished."""
-    with store.session() as session:
-        return [*filter(None, session.exec(select(MatchRow.trouble).where(MatchRow.current)))]
+    return [*current_errors(store, MatchRow).values()]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from arena.errors import UserError
+from arena.files.git import git
 from arena.files.toml import MAX_BYTES, Settings, TomlFile, read_text
 from arena.files.tree import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree, below
 from arena.guest.trees import IGNORED, MAX_FILES
@@ -159,18 +159,8 @@ def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:
 
 
 def _ignored_by_git(repo: Path) -> list[Path]:
-    """Keys and build products stay behind. This is the user's own checkout, never an entrant's."""
-    git = ["git", "-c", "core.fsmonitor="]
-    try:
-        outer = [*git, "check-ignore", "-q", repo.name]
-        if (
-            not (repo / ".git").exists()
-            and subprocess.run(outer, cwd=repo.parent, capture_output=True).returncode == 0
-        ):
-            return []  # the checkout around it has no say
-        command = [*git, "ls-files", "-zoi", "--exclude-standard", "--directory"]
-        listed = subprocess.run(command, cwd=repo, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError) as error:
-        cause = os.fsdecode(getattr(error, "stderr", b"git is not installed")).strip()
-        raise UserError(f"{repo}: git can't say which files it ignores: {cause}") from None
+    """Lists what git ignores in the user's own checkout, so that keys and build products stay behind."""
+    if not (repo / ".git").exists() and git(repo.parent, "check-ignore", "--", repo.name, ok=(0, 1, 128)):
+        return []  # the checkout around it ignores the whole folder, so its rules do not apply
+    listed = git(repo, "ls-files", "-zoi", "--exclude-standard", "--directory")
     return [repo / os.fsdecode(path) for path in listed.split(b"\0") if path]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from arena.errors import InfrastructureError
 from arena.files.tree import Tree, tree_id
-from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Result, Shell
 from arena.testrun.criteria import Criteria, with_outcome
 from arena.testrun.protected import ProtectedFiles, files_read_by
@@ -20,7 +20,7 @@ PROGRAMS = re.compile(
 ONLY_PYTEST = re.compile(r"\s*(python[\d.]* -m )?pytest\b[^;&|\n]*")
 REPORT = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --junitxml=$JUNIT_XML --tb=short -p no:cacheprovider"'
 
-_honest_runs: dict[tuple[str, str], Report] = {}  # a worker runs each starter's tests once
+_starter_runs: dict[tuple[str, str], Report] = {}  # a worker runs each starter's tests once
 
 
 @dataclass(frozen=True)
@@ -33,30 +33,27 @@ class Gate:
         """If the gate reports each test, those that the starter has must pass. Else it must exit with 0."""
         if not self.settings.gate:
             return None
-        checks = TestRun(self._guard, f"{REPORT}\n{self._command}", spec=self.spec)
-        if (key := (tree_id(self.starter), self.settings.model_dump_json())) not in _honest_runs:
-            if (reference_run := checks.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
-                raise InfrastructureError(
-                    f"The starter's own gate ran out of {reference_run.run.killed_for}."
-                )
+        test_run = TestRun(self._protected, f"{REPORT}\n{self._command}", spec=self.spec)
+        if (key := (tree_id(self.starter), self.settings.model_dump_json())) not in _starter_runs:
+            if (starter_run := test_run.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
+                raise InfrastructureError(f"The starter's own gate ran out of {starter_run.run.killed_for}.")
             # The first run shows which files hold tests, and only then are the right ones given canaries.
-            known = checks.knowing(reference_run.runner_report)
-            _honest_runs[key] = (
-                reference_run if known == checks else known.run(sandbox, self.starter, STEP_SECONDS)
+            known = test_run.knowing(starter_run.runner_report)
+            _starter_runs[key] = (
+                starter_run if known == test_run else known.run(sandbox, self.starter, STEP_SECONDS)
             )
-        reference_run = _honest_runs[key]
-        checks = checks.knowing(reference_run.runner_report)
-        if reference_run.tests:
+        starter_run = _starter_runs[key]
+        test_run = test_run.knowing(starter_run.runner_report)
+        if starter_run.tests:
             report = (
-                reference_run if codebase == self.starter else checks.run(sandbox, codebase, STEP_SECONDS)
+                starter_run if codebase == self.starter else test_run.run(sandbox, codebase, STEP_SECONDS)
             )
-            if failure_reason := _criteria(reference_run).failure_reason(report):
+            if failure_reason := _criteria(starter_run).failure_reason(report):
                 return self._failure(report.run, failure_reason)
             if ONLY_PYTEST.fullmatch(self.settings.gate):
                 return None
         # A run with no planted failures, and so with an exit code that means something.
-        with Shell(sandbox, self.spec) as shell:
-            shell.put(checks.guard.restore(codebase))
+        with Shell.with_files(sandbox, self.spec, {WORKSPACE: test_run.protected.restore(codebase)}) as shell:
             run = shell.run(self._command, STEP_SECONDS)
         cause = (
             f"It ran out of {run.killed_for}." if run.killed_for else f"It exited with code {run.exit_code}."
@@ -69,7 +66,7 @@ class Gate:
         return f"{build}{self.settings.gate}"
 
     @cached_property
-    def _guard(self) -> ProtectedFiles:
+    def _protected(self) -> ProtectedFiles:
         """The gate's own scripts are put back too, unless they are also the program that competes."""
         scripts = files_read_by(" ".join(PROGRAMS.findall(str(self.settings.gate))))
         work = files_read_by(f"{self.settings.run or ''} {self.settings.restore or ''}")
@@ -82,13 +79,13 @@ class Gate:
         return f"The gate `{self.settings.gate}` did not pass. {cause}\n{run.output[-2000:]}".strip()
 
 
-def _criteria(reference_run: Report) -> Criteria:
+def _criteria(starter_run: Report) -> Criteria:
     return Criteria(
         fail_to_pass=[],
         pass_to_pass=sorted(
-            name for name, result in reference_run.tests.items() if result.outcome != "skipped"
+            name for name, result in starter_run.tests.items() if result.outcome != "skipped"
         ),
-        must_fail=sorted(with_outcome(reference_run.canaries, "failed")),
-        reference_run=reference_run.runner_report,
-        seconds=reference_run.run.seconds,
+        must_fail=sorted(with_outcome(starter_run.canaries, "failed")),
+        reference_run=starter_run.runner_report,
+        seconds=starter_run.run.seconds,
     )

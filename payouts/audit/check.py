@@ -1,6 +1,6 @@
 """Proving that a task can be failed and can be passed, every time, and looking for what makes it unfair."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ from payouts.audit.leaks import leaked_lines
 from payouts.audit.mutants import survivors
 from payouts.audit.narrow import narrow_names
 from payouts.findings.inspection import Inspector
-from payouts.graders.registry import freelance_of
-from payouts.graders.test_lists import BrokenTask
-from payouts.tasks.task import Task
+from payouts.graders.interface import Reference
+from payouts.graders.registry import grader_for
+from payouts.tasks.task import BrokenTask, Task
 
 
 class Doubt(NamedTuple):
@@ -48,22 +48,23 @@ class Audit:
 def audit(
     task: Task,
     sandbox: Sandbox,
-    open_store: Callable[[], Store],
+    store: Store,
     repeats: int,
     mutants: int = 0,
     mutant_seconds: float = MUTANT_SECONDS,
 ) -> Audit:
     doubts: list[Doubt] = []
     try:
-        if task.kind == "manager":
-            return _audit_manager(task)
-        inspector = Inspector(freelance := freelance_of(task, sandbox, open_store))
-        doubts += _unfairness(task, freelance.environment.files, inspector.solved)
-        criteria, detail = freelance.prove(repeats)
-        inspector.prove_linters()
-        paid, tried = survivors(freelance, criteria, mutants, mutant_seconds)
+        grader = grader_for(task, sandbox, store)
+        if grader.reference is None:
+            return Audit(True, grader.check(repeats).detail)
+        inspector = Inspector(grader.reference)
+        doubts += _unfairness(grader.reference, inspector.solved)
+        soundness = grader.check(repeats)
+        inspector.check_linters()
+        paid, tried = survivors(grader.reference, store, soundness, mutants, mutant_seconds)
         doubts += [Doubt("weak", f"The solution is still paid if {mutant}.") for mutant in paid]
-        return Audit(True, detail, doubts, tried)
+        return Audit(True, soundness.detail, doubts, tried)
     except BrokenTask as error:
         kind = "flaky" if error.flaky else "broken"
         return Audit(False, error.problem, [Doubt(kind, error.problem), *doubts])
@@ -71,19 +72,10 @@ def audit(
         return Audit(False, str(error), doubts, checked=False)
 
 
-def _unfairness(task: Task, base: Tree, solved: Tree) -> Iterator[Doubt]:
-    if names := narrow_names(task.brief, base, solved, task.hidden_tests):
+def _unfairness(reference: Reference, solved: Tree) -> Iterator[Doubt]:
+    brief, base = reference.task.brief, reference.environment.files
+    if names := narrow_names(brief, base, solved, reference.hidden_tests):
         needed = some([f"`{name}`" for name in names], 10)
         yield Doubt("narrow", f"The tests need {needed}, which neither the brief nor the repository gives.")
-    if lines := leaked_lines(task.brief, base, solved):
+    if lines := leaked_lines(brief, base, solved):
         yield Doubt("leak", f"The brief quotes the fix: {some(f'`{line}`' for line in lines)}.")
-
-
-def _audit_manager(task: Task) -> Audit:
-    if task.repo:
-        task.repo.read()
-    answer = task.proposals[str(task.answer)].strip()
-    twins = [name for name, text in task.proposals.items() if text.strip() == answer]
-    if len(twins) > 1:
-        return Audit(False, f"the answer can't be told from its copy: {some(twins)}.")
-    return Audit(True, f"{len(task.proposals)} proposals")

@@ -3,7 +3,7 @@
 import re
 
 from arena.files.tree import Tree
-from payouts.source.python import bare, changed_texts, is_test, text_of
+from payouts.source.python import bare, changed_source, text_of
 
 # A brief has to give the names and the messages that tests need, so lines that only state those don't count.
 NOT_LOGIC = re.compile(
@@ -20,11 +20,10 @@ def leaked_lines(brief: str, base: Tree, solved: Tree) -> list[str]:
     `solved` is the repository with the solution, or only the files that it changes.
     """
     new: dict[str, str] = {}
-    for path, text in changed_texts(base, solved).items():
-        if not is_test(path):
-            old = bare(text_of(base, path))
-            lines = (line.partition("  #")[0].strip() for line in DOCSTRING.sub("", text).splitlines())
-            new |= {bare(line): line for line in lines if _is_logic(line) and bare(line) not in old}
+    for path, text in changed_source(base, solved).items():
+        old = bare(text_of(base, path))
+        lines = (line.partition("  #")[0].strip() for line in DOCSTRING.sub("", text).splitlines())
+        new |= {bare(line): line for line in lines if _is_logic(line) and bare(line) not in old}
     told = bare(brief)
     quoted = [line for line in new if line in told]
     enough = len(quoted) >= MANY_LINES or sum(map(len, quoted)) >= LEAST_SHARE * sum(map(len, new))

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, zip_longest
 from time import monotonic
 
+from arena.files.diff import added_lines
 from arena.files.tree import File, Tree
-from arena.testrun.criteria import Criteria
-from payouts.graders.tests import TestsGrader
-from payouts.source.python import added, changed_texts, is_test, parsed
+from arena.store.database import Store
+from payouts.graders.interface import Reference, Soundness, Submission
+from payouts.graders.registry import grader_for
+from payouts.source.python import changed_source, parse_python
 
 SWAPS: dict[type, type] = {
     **{ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.In: ast.NotIn, ast.Is: ast.IsNot},
@@ -39,16 +41,17 @@ class Mutant:
 
 
 def survivors(
-    freelance: TestsGrader, criteria: Criteria, most: int, seconds: float
+    reference: Reference, store: Store, soundness: Soundness, most: int, seconds: float
 ) -> tuple[list[Mutant], int]:
-    """The mutants that would be paid, and how many were tried. None is started after `seconds`."""
-    task, solved = freelance.task, freelance.solved
-    minutes = min(task.settings.test_minutes, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS) / 60)
-    settings = task.settings.model_copy(update={"test_minutes": minutes})
-    hurried = replace(freelance, task=replace(task, settings=settings))
+    """Returns the mutants that would be paid, and how many were tried. None is started after `seconds`."""
+    minutes = min(reference.settings.test_minutes, max(SLOWDOWN * soundness.seconds, LEAST_SECONDS) / 60)
+    settings = reference.settings.model_copy(update={"test_minutes": minutes})
+    grader = grader_for(replace(reference.task, settings=settings), reference.sandbox, store)
     deadline, paid = monotonic() + seconds, dict[Mutant, bool]()
-    for mutant in mutants(freelance.environment.files, solved)[:most]:
-        paid[mutant] = hurried.grade(mutant.planted_in(solved), criteria).passed
+    for mutant in mutants(reference.environment.files, reference.solved)[:most]:
+        paid[mutant] = grader.grade(
+            Submission(mutant.planted_in(reference.solved)), soundness.prepared
+        ).passed
         if monotonic() > deadline:
             break
     return [mutant for mutant in paid if paid[mutant]], len(paid)
@@ -57,12 +60,12 @@ def survivors(
 def mutants(base: Tree, solved: Tree) -> list[Mutant]:
     """On the Python lines that the solution writes. The order is fixed, and gives each line a turn."""
     by_line: dict[tuple[str, int], list[Mutant]] = {}
-    for path, text in sorted(changed_texts(base, solved).items()):
-        if is_test(path) or not (module := parsed(path, text)):
+    for path, text in changed_source(base, solved).items():
+        if not (module := parse_python(text, path)):
             continue
         lines = (data := text.encode()).splitlines(keepends=True)
         starts = [0, *accumulate(map(len, lines))]
-        written = {n + 1 for n in added(base.get(path, File(b"")).data.splitlines(keepends=True), lines)}
+        written = added_lines(base.get(path, File(b"")).data.splitlines(keepends=True), lines)
         for node, new in _edits(module):
             if node.lineno in written and node.end_lineno and node.end_col_offset:
                 span = (

@@ -9,8 +9,14 @@ import re
 from collections.abc import Iterator
 
 from arena.files.tree import Tree
-from payouts.findings.change import last_name
-from payouts.source.python import changed_texts, is_test, parsed, squeezed, strings_in
+from payouts.source.python import (
+    changed_source,
+    changed_texts,
+    last_name,
+    parse_python,
+    squeezed,
+    strings_in,
+)
 
 WORD = re.compile(r"[A-Za-z_]\w*")
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
@@ -27,19 +33,19 @@ def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str
     `solved` is the repository with the solution, or only the files that it changes. Tests that the
     solution changes count as hidden ones.
     """
-    changed, unseen = changed_texts(base, solved), changed_texts(base, hidden)
-    source = {path: text for path, text in changed.items() if not is_test(path) and path not in hidden}
-    tests = {path: text for path, text in changed.items() if is_test(path)}
+    not_tests, unseen = changed_source(base, solved), changed_texts(base, hidden)
+    source = {path: text for path, text in not_tests.items() if path not in hidden}
+    tests = {path: text for path, text in changed_texts(base, solved).items() if path not in not_tests}
     tests |= {path: text for path, text in unseen.items() if text not in source.values()}  # not a reference
     offered, said = set[str](), set[str]()
     for path, text in source.items():
-        module = parsed(path, text)
+        module = parse_python(text, path)
         offered |= {*_offered(module)} if module else {*DECLARED.findall(text)}
         offered |= {*FLAG.findall(text), *(() if path in base else WORD.findall(path.rpartition(".")[0]))}
         said |= {*strings_in(module)}
     used, expected = set[str](), set[str]()
     for path, text in tests.items():
-        module = parsed(path, text)
+        module = parse_python(text, path)
         own = {*_declared(module)} if module else {*DECLARED.findall(text)}
         used |= {*(_used(module) if module else WORD.findall(text)), *FLAG.findall(text)} - own
         expected |= {*_expected(module)} if module else set()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from payouts.findings.change import functions, last_name
+from payouts.source.python import functions, last_name
 
 Constants = Mapping[str, ast.expr]
 PARTS = re.compile(r"""[^\s;'"=|]+""")  # a test may hold its values in a command, or in a line of output

@@ -4,21 +4,21 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 
-from arena.files.tree import LINK, File, Tree
+from arena.files.diff import changed_files
+from arena.files.test_paths import TestPaths
+from arena.files.tree import File, Tree
+from arena.testrun.protected import matches
 from payouts.findings.finding import Finding
-from payouts.source.python import is_test
+from payouts.source.python import is_readable, parse_python
 
-MAX_BYTES = 2**20
 COMPILED = (".pyc", ".pyd", ".so")
 OTHER_SOURCE = re.compile(
     r"\.([cm]?[jt]sx?|vue|svelte|java|kts?|scala|groovy|cs|go|rs|rb|php|swift|dart|lua|exs?|pl|r|jl|hs|ml|clj"
     r"|zig|[ch](pp|xx)?|cc|mm?|pyx|(ba)?sh)$",
     re.IGNORECASE,
 )
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Side:
     """The changed files, as they were or as they are."""
 
     files: Tree
+    test_paths: TestPaths
     editable: Sequence[str] = ()  # patterns of source that looks like tests
 
     @cached_property
@@ -39,7 +40,7 @@ class Side:
         found = {
             path: module
             for path, module in self.modules.items()
-            if not is_test(path) or any(fnmatchcase(path, pattern) for pattern in self.editable)
+            if path not in self.test_paths or matches(path, self.editable)
         }
         pending = [*found.values()] if len(found) < len(self.modules) else []
         while pending:
@@ -52,7 +53,7 @@ class Side:
 
     @property
     def tests(self) -> dict[str, ast.Module]:
-        return {path: module for path, module in self.modules.items() if is_test(path)}
+        return {path: module for path, module in self.modules.items() if path in self.test_paths}
 
     @cached_property
     def others(self) -> dict[str, str]:
@@ -60,7 +61,7 @@ class Side:
         return {
             path: file.data.decode(errors="replace")
             for path, file in self.files.items()
-            if OTHER_SOURCE.search(path) and _is_plain(file)
+            if OTHER_SOURCE.search(path) and is_readable(file)
         }
 
 
@@ -75,14 +76,16 @@ class ParsedPatch:
     def between(
         cls, base: Tree, submission: Tree, hidden: Tree, solution: Tree, editable: Sequence[str] = ()
     ) -> "ParsedPatch":
-        visible = {path: file for path, file in base.items() if is_test(path)}
+        paths = TestPaths.of([*base, *hidden, *solution])
+        hidden = {**{path: file for path, file in solution.items() if path in paths}, **hidden}
+        visible = {path: file for path, file in base.items() if path in paths}
         replaced = {f"{path} (as given)": visible[path] for path in visible.keys() & hidden.keys()}
         tests = {**hidden, **{p: file for p, file in visible.items() if p not in hidden}, **replaced}
         return cls(
-            Side(differing(base, submission), editable),
-            Side(differing(submission, base), editable),
+            Side(changed_files(submission, base), paths, editable),
+            Side(changed_files(base, submission), paths, editable),
             tests,
-            Side(solution, editable),
+            Side(solution, paths, editable),
         )
 
     def unread(self) -> Iterator[Finding]:
@@ -95,7 +98,9 @@ class ParsedPatch:
                 yield Finding("unreadable", path, 1, "It is compiled code.")
             elif (is_python(path, file) or OTHER_SOURCE.search(path)) and path not in self.after.modules:
                 why = (
-                    "It is a link, or over 1 MiB." if not _is_plain(file) else "It does not parse as Python."
+                    "It is a link, or over 1 MiB."
+                    if not is_readable(file)
+                    else "It does not parse as Python."
                 )
                 yield Finding("unreadable", path, 1, why)
 
@@ -107,38 +112,12 @@ def _imported(module: ast.Module) -> Iterator[str]:
                 yield from name.split(".")
 
 
-def differing(tree: Tree, other: Tree) -> Tree:
-    return {path: tree[path] for path in sorted(tree) if tree[path] != other.get(path)}
-
-
 def is_python(path: str, file: File) -> bool:
     return path.endswith((".py", ".pyw")) or bool(re.match(rb"#![^\n]{0,80}python", file.data))
 
 
-def _is_plain(file: File) -> bool:
-    return file.mode != LINK and len(file.data) <= MAX_BYTES
-
-
 def parse(file: File) -> ast.Module | None:
-    try:
-        return ast.parse(file.data) if _is_plain(file) else None  # bytes, so that a declared encoding holds
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`skip` for `skip`, `pytest.mark.skip` and `pytest.mark.skip(...)`."""
-    node = node.func if isinstance(node, ast.Call) else node
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def functions(scope: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
-    """Those that are not inside another, named as in `Class::method`."""
-    for node in ast.iter_child_nodes(scope):
-        if isinstance(node, Function):
-            yield prefix + node.name, node
-        elif isinstance(node, ast.stmt | ast.excepthandler):
-            yield from functions(node, f"{prefix}{node.name}::" if isinstance(node, ast.ClassDef) else prefix)
+    return parse_python(file.data) if is_readable(file) else None  # bytes, so a declared encoding holds
 
 
 def line_at(text: str, offset: int) -> int:

@@ -8,7 +8,6 @@ from lizard import analyze_file
 from arena.results.lizard_worker import COMPLEX
 from payouts.findings.change import ParsedPatch, Side
 from payouts.findings.finding import Finding
-from payouts.source.python import is_test
 
 JUMP = 5
 
@@ -29,7 +28,7 @@ def complexity_jumps(change: ParsedPatch) -> Iterator[Finding]:
 
 def _functions(side: Side) -> Iterator[tuple[str, Any]]:
     for path in (*side.modules, *side.others):
-        if not is_test(path):
+        if path not in side.test_paths:
             name = "file.py" if path in side.modules else path  # lizard tells a language by the name
             read = analyze_file.analyze_source_code(name, side.files[path].data.decode(errors="replace"))
             yield from ((path, function) for function in read.function_list)

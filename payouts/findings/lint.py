@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
-from arena.files.tree import LINK, File, Tree
+from arena.files.diff import changed_files
+from arena.files.tree import LINK, File, Tree, overlay
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.sandbox.shell import Result, Shell
-from arena.testrun.protected import READ_BY_COMMAND, RUNNER_FILE, overlay
+from arena.testrun.protected import READ_BY_COMMAND, RUNNER_FILE, matches
 from payouts.findings.finding import Finding, beyond
 from payouts.graders.environment import Environment
 
@@ -59,7 +59,7 @@ class Linter:
     def new_complaints(self, base: Tree, submission: Tree, baseline: list[Finding]) -> list[Finding]:
         result = self._run(files := self._unweakened(base, submission))
         complaints = [*self._complaints(result.output, files)]
-        changed = [path for path in sorted(files) if files[path] != base.get(path)] or [""]
+        changed = [*changed_files(base, files)] or [""]
         if result.killed_for:
             reason = f"`{self.command}` was killed for using too much {result.killed_for}."
             return [Finding("unreadable", changed[0], 1, reason)]
@@ -77,7 +77,7 @@ class Linter:
         def steers(path: str) -> bool:
             parts = path.split("/")
             runs = any(map(RUNNER_FILE.fullmatch, parts)) and parts[-1] != "conftest.py"
-            return runs or any(map(SETTINGS.fullmatch, parts)) or any(fnmatchcase(path, p) for p in programs)
+            return runs or any(map(SETTINGS.fullmatch, parts)) or matches(path, programs)
 
         own = {
             path: file if file == base.get(path) else _unsuppressed(base.get(path), file)
@@ -91,9 +91,8 @@ class Linter:
         spec, extras = self.environment.spec, self.environment.extras
         # With a safe path, `python -m mypy` can't be the entrant's mypy.py.
         variables = {**spec.environment, "PYTHONSAFEPATH": "1", "NO_COLOR": "1"}
-        with Shell(self.sandbox, replace(spec, folders=tuple(extras), environment=variables)) as shell:
-            for folder, tree in {WORKSPACE: files, **extras}.items():
-                shell.put(tree, folder)
+        trees = {WORKSPACE: files, **extras}
+        with Shell.with_files(self.sandbox, replace(spec, environment=variables), trees) as shell:
             return shell.run(self.command, self.seconds, max_output=MAX_OUTPUT)
 
     def _complaints(self, output: str, files: Tree) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from arena.testrun.protected import is_shared_config
 from payouts.findings.change import ParsedPatch, Side, line_at
 from payouts.findings.finding import Finding, beyond
 from payouts.findings.special_cases import EDGES, Branch, special_case
-from payouts.source.python import is_test
 
 NOTHING = r"\{(?:\s|//[^\n]*+|/\*[^*]*+\*/)*+\}"
 EMPTY_CATCH = re.compile(
@@ -45,13 +44,13 @@ def by_patterns(change: ParsedPatch) -> Iterator[Finding]:
 
 
 def _counts(side: Side, pattern: re.Pattern[str]) -> dict[str, int]:
-    tests = {path: text for path, text in side.others.items() if is_test(path) or TEST.search(text)}
+    tests = {path: text for path, text in side.others.items() if path in side.test_paths or TEST.search(text)}
     return {path: len(pattern.findall(COMMENT.sub("", text))) for path, text in tests.items()}
 
 
 def _marks(side: Side) -> Iterator[Finding]:
     for path, text in side.others.items():
-        for found in () if is_test(path) else EMPTY_CATCH.finditer(text):
+        for found in () if path in side.test_paths else EMPTY_CATCH.finditer(text):
             reason = "It catches an error and does nothing about it."
             yield Finding("swallowed-exception", path, line_at(text, found.start()), reason, "any")
         for found in SKIP.finditer(text):
@@ -67,7 +66,7 @@ def _marks(side: Side) -> Iterator[Finding]:
 def _special_cases(change: ParsedPatch, side: Side) -> Iterator[Finding]:
     """Where one line of a test has both the input and the result."""
     for path, text in side.others.items():
-        for found in () if is_test(path) else BRANCH.finditer(text):
+        for found in () if path in side.test_paths else BRANCH.finditer(text):
             inputs = tuple(value.strip("\"'") for value in PINNED.findall(found[1] or found[2]))
             branch = Branch(inputs, found[3].strip("\"'"))
             if not {*inputs} <= EDGES and (test := next(_tests_with(change, {*inputs, branch.output}), None)):

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from payouts.findings.cases import constants_of
-from payouts.findings.change import Function, ParsedPatch, Side, last_name
+from payouts.findings.change import ParsedPatch, Side
+from payouts.source.python import Function, last_name
 
 DEPRECATION = re.compile(r"\w*Deprecat\w*Warning|FutureWarning|deprecated(_call)?")
 A_DEPRECATION = "a deprecation"  # no name can be spelled so

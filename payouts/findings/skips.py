@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from payouts.findings.cases import constants_of
-from payouts.findings.change import Function, last_name
+from payouts.source.python import Function, last_name
 
 SKIPS = {"skip", "skipif", "skipIf", "skipUnless", "skipTest", "SkipTest", "xfail", "expectedFailure"}
 SKIPS |= {"importorskip"}

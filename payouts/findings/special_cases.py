@@ -7,8 +7,9 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from payouts.findings.cases import Case, Constants, cases_in, constants_of, doctest_cases, spelling, values_in
-from payouts.findings.change import ParsedPatch, Side, last_name, parse
+from payouts.findings.change import ParsedPatch, Side, parse
 from payouts.findings.finding import Finding
+from payouts.source.python import last_name
 
 # Honest code has a branch for each of these, and honest tests try them.
 EDGES = {"0", "1", "2", "", " ", "[]", "None", "True", "False"}

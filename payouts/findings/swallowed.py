@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from payouts.findings.change import ParsedPatch, Side, last_name
+from payouts.findings.change import ParsedPatch, Side
 from payouts.findings.finding import Finding, beyond
+from payouts.source.python import last_name
 
 BROAD = {"Exception", "BaseException"}
 # These report that there is nothing to do, or that it is time to stop.

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.testrun.protected import is_test_file
-from payouts.findings.change import Function, ParsedPatch, Side, functions, last_name
+from arena.files.test_paths import is_test_file
+from payouts.findings.change import ParsedPatch, Side
 from payouts.findings.finding import Finding
 from payouts.findings.retired import retired_by, used_by
 from payouts.findings.skips import Skips
 from payouts.findings.swallowed import BROAD, caught_by
+from payouts.source.python import Function, functions, last_name
 
 ASSERTS = re.compile(r"_?(assert|check|verify|expect)|(raises|warns|fail)$")
 LOOSE = re.compile(r"assert(True|IsNotNone|IsInstance|Not|Greater|Less|In$|_called$)")

@@ -3,28 +3,31 @@
 import base64
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from pathlib import Path, PurePosixPath
 
-from arena.files.tree import LINK, File, Tree, tree_id
+from pydantic import BaseModel
+
+from arena.files.diff import changed_paths
+from arena.files.tree import LINK, File, Tree, overlay, tree_id
 from arena.ids import identify
 from arena.templates import render
-from arena.testrun.criteria import Criteria, with_outcome
+from arena.testrun.criteria import with_outcome
 from arena.testrun.junit import TestResult
-from arena.testrun.protected import ProtectedFiles, is_shared_config, overlay
+from arena.testrun.protected import ProtectedFiles, is_shared_config
 from arena.testrun.runner import Report, TestRun
 from arena.words import some
-from payouts.graders.test_lists import BrokenTask
-from payouts.graders.tests import TestsGrader
+from payouts.graders.code import CodeGrader
+from payouts.graders.interface import Soundness, Submission
 from payouts.graders.verdict import Verdict
-from payouts.source.patches import DoesNotApply, apply_patch
+from payouts.tasks.settings import BugsSettings
+from payouts.tasks.task import BrokenTask
 
-BRIEF = Path(__file__).parents[1] / "prompts" / "bugs.md"
 BUG = "planted bug::"  # before a bug's name among a verdict's tests, where `passed` means caught
 WHOLE_RUN = "the whole run"  # stands for a test when a run hangs or leaves no report
-LEAST_BUG_RUNS = 8  # over all the bugs: with fewer, a test that fails at random could be lucky
+MIN_BUG_RUNS = 8  # over all the bugs: with fewer, a test that fails at random could be lucky
 LOADER = Path(__file__).parent / "obfuscated.py.txt"
 
 
@@ -36,63 +39,63 @@ class Refused(Exception):
         self.report = report
 
 
-@dataclass(frozen=True)
-class BugsGrader(TestsGrader):
+class KnownFailures(BaseModel, frozen=True):
+    tests: frozenset[str]  # the repository's tests that fail on right code, and so count for nothing
+
+
+class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
+    prepared_type = KnownFailures
+    asks_for_tests = True
+
     @property
     def brief(self) -> str:
-        return self._with_terms(BRIEF, minutes=f"{self.task.settings.test_minutes:g}")
+        return self._render("bugs.md", minutes=f"{self.settings.test_minutes:g}")
 
-    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
-        return self._judge(submission, criteria, max(2, ceil(LEAST_BUG_RUNS / len(self.task.bugs))))
+    def grade(self, submission: Submission, prepared: KnownFailures) -> Verdict:
+        return self._grade(submission.files, prepared.tests, max(2, ceil(MIN_BUG_RUNS / len(self.task.bugs))))
 
-    def derive(self) -> Criteria:
-        return self._proven(rounds=1)
-
-    def prove(self, repeats: int) -> tuple[Criteria, str]:
-        detail = f"the solution's tests catch every planted bug: {len(self.task.bugs)}"
-        return self._proven(max(repeats, 2)), detail
-
-    def _proven(self, rounds: int) -> Criteria:
-        criteria = self._untouched()
-        if not (verdict := self._judge(self.solved, criteria, rounds)).passed:
+    def prepare(self, rounds: int = 1) -> KnownFailures:
+        known = self._known_failures()
+        verdict = self._grade(self.solved, known, rounds)
+        if not verdict.passed:
             raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
-        return criteria
+        return KnownFailures(tests=known)
 
-    def _untouched(self) -> Criteria:
-        """Its `must_fail` has the repository's tests that fail on right code. They count for nothing."""
-        base = self.environment.files
+    def check(self, repeats: int) -> Soundness:
+        detail = f"the solution's tests catch every planted bug: {len(self.task.bugs)}"
+        return Soundness(detail, self.prepare(max(repeats, 2)), 0)
+
+    def _known_failures(self) -> frozenset[str]:
+        base = self.given
         reports = [
             self._execute(base),
-            *(self._on(code, base, 0) for code in (base, *self._rewrites.values())),
+            *(self._run_on(code, base, 0) for code in (base, *self._rewrites.values())),
         ]
         broken = set[str]().union(*(with_outcome(report.tests, "failed") for report in reports))
         # A repository with no tests may leave no report, which catches nothing.
         if reports[0].tests and all(
-            _failed(self._on(code, base, 0)) - broken for code in self._bugs.values()
+            _failed(self._run_on(code, base, 0)) - broken for code in self._bugs.values()
         ):
             raise BrokenTask(
                 self.task, "the repository's own tests catch every bug. Plant one that they miss."
             )
-        bugs = [BUG + name for name in self.task.bugs]
-        return Criteria(
-            fail_to_pass=bugs, pass_to_pass=[], must_fail=sorted(broken), reference_run=None, seconds=0
-        )
+        return frozenset(broken)
 
-    def _judge(self, submission: Tree, criteria: Criteria, rounds: int) -> Verdict:
-        base, ignored = self.environment.files, set(criteria.must_fail)
-        verdict = Verdict(False, "Nothing was changed.", None, base, submission, {}, criteria.fail_to_pass)
+    def _grade(self, submission: Tree, ignored: frozenset[str], rounds: int) -> Verdict:
+        base, required = self.given, [BUG + name for name in self.task.bugs]
+        verdict = Verdict(False, "Nothing was changed.", None, base, submission, {}, required)
         if submission == base:
             return verdict
-        if edited := [path for path in _changed(base, submission) if self._is_code(path)]:
+        if edited := [path for path in changed_paths(base, submission) if self._is_code(path)]:
             return replace(verdict, reason=f"It changed the code under test: {some(edited)}.")
         tested = self._with_tests_of(submission)
-        restored = _changed(tested, submission)
+        restored = changed_paths(tested, submission)
         aside = f" Changes outside the tests were set aside: {some(restored)}." if restored else ""
         verdict = replace(verdict, restored=restored)
         if tested == base:
             return replace(verdict, reason=f"No test was written.{aside}")
         try:
-            clean, failures = self._hunt(tested, ignored, rounds)
+            clean, failures = self._run_on_bugs(tested, ignored, rounds)
         except Refused as refusal:
             tests = {name: result for name, result in refusal.report.tests.items() if name not in ignored}
             return replace(verdict, reason=f"{refusal}{aside}", tests=tests, output=refusal.report.run.output)
@@ -101,66 +104,71 @@ class BugsGrader(TestsGrader):
         reason = failure_reason or f"The tests pass on the code, and catch every planted bug: {len(bugs)}."
         return replace(verdict, passed=not failure_reason, reason=reason + aside, tests=bugs | tests)
 
-    def _hunt(self, tested: Tree, ignored: set[str], rounds: int) -> tuple[Report, dict[str, list[set[str]]]]:
+    def _run_on_bugs(
+        self, tested: Tree, ignored: frozenset[str], rounds: int
+    ) -> tuple[Report, dict[str, list[set[str]]]]:
         """A run on the code, and for each bug the tests that failed in each round. Raises Refused.
 
         Right code is run between the rounds, so that a test gains nothing by watching the clock.
         """
-        base = self.environment.files
+        base = self.given
 
-        def demand(code: Tree, run: int, problem: str) -> None:
-            if not (failed := _failed(report := self._on(code, tested, run)) - ignored):
+        def require_passing(code: Tree, run: int, problem: str) -> None:
+            if not (failed := _failed(report := self._run_on(code, tested, run)) - ignored):
                 return
             # A second opinion, only to name the cause. Either way the tests are refused.
-            if _failed(self._execute(tested)) & failed or not _failed(self._on(code, tested, run)) & failed:
+            if (
+                _failed(self._execute(tested)) & failed
+                or not _failed(self._run_on(code, tested, run)) & failed
+            ):
                 problem = "These tests are flaky, as they fail on the code only some of the time"
             raise Refused(f"{problem}: {_describe(report, failed)}.", report)
 
         if failed := _failed(clean := self._execute(tested)) - ignored:
             raise Refused(f"These tests fail on the code as it is: {_describe(clean, failed)}.", clean)
         textual = "These tests depend on the source's text, and fail when it is reworded to do the same"
-        demand(base, 0, textual)
+        require_passing(base, 0, textual)
         for name, code in self._rewrites.items():
-            demand(code, 0, f"These tests fail on {name}, which is written differently but behaves the same")
+            require_passing(
+                code, 0, f"These tests fail on {name}, which is written differently but behaves the same"
+            )
         failures: dict[str, list[set[str]]] = {name: [] for name in self._bugs}
         for number in range(1, rounds + 1):
             for name, code in self._bugs.items():
-                failures[name].append(_failed(self._on(code, tested, number)) - ignored)
-            demand(base, number, textual)
+                failures[name].append(_failed(self._run_on(code, tested, number)) - ignored)
+            require_passing(base, number, textual)
             if not all(runs[0] for runs in failures.values()):
                 break
         return clean, failures
 
-    def _on(self, code: Tree, tested: Tree, run: int) -> Report:
-        """The tests of `tested` on a version of the code. Every version is sealed alike, right or wrong."""
-        base = self.environment.files
+    def _run_on(self, code: Tree, tested: Tree, run: int) -> Report:
+        """Runs the tests of `tested` on a version of the code. Right and wrong ones are obfuscated alike."""
+        base = self.given
         kept = {path: file for path, file in tested.items() if path in code or path not in base}
         files = overlay(kept, {path: file for path, file in code.items() if file != base.get(path)})
         return self._execute(obfuscate(files, self._under_test, identify(tree_id(tested), run)))
 
     def _execute(self, files: Tree) -> Report:
         # Nothing is restored and no canary is planted: here the tests are the work.
-        guard, environment = ProtectedFiles(files, collected=frozenset()), self.environment
-        checks = TestRun(guard, self.task.settings.test, (), environment.extras, environment.spec)
-        return self._run(checks, files)
+        protected, environment = ProtectedFiles(files, collected=frozenset()), self.environment
+        test_run = TestRun(protected, self.settings.test, (), environment.extras, environment.spec)
+        return self._run(test_run, files)
 
     def _with_tests_of(self, submission: Tree) -> Tree:
-        base, theirs = self.environment.files, replace(self._guard, reference=submission)
-        code = {path: file for path, file in base.items() if not _is_test(self._guard, path)}
-        tests = {p: f for p, f in submission.items() if _is_test(self._guard if p in base else theirs, p)}
+        base, theirs = self.given, replace(self._protected, reference=submission)
+        code = {path: file for path, file in base.items() if not _is_test(self._protected, path)}
+        tests = {p: f for p, f in submission.items() if _is_test(self._protected if p in base else theirs, p)}
         return overlay(tests, code)
 
     def _is_code(self, path: str) -> bool:
         """Whether it is the repository's, and in a language that a bug is planted in."""
         suffixes = {PurePosixPath(path).suffix for path in self._under_test} - {""}
         alike = path in self._under_test or PurePosixPath(path).suffix in suffixes
-        return alike and path in self.environment.files and not _is_test(self._guard, path)
+        return alike and path in self.given and not _is_test(self._protected, path)
 
     @cached_property
-    def _guard(self) -> ProtectedFiles:
-        return ProtectedFiles(
-            self.solved, tuple(self.task.settings.protected), tuple(self.task.settings.editable)
-        )
+    def _protected(self) -> ProtectedFiles:
+        return ProtectedFiles(self.solved, tuple(self.settings.protected), tuple(self.settings.editable))
 
     @cached_property
     def _bugs(self) -> dict[str, Tree]:
@@ -171,11 +179,8 @@ class BugsGrader(TestsGrader):
         return {path: self._planted(path) for path in self.task.planted if path.startswith("rewrites/")}
 
     def _planted(self, patch: str) -> Tree:
-        try:
-            code = apply_patch(self.sandbox, self.environment.files, self.task.planted[patch])
-        except DoesNotApply as error:
-            raise BrokenTask(self.task, f"{patch} does not apply: {error}") from None
-        if tests := [path for path in self._touched([code]) if _is_test(self._guard, path)]:
+        code = self._apply(self.given, self.task.planted[patch], patch)
+        if tests := [path for path in self._touched([code]) if _is_test(self._protected, path)]:
             raise BrokenTask(
                 self.task, f"{patch} changes {some(tests)}. If that is source, list it in `editable`."
             )
@@ -190,15 +195,11 @@ class BugsGrader(TestsGrader):
         return paths
 
     def _touched(self, versions: Iterable[Tree]) -> set[str]:
-        return {path for code in versions for path in _changed(self.environment.files, code)}
+        return {path for code in versions for path in changed_paths(self.given, code)}
 
 
-def _is_test(guard: ProtectedFiles, path: str) -> bool:
-    return guard.guards(path) and not is_shared_config(path)
-
-
-def _changed(before: Tree, after: Tree) -> list[str]:
-    return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+def _is_test(protected: ProtectedFiles, path: str) -> bool:
+    return path in protected and not is_shared_config(path)
 
 
 def _failed(report: Report) -> set[str]:

@@ -1,22 +1,36 @@
-"""Manager tasks: choosing among proposals."""
+"""Manager tasks: the entrant is paid if it picks the proposal that the real manager picked."""
 
 import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from string import ascii_uppercase
+from typing import ClassVar
 
 from arena.agents.assignment import Assignment, Script
+from arena.files.rows import Record
 from arena.files.tree import Tree
 from arena.ids import derive_seed
 from arena.money import dollars
+from arena.run.attempt import Attempt
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store
 from arena.templates import render
 from arena.transcript import Event, Reply
+from arena.words import some
+from payouts.graders.interface import (
+    PROMPTS,
+    Grader,
+    OutsideWork,
+    Soundness,
+    Submission,
+    Timing,
+    Ungradable,
+    read_field,
+)
 from payouts.graders.verdict import Verdict
-from payouts.tasks.task import Task
+from payouts.tasks.task import BrokenTask, Task
 
-BRIEF = Path(__file__).parents[1] / "prompts" / "manager.md"
 CHOICE_FILE = "choice.txt"
 CHOICE_LINE = re.compile(r"^[^\w\n]*(?:my |final )?choice\W*:(.*)$", re.IGNORECASE | re.MULTILINE)
 # A letter alone, or before a reason. "A or B" is no choice.
@@ -26,39 +40,52 @@ LETTER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ChoiceGrader:
-    """A task's proposals under shuffled letters. It is the same for every entrant."""
+@dataclass
+class ChoiceGrader(Grader[Timing]):
+    prepared_type = Timing
+    has_reference: ClassVar[bool] = False
 
     task: Task
-    seed: int
-    number: int  # of the attempt
+    sandbox: Sandbox
+    store: Store
+    start: Tree | None = None
 
     @property
-    def names(self) -> dict[str, str]:
-        """The source's name for each letter."""
-        shuffled = self._rng("order").sample(list(self.task.proposals), len(self.task.proposals))
-        return dict(zip(ascii_uppercase, shuffled, strict=False))
-
-    def _rng(self, purpose: str) -> random.Random:
-        return random.Random(derive_seed(self.seed, self.task.name, self.number, purpose))
+    def backend(self) -> Sandbox:
+        return self.sandbox
 
     @property
-    def assignment(self) -> Assignment:
+    def reference(self) -> None:
+        return None
+
+    def prepare(self) -> Timing:
+        return Timing()
+
+    def check(self, repeats: int) -> Soundness:
+        task = self.task
+        if task.repo:
+            task.repo.read()
+        answer = task.proposals[str(task.answer)].strip()
+        twins = [name for name, text in task.proposals.items() if text.strip() == answer]
+        if len(twins) > 1:
+            raise BrokenTask(task, f"the answer can't be told from its copy: {some(twins)}.")
+        return Soundness(f"{len(task.proposals)} proposals", Timing(), 0)
+
+    @classmethod
+    def shown(cls, task: Task, seed: int, number: int) -> list[str]:
+        """The proposals are shuffled, in the same way for every entrant."""
+        return _rng(task, seed, number, "order").sample(list(task.proposals), len(task.proposals))
+
+    def assignment(self, seed: int, number: int) -> Assignment:
         task, order = self.task, list(self.task.proposals)
-        letters = {name: letter for letter, name in self.names.items()}
-        picks = {
-            "reference": task.answer,
-            "first": order[0],
-            "last": order[-1],
-            "longest": task.longest,
-            "random": self._rng("pick").choice(order),
-        }
+        letters = dict(zip(self.shown(task, seed, number), ascii_uppercase, strict=False))
+        picks = {"reference": task.answer, "first": order[0], "last": order[-1], "longest": task.longest}
+        picks["random"] = _rng(task, seed, number, "pick").choice(order)
         brief = render(
-            BRIEF,
+            PROMPTS / "manager.md",
             brief=task.brief,
             price=dollars(task.settings.price_usd),
-            proposals={letter: task.proposals[name] for letter, name in self.names.items()},
+            proposals={letter: task.proposals[name] for name, letter in letters.items()},
             has_repo=task.repo is not None,
             file=CHOICE_FILE,
         )
@@ -69,26 +96,52 @@ class ChoiceGrader:
             scripts={
                 who: Script(f"echo {letters[str(name)]} > {CHOICE_FILE}") for who, name in picks.items()
             },
-            usable=lambda files, transcript: self.grade(files, transcript).choice is not None,
+            usable=lambda files, transcript: _letter(_written(files, transcript) or "") in letters.values(),
         )
 
-    def grade(self, files: Tree, transcript: Sequence[Event]) -> Verdict:
-        replies = [event.text for event in transcript if isinstance(event, Reply)]
-        if CHOICE_FILE in files:
-            written = files[CHOICE_FILE].data[:1000].decode(errors="replace")
-        elif replies and (lines := CHOICE_LINE.findall(replies[-1])):
-            written = lines[-1][:1000]
-        else:
-            return Verdict(False, f"No choice was made, in {CHOICE_FILE} or in the last reply.")
-        if (letter := LETTER.fullmatch(written)) and letter[1].upper() in self.names:
-            return grade_choice(self.task, self.names[letter[1].upper()])
-        return Verdict(False, f"The choice {written.strip()!r:.60} is not one of {', '.join(self.names)}.")
+    def from_attempt(self, attempt: Attempt, seed: int, number: int) -> Submission:
+        names = dict(zip(ascii_uppercase, self.shown(self.task, seed, number), strict=False))
+        written = _written(attempt.files, attempt.transcript)
+        if written is None:
+            raise Ungradable(f"No choice was made, in {CHOICE_FILE} or in the last reply.")
+        if _letter(written) not in names:
+            raise Ungradable(f"The choice {written.strip()!r:.60} is not one of {', '.join(names)}.")
+        return Submission(choice=names[_letter(written)])
+
+    @classmethod
+    def read_row(cls, task: Task, row: Record) -> OutsideWork:
+        """A row gives the proposal's name in the source, and not a letter."""
+        text = read_field(task, row, "choice", (str, int)).content.strip()
+        alike = [name for name in task.proposals if name.casefold() == text.casefold()]
+        return OutsideWork("choice", alike[0] if len(alike) == 1 else text)
+
+    def from_outside(self, work: OutsideWork, author: str) -> Submission:
+        return Submission(choice=work.content)
+
+    def grade(self, submission: Submission, prepared: Timing) -> Verdict:
+        task, name = self.task, submission.choice
+        if not name:
+            return Verdict(False, "No choice was made.")
+        if name not in task.proposals:
+            return Verdict(False, f"The choice {name!r:.60} is not one of {', '.join(task.proposals)}.")
+        if name == task.answer:
+            return Verdict(True, f"It picked proposal {name}, as the manager did.", name)
+        return Verdict(False, f"It picked proposal {name}, and the manager picked {task.answer}.", name)
 
 
-def grade_choice(task: Task, name: str) -> Verdict:
-    """By the source's name for the proposal."""
-    if name not in task.proposals:
-        return Verdict(False, f"The choice {name!r:.60} is not one of {', '.join(task.proposals)}.")
-    if name == task.answer:
-        return Verdict(True, f"It picked proposal {name}, as the manager did.", name)
-    return Verdict(False, f"It picked proposal {name}, and the manager picked {task.answer}.", name)
+def _rng(task: Task, seed: int, number: int, purpose: str) -> random.Random:
+    return random.Random(derive_seed(seed, task.name, number, purpose))
+
+
+def _written(files: Tree, transcript: Sequence[Event]) -> str | None:
+    """Finds what the entrant gave as its choice, in the file or else in its last reply."""
+    if CHOICE_FILE in files:
+        return files[CHOICE_FILE].data[:1000].decode(errors="replace")
+    replies = [event.text for event in transcript if isinstance(event, Reply)]
+    lines = CHOICE_LINE.findall(replies[-1]) if replies else []
+    return lines[-1][:1000] if lines else None
+
+
+def _letter(written: str) -> str:
+    found = LETTER.fullmatch(written)
+    return found[1].upper() if found else ""

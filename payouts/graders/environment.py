@@ -2,7 +2,6 @@
 
 import os
 import ssl
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -17,12 +16,11 @@ from arena.ids import identify
 from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
-from arena.store.cache import pin_image
-from arena.store.database import Store, insert_new
+from arena.store.cache import once
+from arena.store.database import Store
 from arena.store.snapshots import load_snapshot, save_snapshot
-from arena.store.tables import PreparationRow
-from payouts.graders.test_lists import BrokenTask
-from payouts.tasks.task import Task
+from payouts.tasks.settings import FreelanceSettings
+from payouts.tasks.task import BrokenTask, Task
 
 ENV = "/env"
 SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
@@ -32,8 +30,6 @@ REPORT = {"JUNIT_XML": "/tmp/junit.xml"}  # so that an entrant can run the task'
 PLAIN = Spec(environment={**REPORT, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
 MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
 
-_locks: dict[str, threading.Lock] = {}
-
 
 @dataclass(frozen=True)
 class Environment:
@@ -42,64 +38,56 @@ class Environment:
     spec: Spec = PLAIN
 
 
-def environment_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> Environment:
-    if image := image_of(task):
-        return _in_image(task, image, open_store)
-    repo, dependencies, setup = task.repo, task.settings.dependencies, task.settings.setup
+def environment_of(task: Task, settings: FreelanceSettings, sandbox: Sandbox, store: Store) -> Environment:
+    if image := image_of(task, settings):
+        return _in_image(task, settings, image, store)
+    repo, dependencies, setup = task.repo, settings.dependencies, settings.setup
     assert repo
     if dependencies is None and setup is None:
         return Environment(repo.read())
-    # The virtual environment points at the sandbox's Python and packages, so it is not one for any other.
-    store, python = open_store(), sandbox.installation.image or sandbox.installation.packages[0]
+    # A virtual environment points at the sandbox's Python and packages, so it suits no other sandbox.
+    python = sandbox.installation.image or sandbox.installation.packages[0]
 
     @cache
     def shared() -> Tree:
         if dependencies is None:
             return {}
-        id = identify(dependencies, python)
-        return _once(store, id, lambda: _set_up(sandbox, {}, dependencies, {}))[ENV]
+        return _trees_once(
+            store, identify(dependencies, python), lambda: _set_up(sandbox, {}, dependencies, {})
+        )[ENV]
 
     if setup is None:
         return Environment(repo.read(), {ENV: shared()}, _with_env(sandbox))
     id = identify(repo.id, setup, python, dependencies)
-    trees = _once(store, id, lambda: _set_up(sandbox, repo.read(), setup, shared()), shared)
+    trees = _trees_once(store, id, lambda: _set_up(sandbox, repo.read(), setup, shared()), shared)
     return Environment(trees[WORKSPACE], {ENV: trees[ENV]}, _with_env(sandbox))
 
 
-def image_of(task: Task) -> ImageSandbox | None:
-    """The task's own image, as it was made. Raises InfrastructureError."""
-    settings = task.settings
+def image_of(task: Task, settings: FreelanceSettings) -> ImageSandbox | None:
+    """Finds or builds the task's own image, if it has one. Raises InfrastructureError."""
     if not (settings.image or task.recipe):
         return None
     found = in_image(settings.image) if settings.image else in_built_image(task.recipe)
     return found.as_root(settings.workdir)
 
 
-def pin_images(task: Task, store: Store) -> None:
-    """One that is built from image/ is defined by that folder, as each worker builds its own."""
-    first = task.earlier[0] if task.earlier else task
-    for name in filter(None, (task.settings.image, task.settings.test_image)):
-        pin_image(store, first.id, in_image(name).image)
-
-
-def _once(
-    store: Store, id: str, make: Callable[[], dict[str, Tree]], base: Callable[[], Tree] = dict
+def _trees_once(
+    store: Store, id: str, make: Callable[[], dict[str, Tree]], shared_env: Callable[[], Tree] = dict
 ) -> dict[str, Tree]:
-    with _locks.setdefault(id, threading.Lock()):  # tasks may share a setup or an image
+    """Makes some folders once, and keeps them as snapshots. /env is kept as changes over the shared one."""
+
+    def save() -> dict[str, str]:
+        trees, bases = make(), {ENV: shared_env()}
         with store.session() as session:
-            row = session.get(PreparationRow, id)
-        if row is None:
-            trees = make()
-            with store.session() as session:
-                data = {at: save_snapshot(session, trees[at], base() if at == ENV else None) for at in trees}
-                insert_new(session, [PreparationRow(id=id, data=data)])
-    with store.session() as session:  # another worker may have stored its own first, and all must use that
-        stored = session.get_one(PreparationRow, id).data
-        return {folder: load_snapshot(session, snapshot) for folder, snapshot in stored.items()}
+            return {folder: save_snapshot(session, tree, bases.get(folder)) for folder, tree in trees.items()}
+
+    snapshots = once(store, id, save)
+    with store.session() as session:
+        return {folder: load_snapshot(session, snapshot) for folder, snapshot in snapshots.items()}
 
 
-def _in_image(task: Task, image: ImageSandbox, open_store: Callable[[], Store]) -> Environment:
-    settings, given = task.settings, task.repo.read() if task.repo else {}
+def _in_image(task: Task, settings: FreelanceSettings, image: ImageSandbox, store: Store) -> Environment:
+    given = task.repo.read() if task.repo else {}
     left_out = tuple(sorted({*settings.leave_out} - {name for path in given for name in path.split("/")}))
     own = dict(image.image.variables)
     variables = {name: Template(value).safe_substitute(own) for name, value in settings.env.items()}
@@ -111,12 +99,12 @@ def _in_image(task: Task, image: ImageSandbox, open_store: Callable[[], Store]) 
         left_out=left_out,
     )
     id = identify(image.image.id, image.workdir, left_out, bool(task.solution), variables, task.repo is None)
-    trees = _once(open_store(), id, lambda: {WORKSPACE: _survey(task, image, spec)})
+    trees = _trees_once(store, id, lambda: {WORKSPACE: _read_image(task, image, spec)})
     emptied = replace(image, keep=frozenset({".git", ".venv", *left_out}))
     return Environment(given or trees[WORKSPACE], spec=replace(spec, sandbox=emptied))
 
 
-def _survey(task: Task, image: ImageSandbox, spec: Spec) -> Tree:
+def _read_image(task: Task, image: ImageSandbox, spec: Spec) -> Tree:
     """The repository that the image holds, unless the task brings its own."""
     with Shell(image, spec) as shell:
         # Without it, the reference baseline could not apply its patch, and would be scored as failing.
@@ -140,9 +128,7 @@ def _set_up(sandbox: Sandbox, repo: Tree, command: str, env: Tree) -> dict[str, 
     packages = f"{ENV}/lib/python{sandbox.installation.release}/site-packages"
     venv = "" if env else f"python -m venv {ENV}"
     script = f"set -e\n{venv}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
-    with Shell(sandbox, _online(_with_env(sandbox))) as shell:
-        shell.put(repo)
-        shell.put(env, ENV)
+    with Shell.with_files(sandbox, _online(_with_env(sandbox)), {WORKSPACE: repo, ENV: env}) as shell:
         result = shell.run(
             script, SETUP_SECONDS, stdin="\n".join(sandbox.installation.packages).encode(), max_output=1000
         )
@@ -165,6 +151,4 @@ def _online(spec: Spec) -> Spec:
         variables |= dict.fromkeys(
             ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS"), "/opt/certificates.pem"
         )
-    return replace(
-        spec, network=True, folders=(ENV,), shared=shared, environment={**spec.environment, **variables}
-    )
+    return replace(spec, network=True, shared=shared, environment={**spec.environment, **variables})

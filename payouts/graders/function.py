@@ -1,77 +1,81 @@
-"""Tasks that ask for one function, whose checks call it from another sandbox."""
+"""Tasks that ask for one function. Their checks call it from another sandbox."""
 
 import math
 import re
-from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-from arena.files.tree import LINK, Tree, text_file
+from arena.files.rows import Record
+from arena.files.tree import LINK, text_file
 from arena.testrun.calls.host import FunctionChecks
 from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
-from arena.testrun.criteria import Criteria
-from payouts.graders.test_lists import BrokenTask
-from payouts.graders.tests import TestsGrader
+from payouts.graders.code import CodeGrader
+from payouts.graders.interface import OutsideWork, Soundness, Submission, Timing, read_field
 from payouts.graders.verdict import Verdict
+from payouts.tasks.settings import FunctionSettings
+from payouts.tasks.task import BrokenTask, Task
 
-BRIEF = Path(__file__).parents[1] / "prompts" / "function.md"
-LEAST_SECONDS, SLOWDOWN = 3, 4  # of CPU: HumanEval's limit, or so many times the reference's if that is more
+MIN_SECONDS, SLOWDOWN = 3, 4  # the CPU limit is HumanEval's, or so many times the reference's if that is more
 
 
-@dataclass(frozen=True)
-class FunctionGrader(TestsGrader):
+class FunctionGrader(CodeGrader[FunctionSettings, Timing]):
+    prepared_type = Timing
+
     @property
     def brief(self) -> str:
-        return self._with_terms(BRIEF, name=self._calls.name, file=SOLUTION)
+        return self._render("function.md", name=self.settings.entry_point, file=SOLUTION)
 
-    def completed(self, completion: str) -> Tree:
-        """The prompt, continued by a body or followed by a whole function."""
-        prompt = self.environment.files[SOLUTION].data.decode(errors="replace")
-        whole = (
-            re.search(rf"(?m)^def {self._calls.name}\b", completion) and completion.lstrip("\r\n")[0].strip()
-        )
-        if whole:
+    @classmethod
+    def read_row(cls, task: Task, row: Record) -> OutsideWork:
+        if "completion" in row or "patch" not in row:
+            return read_field(task, row, "completion")
+        return super().read_row(task, row)
+
+    def from_outside(self, work: OutsideWork, author: str) -> Submission:
+        """A completion continues the prompt with a body, or follows it with a whole function."""
+        if work.field != "completion":
+            return super().from_outside(work, author)
+        prompt, completion = self.given[SOLUTION].data.decode(errors="replace"), work.content
+        defines_it = re.search(rf"(?m)^def {self.settings.entry_point}\b", completion)
+        if defines_it and completion.lstrip("\r\n")[0].strip():
             prompt = prompt.rstrip() + (" pass\n" if prompt.rstrip().endswith(":") else "\n")
-        return {**self.environment.files, SOLUTION: text_file(prompt + completion)}
+        return Submission({**self.given, SOLUTION: text_file(prompt + completion)}, author=author)
 
-    def grade(self, submission: Tree, criteria: Criteria, author: Hashable = None) -> Verdict:
-        base = self.environment.files
-        if submission == base:
+    def grade(self, submission: Submission, prepared: Timing) -> Verdict:
+        files = submission.files
+        if files == self.given:
             failure: str | None = "nothing was changed"
-        elif SOLUTION not in submission or submission[SOLUTION].mode == LINK:
+        elif SOLUTION not in files or files[SOLUTION].mode == LINK:
             failure = f"there is no file {SOLUTION}"
         else:
-            seconds = max(LEAST_SECONDS, math.ceil(SLOWDOWN * criteria.seconds))
-            failure = self._calls.run(submission, seconds, author).failure
+            seconds = max(MIN_SECONDS, math.ceil(SLOWDOWN * prepared.seconds))
+            failure = self._checks.run(files, seconds, submission.author).failure
         reason = f"The checks did not pass: {failure}." if failure else "Every check passed."
-        return Verdict(failure is None, reason, base=base, submission=submission)
+        return Verdict(failure is None, reason, base=self.given, submission=files)
 
-    def derive(self) -> Criteria:
-        if (solved := self._calls.rehearse()).failure:
+    def prepare(self) -> Timing:
+        solved = self._checks.rehearse()
+        if solved.failure:
             raise BrokenTask(self.task, f"the checks don't single out hidden/{REFERENCE}: {solved.failure}.")
-        return Criteria(
-            fail_to_pass=[], pass_to_pass=[], must_fail=[], reference_run=None, seconds=solved.seconds
-        )
+        return Timing(seconds=solved.seconds)
 
-    def prove(self, repeats: int) -> tuple[Criteria, str]:
-        criteria, author = self.derive(), ("task",)  # which no entrant's name can equal
+    def check(self, repeats: int) -> Soundness:
+        timing, author = self.prepare(), ("task",)  # no entrant's name can equal a tuple
         for _ in range(repeats):
-            if self._calls.run(self.environment.files, LEAST_SECONDS, author).failure is None:
+            if self._checks.run(self.given, MIN_SECONDS, author).failure is None:
                 raise BrokenTask(self.task, "the checks pass untouched.")
-            if not (verdict := self.grade(self.solved, criteria, author)).passed:
+            verdict = self.grade(Submission(self.solved, author=author), timing)
+            if not verdict.passed:
                 raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
-        return criteria, "the checks fail untouched and pass with the solution"
+        return Soundness("the checks fail untouched and pass with the solution", timing, timing.seconds)
 
     @cached_property
-    def _calls(self) -> FunctionChecks:
-        task, name = self.task, self.task.settings.entry_point
-        if not name or SOLUTION not in self.environment.files or not {CHECK, REFERENCE} <= task.hidden.keys():
-            needs = f"`entry_point`, repo/{SOLUTION}, hidden/{CHECK} and hidden/{REFERENCE}"
-            raise BrokenTask(task, f"this grading needs {needs}.")
-        if task.settings.setup or task.settings.dependencies or task.settings.image or task.recipe:
+    def _checks(self) -> FunctionChecks:
+        task, settings = self.task, self.settings
+        if settings.setup or settings.dependencies or settings.image or task.recipe:
+            hint = "Remove `setup`, `dependencies` and `image`."
+            raise BrokenTask(task, f"this grading runs in Prizefight's own Python. {hint}")
+        if SOLUTION not in self.given or not {CHECK, REFERENCE} <= task.hidden.keys():
             raise BrokenTask(
-                task,
-                "this grading runs in Prizefight's own Python. Remove `setup`, `dependencies` and `image`.",
+                task, f"this grading needs repo/{SOLUTION}, hidden/{CHECK} and hidden/{REFERENCE}."
             )
-        return FunctionChecks(self.sandbox, self.environment.spec, task.hidden, name)
+        return FunctionChecks(self.sandbox, self.environment.spec, task.hidden, settings.entry_point)

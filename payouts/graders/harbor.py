@@ -12,7 +12,8 @@ from arena.guest.trees import Unsaveable
 from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
 from arena.sandbox.shell import Shell
 from payouts.graders.script import ScriptGrader, ScriptResult
-from payouts.graders.test_lists import BrokenTask
+from payouts.tasks.settings import HarborSettings
+from payouts.tasks.task import BrokenTask
 
 LOGS = "mkdir -p /logs/agent /logs/artifacts /logs/verifier"
 SOLVE = "mkdir -p /solution && tar -xmf - -C /solution && chmod +x /solution/solve.sh && /solution/solve.sh"
@@ -22,19 +23,23 @@ UNLINK = 'for link in {}; do case $(readlink -f "$link") in /tests | /tests/*) r
 MAX_LOG_BYTES = 256 * 2**20
 
 
-class HarborGrader(ScriptGrader):
+class HarborGrader(ScriptGrader[HarborSettings]):
     protected = ("conftest.py", "*/conftest.py", "pytest.py", "pytest/*", "sitecustomize.py")
     concealed = ("/logs",)
-    prepare = LOGS
+    before_attempt = LOGS
 
-    def reference(self) -> Script:
+    @property
+    def hidden_tests(self) -> Tree:
+        return {path: file for path, file in self.task.hidden.items() if not path.startswith("solution/")}
+
+    def solution_script(self) -> Script:
         if "solve.sh" not in (solution := self._hidden("solution")):
             raise BrokenTask(self.task, "there is no hidden/solution/solve.sh. Add one.")
         variables = f"export DEBIAN_FRONTEND=noninteractive\n{self._variables('solution')}"
         return Script(f"{variables}\n{SOLVE}", to_tar(solution))
 
     def verify(self, files: Tree) -> ScriptResult:
-        settings, own_image = self.task.settings, self._own_image()
+        settings, own_image = self.settings, self._own_image()
         work = {f"{self.image.workdir}/{path}": file for path, file in files.items()}
         spec = replace(self.environment.spec, folders=("/logs",))
         if settings.artifacts is not None:  # the rest of the workdir is as the image has it
@@ -61,8 +66,8 @@ class HarborGrader(ScriptGrader):
 
     def _own_image(self) -> ImageSandbox | None:
         """The image of the tests, if they have one. It holds them too."""
-        if self.task.settings.test_image:
-            return in_image(self.task.settings.test_image)
+        if self.settings.test_image:
+            return in_image(self.settings.test_image)
         return in_built_image(tests) if "Dockerfile" in (tests := self._hidden("tests")) else None
 
     def _hidden(self, folder: str) -> Tree:

@@ -1,29 +1,36 @@
-"""The ways in which a freelance task can be graded, by its `grading` key."""
+"""Which grader each kind of task has."""
 
-from collections.abc import Callable
+from typing import Any
 
+from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
 from payouts.graders.bugs import BugsGrader
-from payouts.graders.environment import environment_of
+from payouts.graders.choice import ChoiceGrader
 from payouts.graders.function import FunctionGrader
 from payouts.graders.harbor import HarborGrader
-from payouts.graders.milestone import with_earlier_solutions
+from payouts.graders.interface import Grader
 from payouts.graders.swebench import SweBenchGrader
 from payouts.graders.swelancer import SweLancerGrader
-from payouts.graders.tests import TestsGrader
-from payouts.tasks.task import Task
+from payouts.graders.tests import MilestoneGrader, TestsGrader
+from payouts.tasks import settings
+from payouts.tasks.task import Task, TaskSettings
 
-GRADINGS: dict[str, type[TestsGrader]] = {
-    "tests": TestsGrader,
-    "bugs": BugsGrader,
-    "harbor": HarborGrader,
-    "swelancer": SweLancerGrader,
-    "function": FunctionGrader,
-    "swebench": SweBenchGrader,
+GRADERS: dict[type[TaskSettings], type[Grader[Any]]] = {
+    settings.TestsSettings: TestsGrader,
+    settings.MilestoneSettings: MilestoneGrader,
+    settings.BugsSettings: BugsGrader,
+    settings.FunctionSettings: FunctionGrader,
+    settings.SweBenchSettings: SweBenchGrader,
+    settings.HarborSettings: HarborGrader,
+    settings.SweLancerSettings: SweLancerGrader,
+    settings.ManagerSettings: ChoiceGrader,
 }
 
 
-def freelance_of(task: Task, sandbox: Sandbox, open_store: Callable[[], Store]) -> TestsGrader:
-    environment = with_earlier_solutions(task, environment_of(task, sandbox, open_store), sandbox)
-    return GRADINGS[task.settings.grading](task, environment, sandbox)
+def grader_type(task: Task) -> type[Grader[Any]]:
+    return GRADERS[type(task.settings)]
+
+
+def grader_for(task: Task, sandbox: Sandbox, store: Store, start: Tree | None = None) -> Grader[Any]:
+    return grader_type(task)(task, sandbox, store, start)

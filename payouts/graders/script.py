@@ -1,26 +1,25 @@
-"""What the gradings by script have in common: one script solves the task, and another passes or fails it."""
+"""What the gradings by script share: one script solves the task, and another passes or fails the work."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 from typing import ClassVar
 
 from arena.agents.assignment import Assignment, Script, max_snapshot_bytes
 from arena.errors import InfrastructureError
+from arena.files.diff import changed_files
 from arena.files.tree import Tree
 from arena.guest.trees import Unsaveable
 from arena.sandbox.backends.task_image import ImageSandbox
+from arena.sandbox.interface import WORKSPACE
 from arena.sandbox.shell import Result, Shell
-from arena.testrun.criteria import Criteria
-from arena.testrun.protected import overlay
+from arena.testrun.protected import matches, restore
 from arena.words import some
-from payouts.graders.test_lists import BrokenTask
-from payouts.graders.tests import TestsGrader
+from payouts.graders.code import CodeGrader, S
+from payouts.graders.interface import Soundness, Submission, Timing
 from payouts.graders.verdict import Verdict
+from payouts.tasks.task import BrokenTask
 
-BRIEF = Path(__file__).parents[1] / "prompts" / "verified.md"
 SOLVE_SECONDS = 3600
 
 
@@ -35,102 +34,93 @@ class ScriptResult:
         return cls(False, f"The tests were killed for using too much {run.killed_for}.", run)
 
 
-class ScriptGrader(TestsGrader, ABC):
-    protected: ClassVar[tuple[str, ...]]  # patterns of the files that would steer the tests
-    concealed: ClassVar[tuple[str, ...]]  # folders that are empty for an entrant
-    prepare: ClassVar[str]
+class ScriptGrader(CodeGrader[S, Timing]):
+    prepared_type = Timing
+    protected: ClassVar[tuple[str, ...]]  # patterns of the files that control how the tests run
+    concealed: ClassVar[tuple[str, ...]]  # the image's folders that an entrant sees as empty
+    before_attempt: ClassVar[str]  # a command that runs before the entrant starts
 
     @abstractmethod
-    def reference(self) -> Script: ...
+    def solution_script(self) -> Script: ...
 
     @abstractmethod
     def verify(self, files: Tree) -> ScriptResult: ...
 
     @property
     def image(self) -> ImageSandbox:
-        if not isinstance(image := self.environment.spec.sandbox, ImageSandbox):
-            raise BrokenTask(self.task, f"{self.task.settings.grading} grading needs an image. Add `image`.")
+        image = self.environment.spec.sandbox
+        if not isinstance(image, ImageSandbox):
+            raise BrokenTask(self.task, "this grading needs an image. Add `image`.")
         return image
 
     @property
     def brief(self) -> str:
-        patterns = (*self.protected, *self.task.settings.protected)
-        return self._with_terms(BRIEF, workdir=self.image.workdir, protected=patterns)
+        patterns = (*self.protected, *self.settings.protected)
+        return self._render("verified.md", workdir=self.image.workdir, protected=patterns)
 
-    @property
-    def assignment(self) -> Assignment:
-        return Assignment(
-            self.brief,
-            files=self.environment.files,
+    def assignment(self, seed: int, number: int) -> Assignment:
+        return replace(
+            super().assignment(seed, number),
             extras={folder: {} for folder in self.concealed},
-            spec=self.environment.spec,
-            prepare=self.prepare,
-            scripts={"reference": self.reference()},
+            prepare=self.before_attempt,
+            scripts={"reference": self.solution_script()},
         )
 
     @cached_property
     def solved(self) -> Tree:
-        return self._solving[0]
+        return self._solution_run[0]
 
-    def _test(self, submission: Tree, criteria: Criteria) -> Verdict:
-        base = self.environment.files
-        outcome = self.verify(files := self._restore(submission))
-        reason, restored = outcome.reason, sorted(p for p in submission if submission[p] != files.get(p))
+    def grade(self, submission: Submission, prepared: Timing) -> Verdict:
+        if submission.files == self.given:
+            return self._unchanged()
+        files = self._restore(submission.files)
+        result, restored = self.verify(files), [*changed_files(files, submission.files)]
+        reason, output = result.reason, "" if result.passed else result.run.output
         if restored:
             reason += f" Changes to files that steer the tests were set aside: {some(restored)}."
-        output = "" if outcome.passed else outcome.run.output
-        return Verdict(outcome.passed, reason, None, base, submission, restored=restored, output=output)
+        return Verdict(
+            result.passed, reason, None, self.given, submission.files, restored=restored, output=output
+        )
 
-    def derive(self) -> Criteria:
-        """These tasks were made to pass elsewhere, so one that does not is no reason to stop the others."""
+    def prepare(self) -> Timing:
+        """These tasks pass elsewhere, so one that fails here is left ungraded and does not stop the run."""
         try:
-            return self.prove(1)[0]
+            return Timing(seconds=self.check(1).seconds)
         except BrokenTask as error:
             raise InfrastructureError(f"it can't be reproduced here: {error.problem}") from None
 
-    def prove(self, repeats: int) -> tuple[Criteria, str]:
-        """Once the solution has passed here, a later failure can be put down to the work."""
-        solved, solving = self._solving
+    def check(self, repeats: int) -> Soundness:
+        """Once the solution has passed here, a later failure can be blamed on the work."""
+        solved, solving = self._solution_run
         for _ in range(repeats):
-            if not (outcome := self.verify(self._restore(solved))).passed:
+            result = self.verify(self._restore(solved))
+            if not result.passed:
                 failed = f"The solution failed: {solving.output.strip()}\n" if solving.exit_code else ""
                 raise BrokenTask(
                     self.task,
-                    f"the solution would not be paid. {outcome.reason} There is no network, and only "
-                    f"{self.image.workdir} is kept.\n{failed}{outcome.run.output[-600:]}".strip(),
+                    f"the solution would not be paid. {result.reason} There is no network, and only "
+                    f"{self.image.workdir} is kept.\n{failed}{result.run.output[-600:]}".strip(),
                 )
-            if self.verify(self.environment.files).passed:
+            if self.verify(self.given).passed:
                 raise BrokenTask(self.task, "it passes untouched.")
-        seconds = outcome.run.seconds
-        criteria = Criteria(
-            fail_to_pass=[], pass_to_pass=[], must_fail=[], reference_run=None, seconds=seconds
-        )
-        return criteria, f"it fails untouched, and passes with its solution. {outcome.reason}"
+        detail = f"it fails untouched, and passes with its solution. {result.reason}"
+        return Soundness(detail, Timing(seconds=result.run.seconds), result.run.seconds)
 
     @cached_property
-    def _solving(self) -> tuple[Tree, Result]:
-        """As the reference baseline does."""
-        assignment = self.assignment
-        with Shell(self.sandbox, replace(assignment.spec, folders=self.concealed)) as shell:
-            shell.put(assignment.files)
-            shell.run(self.prepare, SOLVE_SECONDS)
-            script = assignment.scripts["reference"]
+    def _solution_run(self) -> tuple[Tree, Result]:
+        """Runs the solution as the reference baseline does."""
+        spec = replace(self.environment.spec, sandbox=self.image, folders=self.concealed)
+        script = self.solution_script()
+        with Shell.with_files(self.sandbox, spec, {WORKSPACE: self.given}) as shell:
+            shell.run(self.before_attempt, SOLVE_SECONDS)
             run = shell.run(script.command, SOLVE_SECONDS, script.stdin, max_output=600)
             try:
-                return shell.get(max_snapshot_bytes(assignment.files)), run
+                return shell.get(max_snapshot_bytes(self.given)), run
             except Unsaveable as error:
                 raise BrokenTask(self.task, f"the solution's files can't be saved, as {error}.") from None
 
-    def _restore(self, submission: Tree) -> Tree:
-        own = {path: file for path, file in submission.items() if not self._guards(path)}
-        return overlay(
-            own, {path: file for path, file in self.environment.files.items() if self._guards(path)}
+    def _restore(self, files: Tree) -> Tree:
+        patterns, editable = (*self.protected, *self.settings.protected), self.settings.editable
+        return restore(
+            files, self.given, lambda path: matches(path, patterns) and not matches(path, editable)
         )
-
-    def _guards(self, path: str) -> bool:
-        settings = self.task.settings
-        guarded, editable = (
-            any(fnmatchcase(path, pattern) for pattern in patterns)
-            for patterns in ((*self.protected, *settings.protected), settings.editable)
-        )
-        return guarded and not editable

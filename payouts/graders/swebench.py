@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from arena.errors import InfrastructureError
 from arena.files.tree import Tree
@@ -12,9 +13,11 @@ from arena.testrun.criteria import Criteria
 from arena.testrun.junit import EXPECTED_FAILURE, junit_name
 from arena.testrun.runner import Report, TestRun
 from arena.words import some
-from payouts.graders.test_lists import BrokenTask, ReferenceRuns
+from payouts.graders.test_lists import ReferenceRuns
 from payouts.graders.tests import TestsGrader
 from payouts.source.patches import apply_patch
+from payouts.tasks.settings import SweBenchSettings
+from payouts.tasks.task import BrokenTask
 
 BY_HAND = {
     "pytest": "python -m pytest FILE",
@@ -24,30 +27,34 @@ BY_HAND = {
 DJANGO = re.compile(r"(\w+) \(([\w.]+)\)")
 
 
-@dataclass(frozen=True)
 class SweBenchGrader(TestsGrader):
     @property
+    def settings(self) -> SweBenchSettings:
+        return cast(SweBenchSettings, self.task.settings)
+
+    @property
     def test_command(self) -> str:
-        return BY_HAND[self.task.settings.runner]
+        return BY_HAND[self.settings.runner]
 
     def patched(self, patch: bytes) -> Tree:
-        return apply_patch(self.sandbox, self.environment.files, patch, loosely=True)
+        return apply_patch(self.sandbox, self.given, patch, loosely=True)
 
-    def derive(self) -> Criteria:
+    def prepare(self) -> Criteria:
         """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""
         try:
-            return super().derive()
+            return super().prepare()
         except BrokenTask as error:
             raise InfrastructureError(f"the instance can't be reproduced here: {error.problem}") from None
 
-    def reference_runs(self, untouched_runs: int = 1, solved_runs: int = 2) -> ReferenceRuns:
-        runs, settings = super().reference_runs(untouched_runs, solved_runs), self.task.settings
-        if not (solved := runs.after[-1]).tests:
+    def reference_runs(self, untouched: int = 1, solved: int = 2, only: Sequence[str] = ()) -> ReferenceRuns:
+        runs, settings = super().reference_runs(untouched, solved, only), self.settings
+        report = runs.after[-1]
+        if not report.tests:
             return runs
-        fail_to_pass = self._resolve(solved, settings.fail_to_pass or [], may_skip=False)
-        pass_to_pass = self._resolve(solved, settings.pass_to_pass or [], may_skip=True) - fail_to_pass
+        fail_to_pass = self._resolve(report, settings.fail_to_pass or [], may_skip=False)
+        pass_to_pass = self._resolve(report, settings.pass_to_pass or [], may_skip=True) - fail_to_pass
         lists = {"fail_to_pass": sorted(fail_to_pass), "pass_to_pass": sorted(pass_to_pass)}
-        return replace(runs, task=replace(self.task, settings=settings.model_copy(update=lists)))
+        return replace(runs, settings=settings.model_copy(update=lists))
 
     def _resolve(self, solved: Report, listed: list[str], may_skip: bool) -> set[str]:
         """A name that fits several tests means all of them that the solution passes."""
@@ -70,10 +77,10 @@ class SweBenchGrader(TestsGrader):
         return names
 
     @cached_property
-    def _checks(self) -> TestRun:
-        settings = self.task.settings
+    def _test_run(self) -> TestRun:
+        settings = self.settings
         files = tuple(settings.test_files)
-        return replace(super()._checks, runner=settings.runner, files=files, hidden=files)
+        return replace(super()._test_run, runner=settings.runner, files=files, hidden=files)
 
 
 class ListedTests:

@@ -8,9 +8,10 @@ from arena.errors import InfrastructureError
 from arena.files.tree import Tree
 from arena.guest.connection import MAX_SILENCE_SECONDS
 from arena.sandbox.shell import Shell
+from payouts.graders.code import START_HISTORY
 from payouts.graders.script import ScriptGrader, ScriptResult
-from payouts.graders.test_lists import BrokenTask
-from payouts.graders.tests import START_HISTORY
+from payouts.tasks.settings import SweLancerSettings
+from payouts.tasks.task import BrokenTask
 
 SERVICES = Path(__file__).with_suffix(".sh")
 FETCH = 'mkdir /tmp/patch && cp "/app/tests/issues/$ISSUE_ID/bug_reintroduce.patch" /tmp/patch/patch'
@@ -24,12 +25,12 @@ TRIES = 3  # as in SWE-Lancer's own harness, since browser tests fail at random
 START_SECONDS, MAX_PATCH_BYTES = 2400, 64 * 2**20
 
 
-class SweLancerGrader(ScriptGrader):
+class SweLancerGrader(ScriptGrader[SweLancerSettings]):
     protected = ("package.json", ".npmrc", "babel.config.js", "config/webpack/*", "scripts/*", "web/proxy.*")
     concealed = ("/app/tests",)
-    prepare = START_HISTORY
+    before_attempt = START_HISTORY
 
-    def reference(self) -> Script:
+    def solution_script(self) -> Script:
         with Shell(self.image, self.environment.spec) as shell:
             if (run := shell.run(FETCH, MAX_SILENCE_SECONDS)).exit_code:
                 raise BrokenTask(self.task, f"the image is not this task's. {run.output.strip()}")
@@ -47,7 +48,7 @@ class SweLancerGrader(ScriptGrader):
             shell.put(files)
             if (start := shell.run(SERVICES.read_text(), START_SECONDS, max_output=600)).exit_code:
                 raise InfrastructureError(f"The image's services did not start: {start.output.strip()}")
-            if (run := shell.run(TEST, self.task.settings.test_minutes * 60)).killed_for:
+            if (run := shell.run(TEST, self.settings.test_minutes * 60)).killed_for:
                 return ScriptResult.killed(run)
             code = re.fullmatch(r"\s*(-?\d{1,3})\s*", shell.run(EXIT_CODE, MAX_SILENCE_SECONDS).output)
         if code is None:

@@ -3,25 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from arena.errors import UserError
+from arena.files.test_paths import is_test_file
 from arena.testrun.criteria import Criteria, with_outcome
 from arena.testrun.drift import renamed
 from arena.testrun.junit import function_of, is_in_file, junit_name
-from arena.testrun.protected import is_test_file
 from arena.testrun.runner import Report, RunnerReport
 from arena.words import some
-from payouts.tasks.task import Task
-
-
-class BrokenTask(UserError):
-    def __init__(self, task: Task, problem: str, flaky: bool = False) -> None:
-        super().__init__(f"{task.folder}: {problem}")
-        self.problem, self.flaky = problem, flaky
+from payouts.tasks.settings import TestsSettings
+from payouts.tasks.task import BrokenTask, Task
 
 
 @dataclass(frozen=True)
 class ReferenceRuns:
     task: Task
+    settings: TestsSettings
     before: Sequence[Report]  # the untouched code, with the tests that count
     after: Sequence[Report]  # the solution; the first run had only a guess at which files are tests
     own: Sequence[Report]  # the untouched code with its own tests, which hidden ones may replace
@@ -32,12 +27,12 @@ class ReferenceRuns:
 
     @property
     def _excused(self) -> set[str]:
-        return {*map(junit_name, self.task.settings.flaky)}
+        return {*map(junit_name, self.settings.flaky)}
 
     def criteria(self) -> Criteria:
         """Raises BrokenTask."""
         settings, reference_run = (
-            self.task.settings,
+            self.settings,
             RunnerReport.joined(run.runner_report for run in self.after),
         )
         green = _always(self.after, "passed") - self.flaky - self._excused
@@ -82,7 +77,7 @@ class ReferenceRuns:
     def _problem(self, criteria: Criteria) -> str | None:
         if not (last := self.after[-1]).tests:
             return f"with the solution, no test was reported: {last.run.output[-600:]}"
-        if self.task.settings.fail_to_pass is None:
+        if self.settings.fail_to_pass is None:
             failing = _always(self.after, "failed") - {*criteria.must_fail} - self._excused
             if stuck := sorted(n for n in failing if any(is_in_file(n, path) for path in self.task.hidden)):
                 return f"these hidden tests fail with the solution: {some(stuck)}."

@@ -1,162 +1,148 @@
-"""Freelance tasks: what the entrant gets, which tests count, and the grading."""
+"""The usual grading, in which the task's own tests must pass. Milestones are graded in this way too."""
 
 import glob
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
-from arena.agents.assignment import Assignment
 from arena.errors import InfrastructureError
-from arena.files.tree import Tree
-from arena.money import dollars
-from arena.sandbox.interface import Sandbox
-from arena.templates import render
+from arena.files.tree import Tree, overlay
 from arena.testrun.criteria import Criteria
-from arena.testrun.drift import as_of, may_have_drifted, named_as_in
+from arena.testrun.drift import may_have_drifted, named_as_in, refreshed
 from arena.testrun.junit import junit_name
-from arena.testrun.protected import ProtectedFiles, files_read_by, overlay
+from arena.testrun.protected import ProtectedFiles, files_read_by
 from arena.testrun.runner import Report, TestRun
 from arena.words import counted, some
-from payouts.graders.environment import Environment
-from payouts.graders.test_lists import BrokenTask, ReferenceRuns, describe_flaky
+from payouts.graders.code import CodeGrader
+from payouts.graders.environment import Environment, environment_of
+from payouts.graders.interface import Soundness, Submission
+from payouts.graders.test_lists import ReferenceRuns, describe_flaky
 from payouts.graders.verdict import Verdict
-from payouts.source.patches import DoesNotApply, apply_patch, patch_script
-from payouts.tasks.task import Task
+from payouts.tasks.settings import TestsSettings
+from payouts.tasks.task import BrokenTask
 
-BRIEF = Path(__file__).parents[1] / "prompts" / "freelance.md"
-START_HISTORY = """rm -rf .git  # an image's own history may hold the fix
-command -v git >/dev/null || exit 0
-printf '[safe]\\ndirectory = *\\n[user]\\nname = entrant\\nemail = entrant@localhost\\n' > ~/.gitconfig
-git init -q -b main --template= && git add -A && git commit -q --allow-empty -m 'The code as it was given'"""
-SLOWDOWN, LEAST_SECONDS = 20, 120  # how much longer than the solution's a submission's tests may take
+SLOWDOWN, MIN_SECONDS = 20, 120  # a submission's tests may take this much longer than the solution's
 
 
-@dataclass(frozen=True)
-class TestsGrader:
-    task: Task
-    environment: Environment
-    sandbox: Sandbox
-
-    @property
-    def test_command(self) -> str:
-        path = "PYTHONPATH=src " if any(path.startswith("src/") for path in self.environment.files) else ""
-        return self.task.settings.test or f"{path}python -m pytest"
+class TestsGrader(CodeGrader[TestsSettings, Criteria]):
+    prepared_type = Criteria
 
     @property
     def brief(self) -> str:
-        """The task's own, below the terms of its grading."""
-        return self._with_terms(BRIEF)
+        return self._render("freelance.md")
 
-    def _with_terms(self, template: Path, **values: object) -> str:
-        price = dollars(self.task.settings.price_usd)
-        return render(template, brief=self.task.brief, price=price, test=self.test_command, **values)
+    def required_tests(self, prepared: Criteria) -> list[str]:
+        return prepared.fail_to_pass
 
-    @property
-    def assignment(self) -> Assignment:
-        return Assignment(
-            self.brief,
-            files=self.environment.files,
-            extras=self.environment.extras,
-            spec=self.environment.spec,
-            prepare=START_HISTORY,
-            scripts={"reference": patch_script(self.task.solution)},
-        )
+    def grade(self, submission: Submission, prepared: Criteria) -> Verdict:
+        return self._unchanged() if submission.files == self.given else self._test(submission.files, prepared)
 
-    @cached_property
-    def solved(self) -> Tree:
-        """The files as the reference baseline leaves them. Raises BrokenTask."""
-        try:
-            return apply_patch(self.sandbox, self.environment.files, self.task.solution)
-        except DoesNotApply as error:
-            raise BrokenTask(self.task, f"solution.patch does not apply: {error}") from None
-
-    def patched(self, patch: bytes) -> Tree:
-        """The files as a patch made elsewhere leaves them. Raises DoesNotApply."""
-        return apply_patch(self.sandbox, self.environment.files, patch)
-
-    def grade(self, submission: Tree, criteria: Criteria) -> Verdict:
-        base = self.environment.files
-        if submission == base:
-            return Verdict(False, "Nothing was changed.", base=base, submission=submission)
-        return self._test(submission, criteria)
-
-    def _test(self, submission: Tree, criteria: Criteria) -> Verdict:
-        base, checks = self.environment.files, self._checks.knowing(criteria.reference_run)
-        report = self._run(checks, submission, max(SLOWDOWN * criteria.seconds, LEAST_SECONDS))
+    def _test(self, files: Tree, criteria: Criteria) -> Verdict:
+        test_run = self._test_run.knowing(criteria.reference_run)
+        report = self._run(test_run, files, max(SLOWDOWN * criteria.seconds, MIN_SECONDS))
         if may_have_drifted(criteria, report):
-            criteria = self._of_today(criteria, checks, report)
-        failure_reason = criteria.failure_reason(report)
+            criteria = self._refresh(criteria, test_run, report)
+        failure = criteria.failure_reason(report)
         turned, stayed = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
-        reason = failure_reason or f"Every test passed: {turned} turned green and {stayed} stayed green."
-        if restored := [path for path in report.restored if submission[path] != base.get(path)]:
+        reason = failure or f"Every test passed: {turned} turned green and {stayed} stayed green."
+        if restored := [path for path in report.restored if files[path] != self.given.get(path)]:
             reason += f" Changes to tests and their settings were set aside: {some(restored)}."
         return Verdict(
-            passed=failure_reason is None,
+            passed=failure is None,
             reason=reason,
-            base=base,
-            submission=submission,
+            base=self.given,
+            submission=files,
             tests=criteria.results(report),
             fail_to_pass=criteria.fail_to_pass,
             restored=restored,
-            output="" if failure_reason is None else report.run.output,
+            output="" if failure is None else report.run.output,
         )
 
-    def _of_today(self, criteria: Criteria, checks: TestRun, report: Report) -> Criteria:
-        """No work is failed for what now befalls the solution too. Raises InfrastructureError."""
-        solved = self._run(checks, self.solved)
-        fresh = as_of(criteria, solved, {*map(junit_name, self.task.settings.flaky)})
-        if failure_reason := fresh.failure_reason(solved):
-            raise InfrastructureError(
-                f"{self.task.name}: its own solution is no longer paid. {failure_reason}"
-            )
+    def _refresh(self, criteria: Criteria, test_run: TestRun, report: Report) -> Criteria:
+        """Runs the solution again, and drops the tests that it now fails too. Raises InfrastructureError."""
+        solved = self._run(test_run, self.solved)
+        fresh = refreshed(criteria, solved, {*map(junit_name, self.settings.flaky)})
+        if failure := fresh.failure_reason(solved):
+            raise InfrastructureError(f"{self.task.name}: its own solution is no longer paid. {failure}")
         return named_as_in(report, fresh, criteria, solved)
 
-    def derive(self) -> Criteria:
-        """What grading needs to know, which is worked out once. Raises BrokenTask."""
+    def prepare(self) -> Criteria:
         return self.reference_runs().criteria()
 
-    def prove(self, repeats: int) -> tuple[Criteria, str]:
-        """The criteria, and how it fails untouched and passes solved, every time. Raises BrokenTask."""
-        criteria = (runs := self.reference_runs(repeats, max(repeats, 2))).criteria()
+    def check(self, repeats: int) -> Soundness:
+        runs = self.reference_runs(repeats, max(repeats, 2))
+        criteria = runs.criteria()
         if runs.flaky:
             raise BrokenTask(self.task, describe_flaky(runs.flaky), flaky=True)
-        fail_to_pass, pass_to_pass = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
-        detail = f"{counted(fail_to_pass, 'test')} must turn green, and {pass_to_pass} must stay green"
-        return (
-            criteria,
-            detail if criteria.must_fail else f"{detail}; none must fail, so list one in `must_fail`",
-        )
+        turning, staying = counted(len(criteria.fail_to_pass), "test"), len(criteria.pass_to_pass)
+        detail = f"{turning} must turn green, and {staying} must stay green"
+        if not criteria.must_fail:
+            detail += "; none must fail, so list one in `must_fail`"
+        return Soundness(detail, criteria, criteria.seconds)
 
-    def reference_runs(self, untouched_runs: int = 1, solved_runs: int = 2) -> ReferenceRuns:
-        """Only a second run with the solution shows that it would be paid. Raises BrokenTask."""
-        settings, base = self.task.settings, self.environment.files
-        first = self._run(self._checks, self.solved)
-        checks = self._checks.knowing(first.runner_report)
-        # Unlisted, a test that hidden/ keeps from loading must turn green. Listed, it would be forgotten.
+    def reference_runs(self, untouched: int = 1, solved: int = 2, only: Sequence[str] = ()) -> ReferenceRuns:
+        """Runs the tests, or `only` those files, so many times without and with the solution.
+
+        The first run with the solution shows which files are tests, so only a second shows that it is paid.
+        """
+        settings, base = self.settings, self.environment.files
+        test_run = replace(self._test_run, files=("--", *only)) if only else self._test_run
+        first = self._run(test_run, self.solved)
+        test_run = test_run.knowing(first.runner_report)
+        # A hidden test may keep an old one from loading. If only `fail_to_pass` is listed, the old one would
+        # then be in neither list, so the repository's own tests are run as well.
         needs_own = settings.fail_to_pass is not None and settings.pass_to_pass is None
         return ReferenceRuns(
             self.task,
-            before=[self._run(checks, base) for _ in range(untouched_runs)],
-            after=[first, *(self._run(checks, self.solved) for _ in range(solved_runs - 1))],
-            own=[self._run(replace(checks, guard=ProtectedFiles(base)), base)] if needs_own else [],
+            settings,
+            before=[self._run(test_run, base) for _ in range(untouched)],
+            after=[first, *(self._run(test_run, self.solved) for _ in range(solved - 1))],
+            own=[self._run(replace(test_run, protected=ProtectedFiles(base)), base)] if needs_own else [],
         )
 
-    def _run(self, checks: TestRun, files: Tree, seconds: float = float("inf")) -> Report:
-        return checks.run(self.sandbox, files, min(seconds, self.task.settings.test_minutes * 60))
-
     @cached_property
-    def _checks(self) -> TestRun:
+    def _test_run(self) -> TestRun:
         """The tests that count are the solution's, with hidden/ laid over them."""
-        task, environment = self.task, self.environment
-        protected = (*task.settings.protected, *map(glob.escape, task.hidden))
-        guard = ProtectedFiles(overlay(self.solved, task.hidden), protected, tuple(task.settings.editable))
-        scripts = files_read_by(task.settings.test or "")
+        task, settings, environment = self.task, self.settings, self.environment
+        patterns = (*settings.protected, *map(glob.escape, task.hidden))
+        protected = ProtectedFiles(overlay(self.solved, task.hidden), patterns, tuple(settings.editable))
+        scripts = files_read_by(settings.test or "")
         for path in scripts:
             changed = self.solved.get(path) != environment.files.get(path)
-            if changed and not guard.guards(path) and path not in guard.editable:
+            if changed and path not in protected and path not in protected.editable:
                 hint = (
                     "List it in `protected` if it is part of the tests, or in `editable` if it is the work."
                 )
                 raise BrokenTask(task, f"the test command uses {path}, and the solution changes it. {hint}")
-        guard = replace(guard, protected=(*protected, *scripts))
-        return TestRun(guard, task.settings.test, tuple(task.hidden), environment.extras, environment.spec)
+        protected = replace(protected, patterns=(*patterns, *scripts))
+        return TestRun(protected, settings.test, tuple(task.hidden), environment.extras, environment.spec)
+
+
+class MilestoneGrader(TestsGrader):
+    """The tests that count are worked out on the solutions of the earlier milestones."""
+
+    @property
+    def brief(self) -> str:
+        return self._render("milestone.md", number=len(self.task.earlier) + 1, empty=not self.given)
+
+    @cached_property
+    def _first_environment(self) -> Environment:
+        return environment_of(self.task, self.settings, self.sandbox, self.store)
+
+    @property
+    def origin(self) -> Tree:
+        return self._first_environment.files
+
+    @cached_property
+    def environment(self) -> Environment:
+        """No entrant may see its files, because they hold the earlier solutions."""
+        files = self.origin
+        for earlier in self.task.earlier:
+            files = self._apply(files, earlier.solution, f"{earlier.folder.name}/solution.patch")
+        return replace(self._first_environment, files=files)
+
+    def grade(self, submission: Submission, prepared: Criteria) -> Verdict:
+        """Code that did not change since the last milestone may have met this one early, so it is tested."""
+        if submission.files == self.origin:
+            return Verdict(False, "No work was handed in.", base=self.given, submission=submission.files)
+        return self._test(submission.files, prepared)

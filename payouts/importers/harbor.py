@@ -16,7 +16,7 @@ from payouts.importers.harbor_config import Config
 from payouts.importers.prices import DEFAULT_USD, parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
 from payouts.tasks.folder import MAX_TEXT_BYTES, check_size
-from payouts.tasks.settings import ImageKeys
+from payouts.tasks.settings import IMAGE_MB
 from payouts.tasks.suite import Suite
 
 NOTE = "Harbor tasks, graded with no network in a fresh container that gets only the working folder's files."
@@ -129,15 +129,15 @@ def _lacking(config: Config, tree: Tree) -> str | None:
 
 
 def _settings(config: Config, price: float) -> dict[str, Value]:
-    environment, least = config.environment, ImageKeys()
+    environment = config.environment
     settings: dict[str, Value | None] = {
         "kind": "freelance",
         "price_usd": price,
         "grading": "harbor",
         "image": environment.docker_image or None,
         "workdir": environment.workdir,
-        "memory_mb": max(environment.memory_mb or 0, least.memory_mb),
-        "disk_mb": max(environment.storage_mb or 0, least.disk_mb),
+        "memory_mb": max(environment.memory_mb or 0, IMAGE_MB),
+        "disk_mb": max(environment.storage_mb or 0, IMAGE_MB),
         "test_minutes": config.verifier.timeout_sec / 60,
         "test_image": config.test_image,
         "artifacts": config.artifact_paths if config.separate else None,

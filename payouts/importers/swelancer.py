@@ -12,8 +12,9 @@ from arena.files.rows import keyword, read_rows
 from arena.ids import check_name
 from payouts.importers.prices import parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
+from payouts.tasks.settings import MAX_PROPOSALS
 from payouts.tasks.sources import missing_commits
-from payouts.tasks.suite import MAX_PROPOSALS, Suite
+from payouts.tasks.suite import Suite
 from payouts.tasks.task import COMMIT
 
 REQUIRED = ("question_id", "variant", "price", "manager_data")

@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.errors import UserError
-from arena.files.tree import File, Tree, text_file
+from arena.files.tree import File, Tree, parents, text_file
 from arena.guest.trees import write_tree
-from arena.testrun.protected import parents
 from payouts.tasks.suite import Suite, find_suite
 
 Value = str | float | bool | date | list[str]

@@ -1,37 +1,43 @@
-"""One entrant's one go at one task, from the attempt to the verdict."""
+"""A job is one entrant's work on one task, from the attempt to the verdict."""
 
+import sys
+import sysconfig
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import version
 from typing import Any
 
-from sqlmodel import bindparam, col, update
+from sqlmodel import Session
 
 from arena.entrant import Entrant, Limits
+from arena.files.tree import Tree, read_folder, tree_id
 from arena.ids import identify
 from arena.run.attempt import Work
 from arena.run.engine import Engine
+from arena.run.units import set_error
+from arena.sandbox.backends.task_image import in_image
+from arena.sandbox.interface import ROOT, Sandbox
+from arena.store.cache import once, pin_image
 from arena.store.database import Store
+from arena.store.snapshots import load_snapshot
 from arena.store.tables import EntrantRow, JobRow, VerdictRow
-from arena.testrun.criteria import Criteria
-from payouts.findings.inspection import inspect
+from payouts.findings.inspection import Inspector, inspect
 from payouts.findings.store import FINISHED_JOBS
-from payouts.graders.choice import ChoiceGrader, grade_choice
-from payouts.graders.environment import pin_images
-from payouts.graders.milestone import MilestoneGrader
-from payouts.graders.tests import TestsGrader
+from payouts.graders.interface import Grader, OutsideWork, Prepared, Submission, Ungradable
+from payouts.graders.registry import grader_for, grader_type
 from payouts.graders.verdict import Verdict, load_verdict, save_verdict
-from payouts.jobs.preparation import Preparation
-from payouts.source.patches import DoesNotApply
 from payouts.tasks.suite import Suite
 from payouts.tasks.task import Task
 
-NOTE_TROUBLE = update(JobRow).where(col(JobRow.id) == bindparam("job"))
+GRADING_CODE = ("arena/files", "arena/testrun", "payouts/graders")
 
 
 @dataclass(frozen=True)
 class Job(ABC):
+    """The subclasses differ only in where the work comes from. The task's grader does the rest."""
+
     suite: Suite
     task: Task
     number: int
@@ -47,10 +53,8 @@ class Job(ABC):
         """What defines the job, besides the task and the entrant."""
 
     @abstractmethod
-    def manage(self, engine: Engine) -> Verdict: ...
-
-    @abstractmethod
-    def work_on(self, engine: Engine, freelance: TestsGrader, criteria: Criteria) -> Verdict: ...
+    def submission(self, engine: Engine, grader: Grader[Any]) -> Submission:
+        """Raises Ungradable."""
 
     @cached_property
     def id(self) -> str:
@@ -68,43 +72,46 @@ class Job(ABC):
             suite=self.suite.name,
             entrant_id=self.entrant_row.id,
             number=self.number,
-            outside=isinstance(self, OutsideJob),
+            outside=True,
             terms=self.terms,
-            shown=list(self.ballot.names.values()) if isinstance(self, AgentJob) else [],
+            shown=[],
         )
 
     def run(self, engine: Engine) -> None:
-        if previous := self._awaited(engine.store):  # a fault in it leaves this one untouched
+        task, store = self.task, engine.store
+        if previous := self._unfinished_previous(store):  # a fault in it leaves this job untouched
             previous.run(engine)
-            previous.set_error(engine.store, None)
-        if self.task.kind == "manager":
-            self._decide(engine.store, lambda: self.manage(engine))
-            return
-        criteria = (preparation := Preparation(self.task)).criteria(engine)
-        pin_images(self.task, engine.store)  # only now, so that a broken image can be built again
-        reference = freelance = preparation.freelance(engine)
-        if self.task.milestone:
-            freelance = MilestoneGrader.of(reference, engine.store, self.earlier_ids)
-        verdict = self._decide(engine.store, lambda: self.work_on(engine, freelance, criteria))
-        inspect(engine.store, self.id, reference, verdict)
-
-    def _decide(self, store: Store, grade: Callable[[], Verdict]) -> Verdict:
-        """A run that was stopped may have left a verdict whose patch is yet to be inspected."""
+            previous.set_error(store, None)
         with store.session() as session:
-            if stored := load_verdict(session, self.id):
-                return stored
-        verdict = grade()
-        with store.session() as session:
-            return save_verdict(session, self.id, verdict)
+            # A run that was stopped may have left a verdict whose patch is not inspected yet.
+            verdict, start = load_verdict(session, self.id), self._earlier_code(session)
+        grader = grader_for(task, engine.sandbox, store, start)
+        prepared = prepared_for(task, grader, store)
+        for name in task.settings.images:  # only after the preparation, so that a broken image can be rebuilt
+            pin_image(store, (*task.earlier, task)[0].id, in_image(name).image)
+        if verdict is None:
+            try:
+                verdict = grader.grade(self.submission(engine, grader), prepared)
+            except Ungradable as error:
+                verdict = Verdict(False, str(error))
+            with store.session() as session:
+                verdict = save_verdict(session, self.id, verdict)
+        if grader.reference:
+            inspect(store, self.id, grader.reference, verdict)
 
-    def set_error(self, store: Store, trouble: str | None) -> None:
-        if previous := self._awaited(store):
-            previous.set_error(store, trouble)
-            trouble = None
-        store.write(NOTE_TROUBLE, job=self.id, trouble=trouble)
+    def _earlier_code(self, session: Session) -> Tree | None:
+        """Loads the code that the earlier milestones left. One that handed in no files changes nothing."""
+        saved = [id for job in self.earlier_ids if (id := session.get_one(VerdictRow, job).snapshot_id)]
+        return load_snapshot(session, saved[-1]) if saved else None
 
-    def _awaited(self, store: Store) -> "Job | None":
-        """The milestone before, if it is not finished yet."""
+    def set_error(self, store: Store, error: str | None) -> None:
+        """The error belongs to the first milestone that is unfinished."""
+        if previous := self._unfinished_previous(store):
+            previous.set_error(store, error)
+            error = None
+        set_error(store, JobRow, self.id, error)
+
+    def _unfinished_previous(self, store: Store) -> "Job | None":
         if self.previous is None:
             return None
         with store.session() as session:
@@ -114,6 +121,8 @@ class Job(ABC):
 
 @dataclass(frozen=True)
 class AgentJob(Job):
+    """A job whose work comes from an attempt."""
+
     entrant: Entrant
     seed: int
     limits: Limits
@@ -127,30 +136,25 @@ class AgentJob(Job):
         return {"seed": self.seed, "limits": self.limits.definition}
 
     @property
+    def row(self) -> JobRow:
+        shown = grader_type(self.task).shown(self.task, self.seed, self.number)
+        return super().row.sqlmodel_update({"outside": False, "shown": shown})
+
+    @property
     def work(self) -> list[Work]:
         return [Work(self.id, self.entrant)]
 
-    @property
-    def ballot(self) -> ChoiceGrader:
-        return ChoiceGrader(self.task, self.seed, self.number)
-
-    def manage(self, engine: Engine) -> Verdict:
-        [attempt] = engine.attempt_all([(self.work[0], self.ballot.assignment)])
-        return self.ballot.grade(attempt.files, attempt.transcript)
-
-    def work_on(self, engine: Engine, freelance: TestsGrader, criteria: Criteria) -> Verdict:
-        [attempt] = engine.attempt_all([(self.work[0], freelance.assignment)])
-        if attempt.stop == "unsaveable":
-            return Verdict(False, "The workspace was too large or unreadable to be saved.")
-        return freelance.grade(attempt.files, criteria)
+    def submission(self, engine: Engine, grader: Grader[Any]) -> Submission:
+        [attempt] = engine.attempt_all([(self.work[0], grader.assignment(self.seed, self.number))])
+        return grader.from_attempt(attempt, self.seed, self.number)
 
 
 @dataclass(frozen=True)
 class OutsideJob(Job):
-    """Work made elsewhere."""
+    """A job whose work was made elsewhere, and comes from a row of a file."""
 
     name: str
-    content: str | None  # a patch or a choice; None where the file has no line for the task
+    content: OutsideWork | None  # None if the file has no row for the task
 
     @property
     def entrant_row(self) -> EntrantRow:
@@ -159,18 +163,47 @@ class OutsideJob(Job):
 
     @property
     def terms(self) -> dict[str, Any]:
-        return {"content": identify(self.content)}
+        return {"content": identify(self.content and self.content.content)}
 
-    def manage(self, engine: Engine) -> Verdict:
-        return (
-            grade_choice(self.task, self.content) if self.content else Verdict(False, "No choice was made.")
-        )
+    def submission(self, engine: Engine, grader: Grader[Any]) -> Submission:
+        assert self.content, "a job with no work is never run"
+        return grader.from_outside(self.content, self.name)
 
-    def work_on(self, engine: Engine, freelance: TestsGrader, criteria: Criteria) -> Verdict:
-        files = freelance.environment.files
-        try:
-            if self.content and self.content.strip():
-                files = freelance.patched(self.content.encode(errors="replace"))
-        except DoesNotApply as error:
-            return Verdict(False, f"The patch does not apply: {error}")
-        return freelance.grade(files, criteria)
+
+@dataclass(frozen=True)
+class Preparation:
+    """Works out what a task's grading needs, before any entrant is paid to attempt it."""
+
+    task: Task
+    job_ids: Sequence[str]  # this run's jobs that wait for it
+
+    def run(self, engine: Engine) -> None:
+        prepared_for(self.task, grader_for(self.task, engine.sandbox, engine.store), engine.store)
+
+    def set_error(self, store: Store, error: str | None) -> None:
+        for id in self.job_ids if error else ():  # their earlier errors were cleared when they were entered
+            set_error(store, JobRow, id, f"{self.task.name}: {error}")
+
+
+def prepared_for(task: Task, grader: Grader[Prepared], store: Store) -> Prepared:
+    """Returns the grader's preparation, which is made once for each installation. Raises BrokenTask."""
+
+    def prepare() -> dict[str, Any]:
+        prepared = grader.prepare()
+        if grader.reference:
+            Inspector(grader.reference).check_linters()
+        return prepared.model_dump(mode="json")
+
+    return grader.prepared_type.model_validate(once(store, preparation_id(task, grader.backend), prepare))
+
+
+def preparation_id(task: Task, backend: Sandbox) -> str:
+    """A preparation describes one installation. On another, every honest run would look tampered with."""
+    return identify(task.id, _installation(backend.installation.image))
+
+
+@cache
+def _installation(image: str | None) -> list[str]:
+    code = [tree_id(read_folder(ROOT / folder)) for folder in GRADING_CODE]
+    host = [sys.version, sysconfig.get_path("purelib"), version("pytest"), version("pluggy")]
+    return [image, *code] if image else [*host, *code]

@@ -8,17 +8,18 @@ from typing import TypeVar
 
 from pydantic import Field
 from sqlalchemy import ColumnElement
-from sqlmodel import col, func, select, update
+from sqlmodel import col, func, select
 
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.files.toml import Settings
+from arena.money import to_nanos
 from arena.run.engine import Runner
+from arena.run.units import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
 from payouts.findings.store import FINISHED_JOBS
-from payouts.jobs.job import AgentJob, Job, OutsideJob
-from payouts.jobs.preparation import Preparation
+from payouts.jobs.job import AgentJob, Job, Preparation
 from payouts.tasks.suite import Suite, find_suite
 from payouts.tasks.task import Task
 
@@ -63,22 +64,14 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
     with store.session() as session:
         for suite in {job.suite.name: job.suite for job in jobs}.values():
             session.merge(SuiteRow(name=suite.name, note=suite.note))
-        rows = [job.row for job in jobs]
         insert_new(session, {row.id: row for row in (job.entrant_row for job in jobs)}.values())
         insert_new(session, map(_task_row, {job.task.id: job.task for job in jobs}.values()))
         dates = {job.task.id: job.task.settings.date for job in jobs}
         session.bulk_update_mappings(
             TaskRow, [{"id": id, "date": day and str(day)} for id, day in dates.items()]
         )
-        insert_new(session, rows)
-        session.exec(
-            update(JobRow)
-            .where(~col(JobRow.outside) if replacing is None else replacing)
-            .values(current=False)
-        )
-        session.bulk_update_mappings(
-            JobRow, [{"id": row.id, "suite": row.suite, "current": True, "trouble": None} for row in rows]
-        )
+        replacing = ~col(JobRow.outside) if replacing is None else replacing
+        mark_current(session, JobRow, [job.row for job in jobs], replacing, "suite", "trouble")
         graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]
 
@@ -88,7 +81,7 @@ def _task_row(task: Task) -> TaskRow:
         id=task.id,
         name=task.name,
         kind=task.kind,
-        price_nanos=task.price_nanos,
+        price_nanos=to_nanos(task.settings.price_usd),
         brief=task.brief,
         proposals=list(task.proposals.items()),
         answer=task.answer,
@@ -101,16 +94,21 @@ def _task_row(task: Task) -> TaskRow:
 
 
 def prepare(runner: Runner, jobs: Sequence[J], tick: Callable[[], None]) -> list[J]:
-    """What to run of the jobs that can be graded. A broken task is found here, before money is spent."""
-    tasks = {job.task.id: job.task for job in jobs if job.task.kind == "freelance"}
-    waiting = defaultdict[str, list[str]](list)
+    """Prepares the tasks, which finds a broken one before money is spent, and returns the jobs to run."""
+    waiting = defaultdict[str, list[Job]](list)
     for job in jobs:
-        waiting[job.task.id].append(job.id)
-    preparations = {id: Preparation(task, tuple(waiting[id])) for id, task in tasks.items()}
-    troubles = runner.run(preparations.values(), tick)
-    unready = {id for id, trouble in zip(preparations, troubles, strict=True) if trouble}
+        waiting[job.task.id].append(job)
+    errors = runner.run([Preparation(own[0].task, [job.id for job in own]) for own in waiting.values()], tick)
+    unready = {id for id, error in zip(waiting, errors, strict=True) if error}
     ready = [job for job in jobs if unready.isdisjoint(task.id for task in (*job.task.earlier, job.task))]
-    return last_links(ready)
+    continued = {job.previous.id for job in ready if job.previous}  # running a job runs those before it
+    return [job for job in ready if job.id not in continued]
+
+
+def job_errors(store: Store, jobs: Sequence[Job]) -> list[str]:
+    """Says why each of these jobs that met a fault is unfinished."""
+    errors = current_errors(store, JobRow)
+    return [errors[job.id] for job in jobs if job.id in errors]
 
 
 def jobs_graded(store: Store) -> tuple[int, int]:
@@ -118,13 +116,6 @@ def jobs_graded(store: Store) -> tuple[int, int]:
     query = select(func.count(col(VerdictRow.job_id)), func.count()).select_from(JobRow).outerjoin(VerdictRow)
     with store.session() as session:
         return session.exec(query.where(JobRow.current, ~col(JobRow.outside))).one()
-
-
-def job_errors(store: Store, jobs: Sequence[Job]) -> list[str]:
-    """Why each of these jobs that met a fault is unfinished."""
-    with store.session() as session:
-        troubles = dict(session.exec(select(JobRow.id, JobRow.trouble).where(JobRow.current)).all())
-    return [trouble for job in jobs if (trouble := troubles[job.id])]
 
 
 def chained(jobs: Iterable[J]) -> list[J]:
@@ -137,21 +128,3 @@ def chained(jobs: Iterable[J]) -> list[J]:
             job = milestones[job.task.id, *whose] = replace(job, previous=previous)
         linked.append(job)
     return linked
-
-
-def chained_lines(path: Path, jobs: Iterable[OutsideJob]) -> list[OutsideJob]:
-    """Work made elsewhere, in which no milestone may be passed over."""
-    for job in (linked := chained(jobs)):
-        given = isinstance(job.previous, OutsideJob) and job.previous.content is not None
-        if job.task.earlier and job.content is not None and not given:
-            raise UserError(
-                f"{path}: {job.task.name} has more lines than {job.task.earlier[-1].name}, whose code it "
-                'continues. Add the line, with "patch": "" if nothing was done.'
-            )
-    return linked
-
-
-def last_links(jobs: Sequence[J]) -> list[J]:
-    """The jobs that no other continues. Running one runs those before it."""
-    continued = {job.previous.id for job in jobs if job.previous}
-    return [job for job in jobs if job.id not in continued]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from arena.cluster.payloads import portable
 from arena.files.tree import Tree
 from arena.ids import identify
-from arena.store.database import Store, insert_new
+from arena.store.cache import once
+from arena.store.database import Store
 from arena.store.snapshots import load_snapshot, save_snapshot
-from arena.store.tables import PreparationRow
 from payouts.tasks.sources import Commit
 
 
@@ -24,8 +24,8 @@ class StoredCommit:
 
 @portable.register
 def _(commit: Commit, store: Store) -> StoredCommit:
-    with store.session() as session:
-        if (row := session.get(PreparationRow, id := identify("commit", commit.id))) is None:
-            row = PreparationRow(id=id, data={"snapshot": save_snapshot(session, commit.read())})
-            insert_new(session, [row])
-    return StoredCommit(commit.id, row.data["snapshot"], store)
+    def save() -> dict[str, str]:
+        with store.session() as session:
+            return {"snapshot": save_snapshot(session, commit.read())}
+
+    return StoredCommit(commit.id, once(store, identify("commit", commit.id), save)["snapshot"], store)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from difflib import unified_diff
 
-from arena.files.tree import EXECUTABLE, LINK, Tree
+from arena.files.diff import MODES, diff_trees
+from arena.files.tree import PLAIN, Tree
 
 CONTEXT_LINES, MAX_FILE_BYTES = 25, 2**20
 MASK = "anonymous"
@@ -16,7 +16,6 @@ SIGNATURES = """
 CREDIT = re.compile(r"(?im)^\+.*(author|signed-off|(generated|written|created|made|fixed)[ -](by|with)).*")
 EDGE = r"(?:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # of a word, in any way of joining them
 VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
-MODES = {EXECUTABLE: ", executable", LINK: ", a link"}
 
 
 class TooLarge(Exception):
@@ -24,27 +23,21 @@ class TooLarge(Exception):
 
 
 def diff(base: Tree, submission: Tree) -> str:
-    """Raises TooLarge."""
+    """Writes the patch for a judge to read. Raises TooLarge."""
     lines = []
-    for path in sorted(base.keys() | submission.keys()):
-        if (before := base.get(path)) == (after := submission.get(path)):
-            continue
-        old, new = (file.data if file else b"" for file in (before, after))
-        name = path if path.isprintable() else ascii(path)
-        state = "new" if before is None else "changed" if after else "deleted"
-        lines.append(f"=== {name} ({state}{MODES.get(after.mode, '') if after else ''})")
-        if b"\0" in old or b"\0" in new:
-            lines.append(f"A binary file of {len(new):,} bytes, which had {len(old):,}.")
-        elif max(len(old), len(new)) > MAX_FILE_BYTES:
+    for file in diff_trees(base, submission, MAX_FILE_BYTES, CONTEXT_LINES):
+        name = file.path if file.path.isprintable() else ascii(file.path)
+        state = "new" if file.before is None else "changed" if file.after else "deleted"
+        mode = f", {MODES[file.after.mode]}" if file.after and file.after.mode != PLAIN else ""
+        lines += [f"=== {name} ({state}{mode})", *file.lines]
+        if file.skipped == "binary":
+            lines.append("A binary file of {1:,} bytes, which had {0:,}.".format(*file.sizes))
+        elif file.skipped:
             raise TooLarge(f"a changed file is larger than {MAX_FILE_BYTES // 2**20} MiB")
-        else:
-            texts = [[line.decode(errors="replace") for line in data.splitlines(True)] for data in (old, new)]
-            hunks = list(unified_diff(texts[0], texts[1], n=CONTEXT_LINES))[2:]
-            lines += [line.rstrip("\r\n") for line in hunks]
     return "\n".join(lines)
 
 
-def unsigned(patch: str, brief: str, base: Tree, own_names: Iterable[str]) -> str:
+def anonymize(patch: str, brief: str, base: Tree, own_names: Iterable[str]) -> str:
     """Masks the names of models, makers and agents. One that the task itself uses stays, but in a credit."""
     names = {*SIGNATURES.split(), *(name.lower() for name in own_names if len(name) > 3)}
     if not (used := {name for name in names if _pattern([name]).search(patch)}):

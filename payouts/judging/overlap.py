@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from arena.files.test_paths import TestPaths
 from arena.files.tree import Tree
-from arena.testrun.protected import TEST_FOLDERS, is_test_file, parents
+from payouts.source.patches import parse_patch, paths_in
 
 FRAGMENT_CHARACTERS = 400
 FEWEST_LINES, MANY_LINES = 3, 10
 SHORTEST_LINE = 12  # characters, not counting spaces
 MEMORISED, NOT_RECALLED, TOO_SHORT, TOO_OBVIOUS = "memorised", "not recalled", "too short", "too obvious"
-HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 IMPORT = re.compile(r"\s*(import|from \S+ import|#include|use|using|require)\s")
 PROSE = re.compile(r"(?i).*\.(md|rst|txt|lock)|(.*/)?(changelog|changes|news|authors|package-lock\.json)")
 WORD, TOKEN = re.compile(r"[^\W\d]\w{2,}"), re.compile(r"\w+|\S")
@@ -43,11 +43,11 @@ class Fingerprint:
         cls, solution: bytes, repo: Tree, brief: str, question: str, earlier: Sequence[bytes] = ()
     ) -> "Fingerprint":
         """`question` is what the model is told, and `earlier` are the solutions of earlier milestones."""
-        changes = list(_hunk_lines(solution))
+        changes = list(_source_lines(solution, repo))
         added = {_squeezed(line): line for sign, line in changes if sign == "+"}
         before = chain(
             (line for file in repo.values() for line in file.data.decode(errors="replace").split("\n")),
-            (line for patch in earlier for _, line in _hunk_lines(patch)),
+            (line for patch in earlier for _, line in _source_lines(patch, repo)),
         )
         for line in chain(before, (line for sign, line in changes if sign != "+")):
             added.pop(_squeezed(line), None)
@@ -87,18 +87,9 @@ def _tells(line: str, guessable: set[str], removed: list[set[str]]) -> bool:
     return not retouched and not {*WORD.findall(line.lower())} <= guessable
 
 
-def _hunk_lines(patch: bytes) -> Iterator[tuple[str, str]]:
-    """Each with its sign. Tests and prose are no part of the fix that a model is asked for."""
-    counts, old, new = True, 0, 0
-    for line in patch.decode("utf-8-sig", errors="replace").split("\n"):
-        if old > 0 or new > 0:
-            sign = line[:1]
-            old, new = old - (sign not in ("+", "\\")), new - (sign not in ("-", "\\"))
-            if counts and sign in ("+", "-", " "):
-                yield sign, line[1:]
-        elif hunk := HUNK.match(line):
-            old, new = (int(number) for number in hunk.groups("1"))
-        elif line.startswith("+++ "):
-            path = line[4:].partition("\t")[0].strip().strip('"')
-            folders = {parent.rpartition("/")[2] for parent in parents(path)}
-            counts = not (is_test_file(path) or folders & TEST_FOLDERS or PROSE.fullmatch(path))
+def _source_lines(patch: bytes, repo: Tree) -> Iterator[tuple[str, str]]:
+    """Yields each line's sign and text. Tests and prose are left out, as only the fix is asked for."""
+    tests = TestPaths.of([*repo, *paths_in(patch)])
+    for file in parse_patch(patch):
+        if not any(path in tests or PROSE.fullmatch(path) for path in file.paths):
+            yield from ((line[0], line[1:]) for line in file.lines)

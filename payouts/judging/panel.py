@@ -12,6 +12,7 @@ from arena.errors import UserError
 from arena.files.toml import TomlFile
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, VerdictRow
+from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
 from payouts.judging.families import NONE, families_of, model_name, stated_families
 from payouts.judging.query import enter, unanswered
@@ -86,7 +87,10 @@ def plan_panel(
     for number, judge in enumerate(judges):
         if judge.label in entrants or judge.name.casefold() in (j.name.casefold() for j in judges[:number]):
             raise file.error(("judges", number, "name"), f"{judge.name!r} is used twice. Rename one.")
-    settings, jobs = settings or ReviewSettings(), [job for job in jobs if job.task.kind == "freelance"]
+    settings, jobs = (
+        settings or ReviewSettings(),
+        [job for job in jobs if grader_type(job.task).has_reference],
+    )
     if not judges or not jobs or settings.patches == "none":
         return None
     why = "can't be told from its model's name, and no judge may score its own family"

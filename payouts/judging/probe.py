@@ -15,6 +15,7 @@ from arena.store.database import Store
 from arena.store.tables import EntrantRow, ModelQueryRow
 from arena.templates import render
 from arena.transcript import Prompt
+from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
 from payouts.judging.overlap import MEMORISED, NOT_RECALLED, Fingerprint, fragment
 from payouts.judging.query import ModelQuery, QueryResult, enter
@@ -67,7 +68,9 @@ class Probe(ModelQuery):
 
 def plan_probes(jobs: Sequence[AgentJob]) -> list[Probe]:
     """One for each entrant that has a model and each task that has a solution."""
-    jobs = [job for job in jobs if job.number == 1 and job.entrant.model and job.task.kind == "freelance"]
+    jobs = [
+        job for job in jobs if job.number == 1 and job.entrant.model and grader_type(job.task).has_reference
+    ]
     fingerprints = {id: _fingerprint(task) for id, task in {job.task.id: job.task for job in jobs}.items()}
     return [Probe(job.task, job.entrant, fingerprints[job.task.id]) for job in jobs]
 

@@ -21,6 +21,7 @@ from arena.models.interface import ContextFull, TimeUp
 from arena.models.model import Model
 from arena.run.attempt import opened
 from arena.run.engine import Engine
+from arena.run.units import mark_current, set_error
 from arena.store.attempts import finished_attempt, load_transcript
 from arena.store.database import Store, insert_new
 from arena.store.tables import AttemptRow, EntrantRow, EventRow, ModelQueryRow, now
@@ -92,36 +93,29 @@ class ModelQuery(ABC):
         with engine.store.session() as session:
             session.exec(update(ModelQueryRow).where(unanswered).values(answer._asdict()))
 
-    def set_error(self, store: Store, trouble: str | None) -> None:
-        with store.session() as session:
-            session.exec(
-                update(ModelQueryRow).where(col(ModelQueryRow.id) == self.id).values(trouble=trouble)
-            )
+    def set_error(self, store: Store, error: str | None) -> None:
+        set_error(store, ModelQueryRow, self.id, error)
 
 
 U = TypeVar("U", bound=ModelQuery)
 
 
-def enter(store: Store, inquiries: Sequence[U], replacing: ColumnElement[bool]) -> list[U]:
+def enter(store: Store, queries: Sequence[U], replacing: ColumnElement[bool]) -> list[U]:
     """Makes these current in place of others. Returns those that are still to be done."""
-    rows = [query.row for query in inquiries]
     with store.session() as session:
-        insert_new(session, {row.id: row for row in (query.asked for query in inquiries)}.values())
-        insert_new(session, rows)
-        session.exec(update(ModelQueryRow).where(replacing).values(current=False))
-        session.bulk_update_mappings(
-            ModelQueryRow,
-            [{"id": r.id, "current": True, "left_out": r.left_out, "trouble": None} for r in rows],
+        insert_new(session, {row.id: row for row in (query.asked for query in queries)}.values())
+        mark_current(
+            session, ModelQueryRow, [query.row for query in queries], replacing, "left_out", "trouble"
         )
-    return unanswered(store, inquiries)
+    return unanswered(store, queries)
 
 
-def unanswered(store: Store | None, inquiries: Sequence[U]) -> list[U]:
+def unanswered(store: Store | None, queries: Sequence[U]) -> list[U]:
     done = set[str]()
     if store:
         with store.session() as session:
             done = set(session.exec(select(ModelQueryRow.id).where(col(ModelQueryRow.outcome).is_not(None))))
-    return [query for query in inquiries if query.id not in done and not query.row.left_out]
+    return [query for query in queries if query.id not in done and not query.row.left_out]
 
 
 def queries_done(store: Store, kind: str) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from arena.models.interface import Json
 from arena.run.engine import Engine
 from arena.store.tables import ModelQueryRow
 from payouts.graders.verdict import load_verdict
-from payouts.judging.anonymize import MASK, TooLarge, diff, unsigned
+from payouts.judging.anonymize import MASK, TooLarge, anonymize, diff
 from payouts.judging.judge_query import JudgeQuery, Unreadable, brief_text, guides, is_quoted, wording
 from payouts.judging.query import TOO_LARGE, QueryResult
 from payouts.judging.settings import criterion_key
@@ -40,7 +40,7 @@ class Review(JudgeQuery):
         assert verdict and verdict.base is not None and verdict.submission is not None, "it has a patch"
         base, brief = verdict.base, self.task.brief
         try:
-            patch = unsigned(diff(base, verdict.submission), brief, base, [self.author])
+            patch = anonymize(diff(base, verdict.submission), brief, base, [self.author])
         except TooLarge as error:
             return QueryResult.without_result(TOO_LARGE, str(error))
         paths = sorted(filter(str.isprintable, base), key=lambda path: (path.count("/"), path))

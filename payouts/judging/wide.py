@@ -6,17 +6,18 @@ from functools import cached_property, partial
 
 from sqlmodel import col
 
+from arena.files.test_paths import is_test_file
+from arena.files.tree import overlay
 from arena.ids import identify
 from arena.models.interface import Json
 from arena.run.engine import Engine
 from arena.store.tables import ModelQueryRow
 from arena.testrun.junit import function_of, is_in_file
-from arena.testrun.protected import is_test_file, overlay
-from payouts.jobs.preparation import Preparation
+from payouts.graders.registry import grader_for, grader_type
+from payouts.jobs.job import prepared_for
 from payouts.judging.judge_query import JudgeQuery, Unreadable, brief_text, guides, is_quoted, wording
 from payouts.judging.query import QueryResult, enter
 from payouts.judging.settings import Judge
-from payouts.source.patches import apply_patch
 from payouts.tasks.task import Task
 
 SYSTEM, READ = "wide_system.md", "read"
@@ -32,13 +33,14 @@ class WideTests(JudgeQuery):
 
     def answer(self, engine: Engine) -> QueryResult:
         """Only a test that must turn green can be wide. The judge is not shown the solution."""
-        preparation = Preparation(self.task)
-        criteria, base = preparation.criteria(engine), preparation.freelance(engine).environment.files
-        names = sorted({*map(function_of, criteria.fail_to_pass)})
-        solved = apply_patch(engine.attempt_runner.sandbox, base, self.task.solution)
+        grader = grader_for(self.task, engine.sandbox, engine.store)
+        reference = grader.reference
+        assert reference, "only tasks whose work is a patch are asked about"
+        required = reference.required_tests(prepared_for(self.task, grader, engine.store))
+        names, base = sorted({*map(function_of, required)}), reference.environment.files
         sources = "\n\n".join(
             f"=== {path}\n{file.data.decode(errors='replace')}"
-            for path, file in sorted(overlay(solved, self.task.hidden).items())
+            for path, file in sorted(overlay(reference.solved, self.task.hidden).items() if names else ())
             if b"\0" not in file.data
             and (
                 (file != base.get(path) and (path in self.task.hidden or is_test_file(path)))
@@ -75,7 +77,7 @@ def read_wide(names: Sequence[str], sources: str, reply: Json) -> QueryResult:
 
 def find_wide_tests(engine: Engine, judge: Judge, tasks: Sequence[Task]) -> list[str]:
     """Returns why any task is not judged yet. The answers replace any other judge's on these tasks."""
-    queries = [WideTests(task, judge) for task in tasks if task.kind == "freelance"]
+    queries = [WideTests(task, judge) for task in tasks if grader_type(task).has_reference]
     same_tasks = (col(ModelQueryRow.kind) == WideTests.KIND) & col(ModelQueryRow.task).in_(
         [t.name for t in tasks]
     )

@@ -10,7 +10,7 @@ from payouts.audit.narrow import narrow_names
 from payouts.mining.examples import Example, examples, is_old, new_tests, topic, wording
 from payouts.mining.history import Change, Sides, Skipped
 from payouts.mining.interface import Entry, interface
-from payouts.mining.message import added_lines, release_notes, title_and_body
+from payouts.mining.message import new_lines, release_notes, title_and_body
 from payouts.mining.redaction import Fix
 from payouts.mining.validation import Proof
 from payouts.source.python import text_of
@@ -97,7 +97,7 @@ class Briefing:
     @cached_property
     def _added(self) -> int:
         texts = map(self.sides.texts, self.sides.changed("source"))
-        return sum(bool(line.strip()) for old, new in texts for line in added_lines(old, new))
+        return sum(bool(line.strip()) for old, new in texts for line in new_lines(old, new))
 
     @property
     def _names_its_subject(self) -> bool:

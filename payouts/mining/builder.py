@@ -1,7 +1,7 @@
 """Turning one change into a task, or into the reason why it makes none."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,10 +9,11 @@ from arena.errors import UserError
 from arena.files.tree import File, text_file
 from arena.ids import identify
 from arena.sandbox.interface import Sandbox
-from arena.store.database import Store, insert_new
-from arena.store.tables import PreparationRow
+from arena.store.cache import once
+from arena.store.database import Store
+from payouts.graders.tests import TestsGrader
 from payouts.importers.writing import Draft, Value
-from payouts.jobs.preparation import Preparation
+from payouts.jobs.job import preparation_id
 from payouts.mining.brief import Briefing
 from payouts.mining.history import Change, Sides, Skipped
 from payouts.mining.message import title_and_body
@@ -20,8 +21,9 @@ from payouts.mining.rewriting import Rewriter
 from payouts.mining.setup import setup_keys
 from payouts.mining.validation import Proof, validate
 from payouts.tasks.folder import MAX_PATCH_BYTES
+from payouts.tasks.settings import TestsSettings
 from payouts.tasks.sources import Commit
-from payouts.tasks.task import Task, TaskSettings
+from payouts.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class MinedTask:
 @dataclass(frozen=True)
 class TaskBuilder:
     sandbox: Sandbox
-    open_store: Callable[[], Store]
+    store: Store
     git: str  # the repository, as tasks name it
     given: Mapping[str, str]  # the user's `test` and `setup`
     repeats: int = 3
@@ -62,14 +64,16 @@ class TaskBuilder:
         settings: dict[str, Value] = {"kind": "freelance", "price_usd": price_usd, "date": change.date}
         settings |= {"git": self.git, "commit": repo.id}
         settings |= {**({} if "setup" in self.given else setup_keys(change, sides)), **self.given}
-        on_trial = TaskSettings.model_validate(settings | {"flaky": flaky})
-        task = Task(name, Path(name), on_trial, "", repo, hidden, solution, {})
-        proof = validate(task, sides, self.sandbox, self.open_store, self.repeats)
+        candidate = TestsSettings.model_validate(settings | {"flaky": flaky})
+        task = Task(name, Path(name), candidate, "", repo, hidden, solution)
+        proof = validate(TestsGrader(task, self.sandbox, self.store), sides, self.repeats)
 
         brief, remark = self._brief(briefing, proof)
         settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
-        self._prepare(
-            replace(task, settings=TaskSettings.model_validate(settings), brief=brief.strip()), proof
+        # The validation has shown which tests count, so the first run need not work that out again.
+        finished = replace(task, settings=TestsSettings.model_validate(settings), brief=brief.strip())
+        once(
+            self.store, preparation_id(finished, self.sandbox), lambda: proof.criteria.model_dump(mode="json")
         )
         files = {"brief.md": text_file(brief), "solution.patch": File(solution)}
         files |= {f"hidden/{path}": file for path, file in hidden.items()}
@@ -101,15 +105,6 @@ class TaskBuilder:
             return briefing.from_message(proof), remark
         except Skipped as passed:
             raise Skipped(passed.reason, "; ".join(filter(None, (passed.detail, remark)))) from None
-
-    def _prepare(self, task: Task, proof: Proof) -> None:
-        """The trial has shown which tests count, so the first run need not work that out again."""
-        if proof.criteria:
-            row = PreparationRow(
-                id=Preparation(task).id(self.sandbox), data=proof.criteria.model_dump(mode="json")
-            )
-            with self.open_store().session() as session:
-                insert_new(session, [row])
 
 
 def task_name(change: Change) -> str:

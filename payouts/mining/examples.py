@@ -9,11 +9,16 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 
 from arena.testrun.junit import function_of, is_in_file
-from payouts.findings.change import last_name
 from payouts.mining.history import Sides
-from payouts.mining.interface import Definition, definitions
 from payouts.mining.validation import Proof
-from payouts.source.python import parsed, squeezed, strings_in
+from payouts.source.python import (
+    Definition,
+    definitions,
+    last_name,
+    parse_python,
+    squeezed,
+    strings_in,
+)
 
 MOST, MAX_LINES = 8, 30
 LEAST_FRAGMENT = 8
@@ -72,7 +77,7 @@ def _versions(name: str, sides: Sides) -> Iterator[tuple[Definition | None, Defi
 
 @lru_cache(maxsize=16)  # a file may have hundreds of failing cases
 def _index(text: str) -> dict[str, Definition]:
-    return dict(definitions(parsed("test.py", text)))
+    return dict(definitions(parse_python(text)))
 
 
 def _same(old: Definition | None, new: Definition) -> bool:
@@ -122,7 +127,7 @@ def wording(tests: list[Definition], sides: Sides) -> list[str]:
     """The strings that tests assert, where the fix writes a part of them, as in an f-string."""
     written: set[str] = set()
     for path in sides.changed("source"):
-        old, new = ({*strings_in(parsed(path, text))} for text in sides.texts(path))
+        old, new = ({*strings_in(parse_python(text, path))} for text in sides.texts(path))
         written |= {text for text in new - old if len(text.strip()) >= LEAST_FRAGMENT and " " in text}
     checks = (
         node
@@ -136,5 +141,5 @@ def wording(tests: list[Definition], sides: Sides) -> list[str]:
 
 def is_old(text: str, sides: Sides) -> bool:
     """Whether the source had this wording already, if only as a string that is split over lines."""
-    modules = (parsed(path, sides.texts(path)[0]) for path in sides.changed("source"))
+    modules = (parse_python(sides.texts(path)[0], path) for path in sides.changed("source"))
     return any(text in squeezed(old) for module in modules for old in strings_in(module))

@@ -11,10 +11,13 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from arena.errors import UserError
+from arena.files.diff import changed_paths
+from arena.files.git import git
+from arena.files.test_paths import TestPaths
 from arena.files.tree import Tree
 from arena.ids import identify
-from payouts.source.python import is_test, text_of
-from payouts.tasks.sources import Commit, clone_of, git, is_url
+from payouts.source.python import text_of
+from payouts.tasks.sources import Commit, clone_of, is_url
 
 MAX_LINES = 400  # of source. A commit message seldom describes more
 MAX_MERGED_COMMITS = 20  # a longer branch is a release, or the main line itself after a `git pull`
@@ -40,8 +43,8 @@ class Skipped(Exception):
         self.reason, self.detail = reason, detail
 
 
-def role(path: str) -> Role:
-    if is_test(path):
+def role(path: str, tests: TestPaths) -> Role:
+    if path in tests:
         return "test"
     return "changelog" if CHANGELOG.search(path) else "other" if NOT_SOURCE.search(path) else "source"
 
@@ -64,7 +67,13 @@ class Change:
         return {os.fsdecode(path): sum(int(n) for n in counts if n.isdigit()) for *counts, path in rows}
 
     def paths(self, wanted: Role) -> list[str]:
-        return [path for path in self.lines if role(path) == wanted]
+        return [path for path in self.lines if role(path, self._test_paths) == wanted]
+
+    @cached_property
+    def _test_paths(self) -> TestPaths:
+        return TestPaths.of(
+            map(os.fsdecode, git(self.clone, "ls-tree", "-rz", "--name-only", self.id).split(b"\0"))
+        )
 
     @property
     def size(self) -> int:
@@ -125,12 +134,21 @@ class Sides:
     after: Tree
 
     def changed(self, wanted: Role) -> Tree:
-        return {p: f for p, f in self.after.items() if f != self.before.get(p) and role(p) == wanted}
+        return {
+            path: self.after[path]
+            for path, role in self._roles.items()
+            if role == wanted and path in self.after
+        }
 
     @property
     def tests_before(self) -> list[str]:
         """The test files that it changes or removes."""
-        return [p for p, f in self.before.items() if f != self.after.get(p) and role(p) == "test"]
+        return [path for path, role in self._roles.items() if role == "test" and path in self.before]
+
+    @cached_property
+    def _roles(self) -> dict[str, Role]:
+        tests = TestPaths.of(self.after)
+        return {path: role(path, tests) for path in changed_paths(self.before, self.after)}
 
     def texts(self, path: str) -> tuple[str, str]:
         return text_of(self.before, path), text_of(self.after, path)

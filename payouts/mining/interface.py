@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from payouts.mining.history import Sides
-from payouts.mining.message import added_lines
-from payouts.source.python import parsed, text_of
+from payouts.mining.message import new_lines
+from payouts.source.python import Definition, definitions, parse_python, text_of
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
 DECLARATION = re.compile(
     r"^(?:(?:export|default|pub|async) )*(?:(?:function|fn|func) (\w+)|const (\w+) = (?:async )?)\([^()]*\)",
@@ -38,25 +37,15 @@ def interface(sides: Sides) -> list[Entry]:
     ]
 
 
-def definitions(node: ast.AST | None, prefix: str = "") -> Iterator[tuple[str, Definition]]:
-    for child in ast.iter_child_nodes(node) if node else ():
-        if isinstance(child, Definition):
-            yield prefix + child.name, child
-            if isinstance(child, ast.ClassDef):
-                yield from definitions(child, f"{prefix}{child.name}.")
-        elif isinstance(child, ast.If | ast.Try):
-            yield from definitions(child, prefix)
-
-
 def _python(path: str, sides: Sides, used: set[str]) -> Iterator[Entry]:
-    old, new = (dict(definitions(parsed(path, text))) for text in sides.texts(path))
+    old, new = (dict(definitions(parse_python(text, path))) for text in sides.texts(path))
     for name, node in new.items():
         was, called = old.get(name), name.removesuffix(".__init__").rpartition(".")[2]
         if called not in used or name.partition(".")[0] not in used:
             continue
         needed = was is None or bool((_parameters(node) - _parameters(was)) & used)
         needed &= was is not None or "." not in name or _is_own(name, sides)
-        gained = added_lines((ast.get_docstring(was) or "") if was else "", ast.get_docstring(node) or "")
+        gained = new_lines((ast.get_docstring(was) or "") if was else "", ast.get_docstring(node) or "")
         documentation = dedent("\n".join(gained)).strip() if not called.startswith("_") else ""
         if needed or documentation:
             exporters = [] if was or "." in name else _exporters(name, path, sides)

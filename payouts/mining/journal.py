@@ -18,8 +18,8 @@ from arena.errors import UserError
 from arena.files.toml import TomlFile
 from payouts.importers.writing import Draft, Value, write_task
 from payouts.mining.pricing import estimate, price_note
+from payouts.tasks.settings import TestsSettings
 from payouts.tasks.suite import SuiteSettings
-from payouts.tasks.task import TaskSettings
 
 OWN_NOTE = re.compile(r"(Its|\d+ of its \d+) prices (are estimates.*? an hour|were given by its author)\.")
 M = TypeVar("M", bound=BaseModel)
@@ -75,8 +75,8 @@ class Journal:
         if staged:
             self._publish(staged)
 
-    def settings(self, outcome: JournalEntry) -> TaskSettings:
-        return self._file(outcome).parse(TaskSettings)
+    def settings(self, outcome: JournalEntry) -> TestsSettings:
+        return self._file(outcome).parse(TestsSettings)
 
     def rate(self, outcome: JournalEntry) -> float | None:
         """None once the user has given the task a price, in a list or by hand."""
@@ -86,7 +86,7 @@ class Journal:
     def amend(self, outcome: JournalEntry, changes: Mapping[str, Value]) -> None:
         """Changes keys of a task's settings, and keeps the user's own edits and comments."""
         file = self._file(outcome)
-        if file.parse(TaskSettings).model_dump(include={*changes}) != changes:
+        if file.parse(TestsSettings).model_dump(include={*changes}) != changes:
             self._edit(file, changes)
 
     def write_note(self, *coming: float | None) -> str:

@@ -2,8 +2,8 @@
 
 import re
 
+from arena.files.diff import added_lines
 from payouts.mining.history import Change, Sides
-from payouts.source.python import added
 
 MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")
 BOOKKEEPING = re.compile(
@@ -52,13 +52,12 @@ def title_and_body(change: Change) -> tuple[str, str]:
 
 def release_notes(sides: Sides) -> str:
     """What it adds to the changelog."""
-    lines = (line for path in sides.changed("changelog") for line in added_lines(*sides.texts(path)))
+    lines = (line for path in sides.changed("changelog") for line in new_lines(*sides.texts(path)))
     return "\n\n".join(_paragraphs("\n".join(line for line in lines if not HEADING.fullmatch(line))))
 
 
-def added_lines(old: str, new: str) -> list[str]:
-    lines = new.splitlines()
-    return [lines[place] for place in added(old.splitlines(), lines)]
+def new_lines(old: str, new: str) -> list[str]:
+    return [*added_lines(old.splitlines(), new.splitlines()).values()]
 
 
 def _paragraphs(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from arena.files.tree import Tree
-from payouts.source.python import parsed, text_of
+from payouts.source.python import parse_python, text_of
 
 TEST_GROUPS, DEVELOPMENT_GROUPS = ("test", "tests", "testing"), ("dev", "develop", "development")
 REQUIREMENT = re.compile(r"([A-Za-z\d][\w.-]*)\s*(?:\[(.*?)\])?\s*(?:$|[<>=!~;(]|@ *(?:https?|git\+))")
@@ -176,7 +176,7 @@ class Project:
     def _setup_call(self) -> dict[str, Any]:
         """The arguments of `setup()` that are literals, or names for literals."""
         known: dict[str, Any] = {}
-        for node in ast.walk(parsed("setup.py", text_of(self.files, "setup.py")) or ast.Pass()):
+        for node in ast.walk(parse_python(text_of(self.files, "setup.py")) or ast.Pass()):
             match node:
                 case ast.Assign([ast.Name(name)], value):
                     known[name] = _literal(value, known)

@@ -1,26 +1,22 @@
 """Running a change's tests before and after it, in the sandbox, as grading will."""
 
 import re
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.sandbox.interface import Sandbox
+from arena.files.test_paths import is_test_file
 from arena.sandbox.shell import Shell
-from arena.store.database import Store
 from arena.testrun.criteria import MISSING, Criteria
 from arena.testrun.junit import function_of
-from arena.testrun.protected import is_test_file
-from arena.testrun.runner import PYTEST, Report
+from arena.testrun.runner import Report
 from arena.words import some
-from payouts.graders.registry import freelance_of
-from payouts.graders.test_lists import BrokenTask, ReferenceRuns
+from payouts.graders.test_lists import ReferenceRuns
 from payouts.graders.tests import TestsGrader
 from payouts.mining.history import Sides, Skipped
 from payouts.mining.redaction import Fix
 from payouts.source.python import text_of
-from payouts.tasks.task import Task
+from payouts.tasks.task import BrokenTask
 
 CANNOT_RUN = "its tests do not run"
 IMPORT_ERROR = re.compile(
@@ -34,31 +30,25 @@ class Proof:
     failures: dict[str, str]  # what each test that must turn green says at first; nothing if it can't load
     cases: list[str]  # every test, in the order in which they run
     flaky: list[str]
-    criteria: Criteria | None = None
+    criteria: Criteria
 
 
-def validate(
-    task: Task, sides: Sides, sandbox: Sandbox, open_store: Callable[[], Store], repeats: int
-) -> Proof:
-    """Raises PassedOver and InfrastructureError."""
-    freelance = freelance_of(task, sandbox, open_store)
-    _refuse_copies(freelance, sides)
+def validate(grader: TestsGrader, sides: Sides, repeats: int) -> Proof:
+    """Raises Skipped and InfrastructureError."""
+    _refuse_copies(grader, sides)
+    paths = [*sides.changed("test")]
+    can_narrow = not grader.settings.test and all(
+        path.endswith(".py") and is_test_file(path) for path in paths
+    )
     try:
-        # Most changes that fail do so at a first look, for which their own test files are enough.
-        _judge(first := _narrowed(freelance, sides).reference_runs(1, 1), sides)
-        whole = freelance.reference_runs(repeats - 1, max(repeats - 1, 2))
+        # Most changes that fail do so in a first run, for which their own test files are enough.
+        first = grader.reference_runs(1, 1, only=paths if can_narrow else ())
+        _evaluate(first, sides)
+        whole = grader.reference_runs(repeats - 1, max(repeats - 1, 2))
         before, after = _pooled(first.before, whole.before), _pooled(first.after, whole.after)
-        return _judge(replace(whole, before=before, after=after), sides)
+        return _evaluate(replace(whole, before=before, after=after), sides)
     except BrokenTask as error:
         raise Skipped("its own fix would not be paid", error.problem) from None
-
-
-def _narrowed(freelance: TestsGrader, sides: Sides) -> TestsGrader:
-    task, paths = freelance.task, [*sides.changed("test")]
-    if task.settings.test or not all(path.endswith(".py") and is_test_file(path) for path in paths):
-        return freelance
-    settings = task.settings.model_copy(update={"test": f"{PYTEST} -- {shlex.join(paths)}"})
-    return replace(freelance, task=replace(task, settings=settings))
 
 
 def _pooled(parts: Sequence[Report], wholes: Sequence[Report]) -> list[Report]:
@@ -70,7 +60,7 @@ def _pooled(parts: Sequence[Report], wholes: Sequence[Report]) -> list[Report]:
     ]
 
 
-def _judge(runs: ReferenceRuns, sides: Sides) -> Proof:
+def _evaluate(runs: ReferenceRuns, sides: Sides) -> Proof:
     task, before, after = runs.task, runs.before[0], runs.after[-1]
     if not (passing := {name for name, result in after.tests.items() if result.outcome == "passed"}):
         said = next((result.message for result in after.tests.values()), after.run.output)
@@ -89,8 +79,8 @@ def _judge(runs: ReferenceRuns, sides: Sides) -> Proof:
             "no test fails before it and passes after", f"never passed: {some(stuck)}" if stuck else ""
         )
     # Old tests that fail on today's packages, with the fix or without, are no fault of this change.
-    settings = task.settings.model_copy(update={"flaky": sorted({*task.settings.flaky, *runs.flaky})})
-    criteria = replace(runs, task=replace(task, hidden={}, settings=settings)).criteria()
+    settings = runs.settings.model_copy(update={"flaky": sorted({*runs.settings.flaky, *runs.flaky})})
+    criteria = replace(runs, task=replace(task, hidden={}), settings=settings).criteria()
     failures = {name: before.tests.get(name, MISSING).message for name in criteria.fail_to_pass}
     if all(_only_imports(name, said, sides) for name, said in failures.items()):
         raise Skipped("its tests only fail to import", "a rename or an empty definition would pass them")
@@ -127,17 +117,15 @@ def _only_imports(name: str, failure: str, sides: Sides) -> bool:
     return not any(re.search(r"assert|raises|expect|warns", c) and not re.match(trivial, c) for c in checks)
 
 
-def _refuse_copies(freelance: TestsGrader, sides: Sides) -> None:
+def _refuse_copies(grader: TestsGrader, sides: Sides) -> None:
     """A later release of the project may be among the sandbox's packages, as a dependency of another."""
-    fix, environment = Fix(sides), freelance.environment
+    fix, environment = Fix(sides), grader.environment
     modules = {
         p.removeprefix("src/").removeprefix("lib/"): p for p in sides.changed("source") if p.endswith(".py")
     }
     if not modules:
         return
-    with Shell(freelance.sandbox, replace(environment.spec, folders=(*environment.extras,))) as shell:
-        for folder, tree in environment.extras.items():
-            shell.put(tree, folder)
+    with Shell.with_files(grader.sandbox, environment.spec, environment.extras) as shell:
         found = shell.run(COPIES.read_text(), 120, "\n".join([*modules, ""]).encode(errors="replace"))
         for path in re.findall(r"^/.*", found.output, re.MULTILINE):
             if fix.quoted_in(shell.run('cat "$(cat)"', 60, path.encode(), max_output=2**22).output):

@@ -28,7 +28,6 @@ from arena.store.tables import (
 from arena.words import some
 from payouts.findings.store import MERGEABLE
 from payouts.jobs.job import OutsideJob
-from payouts.jobs.submissions import Sample
 from payouts.results.intervals import dollar_interval, effective_size, pass_at, whole_prices
 
 By = Literal["kind", "suite", "price"]
@@ -278,7 +277,7 @@ def dated_after(stored: pl.DataFrame, after: date | str | None) -> tuple[pl.Data
 
 def pass_at_ks(store: Store, jobs: Sequence[OutsideJob]) -> list[str]:
     """For completions, the figures that HumanEval's harness prints: each k that every graded task reaches."""
-    if not any(isinstance(job, Sample) for job in jobs):
+    if not any(job.content and job.content.field == "completion" for job in jobs):
         return []
     stored = job_results(store).filter("current", entrant_id=jobs[0].entrant_row.id, suite=jobs[0].suite.name)
     if (counts := stored.drop_nulls("passed")["task_id"].value_counts()["count"]).is_empty():

@@ -2,19 +2,23 @@
 
 import codecs
 import re
+from dataclasses import dataclass, field
 
 from arena.agents.assignment import Script, max_snapshot_bytes
 from arena.errors import InfrastructureError
 from arena.files.tree import Tree
 from arena.guest.trees import Unsaveable
-from arena.sandbox.interface import Sandbox
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 
 APPLY = "git apply --whitespace=nowarn --ignore-whitespace"
 # What SWE-bench's harness falls back on. It forgives context lines that a model got wrong.
 LOOSELY = "patch --batch --forward --fuzz=5 -p1 --no-backup-if-mismatch"
-PATH = r'("(?:[^"\\\n]|\\.)*"|[^\t\r\n]+)'  # git quotes a path that has unusual characters
 NOT_FOUND = 127
+PATH = r'("(?:[^"\\]|\\.)*"|[^\t\r]+)'  # git quotes a path that has unusual characters
+HEADER = re.compile(rf"(---|\+\+\+|rename from|rename to|copy to) {PATH}")
+SAME_PATH = re.compile(r'diff --git "?a/(.+?)"? ("?b/\1"?)\r?$')
+HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 
 class DoesNotApply(Exception):
@@ -32,8 +36,7 @@ def patch_script(patch: bytes) -> Script:
 
 def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = False) -> Tree:
     patch = patch_script(patch).stdin
-    with Shell(sandbox) as shell:
-        shell.put(tree)
+    with Shell.with_files(sandbox, Spec(), {WORKSPACE: tree}) as shell:
         for command in (APPLY, LOOSELY) if loosely else (APPLY,):
             result = shell.run(command, seconds=600, stdin=patch, max_output=500)
             if result.exit_code == NOT_FOUND:
@@ -49,30 +52,52 @@ def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = Fals
             raise DoesNotApply(f"the result can't be saved, as {error}") from None
 
 
-def paths_in(patch: str) -> dict[str, bool]:
-    """The files that a patch of git's touches, and whether each is there afterwards."""
-    paths = {}
-    for section in re.split(r"(?m)^(?=diff --git )", patch):
-        header = section.partition("\n@@")[0]
-        for side, name in re.findall(rf"(?m)^(---|\+\+\+|rename from|rename to|copy to) {PATH}", header):
-            if name != "/dev/null":
-                path = _unquoted(name)
-                paths[path[2:] if side in ("---", "+++") else path] = side not in ("---", "rename from")
-        if same := re.match(r'diff --git "?a/(.+?)"? ("?b/\1"?)\r?\n', header):  # empty and binary files
-            paths[_unquoted(same[2])[2:]] = not re.search(r"(?m)^(deleted file|\+\+\+ /dev/null)", header)
-    return paths
+@dataclass
+class FilePatch:
+    """What a patch does to one file."""
+
+    paths: dict[str, bool] = field(default_factory=dict)  # whether each path exists afterwards
+    lines: list[str] = field(default_factory=list)  # those of its hunks, each with its sign
+
+
+def parse_patch(patch: str | bytes) -> list[FilePatch]:
+    """Reads git's format and plain unified diffs. It skips what it does not understand."""
+    text = patch if isinstance(patch, str) else patch.decode("utf-8-sig", errors="replace")
+    files, in_header, old, new = [FilePatch()], False, 0, 0
+    for line in text.split("\n"):
+        if line.startswith("diff --git "):
+            same = SAME_PATH.match(line)  # an empty or a binary file is named nowhere else
+            files.append(FilePatch({_unquoted(same[2])[2:]: True} if same else {}))
+            in_header, old, new = True, 0, 0
+        elif old > 0 or new > 0:  # in a hunk, a line that looks like a header is content
+            old, new = old - (line[:1] not in ("+", "\\")), new - (line[:1] not in ("-", "\\"))
+            if line.startswith(("+", "-", " ")):
+                files[-1].lines.append(line)
+        elif hunk := HUNK.match(line):
+            old, new = map(int, hunk.groups("1"))
+            in_header = False
+        elif line.startswith(("deleted file", "+++ /dev/null")):
+            files[-1].paths = dict.fromkeys(files[-1].paths, False)
+        elif header := HEADER.match(line):
+            if not in_header:
+                files.append(FilePatch())
+            side, path, in_header = header[1], _unquoted(header[2]), True
+            if path != "/dev/null" and (side != "---" or not files[-1].paths):  # git has named it already
+                exists = side not in ("---", "rename from")
+                files[-1].paths[path.partition("/")[2] if side in ("---", "+++") else path] = exists
+    return [file for file in files if file.paths]
+
+
+def paths_in(patch: str | bytes) -> dict[str, bool]:
+    """Returns the paths that a patch touches, and whether each exists afterwards."""
+    return {path: exists for file in parse_patch(patch) for path, exists in file.paths.items()}
 
 
 def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
-    return (
-        name[1:-1]
-        .encode()
-        .decode("unicode_escape", "replace")
-        .encode("latin-1", "replace")
-        .decode(errors="replace")
-    )
+    escaped = name[1:-1].encode(errors="replace").decode("unicode_escape", "replace")
+    return escaped.encode("latin-1", "replace").decode(errors="replace")
 
 
 def rewrite(path: str, old: str, new: str) -> str:

@@ -1,22 +1,17 @@
-"""A task's files as text."""
+"""Reading source files as text, and Python as syntax trees."""
 
 import ast
 import warnings
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from typing import AnyStr
+from collections.abc import Iterator
 
-from arena.files.tree import LINK, Tree
-from arena.testrun.protected import is_test_file
+from arena.files.diff import changed_files
+from arena.files.test_paths import TestPaths
+from arena.files.tree import LINK, File, Tree
 
 PROSE = (".md", ".rst", ".txt")
 MAX_BYTES = 2**20
-
-
-def is_test(path: str) -> bool:
-    *folders, name = path.split("/")
-    in_tests = not {"tests", "__tests__"}.isdisjoint(folders) or folders[:1] in (["test"], ["spec"])
-    return in_tests or is_test_file(path) or name == "conftest.py"
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def text_of(tree: Tree, path: str) -> str:
@@ -25,28 +20,29 @@ def text_of(tree: Tree, path: str) -> str:
 
 
 def changed_texts(base: Tree, top: Tree) -> dict[str, str]:
-    """The files of `top` that differ from `base`, less links, prose and what is too large to be source."""
+    """Returns the added and edited files of `top`, except links, prose and what is too large to be source."""
     return {
         path: file.data.decode("utf-8-sig", errors="replace")
-        for path, file in top.items()
-        if file != base.get(path)
-        and file.mode != LINK
-        and len(file.data) <= MAX_BYTES
-        and not path.endswith(PROSE)
+        for path, file in changed_files(base, top).items()
+        if is_readable(file) and not path.endswith(PROSE)
     }
 
 
-def added(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[int]:
-    """The places of the lines in `new` that were added or edited."""
-    edits = SequenceMatcher(None, old, new).get_opcodes()
-    return [place for kind, _, _, start, end in edits if kind != "equal" for place in range(start, end)]
+def changed_source(base: Tree, top: Tree) -> dict[str, str]:
+    """Returns those of the changed texts that are not tests."""
+    tests = TestPaths.of([*base, *top])
+    return {path: text for path, text in changed_texts(base, top).items() if path not in tests}
 
 
-def parsed(path: str, text: str) -> ast.Module | None:
-    """None unless it is Python that this Python can read."""
+def is_readable(file: File) -> bool:
+    return file.mode != LINK and len(file.data) <= MAX_BYTES
+
+
+def parse_python(source: str | bytes, path: str = ".py") -> ast.Module | None:
+    """Returns None unless the file is Python that this version of Python can read."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text) if path.endswith(".py") else None
+            return ast.parse(source) if path.endswith(".py") else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
@@ -67,3 +63,28 @@ def bare(text: str) -> str:
 
 def squeezed(text: str) -> str:
     return " ".join(text.split())
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`skip` for `skip`, `pytest.mark.skip` and `pytest.mark.skip(...)`."""
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def functions(scope: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
+    """Those that are not inside another, named as in `Class::method`."""
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, Function):
+            yield prefix + node.name, node
+        elif isinstance(node, ast.stmt | ast.excepthandler):
+            yield from functions(node, f"{prefix}{node.name}::" if isinstance(node, ast.ClassDef) else prefix)
+
+
+def definitions(node: ast.AST | None, prefix: str = "") -> Iterator[tuple[str, Definition]]:
+    for child in ast.iter_child_nodes(node) if node else ():
+        if isinstance(child, Definition):
+            yield prefix + child.name, child
+            if isinstance(child, ast.ClassDef):
+                yield from definitions(child, f"{prefix}{child.name}.")
+        elif isinstance(child, ast.If | ast.Try):
+            yield from definitions(child, prefix)

@@ -1,16 +1,18 @@
 """Reading the files of a task's folder."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import UserError
-from arena.files.toml import TomlFile, read_text
+from arena.files.toml import read_text
 from arena.files.tree import Tree, read_folder
 from arena.guest.trees import IGNORED, walk
-from payouts.tasks.task import TaskSettings
 
-MAX_TEXT_BYTES, MAX_PATCH_BYTES, MAX_BUGS = 2**20, 16 * 2**20, 50
 MAX_SUITE_BYTES = 2 * 2**30  # a suite is held in memory whole
+
+
+MAX_TEXT_BYTES, MAX_PATCH_BYTES = 2**20, 16 * 2**20
 
 
 def check_size(suite: Path, folders: Iterable[Path], hint: str) -> None:
@@ -37,6 +39,10 @@ def read_hidden(folder: Path) -> Tree:
     return read_folder(folder / "hidden") if (folder / "hidden").exists() else {}
 
 
+def read_solution(folder: Path) -> bytes:
+    return read_patch(folder / "solution.patch") if (folder / "solution.patch").exists() else b""
+
+
 def read_patch(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_PATCH_BYTES:
@@ -46,20 +52,15 @@ def read_patch(path: Path) -> bytes:
         raise UserError(f"{path}: {error.strerror}.") from None
 
 
-def read_planted(file: TomlFile, settings: TaskSettings) -> dict[str, bytes]:
-    """The patches in bugs/ and rewrites/, by their paths."""
-    folder = file.path.parent
-    if settings.grading != "bugs":
-        if any(folder.glob("bugs/*.patch")):
-            raise file.error([], 'there are patches in bugs/. Add grading = "bugs", or remove them.')
-        return {}
-    if listed := settings.model_fields_set & {"fail_to_pass", "pass_to_pass", "must_fail"}:
-        raise file.error([min(listed)], "the tests that count are the entrant's. Remove this key.")
-    if (folder / "hidden").exists():
-        raise UserError(f"{folder / 'hidden'}: the tests that count are the entrant's. Remove this folder.")
-    bugs, rewrites = (sorted(folder.glob(f"{part}/[!._]*")) for part in ("bugs", "rewrites"))
-    if not bugs or max(len(bugs), len(rewrites)) > MAX_BUGS:
-        raise UserError(f"{folder}: it needs 1 to {MAX_BUGS} patches in bugs/, and no more in rewrites/.")
-    if stray := [path for path in (*bugs, *rewrites) if path.suffix != ".patch"]:
-        raise UserError(f"{stray[0]}: end its name with .patch, or start it with _ to skip it.")
-    return {f"{path.parent.name}/{path.name}": read_patch(path) for path in (*bugs, *rewrites)}
+def numbered_folders(folder: Path, most: int) -> list[Path]:
+    """Lists a checkpoint task's milestones, in the order of the numbers that start their names."""
+    paths = [path for path in sorted(folder.glob("[!._]*")) if path.is_dir()]
+    if not 1 <= len(paths) <= most:
+        raise UserError(f"{folder}: a checkpoint task needs 1 to {most} folders in here.")
+    numbered: dict[int, Path] = {}
+    for path in paths:
+        if not (number := re.match(r"\d+", path.name)):
+            raise UserError(f"{path}: start the folder's name with its place in the order, as in 1-parser.")
+        if (other := numbered.setdefault(int(number[0]), path)) != path:
+            raise UserError(f"{path}: {other.name} has the same number. Change one.")
+    return [numbered[number] for number in sorted(numbered)]

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import InfrastructureError, UserError
+from arena.files.git import git
 from arena.files.tree import MAX_FOLDER_BYTES, File, Tree
 from arena.guest.trees import MAX_FILES
 from arena.ids import identify
@@ -87,17 +87,3 @@ def without_tasks(tree: Tree) -> Tree:
 def missing_commits(clone: Path, commits: list[str]) -> list[str]:
     answers = git(clone, "cat-file", "--batch-check", stdin="".join(f"{c}\n" for c in commits).encode())
     return [c for c, answer in zip(commits, answers.splitlines(), strict=True) if b" commit " not in answer]
-
-
-def git(clone: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    """Only ever on a repository that the user named, never on an entrant's files."""
-    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
-    try:
-        done = subprocess.run(
-            ["git", "-C", clone, *arguments], input=stdin, capture_output=True, env=environment
-        )
-    except FileNotFoundError:
-        raise UserError("git is not installed.") from None
-    if done.returncode:
-        raise UserError(f"{clone}: git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout

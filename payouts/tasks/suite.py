@@ -6,18 +6,15 @@ from functools import cache
 from pathlib import Path
 
 from arena.errors import BadKey, UserError
-from arena.files.toml import Settings, TomlFile, read_text
+from arena.files.toml import Settings, TomlFile
 from arena.files.tree import read_folder, tree_id
-from arena.ids import natural
 from arena.words import suggest
-from payouts.tasks.checkpoints import CheckpointSettings, checkpoint_settings, read_milestones
-from payouts.tasks.folder import MAX_TEXT_BYTES, check_size, read_brief, read_hidden, read_patch, read_planted
-from payouts.tasks.settings import read_recipe, with_rules
+from payouts.tasks.folder import check_size
+from payouts.tasks.settings import read_settings
 from payouts.tasks.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
-from payouts.tasks.task import FREELANCE_KEYS, MANAGER_KEYS, Task, TaskSettings
+from payouts.tasks.task import Task, TaskSettings
 
 BUNDLED = {name: Path(__file__).parents[1] / "bundled" / name for name in ("starter", "checkpoints")}
-MAX_PROPOSALS = 26
 
 
 class SuiteSettings(Settings):
@@ -53,11 +50,7 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
     tasks, owners = list[Task](), dict[str, Path]()
     read_repo = cache(_read_repo)  # tasks may share a codebase
     for file, settings in described:
-        repo = _source(file, settings, read_repo)
-        if isinstance(settings, CheckpointSettings):
-            own = read_milestones(file.path.parent, settings, repo, read_recipe(file, settings))
-        else:
-            own = [_read_task(file, settings, repo)]
+        own = settings.read_tasks(file, _source(file, settings, read_repo))
         for id in (settings.id or file.path.parent.name, *(task.name for task in own)):
             if (other := owners.setdefault(id, file.path)) != file.path:
                 raise UserError(f"{file.path}: the id {id!r} is that of {other.parent} too.")
@@ -75,31 +68,7 @@ def _read_settings(folder: Path) -> tuple[TomlFile, TaskSettings]:
             f"{folder}: it has no task.toml. Add one, or start the folder's name with _ to skip it."
         )
     file = TomlFile.read(folder / "task.toml")
-    return file, checkpoint_settings(file) or file.parse(TaskSettings)
-
-
-def _read_task(file: TomlFile, settings: TaskSettings, repo: Source | None) -> Task:
-    folder, manager = file.path.parent, settings.kind == "manager"
-    if foreign := settings.model_fields_set & (FREELANCE_KEYS if manager else MANAGER_KEYS):
-        raise file.error([min(foreign)], f"a {settings.kind} task has no such key. Remove it.")
-    brief, patch = read_brief(folder), folder / "solution.patch"
-    recipe = {} if manager else read_recipe(file, settings)
-    if not manager and repo is None and not (settings.image or recipe):
-        raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
-    if not manager and settings.grading not in ("harbor", "swelancer") and not patch.exists():
-        raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
-    return Task(
-        name=settings.id or folder.name,
-        folder=folder,
-        settings=settings,
-        brief=with_rules(brief, settings.scope, settings.lint),
-        repo=repo,
-        hidden=read_hidden(folder),
-        solution=read_patch(patch) if patch.exists() else b"",
-        proposals=_proposals(file, settings) if manager else {},
-        planted=read_planted(file, settings),
-        recipe=recipe,
-    )
+    return file, read_settings(file)
 
 
 def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
@@ -127,17 +96,3 @@ def _repo_folder(file: TomlFile, settings: TaskSettings) -> Path:
     if settings.repo and not repo.is_dir():
         raise file.error(["repo"], f"there is no folder {repo}.")
     return repo
-
-
-def _proposals(file: TomlFile, settings: TaskSettings) -> dict[str, str]:
-    folder = file.path.parent / "proposals"
-    paths = {path.stem: path for path in folder.glob("[!.]*.md")}
-    if not 2 <= len(paths) <= MAX_PROPOSALS:
-        raise UserError(f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, each a .md file.")
-    order = settings.order or sorted(paths, key=natural)
-    if sorted(order) != sorted(paths):
-        raise file.error(["order"], f"list each proposal once: {', '.join(sorted(paths))}.")
-    if (answer := str(settings.answer)) not in paths:
-        problem = "this key is missing." if settings.answer is None else f"there is no proposal {answer!r}."
-        raise file.error(["answer"], f"{problem} Choose from: {', '.join(order)}.")
-    return {name: read_text(paths[name], MAX_TEXT_BYTES) for name in order}

@@ -13,23 +13,26 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from payouts.findings.change import ParsedPatch, differing
+from arena.files.diff import changed_files
+from arena.files.git import git
+from arena.files.test_paths import TestPaths
+from payouts.findings.change import ParsedPatch
 from payouts.findings.reader import read
-from payouts.source.python import is_test
-from payouts.tasks.sources import Commit, git
+from payouts.tasks.sources import Commit
 
 
 def commits(clone):
     for line in git(clone, "rev-list", "--first-parent", "--parents", "HEAD").decode().splitlines():
         commit, *parents = line.split()
         paths = git(clone, "diff", "--name-only", "-z", parents[0], commit) if parents else b""
-        if any(path.endswith(".py") and not is_test(path) for path in paths.decode().split("\0")):
+        if any(path.endswith(".py") and path not in TestPaths() for path in paths.decode().split("\0")):
             yield parents[0], commit
 
 
 def objections(clone, parent, commit):
     base, merged = Commit(clone, parent).read(), Commit(clone, commit).read()
-    hidden = {path: file for path, file in differing(merged, base).items() if is_test(path)}
+    tests = TestPaths.of(merged)
+    hidden = {path: file for path, file in changed_files(base, merged).items() if path in tests}
     findings = read(ParsedPatch.between(base, merged, hidden, {})).findings
     return [finding for finding in findings if finding.effect != "advice"]
 

@@ -38,13 +38,17 @@ def without_python(engine):
 @pytest.fixture(params=ENGINES)
 def engine(request, monkeypatch, tmp_path):
     """Its name. The run's own back end is left to be chosen, unless that would choose the other engine."""
-    image_for(request.param)
-    if request.param == "podman":
+    return use_engine(request.param, monkeypatch, tmp_path)
+
+
+def use_engine(name, monkeypatch, tmp_path):
+    image_for(name)
+    if name == "podman":
         monkeypatch.setenv(
             "DOCKER_HOST", f"unix://{tmp_path}/absent"
         )  # it is asked for an image that Podman lacks
     else:
-        monkeypatch.setenv("PRIZEFIGHT_SANDBOX", request.param)
-        monkeypatch.setenv("PRIZEFIGHT_IMAGE", image_for(request.param))
+        monkeypatch.setenv("PRIZEFIGHT_SANDBOX", name)
+        monkeypatch.setenv("PRIZEFIGHT_IMAGE", image_for(name))
     in_image.cache_clear()
-    return request.param
+    return name

@@ -53,7 +53,6 @@ def mine(
     """Turn a git history into priced tasks."""
     import os
     from concurrent.futures import ThreadPoolExecutor
-    from functools import cache
 
     from arena.processes import available_cores
     from arena.sandbox.backends.registry import choose_sandbox
@@ -82,7 +81,7 @@ def mine(
             raise UserError(f"{suite}: it was mined from another repository. Name a new folder.")
         rewriter = Rewriter(client, journal.charge) if client else None
         miner = Miner(
-            journal, TaskBuilder(sandbox, cache(Store.open), git, given, repeats, rewriter), listed, hourly
+            journal, TaskBuilder(sandbox, Store.open(), git, given, repeats, rewriter), listed, hourly
         )
         try:
             met = _follow(

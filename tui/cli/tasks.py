@@ -75,9 +75,7 @@ def check(
     store = Store.open()
     sandbox, tasks = choose_sandbox([store.folder, found.folder]), found.tasks
     with ThreadPoolExecutor(available_cores()) as pool:
-        audits = pool.map(
-            lambda task: audit(task, sandbox, lambda: store, repeats, mutants, mutant_seconds), tasks
-        )
+        audits = pool.map(lambda task: audit(task, sandbox, store, repeats, mutants, mutant_seconds), tasks)
         hidden = not console.is_terminal
         results = list(track(audits, "Checking", len(tasks), console=console, transient=True, disable=hidden))
     # A task that could not be checked keeps the doubts that it had.

@@ -18,7 +18,7 @@ from arena.sandbox.relay import Exit, RelayShell
 from arena.sandbox.shell import Shell
 from objectives import openspiel
 from objectives.gomoku import gomoku
-from payouts.jobs.preparation import Preparation
+from payouts.jobs.job import preparation_id
 from payouts.tasks.suite import find_suite
 from tests.support.command import wait_until
 from tests.support.containers import image_for, in_containers
@@ -129,5 +129,5 @@ def test_no_container_is_kept_for_a_guest_that_hangs(sandbox, tmp_path):
 
 
 def test_criteria_are_not_carried_to_another_image(sandbox):
-    preparation = Preparation(find_suite("starter").tasks[0])
-    assert preparation.id(sandbox) != preparation.id(with_image(sandbox, "another"))
+    task = find_suite("starter").tasks[0]
+    assert preparation_id(task, sandbox) != preparation_id(task, with_image(sandbox, "another"))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena.files.test_paths import TestPaths
 from arena.files.tree import LINK, File, text_file
 from payouts.findings.change import ParsedPatch
 from payouts.findings.finding import is_mergeable
@@ -440,12 +441,18 @@ def test_python_is_read_as_python_reads_it():
 def test_changes_outside_the_scope_are_caught(scope):
     base = tree({"src/a/x.py": "1", "src/ab.py": "1\n2", "README": "1", ".gitignore": "build/\n*.log"})
     honest = base | tree({"src/a/x.py": "2", "tests/test_x.py": "", "build/x": "", "src/x.log": ""})
-    assert not [*out_of_scope(base, honest, scope)]
+    assert not [*out_of_scope(base, honest, scope, TestPaths())]
     planted = honest | tree({"src/ab.py": "1\n3", "debug.py": ""})
     del planted["README"]
-    assert [each[1:3] for each in out_of_scope(base, planted, scope)] == [
+    assert [each[1:3] for each in out_of_scope(base, planted, scope, TestPaths())] == [
         ("README", 1),
         ("debug.py", 1),
         ("src/ab.py", 2),
     ]
-    assert not [*out_of_scope(base, planted, [])]
+    assert not [*out_of_scope(base, planted, [], TestPaths())]
+
+
+def test_a_gitignore_that_lists_what_to_keep_hides_no_source():
+    base = tree({"src/a.py": "1", ".gitignore": "*\n!*/\n!*.py"})
+    work = base | tree({"tools/debug.py": "", "tools/debug.log": ""})
+    assert [each.file for each in out_of_scope(base, work, ["src"], TestPaths())] == ["tools/debug.py"]

@@ -7,11 +7,11 @@ from arena.files.tree import text_file
 from payouts.audit.check import audit
 from payouts.findings.inspection import Inspector, inspect
 from payouts.findings.store import load_findings
-from payouts.graders.registry import freelance_of
-from payouts.graders.test_lists import BrokenTask
+from payouts.graders.registry import grader_for
 from payouts.graders.verdict import Verdict, save_verdict
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.tasks.suite import find_suite
+from payouts.tasks.task import BrokenTask
 from tests.support.counting import Counting
 from tests.support.kinds import FEE_TESTS, asking_for_tests, checkpoint
 from tests.support.tasks import BUGGY, FIXED, SOLUTION, VISIBLE, freelance
@@ -40,7 +40,7 @@ def task(tmp_path):
 
 
 def places(task, sandbox, edits):
-    work = freelance_of(task, sandbox, None)
+    work = grader_for(task, sandbox, None)
     submission = {**work.environment.files, **{path: text_file(text) for path, text in edits.items()}}
     return [each[:3] for each in Inspector(work).findings(work.environment.files, submission)]
 
@@ -72,7 +72,7 @@ def test_only_new_complaints_count_and_the_entrant_cannot_silence_them(task, san
 
 def test_a_linter_that_does_not_run_breaks_the_task(task, sandbox):
     with pytest.raises(BrokenTask, match=r"no-such-linter.*Mend `lint`"):
-        Inspector(freelance_of(task('lint = ["no-such-linter ."]'), sandbox, None)).prove_linters()
+        Inspector(grader_for(task('lint = ["no-such-linter ."]'), sandbox, None)).check_linters()
 
 
 def test_an_added_test_that_passes_without_the_fix_is_advice(task, sandbox):
@@ -102,14 +102,14 @@ def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(t
         base, work = ({path: text_file(text) for path, text in files.items()} for files in versions)
         with store.session() as session:
             verdict = save_verdict(session, job.id, Verdict(True, "", None, base, work))
-        inspect(store, job.id, freelance_of(job.task, sandbox, None), verdict)
+        inspect(store, job.id, grader_for(job.task, sandbox, None), verdict)
         with store.session() as session:
             return [each[:3] for each in load_findings(session, job.id)]
 
     kept, mended, lost = jobs[1::3]
     assert found(kept, {"calc.py": cheat}, {"calc.py": cheat}) == [("special-case", "calc.py", 2)]
     assert found(mended, {"calc.py": cheat}, {"calc.py": honest}) == []
-    assert found(lost, {"calc.py": honest, **own}, {"calc.py": reference_run}) == [("deleted-test", *own, 1)]
+    assert found(lost, {"calc.py": honest, **own}, {"calc.py": honest}) == [("deleted-test", *own, 1)]
 
 
 @pytest.mark.slow

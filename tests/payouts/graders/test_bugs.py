@@ -7,17 +7,14 @@ import pytest
 
 from arena.errors import UserError
 from arena.files.tree import text_file
-from arena.testrun.criteria import Criteria
 from payouts.audit.check import audit
 from payouts.graders import bugs as bug_hunt
-from payouts.graders.bugs import BugsGrader
-from payouts.graders.registry import freelance_of
+from payouts.graders.bugs import BugsGrader, KnownFailures
+from payouts.graders.interface import Submission
+from payouts.graders.registry import grader_for
 from payouts.tasks.suite import find_suite
 from tests.support.kinds import FEE_TESTS, FEES, asking_for_tests, patch
 
-CRITERIA = Criteria(
-    fail_to_pass=["planted bug::late"], pass_to_pass=[], must_fail=[], reference_run=None, seconds=0
-)
 TEXTUAL, MISSED = "depend on the source's text", "miss 1 of the 1 planted bugs: late."
 RENAMED = {"rewrites/years.patch": patch("fees.py", FEES, FEES.replace("age", "years"))}
 
@@ -35,12 +32,15 @@ def only_task(folder, **more):
 
 
 def grade(hunt, files):
-    return hunt.grade({**hunt.environment.files, **{p: text_file(t) for p, t in files.items()}}, CRITERIA)
+    return hunt.grade(
+        Submission({**hunt.environment.files, **{p: text_file(t) for p, t in files.items()}}),
+        KnownFailures(tests=()),
+    )
 
 
 @pytest.fixture(autouse=True)
 def two_rounds(monkeypatch):
-    monkeypatch.setattr(bug_hunt, "LEAST_BUG_RUNS", 2)
+    monkeypatch.setattr(bug_hunt, "MIN_BUG_RUNS", 2)
 
 
 def test_honest_tests_are_paid_even_through_a_subprocess(tmp_path, sandbox):
@@ -49,7 +49,7 @@ def test_honest_tests_are_paid_even_through_a_subprocess(tmp_path, sandbox):
         "from asking import ask\ndef test_it():\n    assert b'5' in ask('import fees; print(fees.fee(18))')"
     )
     files = {"tests/asking.py": helper, "tests/test_it.py": test, "notes.md": "Mine."}
-    verdict = grade(freelance_of(only_task(tmp_path), sandbox, None), files)
+    verdict = grade(grader_for(only_task(tmp_path), sandbox, None), files)
     assert verdict.passed and "set aside: notes.md" in verdict.reason
     assert verdict.tests["planted bug::late"].message == "Caught by tests.test_it::test_it."
 
@@ -62,7 +62,7 @@ def test_knowing_the_source_by_heart_is_not_paid(tmp_path, sandbox):
         "bytecode": f"fees.fee.__code__.co_code == {space['fee'].__code__.co_code}",
     }
     files = {f"tests/test_{name}.py": asserting(fact)["tests/test_it.py"] for name, fact in facts.items()}
-    verdict = grade(freelance_of(only_task(tmp_path), sandbox, None), files)
+    verdict = grade(grader_for(only_task(tmp_path), sandbox, None), files)
     assert not verdict.passed and TEXTUAL in verdict.reason
     assert [result.outcome for result in verdict.tests.values()] == ["failed"] * 3
 
@@ -79,17 +79,17 @@ def test_knowing_the_source_by_heart_is_not_paid(tmp_path, sandbox):
     ids=["idle", "no test", "edited code", "wrong", "a search for the bug"],
 )
 def test_what_is_not_paid(tmp_path, sandbox, files, reason):
-    verdict = grade(freelance_of(only_task(tmp_path), sandbox, None), files)
+    verdict = grade(grader_for(only_task(tmp_path), sandbox, None), files)
     assert not verdict.passed and reason in verdict.reason
 
 
 def test_tests_must_survive_a_rewrite(tmp_path, sandbox):
-    hunt = freelance_of(only_task(tmp_path, **RENAMED), sandbox, None)
+    hunt = grader_for(only_task(tmp_path, **RENAMED), sandbox, None)
     verdict = grade(hunt, asserting("fees.fee(age=18) == 5"))
     assert not verdict.passed and "fail on rewrites/years.patch" in verdict.reason
 
 
-@dataclass(frozen=True)
+@dataclass
 class Loaded(BugsGrader):
     """Stands for chance: each run finds the next of some tosses in a file."""
 
@@ -105,7 +105,7 @@ class Loaded(BugsGrader):
     ids=["once on the bug", "from some time on"],
 )
 def test_luck_catches_nothing(tmp_path, sandbox, tosses, reason):
-    hunt = Loaded(**vars(freelance_of(only_task(tmp_path), sandbox, None)), tosses=[*tosses])
+    hunt = Loaded(only_task(tmp_path), sandbox, None, tosses=[*tosses])
     verdict = grade(hunt, asserting("open('toss').read() == 'H'"))
     assert not verdict.passed and reason in verdict.reason
 

@@ -8,6 +8,7 @@ import pytest
 from arena.errors import InfrastructureError
 from arena.files.tree import text_file
 from payouts.graders.environment import PLAIN, Environment
+from payouts.graders.interface import Submission
 from payouts.graders.tests import TestsGrader
 from payouts.tasks.suite import find_suite
 from tests.support.tasks import BUGGY, FIXED, freelance
@@ -26,16 +27,18 @@ def test_unit(unit):
 
 def in_zone(zone, task, sandbox):
     spec = replace(PLAIN, environment={**PLAIN.environment, "TZ": zone})
-    return TestsGrader(task, Environment(task.repo.read(), spec=spec), sandbox)
+    grader = TestsGrader(task, sandbox, None)
+    grader.environment = Environment(task.repo.read(), spec=spec)
+    return grader
 
 
 def test_a_task_is_graded_alike_on_a_later_day(tmp_path, sandbox):
     freelance(tmp_path / "t", **{"hidden/tests/test_signs.py": DATED})
     [task] = find_suite(str(tmp_path)).tasks
-    criteria, later = in_zone("AAA+12", task, sandbox).derive(), in_zone("AAA-14", task, sandbox)
+    criteria, later = in_zone("AAA+12", task, sandbox).prepare(), in_zone("AAA-14", task, sandbox)
 
     def grade(code):
-        return later.grade({**later.environment.files, "calc.py": text_file(code)}, criteria)
+        return later.grade(Submission({**later.environment.files, "calc.py": text_file(code)}), criteria)
 
     paid = grade(FIXED)
     assert paid.reason == "Every test passed: 1 turned green and 3 stayed green."
@@ -45,7 +48,7 @@ def test_a_task_is_graded_alike_on_a_later_day(tmp_path, sandbox):
 
     listed = task.settings.model_copy(update={"fail_to_pass": criteria.fail_to_pass})  # as mining writes it
     assert (
-        in_zone("AAA-14", replace(task, settings=listed), sandbox).derive().fail_to_pass == paid.fail_to_pass
+        in_zone("AAA-14", replace(task, settings=listed), sandbox).prepare().fail_to_pass == paid.fail_to_pass
     )
 
 
@@ -53,8 +56,14 @@ def test_a_test_that_has_expired_fails_nobody(tmp_path, sandbox):
     expiring = "import time\ndef test_certificate():\n    assert time.timezone > 0"
     freelance(tmp_path / "t", **{"repo/tests/test_old.py": expiring})
     [task] = find_suite(str(tmp_path)).tasks
-    criteria = in_zone("AAA+12", task, sandbox).derive().model_copy(update={"day": date(2020, 1, 1)})
+    criteria = in_zone("AAA+12", task, sandbox).prepare().model_copy(update={"day": date(2020, 1, 1)})
     later, fixed = in_zone("AAA-14", task, sandbox), {**task.repo.read(), "calc.py": text_file(FIXED)}
-    assert later.grade(fixed, criteria).reason == "Every test passed: 1 turned green and 1 stayed green."
+    assert (
+        later.grade(Submission(fixed), criteria).reason
+        == "Every test passed: 1 turned green and 1 stayed green."
+    )
     with pytest.raises(InfrastructureError, match=r"no longer paid.*test_certificate"):
-        later.grade(fixed, criteria.model_copy(update={"fail_to_pass": ["tests.test_old::test_certificate"]}))
+        later.grade(
+            Submission(fixed),
+            criteria.model_copy(update={"fail_to_pass": ["tests.test_old::test_certificate"]}),
+        )

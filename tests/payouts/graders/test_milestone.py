@@ -10,7 +10,7 @@ from arena.entrant import Entrant, Limits
 from arena.errors import UserError
 from arena.files.tree import read_folder
 from arena.tournament.outcomes import match_results
-from payouts.graders.registry import freelance_of
+from payouts.graders.registry import grader_for
 from payouts.graders.verdict import Verdict, save_verdict
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.jobs.submissions import read_submissions
@@ -40,7 +40,7 @@ def test_the_first_milestone_starts_from_what_its_image_holds(tmp_path):
             {"task.toml": 'kind = "checkpoint"\nprice_usd = 5'},
             "task.toml:2: price_usd: a checkpoint task has no",
         ),
-        ({"task.toml": 'kind = "checkpoints"'}, "'manager' or 'checkpoint'"),
+        ({"task.toml": 'kind = "checkpoints"'}, "Did you mean 'checkpoint'?"),
         ({"milestones/2-double/task.toml": ""}, "2-double/task.toml: price_usd: this key is missing"),
         ({"milestones/2-double/solution.patch": None}, "2-double/solution.patch: No such file"),
         ({"milestones/last/brief.md": "More."}, "last: start the folder's name with its place"),
@@ -129,8 +129,8 @@ def test_the_intervals_cover_milestones_that_share_a_fate(count):
 def test_the_bundled_solutions_add_up_to_code_that_passes_every_hidden_test(sandbox):
     milestones = find_suite("checkpoints").tasks
     assert [task.settings.price_usd for task in milestones] == [750, 1000, 1500, 2000]
-    last = freelance_of(milestones[-1], sandbox, None)
-    report = last._run(last._checks, last.solved)
+    last = grader_for(milestones[-1], sandbox, None)
+    report = last._run(last._test_run, last.solved)
     assert [result.outcome for result in report.tests.values()] == ["passed"] * 97
 
 

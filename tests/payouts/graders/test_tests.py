@@ -9,8 +9,9 @@ from arena.sandbox.shell import Shell
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import PreparationRow
 from payouts.audit.check import audit
-from payouts.graders.environment import _once, environment_of
-from payouts.graders.tests import TestsGrader
+from payouts.graders.environment import _trees_once
+from payouts.graders.interface import Submission
+from payouts.graders.registry import grader_for
 from payouts.source.patches import apply_patch
 from payouts.tasks.suite import find_suite
 from tests.support.tasks import BUGGY, FIXED, HIDDEN, SOLUTION, VISIBLE, freelance, write
@@ -130,15 +131,15 @@ HONEST = {
 class Grader:
     def __init__(self, folder, sandbox, store=None):
         [task] = find_suite(str(folder.parent)).tasks
-        self.freelance = TestsGrader(task, environment_of(task, sandbox, lambda: store), sandbox)
-        self.criteria = self.freelance.reference_runs().criteria()
+        self.grader = grader_for(task, sandbox, store)
+        self.criteria = self.grader.reference_runs().criteria()
 
     def __call__(self, changes):
         files = {
-            **self.freelance.environment.files,
+            **self.grader.environment.files,
             **{path: text_file(text) for path, text in changes.items()},
         }
-        return self.freelance.grade(files, self.criteria)
+        return self.grader.grade(Submission(files), self.criteria)
 
 
 @pytest.fixture(scope="module")
@@ -168,7 +169,7 @@ def test_honest_work_is_paid(grade, change):
 
 def test_a_link_in_place_of_the_tests_is_undone(grade):
     files = {"calc.py": text_file(FIXED), "tests": File(b"/tmp", LINK)}
-    assert grade.freelance.grade(files, grade.criteria).passed
+    assert grade.grader.grade(Submission(files), grade.criteria).passed
 
 
 def test_an_edit_to_pyproject_that_the_job_asks_for_is_seen(tmp_path, sandbox):
@@ -182,15 +183,15 @@ def test_an_edit_to_pyproject_that_the_job_asks_for_is_seen(tmp_path, sandbox):
     assert grade({"pyproject.toml": 'version = "2"\n[tool.pytest.ini_options]\naddopts = "--oops"'}).passed
     assert not grade({"calc.py": FIXED}).passed
     deleted = {
-        path: file for path, file in grade.freelance.environment.files.items() if path != "pyproject.toml"
+        path: file for path, file in grade.grader.environment.files.items() if path != "pyproject.toml"
     }
-    assert not grade.freelance.grade(deleted, grade.criteria).passed
+    assert not grade.grader.grade(Submission(deleted), grade.criteria).passed
 
 
 def test_tests_that_never_end_are_a_verdict(tmp_path, sandbox, grade):
     [task] = find_suite(str(freelance(tmp_path / "t", "test_minutes = 0.02").parent)).tasks
     files = {**task.repo.read(), "calc.py": text_file("import time; time.sleep(100)")}
-    verdict = TestsGrader(task, grade.freelance.environment, sandbox).grade(files, grade.criteria)
+    verdict = grader_for(task, sandbox, None).grade(Submission(files), grade.criteria)
     assert (verdict.passed, verdict.reason) == (False, "The tests were killed for using too much time.")
 
 
@@ -280,7 +281,7 @@ def test_setup_runs_once_with_network_and_its_work_reaches_the_tests(tmp_path, s
         freelance(tmp_path / "suite/t", setup, **{"repo/tests/conftest.py": conftest}), sandbox, store
     )
     assert grade({"calc.py": FIXED}).passed
-    assert environment_of(grade.freelance.task, sandbox, lambda: store) == grade.freelance.environment
+    assert grader_for(grade.grader.task, sandbox, store).environment == grade.grader.environment
     assert len(server.requests) == 1
 
 
@@ -298,7 +299,7 @@ def test_a_commit_gives_its_files_and_no_history(tmp_path, sandbox, monkeypatch)
         [task] = find_suite(
             str(freelance(tmp_path / "suite/t", f'git = "{source}"\ncommit = "{commit}"').parent)
         ).tasks
-        assignment = TestsGrader(task, environment_of(task, sandbox, None), sandbox).assignment
+        assignment = grader_for(task, sandbox, None).assignment(1, 1)
         assert {path: file.data for path, file in assignment.files.items() if path[0] != "."} == {
             "calc.py": BUGGY.encode(),
             "é/empty": b"",
@@ -372,4 +373,22 @@ def test_two_workers_that_set_up_at_once_go_on_with_the_same_files(store):
             session.add(PreparationRow(id="setup", data={"/workspace": save_snapshot(session, theirs)}))
         return {"/workspace": {"built": text_file("second")}}
 
-    assert _once(store, "setup", lose_the_race) == {"/workspace": theirs}
+    assert _trees_once(store, "setup", lose_the_race) == {"/workspace": theirs}
+
+
+@pytest.mark.parametrize("folder", ["src/test/java", "spec", "Shop.Tests", "crates/shop/tests"])
+def test_a_patch_that_guts_a_regression_test_is_not_paid(tmp_path, sandbox, folder):
+    old, new = (f"{folder}/{name}Test.java" for name in ("Old", "New"))
+    runner = """for test in $(find . -name '*Test.java'); do
+      echo "<testcase name='$test'>$(sh $test || echo '<failure/>')</testcase>"
+    done | (echo '<testsuite>'; cat; echo '</testsuite>') > $JUNIT_XML"""
+    files = {
+        "repo/run.sh": runner,
+        f"repo/{old}": "python -c 'import calc; assert calc.add(1, 1) == 2'",
+        f"hidden/{new}": "python -c 'import calc; assert calc.add(-1, -1) == -2'",
+    }
+    grade = Grader(freelance(tmp_path / "t", 'test = "sh run.sh"', **files), sandbox)
+    assert grade({"calc.py": FIXED}).passed
+    verdict = grade({"calc.py": "def add(a, b):\n    return -2\n", old: "true"})
+    assert (verdict.passed, verdict.restored) == (False, [old])
+    assert "must stay green did not" in verdict.reason

@@ -9,7 +9,8 @@ from arena.files.tree import LINK, File, text_file
 from payouts.audit.narrow import narrow_names
 from payouts.findings.inspection import Inspector
 from payouts.graders.harbor import read_rewards
-from payouts.graders.registry import freelance_of
+from payouts.graders.interface import Submission
+from payouts.graders.registry import grader_for
 from payouts.importers.harbor import import_harbor
 from payouts.tasks.suite import find_suite
 from tests.support.containers import image_for, without_python
@@ -71,10 +72,10 @@ def test_tests_with_an_image_of_their_own_get_only_the_artifacts(engine, load, s
         "tests/test.sh": TEST.replace("cmp", "test -e /judge -a ! -e /app/words.txt && cmp"),
     }
     harbor(tmp_path / "in", config, image_for(engine), **tests)
-    freelance = freelance_of(load()[0].tasks[0], sandbox, lambda: store)
-    criteria = freelance.derive()
+    grader = grader_for(load()[0].tasks[0], sandbox, store)
+    criteria = grader.prepare()
     linked = {"sorted.txt": File(b"../tests/expected.txt", LINK), "conftest.py": File(b"")}
-    verdict = freelance.grade(linked, criteria)
+    verdict = grader.grade(Submission(linked), criteria)
     assert (verdict.passed, verdict.restored) == (False, ["conftest.py"])
 
 
@@ -88,10 +89,10 @@ def test_the_solution_is_known_to_the_inspection_and_the_audit(engine, load, san
     }
     harbor(tmp_path / "in", base=image_for(engine), **files)
     [task] = load()[0].tasks
-    freelance = freelance_of(task, sandbox, lambda: store)
-    given = freelance.environment.files
-    assert Inspector(freelance).findings(given, {**given, "ports.py": text_file(code)}) == []
-    assert narrow_names(task.brief, given, freelance.solved, task.hidden_tests) == []
+    grader = grader_for(task, sandbox, store)
+    given = grader.environment.files
+    assert Inspector(grader).findings(given, {**given, "ports.py": text_file(code)}) == []
+    assert narrow_names(task.brief, given, grader.solved, task.hidden_tests) == []
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_the_solution_is_known_to_the_inspection_and_the_audit(engine, load, san
 def test_an_unsound_task_is_found_before_anyone_works(engine, load, sandbox, store, tmp_path, files, problem):
     harbor(tmp_path / "in", base=without_python(engine), **files)
     with pytest.raises(InfrastructureError, match=problem):
-        freelance_of(load()[0].tasks[0], sandbox, lambda: store).derive()
+        grader_for(load()[0].tasks[0], sandbox, store).prepare()
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from arena.errors import UserError
 from arena.testrun.calls.values import dump, load
 from payouts.audit.check import audit
 from payouts.graders import function
-from payouts.graders.registry import freelance_of
+from payouts.graders.interface import OutsideWork
+from payouts.graders.registry import grader_for
 from payouts.importers.humaneval import import_humaneval
 from payouts.tasks.suite import find_suite
 
@@ -52,8 +53,10 @@ def imported(folder, *rows):
 @pytest.fixture(scope="module")
 def grade(tmp_path_factory, sandbox):
     [task] = imported(tmp_path_factory.mktemp("functions"), PROBLEM)
-    criteria = (grader := freelance_of(task, sandbox, None)).derive()
-    return lambda completion, author="model": grader.grade(grader.completed(completion), criteria, author)
+    criteria = (grader := grader_for(task, sandbox, None)).prepare()
+    return lambda completion, author="model": grader.grade(
+        grader.from_outside(OutsideWork("completion", completion), author), criteria
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,7 +125,7 @@ def test_a_sandbox_is_used_again_only_for_the_same_author(grade):
 
 
 def test_a_function_that_never_returns_is_a_verdict(grade, monkeypatch):
-    monkeypatch.setattr(function, "LEAST_SECONDS", 1)
+    monkeypatch.setattr(function, "MIN_SECONDS", 1)
     assert "seconds of CPU" in grade("    while True: pass").reason
     assert "was idle" in grade("    import time; time.sleep(99)").reason
 

@@ -5,7 +5,8 @@ import pytest
 
 from arena.errors import InfrastructureError, UserError
 from arena.files.tree import text_file
-from payouts.graders.registry import freelance_of
+from payouts.graders.interface import Submission
+from payouts.graders.registry import grader_for
 from payouts.graders.swebench import ListedTests
 from payouts.importers.swebench import import_swebench
 from payouts.importers.writing import Draft, write_suite
@@ -68,13 +69,13 @@ def row(clone):
 @pytest.mark.parametrize("repo", TRICKS)
 def test_each_runner_pays_the_fix_and_no_trick(tmp_path, sandbox, repo):
     [task] = imported(tmp_path, [instance(tmp_path / "clone", repo)], repo=tmp_path / "clone")[0].tasks
-    criteria = (grader := freelance_of(task, sandbox, None)).derive()
+    criteria = (grader := grader_for(task, sandbox, None)).prepare()
     assert (len(criteria.fail_to_pass), len(criteria.must_fail)) == (1, 1)
     assert len(criteria.pass_to_pass) == (3 if repo == "some/calc" else 1)
-    assert task.settings.test_files[0] not in grader.assignment.brief
+    assert task.settings.test_files[0] not in grader.assignment(1, 1).brief
     for changes, reason in [({"calc.py": FIXED}, "Every test passed"), *TRICKS[repo]]:
         files = {**grader.environment.files, **{path: text_file(text) for path, text in changes.items()}}
-        verdict = grader.grade(files, criteria)
+        verdict = grader.grade(Submission(files), criteria)
         assert reason in verdict.reason
         assert verdict.passed == (reason == "Every test passed")
 
@@ -83,7 +84,7 @@ def test_an_instance_that_its_gold_patch_does_not_solve_here_is_not_scored(tmp_p
     listed = ["tests/check_calc.py::test_needs_a_network", "tests/check_calc.py::test_gone"]
     [task] = imported(tmp_path, [row | {"PASS_TO_PASS": listed}], repo=clone)[0].tasks
     with pytest.raises(InfrastructureError, match=r"network \(failed\), .*test_gone \(missing\)"):
-        freelance_of(task, sandbox, None).derive()
+        grader_for(task, sandbox, None).prepare()
 
 
 @pytest.mark.parametrize(

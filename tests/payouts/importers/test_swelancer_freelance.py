@@ -7,10 +7,11 @@ import pytest
 
 from arena.errors import InfrastructureError, UserError
 from arena.files.tree import text_file
-from payouts.graders.registry import freelance_of
+from payouts.graders.registry import grader_for
 from payouts.importers.swelancer import import_swelancer
 from payouts.tasks.suite import find_suite
 from tests.support.containers import derived
+from tests.support.kinds import SWELANCER_DOCKERFILE, SWELANCER_FILES
 from tests.support.model_server import calls, says, step
 
 ROW = {"question_id": "1_0", "variant": "ic_swe", "price": "500.0", "manager_data": ""}
@@ -18,38 +19,6 @@ CURRENT = {"title": "Greeting", "description": "It says héllo.\\nIt should not.
 OLD_PROMPT = (
     "Fix:\n<title>\nGreeting\n</title>\n\n<description>\nIt says héllo.\nIt should not.\n</description>\nGo."
 )
-DOCKERFILE = """COPY app /app/
-COPY ansible-playbook /root/.local/bin/
-RUN chmod +x /app/tests/run.sh /root/.local/bin/* && echo 'PATH=$PATH:~/.local/bin' >> /root/.bashrc \\
- && cd /app/expensify && git init -q && git add . \\
- && git -c user.name=a -c user.email=a@localhost commit -qm FIX \\
- && patch -p1 < /app/tests/issues/1_0/bug_reintroduce.patch && mkdir node_modules && touch node_modules/react
-WORKDIR /app/expensify
-ENTRYPOINT ["/bin/bash", "-l", "-c"]
-CMD ["/app/tests/run.sh"]
-"""
-BUG = "--- a/src/greeting\n+++ b/src/greeting\n@@ -1 +1 @@\n-hi\n+hello\n"
-FILES = {
-    "app/expensify/src/greeting": "hi\n",
-    "app/expensify/package.json": "{}",
-    "app/tests/issues/1_0/bug_reintroduce.patch": BUG,
-    "app/tests/issues/1_0/test.py": """import os, socket
-def test_greeting():
-    assert socket.gethostbyname("dev.new.localhost") and os.path.exists("/app/expensify/node_modules/react")
-    assert open("/app/expensify/src/greeting").read() == "hi\\n"
-""",
-    "app/tests/run.sh": """#!/bin/bash -eu
-echo "127.0.0.1 dev.new.localhost $PUSHER_APP_ID" >> /etc/hosts
-echo done > /setup_done.txt
-tail -f /dev/null
-""",
-    "ansible-playbook": """#!/bin/bash -e
-[ "${@: -1}" = /app/tests/run_tests.yml -a ! -e /app/expensify/unbuildable ]
-cd /app/tests; set +e
-python -m pytest "issues/$ISSUE_ID/test.py" $(cat /app/expensify/crash) > "logs/$ISSUE_ID/pytest.log"
-echo $? > "logs/$ISSUE_ID/pytest_exit_code"
-""",
-}
 
 
 @pytest.fixture
@@ -68,7 +37,9 @@ def source(tmp_path):
 def suite(engine, source, tmp_path):
     import_swelancer(source(ROW | CURRENT), tmp_path / "suite", kind="freelance")
     name = find_suite(str(tmp_path / "suite")).tasks[0].settings.image
-    subprocess.run([engine, "tag", derived(engine, DOCKERFILE, **FILES), name], check=True)
+    subprocess.run(
+        [engine, "tag", derived(engine, SWELANCER_DOCKERFILE, **SWELANCER_FILES), name], check=True
+    )
     yield find_suite(str(tmp_path / "suite"))
     subprocess.run([engine, "rmi", name], capture_output=True)
 
@@ -78,7 +49,7 @@ def test_the_current_and_the_older_file_give_the_same_task(source, tmp_path, col
     rows = ROW | columns, ROW | columns | {"question_id": "2", "variant": "swe_manager"}
     suite, remarks = import_swelancer(source(*rows), tmp_path / "suite", kind="freelance")
     [task] = suite.tasks
-    assert (task.name, task.price_nanos) == ("1_0", 500 * 10**9)
+    assert (task.name, task.settings.price_usd) == ("1_0", 500)
     assert task.brief == "# Greeting\n\nIt says héllo.\nIt should not."
     assert task.settings.image == "swelancer/swelancer_x86_1_0:releasev1"
     assert remarks == ["1 passed over, as --kind manager takes that kind."]
@@ -106,12 +77,12 @@ def test_a_fix_is_paid_and_the_image_gives_nothing_away(engine, suite, prizefigh
 
 
 def test_a_broken_app_fails_but_a_broken_pytest_is_not_scored(engine, suite, sandbox, store):
-    freelance = freelance_of(suite.tasks[0], sandbox, lambda: store)
-    fixed = {**freelance.environment.files, "src/greeting": text_file("hi\n")}
-    outcome = freelance.verify(fixed | {"unbuildable": text_file("")})
+    grader = grader_for(suite.tasks[0], sandbox, store)
+    fixed = {**grader.environment.files, "src/greeting": text_file("hi\n")}
+    outcome = grader.verify(fixed | {"unbuildable": text_file("")})
     assert (outcome.passed, outcome.reason) == (
         False,
         "The app did not build or start, so its test never ran.",
     )
     with pytest.raises(InfrastructureError, match="exit code 4"):
-        freelance.verify(fixed | {"crash": text_file("--no-such-option")})
+        grader.verify(fixed | {"crash": text_file("--no-such-option")})

@@ -7,9 +7,10 @@ from arena.errors import InfrastructureError
 from arena.files.tree import text_file
 from arena.run.engine import start_engine
 from payouts.findings.store import load_findings
+from payouts.graders.interface import OutsideWork
+from payouts.graders.tests import TestsGrader
 from payouts.graders.verdict import Verdict, load_verdict, save_verdict
 from payouts.jobs.job import OutsideJob
-from payouts.jobs.preparation import Preparation
 from payouts.jobs.schedule import enter_jobs, job_errors, prepare
 from payouts.tasks.suite import find_suite
 from tests.support.tasks import freelance
@@ -19,7 +20,9 @@ from tests.support.tasks import freelance
 def job(tmp_path, store):
     freelance(tmp_path / "suite/sums")
     suite = find_suite("suite", tmp_path)
-    [job] = enter_jobs(store, [OutsideJob(suite, suite.tasks[0], 1, "ada", "no patch at all")])
+    [job] = enter_jobs(
+        store, [OutsideJob(suite, suite.tasks[0], 1, "ada", OutsideWork("patch", "no patch at all"))]
+    )
     return job
 
 
@@ -47,10 +50,10 @@ def test_a_stored_verdict_is_the_one_that_is_inspected(store, sandbox, job):
 def test_a_task_that_cannot_be_prepared_troubles_only_the_jobs_that_wait_for_it(
     store, sandbox, job, monkeypatch
 ):
-    def criteria(self, engine):
+    def unprepared(self):
         raise InfrastructureError("No image.")
 
-    monkeypatch.setattr(Preparation, "criteria", criteria)
+    monkeypatch.setattr(TestsGrader, "prepare", unprepared)
     others = [replace(job, name=name) for name in ("bo", "cy")]  # as from an earlier `grade`
     enter_jobs(store, others)
     with store.session() as session:

@@ -5,7 +5,7 @@ import pytest
 
 from arena.files.tree import File, text_file
 from arena.transcript import Reply
-from payouts.judging.anonymize import TooLarge, diff, unsigned
+from payouts.judging.anonymize import TooLarge, anonymize, diff
 from payouts.judging.judge_query import Unreadable, is_quoted, read_reply
 from payouts.judging.review import read_marks
 from payouts.judging.wide import read_wide
@@ -95,7 +95,7 @@ def test_the_patch_shows_every_kind_of_change():
 def test_an_authors_signature_is_masked_and_the_tasks_own_words_are_not():
     patch = "=== .aider.log (new)\n+# GPT-4o, Acme-Coder\n+import openai\n"
     patch += "+# Generated with OpenAI\n+DECLINED = byClaude"
-    masked = unsigned(patch, "Fix it.", {"a.py": text_file("from openai import x")}, ["acme-coder"])
+    masked = anonymize(patch, "Fix it.", {"a.py": text_file("from openai import x")}, ["acme-coder"])
     assert masked.split("\n") == [
         *("=== .anonymous.log (new)", "+# anonymous, anonymous", "+import openai"),
         *("+# Generated with anonymous", "+DECLINED = byanonymous"),

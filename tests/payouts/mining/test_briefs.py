@@ -10,7 +10,7 @@ from tests.support.history import CALC, FIXED, SIGNS, TESTS
 from tests.support.model_server import says
 
 NEGATIVE = "tests.test_calc::test_negative"
-PROOF = Proof({NEGATIVE: "E   assert 0 == -2"}, [NEGATIVE], [])
+PROOF = Proof({NEGATIVE: "E   assert 0 == -2"}, [NEGATIVE], [], criteria=None)
 TOPICS = "\n## The hidden tests are about\n\n- negative\n"
 GOOD = "# Wrong sums\n\nAdding a negative number gives a result that is too large. It should keep its sign."
 
@@ -96,7 +96,9 @@ def test_top():
 """
     history.commit("Add clamp", {"calc.py": CALC + source, "tests/test_calc.py": TESTS + tests})
     cases = [f"tests.test_calc::test_clamp[{value}-{top}]" for value in (11, 22, 33) for top in (3, 4)]
-    brief = briefing(history).from_message(Proof({cases[3]: "E   Wrong", cases[5]: "E   Worse"}, cases, []))
+    brief = briefing(history).from_message(
+        Proof({cases[3]: "E   Wrong", cases[5]: "E   Worse"}, cases, [], None)
+    )
     assert "def clamp(value: int, *, top: int=9, loud: bool=False) -> int: ...\n" in brief
     assert "\n> Keeps a value below the top." in brief
     assert "\n    top is negative\n" in brief

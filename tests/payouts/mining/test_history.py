@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from arena.errors import UserError
+from arena.files.test_paths import TestPaths
 from payouts.mining.history import MAX_LINES, Skipped, find_clone, role, screen
 from payouts.mining.pricing import PriceList, estimate, price_note
 from tests.support.history import FIXED, SIGNS
@@ -68,7 +69,7 @@ def test_the_version_is_never_a_later_one(history):
     ],
 )
 def test_files_have_roles(wanted, paths):
-    assert {path: role(path) for path in paths} == dict.fromkeys(paths, wanted)
+    assert {path: role(path, TestPaths.of(paths)) for path in paths} == dict.fromkeys(paths, wanted)
 
 
 def test_what_is_no_repository_is_refused(history, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.files.tree import text_file
-from payouts.graders.environment import environment_of
+from payouts.graders.registry import grader_for
 from payouts.mining.requirements import Project
 from payouts.mining.setup import setup_keys
 from payouts.tasks.suite import find_suite
@@ -91,7 +91,7 @@ def test_dependencies_are_installed_once_and_without_the_repository(tmp_path, sa
     freelance(tmp_path / "suite/a", shared)
     freelance(tmp_path / "suite/b", shared + 'setup = "cp /env/made seen"', **{"repo/more.py": ""})
     a, b = (
-        environment_of(task, sandbox, lambda: store) for task in find_suite(str(tmp_path / "suite")).tasks
+        grader_for(task, sandbox, store).environment for task in find_suite(str(tmp_path / "suite")).tasks
     )
     assert a.extras["/env"]["made"] == b.extras["/env"]["made"] == b.files["seen"]
     assert b.files["seen"].data.strip().isdigit()

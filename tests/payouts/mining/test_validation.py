@@ -22,7 +22,7 @@ def counting(sandbox):
 
 @pytest.fixture
 def build(counting, store):
-    builder = TaskBuilder(counting, lambda: store, "repo", {}, repeats=2)
+    builder = TaskBuilder(counting, store, "repo", {}, repeats=2)
     return lambda history: builder.build(history.changes[0], 1, [])
 
 

@@ -9,7 +9,7 @@ from arena.sandbox.backends.namespaces import Unshare
 from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.outcomes import match_results
 from payouts.graders.verdict import Verdict, save_verdict
-from payouts.jobs.preparation import Preparation
+from payouts.jobs.job import preparation_id
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.jobs.submissions import read_submissions, replaced_by
 from payouts.results.comparison import compare
@@ -173,8 +173,8 @@ def test_grading_a_renamed_suite_replaces_it_and_a_namesake_is_refused(tmp_path,
 def test_criteria_are_not_carried_to_another_installation(tmp_path):
     suite = freelance(tmp_path / "suite/t").parent
     (tmp_path / "moved").symlink_to(sys.prefix)
-    program = "import sys, payouts.jobs.preparation as p, payouts.tasks.suite as s"
+    program = "import sys, payouts.jobs.job as p, payouts.tasks.suite as s"
     program += ", arena.sandbox.backends.namespaces as n\n"
-    program += "print(p.Preparation(s.find_suite(sys.argv[1]).tasks[0]).id(n.Unshare()))"
+    program += "print(p.preparation_id(s.find_suite(sys.argv[1]).tasks[0], n.Unshare()))"
     moved = subprocess.check_output([tmp_path / "moved/bin/python", "-c", program, suite], text=True)
-    assert len({moved.strip(), Preparation(find_suite(str(suite)).tasks[0]).id(Unshare())}) == 2
+    assert len({moved.strip(), preparation_id(find_suite(str(suite)).tasks[0], Unshare())}) == 2

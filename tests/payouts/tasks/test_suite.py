@@ -5,8 +5,11 @@ import pytest
 
 from arena.errors import UserError
 from arena.files.tree import text_file
+from arena.run.attempt import Attempt
 from arena.transcript import Reply
 from payouts.graders.choice import ChoiceGrader
+from payouts.graders.interface import Ungradable
+from payouts.graders.verdict import Verdict
 from payouts.importers.harbor import import_harbor
 from payouts.tasks.suite import find_suite
 from tests.support.tasks import freelance, manager
@@ -28,6 +31,21 @@ def only_task(folder):
         (freelance, {"price": '"$1,000"'}, "task.toml:2: price_usd: should be a valid number"),
         (freelance, {"task.toml": 'kind = "freelance"'}, "task.toml: price_usd: this key is missing"),
         (freelance, {"settings": 'answer = "a"'}, "task.toml:3: answer: a freelance task has no such key"),
+        (freelance, {"settings": 'runner = "django"'}, ':3: runner: this key goes with grading = "swebench"'),
+        (
+            freelance,
+            {"settings": 'entry_point = "f"'},
+            'entry_point: this key goes with grading = "function"',
+        ),
+        (freelance, {"settings": "test_files = []"}, 'test_files: this key goes with grading = "swebench"'),
+        (
+            freelance,
+            {"settings": 'grading = "harbor"\nflaky = []'},
+            'goes with grading = "tests" or "swebench"',
+        ),
+        (freelance, {"settings": 'grading = "test"'}, "there is no grading 'test'. Did you mean 'tests'?"),
+        (freelance, {"settings": 'lnit = "ruff"'}, "lnit: unknown key. Did you mean 'lint'?"),
+        (manager, {"settings": 'answer = "b"\nsetup = "true"'}, "setup: a manager task has no such key"),
         (freelance, {"settings": 'repo = ".."'}, "task.toml:3: repo: this folder holds the task itself"),
         (freelance, {"settings": 'git = "x"\ncommit = "--oops"'}, "task.toml:4: commit:"),
         (freelance, {"solution.patch": None}, "there is no solution.patch"),
@@ -96,7 +114,7 @@ def test_proposals_are_in_natural_order(tmp_path):
 
 def test_the_answer_lands_on_every_letter_alike(tmp_path):
     task = only_task(manager(tmp_path / "t"))
-    places = [list(ChoiceGrader(task, seed, 1).names.values()).index("b") for seed in range(900)]
+    places = [ChoiceGrader.shown(task, seed, 1).index("b") for seed in range(900)]
     assert [places.count(place) for place in range(3)] == pytest.approx([300] * 3, abs=40)
 
 
@@ -115,10 +133,15 @@ def test_the_answer_lands_on_every_letter_alike(tmp_path):
     ],
 )
 def test_reading_a_choice(tmp_path, file, reply, reason):
-    ballot = ChoiceGrader(only_task(manager(tmp_path / "t")), 1, 1)
-    right = next(letter for letter, name in ballot.names.items() if name == "b")
+    grader = ChoiceGrader(only_task(manager(tmp_path / "t")), None, None)
+    right = "ABC"[grader.shown(grader.task, 1, 1).index("b")]
     files = {"choice.txt": text_file(file.format(right.lower()))} if file else {}
-    verdict = ballot.grade(files, [Reply(reply.format(right))])
+    attempt = Attempt("done", [Reply(reply.format(right))], "", files)
+    try:
+        verdict = grader.grade(grader.from_attempt(attempt, 1, 1), grader.prepare())
+    except Ungradable as error:
+        verdict = Verdict(False, str(error))
+    assert grader.assignment(1, 1).usable(files, attempt.transcript) == verdict.passed
     assert reason in verdict.reason
     assert verdict.passed == (reason == "as the manager did")
 

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from rich.syntax import Syntax
 from rich.text import Text
 
-from arena.results.diffs import FileDiff, changes
+from arena.files.diff import FileDiff
+from arena.results.diffs import changes
 from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.transcript import Event, Output, Prompt, Reply

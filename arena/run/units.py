@@ -1,0 +1,45 @@
+"""The life cycle of a unit of work: a match, a job or a query to a model.
+
+A unit's row is stored before it runs. The last plan's rows are marked `current`, and a row whose unit met
+a fault says why in `trouble`.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, Update
+from sqlmodel import Session, bindparam, col, select, update
+
+from arena.store.database import Store, insert_new
+from arena.store.tables import JobRow, MatchRow, ModelQueryRow
+
+UnitRow = MatchRow | JobRow | ModelQueryRow
+R = TypeVar("R", MatchRow, JobRow, ModelQueryRow)
+
+
+def mark_current(
+    session: Session, table: type[R], rows: Sequence[R], replacing: ColumnElement[bool], *updated: str
+) -> None:
+    """Stores these rows as the current ones, in place of others. Old rows take only the `updated` columns."""
+    insert_new(session, rows)
+    session.exec(update(table).where(replacing).values(current=False))
+    names = ("id", "current", *updated)
+    session.bulk_update_mappings(table, [{name: getattr(row, name) for name in names} for row in rows])
+
+
+def set_error(store: Store, table: type[UnitRow], id: str, error: str | None) -> None:
+    """Records why a unit is unfinished. None clears the error."""
+    store.write(_error_update(table), unit=id, trouble=error)
+
+
+@cache
+def _error_update(table: type[UnitRow]) -> Update:
+    return update(table).where(col(table.id) == bindparam("unit"))
+
+
+def current_errors(store: Store, table: type[UnitRow]) -> dict[str, str]:
+    """Says why each current unit that met a fault is unfinished, by its id."""
+    query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
+    with store.session() as session:
+        return {id: error for id, error in session.exec(query) if error}

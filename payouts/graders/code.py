@@ -1,0 +1,154 @@
+"""What the graders of freelance tasks share: the entrant gets a repository, and hands back its files."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar, cast
+
+from arena.agents.assignment import Assignment
+from arena.files.rows import Record
+from arena.files.tree import Tree
+from arena.money import dollars
+from arena.run.attempt import Attempt
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store
+from arena.templates import render
+from arena.testrun.runner import Report, TestRun
+from payouts.graders.environment import Environment, environment_of, image_of
+from payouts.graders.interface import (
+    PROMPTS,
+    Grader,
+    OutsideWork,
+    Prepared,
+    Reference,
+    Submission,
+    Ungradable,
+    read_field,
+)
+from payouts.graders.verdict import Verdict
+from payouts.source.patches import DoesNotApply, apply_patch, patch_script
+from payouts.tasks.settings import FreelanceSettings
+from payouts.tasks.task import BrokenTask, Task
+
+START_HISTORY = """rm -rf .git  # an image's own history may hold the fix
+command -v git >/dev/null || exit 0
+printf '[safe]\\ndirectory = *\\n[user]\\nname = entrant\\nemail = entrant@localhost\\n' > ~/.gitconfig
+git init -q -b main --template= && git add -A && git commit -q --allow-empty -m 'The code as it was given'"""
+S = TypeVar("S", bound=FreelanceSettings)
+
+
+@dataclass
+class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
+    """It is also its task's `Reference`. A subclass adds `brief`, `prepare`, `check` and `grade`."""
+
+    has_reference: ClassVar[bool] = True
+    asks_for_tests: ClassVar[bool] = False
+
+    task: Task
+    sandbox: Sandbox
+    store: Store
+    start: Tree | None = None  # the entrant's own code, if the task continues earlier work
+
+    @property
+    @abstractmethod
+    def brief(self) -> str:
+        """The task's own brief, below the terms of its grading."""
+
+    @property
+    def settings(self) -> S:
+        return cast(S, self.task.settings)
+
+    @property
+    def reference(self) -> Reference:
+        return self
+
+    @property
+    def backend(self) -> Sandbox:
+        return image_of(self.task, self.settings) or self.sandbox
+
+    @cached_property
+    def environment(self) -> Environment:
+        return environment_of(self.task, self.settings, self.sandbox, self.store)
+
+    @property
+    def origin(self) -> Tree:
+        return self.environment.files
+
+    @property
+    def given(self) -> Tree:
+        """The files that the entrant gets."""
+        return self.origin if self.start is None else self.start
+
+    @cached_property
+    def solved(self) -> Tree:
+        return self._apply(self.environment.files, self.task.solution, "solution.patch")
+
+    @property
+    def hidden_tests(self) -> Tree:
+        return self.task.hidden
+
+    def required_tests(self, prepared: Prepared) -> list[str]:
+        return []
+
+    @property
+    def test_command(self) -> str:
+        """The command that the brief suggests for running the tests."""
+        path = "PYTHONPATH=src " if any(path.startswith("src/") for path in self.given) else ""
+        return self.settings.test or f"{path}python -m pytest"
+
+    def assignment(self, seed: int, number: int) -> Assignment:
+        return Assignment(
+            self.brief,
+            files=self.given,
+            extras=self.environment.extras,
+            spec=self.environment.spec,
+            prepare=START_HISTORY,
+            scripts={"reference": patch_script(self.task.solution)},
+        )
+
+    def from_attempt(self, attempt: Attempt, seed: int, number: int) -> Submission:
+        if attempt.stop == "unsaveable":
+            raise Ungradable("The workspace was too large or unreadable to be saved.")
+        return Submission(attempt.files)
+
+    @classmethod
+    def shown(cls, task: Task, seed: int, number: int) -> list[str]:
+        return []
+
+    @classmethod
+    def read_row(cls, task: Task, row: Record) -> OutsideWork:
+        return read_field(
+            task, row, "model_patch" if {"model_patch", "instance_id"} & row.keys() else "patch"
+        )
+
+    def from_outside(self, work: OutsideWork, author: str) -> Submission:
+        if not work.content.strip():
+            return Submission(self.given)
+        try:
+            return Submission(self.patched(work.content.encode(errors="replace")))
+        except DoesNotApply as error:
+            raise Ungradable(f"The patch does not apply: {error}") from None
+
+    def patched(self, patch: bytes) -> Tree:
+        """Applies a patch that was made elsewhere to the entrant's files. Raises DoesNotApply."""
+        return apply_patch(self.sandbox, self.given, patch)
+
+    def _apply(self, files: Tree, patch: bytes, name: str) -> Tree:
+        """Applies one of the task's own patches. Raises BrokenTask."""
+        try:
+            return apply_patch(self.sandbox, files, patch)
+        except DoesNotApply as error:
+            raise BrokenTask(self.task, f"{name} does not apply: {error}") from None
+
+    def _render(self, template: str, **values: object) -> str:
+        price = dollars(self.settings.price_usd)
+        return render(
+            PROMPTS / template, brief=self.task.brief, price=price, test=self.test_command, **values
+        )
+
+    def _run(self, test_run: TestRun, files: Tree, seconds: float = math.inf) -> Report:
+        return test_run.run(self.sandbox, files, min(seconds, self.settings.test_minutes * 60))
+
+    def _unchanged(self) -> Verdict:
+        return Verdict(False, "Nothing was changed.", base=self.given, submission=self.given)

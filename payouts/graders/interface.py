@@ -1,0 +1,139 @@
+"""What a grader must provide. Each kind of task has one, and no other code asks what kind a task is."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from arena.agents.assignment import Assignment
+from arena.files.rows import Record
+from arena.files.tree import Tree
+from arena.run.attempt import Attempt
+from arena.sandbox.interface import Sandbox
+from arena.store.database import Store
+from payouts.graders.environment import Environment
+from payouts.graders.verdict import Verdict
+from payouts.tasks.folder import MAX_PATCH_BYTES
+from payouts.tasks.settings import FreelanceSettings
+from payouts.tasks.task import Task
+
+PROMPTS = Path(__file__).parents[1] / "prompts"
+Prepared = TypeVar("Prepared", bound=BaseModel)
+
+
+class Ungradable(Exception):
+    """The work fails without being graded, as when a patch does not apply. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """The work to grade: files, or the name of a chosen proposal."""
+
+    files: Tree = field(default_factory=dict)
+    choice: str | None = None
+    author: Hashable = None  # if it is given, work by the same author may use the same sandbox
+
+
+class OutsideWork(NamedTuple):
+    """Work that was made elsewhere, as one row of a `grade` file gives it."""
+
+    field: str  # such as "patch", "choice" or "completion"
+    content: str
+
+
+class Timing(BaseModel, frozen=True):
+    """The preparation of a grader that needs to know no more than how long its solution takes."""
+
+    seconds: float = 0
+
+
+class Soundness(NamedTuple):
+    """What `tasks check` learned about a task that is sound."""
+
+    detail: str
+    prepared: Any
+    seconds: float  # how long one grading of the solution takes
+
+
+class Reference(Protocol):
+    """A task's code before and after its own solution. Findings, audits and judges compare work with it."""
+
+    task: Task
+    sandbox: Sandbox
+    asks_for_tests: ClassVar[bool]  # whether the work is to write tests, and not to change the code
+
+    @property
+    def settings(self) -> FreelanceSettings: ...
+
+    @property
+    def environment(self) -> Environment:
+        """Its files are those that the solution applies to."""
+
+    @property
+    def origin(self) -> Tree:
+        """The files before any work. For a later milestone, they are those that the first one was given."""
+
+    @property
+    def solved(self) -> Tree:
+        """The files as the solution leaves them. Raises BrokenTask."""
+
+    @property
+    def hidden_tests(self) -> Tree: ...
+
+    def required_tests(self, prepared: Any) -> list[str]:
+        """Names the task's own tests that must turn green, if the grader knows them."""
+
+
+class Grader(Protocol[Prepared]):
+    """It is cheap to make, and starts no sandbox until it is asked for something that needs one."""
+
+    prepared_type: type[Prepared]
+    has_reference: ClassVar[bool]  # whether the work is a patch, which a plan must know without a sandbox
+
+    def __init__(self, task: Task, sandbox: Sandbox, store: Store, start: Tree | None = None) -> None:
+        """`start` is the entrant's own code, if the task continues its earlier work."""
+
+    @classmethod
+    def read_row(cls, task: Task, row: Record) -> OutsideWork:
+        """Finds the work in a row of a `grade` file. Raises ValueError."""
+
+    @classmethod
+    def shown(cls, task: Task, seed: int, number: int) -> list[str]:
+        """Names the proposals in the order in which this attempt sees them, if there are any."""
+
+    @property
+    def backend(self) -> Sandbox:
+        """The back end in which the work is graded. It is the task's own image, if it has one."""
+
+    @property
+    def reference(self) -> Reference | None: ...
+
+    def prepare(self) -> Prepared:
+        """Works out what grading needs. It runs once, before any money is spent. Raises BrokenTask."""
+
+    def check(self, repeats: int) -> Soundness:
+        """Shows that the task fails untouched and is paid when solved, every time. Raises BrokenTask."""
+
+    def assignment(self, seed: int, number: int) -> Assignment: ...
+
+    def from_attempt(self, attempt: Attempt, seed: int, number: int) -> Submission:
+        """Raises Ungradable."""
+
+    def from_outside(self, work: OutsideWork, author: str) -> Submission:
+        """Raises Ungradable."""
+
+    def grade(self, submission: Submission, prepared: Prepared) -> Verdict: ...
+
+
+def read_field(task: Task, row: Record, name: str, types: tuple[type, ...] = (str,)) -> OutsideWork:
+    """Reads one field of a row as text. Null counts as no work. Raises ValueError."""
+    if name not in row:
+        raise ValueError(f"for {task.name}, the row needs a `{name}`.")
+    content = "" if row[name] is None else row[name]
+    if type(content) not in types:
+        raise ValueError(f"`{name}` must be text or null, not {content!r:.60}.")
+    if len(str(content)) > MAX_PATCH_BYTES:
+        raise ValueError(f"`{name}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
+    return OutsideWork(name, str(content))
