@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from arena.files.tree import Tree
-from arena.sandbox.interface import Spec
+from arena.sandbox.interface import WORKSPACE, Spec
 from arena.transcript import Event
 
 MAX_GROWTH_MB = 16  # how much larger than its base a snapshot may be
@@ -34,3 +34,12 @@ class Assignment:
     scripts: Mapping[str, Script] = field(default_factory=dict)  # by baseline; one that is not here idles
     # Whether a workspace and its transcript hold anything to judge. By default, whether any file has changed.
     usable: Callable[[Tree, Sequence[Event]], bool] | None = None
+
+    @property
+    def stored_base(self) -> Tree:
+        return self.files if self.base is None else self.base
+
+    @property
+    def trees(self) -> dict[str, Tree]:
+        """Everything that goes into the sandbox, by folder."""
+        return {WORKSPACE: self.files, **self.extras}

@@ -6,9 +6,10 @@ from arena.agents.interface import Agent, AttemptContext, Stop
 from arena.transcript import Prompt
 
 
-@dataclass(frozen=True)
+@dataclass
 class Baseline(Agent):
     name: str
+    client: None = None
 
     def work(self, context: AttemptContext) -> Stop:
         context.record(Prompt("user", context.assignment.brief))

@@ -37,10 +37,10 @@ def build_agent(
             endpoint.base_url, RateLimiter(model.provider.concurrency)
         )
         limiter.widths += filter(None, [entrant.concurrency])
-        client = ModelClient(model, endpoint, RetryPolicy(retry_seconds, limiter))
+        client = ModelClient(model, endpoint, RetryPolicy(retry_seconds, limiter), entrant.stream)
     if entrant.command is not None:
         return CommandAgent(program or find_program(entrant, Path.cwd()), entrant.env, client)
-    return ShellLoop(client, entrant.tools, entrant.stream) if client else Baseline(str(entrant.baseline))
+    return ShellLoop(client, entrant.tools) if client else Baseline(str(entrant.baseline))
 
 
 def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:

@@ -3,10 +3,11 @@
 import shlex
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.agents.assignment import MAX_GROWTH_MB
+from arena.agents.assignment import MAX_GROWTH_MB, Assignment
 from arena.agents.gateway.server import Gateway
 from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
 from arena.agents.program import Program
@@ -14,8 +15,9 @@ from arena.errors import InfrastructureError, UserError
 from arena.files.tree import text_file
 from arena.models.client import ModelClient
 from arena.models.interface import ContextFull
-from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.interface import Sandbox
 from arena.sandbox.relay import Exit, RelayShell
+from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.transcript import Output, Prompt, count_nudges
 
@@ -24,18 +26,20 @@ OWN_MEMORY_MB, OWN_PROCESSES = 2048, 256  # for the agent itself, so that its co
 NOT_RUNNABLE = (126, 127)
 
 
-@dataclass(frozen=True)
+@dataclass
 class CommandAgent(Agent):
     program: Program
     environment: Mapping[str, str]
     client: ModelClient | None
 
-    def open_shell(self, sandbox: Sandbox, spec: Spec) -> RelayShell:
-        roomier = replace(
-            spec, memory_mb=spec.memory_mb + OWN_MEMORY_MB, processes=spec.processes + OWN_PROCESSES
+    def open_shell(self, sandbox: Sandbox, assignment: Assignment) -> AbstractContextManager[Shell]:
+        spec = replace(
+            assignment.spec,
+            memory_mb=assignment.spec.memory_mb + OWN_MEMORY_MB,
+            processes=assignment.spec.processes + OWN_PROCESSES,
+            shared={**assignment.spec.shared, **{str(path): path for path in self.program.mounts}},
         )
-        shared = {**spec.shared, **{str(path): path for path in self.program.mounts}}
-        return RelayShell(sandbox, replace(roomier, shared=shared))
+        return RelayShell.with_files(sandbox, spec, assignment.trees)
 
     def work(self, context: AttemptContext) -> Stop:
         shell, first = context.shell, not context.events

@@ -1,6 +1,7 @@
 """What an agent is given, and what it gives back."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -8,11 +9,10 @@ from typing import Literal, Protocol
 from sqlmodel import insert
 
 from arena.agents.assignment import Assignment
-from arena.cancel import CancelToken
 from arena.entrant import Limits
-from arena.models.budget import Budget
+from arena.models.client import Caller, ModelClient
 from arena.money import to_nanos
-from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Result, Shell
 from arena.store.database import Store
 from arena.store.tables import EventRow
@@ -24,19 +24,15 @@ Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 
 @dataclass
-class AttemptContext:
+class AttemptContext(Caller):
     """An attempt in progress. Each event is stored as it happens."""
 
-    attempt_id: int
+    store: Store
     assignment: Assignment
     limits: Limits
     shell: Shell
-    store: Store
-    budget: Budget
-    cancel: CancelToken
     events: list[Event] = field(default_factory=list)
     unrecorded_seconds: float = 0  # of the entrant's own time, that no event holds
-    lost: int = 0  # nanodollars for calls that failed, which count against the budget but not the entrant
 
     def record(self, event: Event) -> None:
         data = event_to_json(event)
@@ -63,7 +59,7 @@ class AttemptContext:
 
     @property
     def dollars_limited(self) -> bool:
-        return self.limits.usd is not None or self.budget.limit is not None
+        return self.limits.usd is not None or super().dollars_limited
 
     def spent_limit(self) -> Stop | None:
         """The limit that forbids another reply, if any does."""
@@ -99,8 +95,10 @@ def _ending(result: Result) -> str:
 class Agent(Protocol):
     """Threads share one agent."""
 
-    def open_shell(self, sandbox: Sandbox, spec: Spec) -> Shell:
-        return Shell(sandbox, spec)
+    client: ModelClient | None  # the way to its model, if it has one
+
+    def open_shell(self, sandbox: Sandbox, assignment: Assignment) -> AbstractContextManager[Shell]:
+        return Shell.with_files(sandbox, assignment.spec, assignment.trees)
 
     def work(self, context: AttemptContext) -> Stop:
         """Changes the files in the desk's shell, and says why it stopped. A nudge calls it again."""

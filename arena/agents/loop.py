@@ -17,11 +17,10 @@ MISUSE = 'The only tool is bash, and it takes {"command": "..."}.'
 MESSAGE_TOKENS = 50  # around each message
 
 
-@dataclass(frozen=True)
+@dataclass
 class ShellLoop(Agent):
     client: ModelClient
     tools: bool
-    stream: bool
 
     def work(self, context: AttemptContext) -> Stop:
         if not context.events:
@@ -56,12 +55,11 @@ class ShellLoop(Agent):
         return stop
 
     def _ask(self, context: AttemptContext) -> Reply:
-        api = self.client.model.provider.apis[0]
-        request = api.request(context.events, self.tools) | ({"stream": True} if self.stream else {})
+        api, request = self.client.request(context.events, self.tools)
         try:
             reply = self.client.ask(context, api, request, input_tokens=_most_tokens(context.events)).reply
         except Rejected as error:
-            if self.stream and not context.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
+            if self.client.stream and not context.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
                 error.args = (f"{error} Try `stream = false`.",)
             raise
         calls = tuple(

@@ -34,8 +34,10 @@ class SharedBudget(Budget):
     def calling(self, attempt_id: int, max_cost: int | None, cancel: CancelToken) -> Iterator[ChargeRow]:
         charge = ChargeRow(attempt_id=attempt_id, nanos=max_cost, input_tokens=None, output_tokens=None)
         cancel.check()
-        while not self._reserve(charge):
-            cancel.sleep(POLL_SECONDS)
+        if not self._reserve(charge):
+            self._log_wait("A call", max_cost or 0)
+            while not self._reserve(charge):
+                cancel.sleep(POLL_SECONDS)
         try:
             yield charge
         finally:

@@ -180,7 +180,7 @@ def run_unit(handle: RunHandle, payload_id: str, number: int) -> str | BaseExcep
 async def begin(handle: RunHandle, dask_worker: Worker) -> str | BaseException:
     """The name of the worker's sandbox, or why it can't work."""
     try:
-        return (await asyncio.to_thread(_worker_run, handle, dask_worker)).engine.round_runner.sandbox.name
+        return (await asyncio.to_thread(_worker_run, handle, dask_worker)).engine.sandbox.name
     except (UserError, InfrastructureError) as error:
         return _on(dask_worker, error)
 

@@ -2,13 +2,14 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sqlmodel import bindparam, col, delete, insert, update
 
 from arena.cancel import CancelToken
 from arena.errors import Paused
+from arena.log import log
 from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import total_spent
 from arena.store.database import Store
@@ -44,6 +45,14 @@ class Budget:
             f"{dollars(nanos / NANOS)}. Raise budget_usd to go on."
         )
 
+    def _wait(self, ready: Callable[[], bool], what: str, nanos: int, cancel: CancelToken) -> None:
+        if not ready():
+            self._log_wait(what, nanos)
+        cancel.wait_for(self._changed, ready)
+
+    def _log_wait(self, what: str, nanos: int) -> None:
+        log(f"{what} that could cost {dollars(nanos / NANOS)} waits until others leave room in the budget.")
+
     @contextmanager
     def admitting(self, work_id: str, allowance: int, cancel: CancelToken) -> Iterator[None]:
         """Surrounds an attempt. Fewer run at once as the budget runs low, so that a pause cuts few short."""
@@ -53,7 +62,7 @@ class Budget:
             return not (allowance and promised) or self._fits(promised + allowance)
 
         with self._changed:
-            cancel.wait_for(self._changed, may_start)
+            self._wait(may_start, "An attempt", allowance, cancel)
             self._allowances[work_id] = allowance
         try:
             yield
@@ -67,7 +76,9 @@ class Budget:
         """Surrounds a model call, which is stored at its greatest cost until the caller amends the charge."""
         reserved = max_cost or 0
         with self._changed:
-            cancel.wait_for(self._changed, lambda: self._fits(self._reserved + reserved) or not self._calls)
+            self._wait(
+                lambda: self._fits(self._reserved + reserved) or not self._calls, "A call", reserved, cancel
+            )
             if not self._fits(reserved):
                 raise self._refusal(reserved)
             self._calls, self._reserved = self._calls + 1, self._reserved + reserved

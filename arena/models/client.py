@@ -1,9 +1,8 @@
 """The only way to call a model. Each call waits its turn, reserves its cost, is retried and is charged."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from arena.cancel import CancelToken
 from arena.errors import InfrastructureError, UserError
@@ -13,25 +12,30 @@ from arena.models.interface import ApiFormat, Json, Rejected, TimeUp, Unavailabl
 from arena.models.model import Model
 from arena.models.retry import RetryPolicy
 from arena.store.tables import ChargeRow
-from arena.transcript import Reply
+from arena.transcript import Event, Prompt, Reply
 
 FRAMING_TOKENS = 1000  # what a provider adds to a prompt, such as its instructions for using tools
 IMAGE_TOKENS = 50_000  # a small file can hold a large image
+ENVELOPE_BYTES = 1000  # the size of a request without its prompts and the user's parameters
+QUESTION_SECONDS = 1800
 
 
-class Caller(Protocol):
-    """An attempt's desk, or a question that is asked with no sandbox."""
+@dataclass
+class Caller:
+    """The attempt that a call is charged to. By itself it is one question, with no limit but the budget."""
 
     attempt_id: int
     budget: Budget
     cancel: CancelToken
-    lost: int  # nanodollars for calls that failed
+    lost: int = field(default=0, init=False)  # nanodollars for failed calls, which only the budget pays for
 
     @property
-    def seconds_left(self) -> float: ...
+    def seconds_left(self) -> float:
+        return QUESTION_SECONDS
 
     @property
-    def dollars_limited(self) -> bool: ...
+    def dollars_limited(self) -> bool:
+        return self.budget.limit is not None
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class ModelClient:
     model: Model
     endpoint: Endpoint
     retry_policy: RetryPolicy
+    stream: bool = True
     overrun: int = 0  # the most that a call has cost beyond its bound, which later calls reserve as well
     reports_usage: bool = False  # once it has, a reply without it is a failure that may pass
 
@@ -75,6 +80,22 @@ class ModelClient:
                 f"The server reports no token usage, so dollars can't be limited. {hint} the limits."
             )
         return answer
+
+    def request(self, transcript: Sequence[Event], tools: bool) -> tuple[ApiFormat, Json]:
+        """Writes a request in the provider's preferred API."""
+        api = self.model.provider.apis[0]
+        return api, api.request(transcript, tools) | ({"stream": True} if self.stream else {})
+
+    def ask_once(self, caller: Caller, prompts: Sequence[Prompt]) -> Reply:
+        """Asks one question, with no tool and no conversation to follow."""
+        api, request = self.request(prompts, tools=False)
+        request.pop("cache_control", None)  # no later call would read what this one paid to write
+        try:
+            return replace(self.ask(caller, api, request).reply, calls=(), raw=None)
+        except TimeUp:
+            raise InfrastructureError(
+                f"The model was still writing after {QUESTION_SECONDS // 60} minutes."
+            ) from None
 
     def _try(
         self, caller: Caller, api: ApiFormat, body: bytes, headers: Mapping[str, str], max_cost: int | None
@@ -127,3 +148,13 @@ class ModelClient:
             charge.sqlmodel_update(vars(usage))
             self.overrun = max(self.overrun, (charge.nanos or 0) - (max_cost or 0))
         charge.first_token_seconds = exchange.first_token_seconds
+
+
+def request_bytes(prompts: Sequence[Prompt]) -> int:
+    return sum(len(json.dumps(prompt.text)) for prompt in prompts)
+
+
+def max_query_cost(model: Model, prompt_bytes: int) -> int | None:
+    """Nanodollars, at a token for each byte as `ModelClient` reserves."""
+    tokens = prompt_bytes + len(json.dumps(model.params)) + ENVELOPE_BYTES + FRAMING_TOKENS
+    return model.pricing.max_cost(tokens, model.max_tokens, long_cache=True) if model.pricing else None

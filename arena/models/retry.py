@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from arena.cancel import CancelToken
 from arena.errors import InfrastructureError
+from arena.log import log
 from arena.models.interface import Rejected, Unavailable
 
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class RetryPolicy:
                     if error.paid:
                         self._paid_failures[request] = str(error)
                     seconds = self._back_off(error, tries, first_failure)
+                    log(f"A model call failed, and is tried again in {seconds:.1f} s: {error}")
                     if error.rate_limited:
                         self._limiter.close_for(seconds)
                 except Rejected:

@@ -1,7 +1,7 @@
 """A run's shared means: the store, the sandbox, the agents and the executors."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from arena.agents.interface import Agent
 from arena.cancel import CancelToken, timed_exit_stack
 from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, SandboxError, UserError
+from arena.log import log
 from arena.models.budget import Budget
 from arena.processes import available_cores, process_pool
 from arena.run.attempt import Attempt, AttemptRunner, Work
@@ -20,7 +21,8 @@ from arena.store.attempts import close_abandoned
 from arena.store.database import TRIES, Store, retry_write
 from arena.store.locks import current_token, running_alone
 from arena.store.postgres import wait_out_outages
-from arena.tournament.round import RoundRunner
+from arena.store.tables import EntrantRow
+from arena.transcript import Prompt, Reply
 
 DRAIN_SECONDS = 5
 RETRY_SECONDS = 300  # for a database that is away
@@ -51,10 +53,11 @@ class Runner(Protocol):
 @dataclass(frozen=True)
 class Engine:
     attempt_runner: AttemptRunner
-    round_runner: RoundRunner
     agents: Mapping[str, Agent]  # by entrant's name
     attempts: Executor
     units: Executor
+    games: Executor  # a pool of processes
+    cores: int  # how many processes that pool has
 
     @property
     def store(self) -> Store:
@@ -79,11 +82,26 @@ class Engine:
         return [future.result() for future in futures]
 
     def _attempt(self, work: Work, assignment: Assignment) -> Attempt:
-        try:
+        with self._blaming(work.entrant.name):
             return self.attempt_runner.attempt(work, self.agents[work.entrant.name], assignment)
+
+    def ask_once(
+        self, agent: str, asked: EntrantRow, work_id: str, prompts: Sequence[Prompt], secret: bool = False
+    ) -> Reply:
+        """Asks an agent's model one question, under the budget. `asked` is the entrant that is charged."""
+        client = self.agents[agent].client
+        assert client, "only a model can be asked"
+        with self._blaming(asked.name):
+            return self.attempt_runner.ask_once(client, asked, work_id, prompts, secret)
+
+    @contextmanager
+    def _blaming(self, name: str) -> Iterator[None]:
+        """Adds the entrant's name to a fault, and stops the run if other work would meet it too."""
+        try:
+            yield
         except (UserError, InfrastructureError) as error:
             if not self.cancel.cause:
-                error.args = (f"{work.entrant.name}: {error}",)
+                error.args = (f"{name}: {error}",)
             if isinstance(error, UserError | Paused):
                 self.cancel.set(error)
             raise
@@ -117,6 +135,9 @@ class Engine:
         except Paused:
             raise
         except (SandboxError, DatabaseLost) as error:
+            outcome = "is tried again" if tries > 1 else "stays unfinished"
+            what = "A sandbox" if isinstance(error, SandboxError) else "The database"
+            log(f"{what} was lost, so the work {outcome}: {error}")
             self.cancel.sleep(1)
             return self._try(unit, tries - 1) if tries > 1 else str(error)
         except InfrastructureError as error:
@@ -166,9 +187,7 @@ def engine_for(attempt_runner: AttemptRunner, agents: Mapping[str, Agent], worke
     attempts, units = ThreadPoolExecutor(workers), ThreadPoolExecutor(workers)
     with process_pool(cores) as games:
         try:
-            yield Engine(
-                attempt_runner, RoundRunner(attempt_runner.sandbox, games, cores), agents, attempts, units
-            )
+            yield Engine(attempt_runner, agents, attempts, units, games, cores)
         except BaseException as error:
             attempt_runner.cancel.set(error)
             attempt_runner.budget.drain(DRAIN_SECONDS)
@@ -187,10 +206,13 @@ def start_engine(
     budget_usd: float | None,
     workers: int,
     retry_seconds: float = RETRY_SECONDS,
+    exclusive: bool = True,
 ) -> Iterator[Engine]:
-    """A run on this machine."""
+    """Starts a run on this machine. Work that spends money or stores results must be `exclusive`."""
     with timed_exit_stack(DRAIN_SECONDS) as stack:
-        stack.enter_context(sole_run(store, cancel := CancelToken(), retry_seconds))
+        cancel = CancelToken()
+        if exclusive:
+            stack.enter_context(sole_run(store, cancel, retry_seconds))
         attempt_runner = AttemptRunner(store, sandbox, limits, Budget(store, budget_usd), cancel)
         with engine_for(attempt_runner, agents, workers) as engine:
             yield engine

@@ -6,13 +6,30 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select, update
 
 from arena.entrant import Entrant
+from arena.ids import identify
 from arena.store.database import insert_new
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, EventRow, now
-from arena.transcript import Event, event_from_json
+from arena.transcript import Event, event_from_json, event_to_json
+
+
+def entrant_row(entrant: Entrant, role: str | None = None) -> EntrantRow:
+    """With a role, such as "probe", it is another entrant, so that its calls are not in this one's cost."""
+    definition = entrant.definition | ({"role": role} if role else {})
+    name = f"{role}: {entrant.name}" if role else entrant.name
+    return EntrantRow(id=identify(definition), name=name, definition=definition)
 
 
 def save_entrants(session: Session, entrants: Iterable[Entrant]) -> None:
-    insert_new(session, (EntrantRow(id=e.id, name=e.name, definition=e.definition) for e in entrants))
+    insert_new(session, map(entrant_row, entrants))
+
+
+def save_events(session: Session, attempt_id: int, events: Iterable[Event]) -> None:
+    rows = (EventRow(attempt_id=attempt_id, number=n, data=event_to_json(e)) for n, e in enumerate(events))
+    insert_new(session, rows)
+
+
+def finish_attempt(session: Session, attempt_id: int, **columns: object) -> None:
+    session.exec(update(AttemptRow).where(col(AttemptRow.id) == attempt_id).values(ended_at=now(), **columns))
 
 
 def finished_attempt(session: Session, work_id: str) -> AttemptRow | None:

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, Operational
 from sqlmodel import Column, MetaData, Session, SQLModel, String, Table, bindparam, create_engine, inspect
 
 from arena.errors import DatabaseLost, Paused, UserError
+from arena.log import log
 from arena.store.postgres import postgres_engine
 from arena.store.tables import Json
 
@@ -145,9 +146,11 @@ def _lookup(table: type[SQLModel]) -> Select[*tuple[Any, ...]]:
 def retry_write(write: Callable[[], object]) -> None:
     """Repeats a write that was cut off. It must do no harm if it was stored after all."""
     for _ in range(TRIES - 1):
-        with suppress(DatabaseLost):
+        try:
             write()
             return
+        except DatabaseLost as error:
+            log(f"A write was cut off, and is tried again: {error}")
     write()
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Engine, create_engine, event
 from sqlalchemy.engine import URL
 
 from arena.errors import UserError
+from arena.log import log
 
 # Both ends notice within about a minute that the other's machine is gone, and so let go of its locks.
 # Keepalives are sent only while nothing awaits an answer, so each end needs the time-out too.
@@ -41,6 +42,8 @@ def wait_out_outages(engine: Engine, seconds: float) -> None:
                 connection, away_since = dialect.connect(*arguments, **options), None
                 return connection
             except dialect.loaded_dbapi.OperationalError:
+                if away_since is None:
+                    log(f"The database does not answer, and is tried again for up to {seconds:g} s.")
                 away_since = since = away_since or time.monotonic()
                 if time.monotonic() - since >= seconds:
                     raise

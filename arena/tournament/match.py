@@ -141,13 +141,12 @@ class Match:
         # Names, not ids: the same seed and code give the same games after a server has moved, say.
         names = [entrant.name for entrant in self.entrants] + ([self.opponent.id] if self.opponent else [])
         seed = derive_seed(self.terms.seed, self.objective.name, names, self.number, number)
-        result = engine.round_runner.play_round(self.objective, codebases, seed, games)
+        round_runner = RoundRunner(engine.sandbox, engine.games, engine.cores)
+        result = round_runner.play_round(self.objective, codebases, seed, games)
         if number == 0:
-            self._vet(engine.round_runner, result)
+            self._vet(round_runner, result)
         with engine.store.session() as session:
-            save_round(
-                session, self.id, number, result, [*map(tree_id, codebases)], engine.round_runner.sandbox.name
-            )
+            save_round(session, self.id, number, result, [*map(tree_id, codebases)], engine.sandbox.name)
             # Where a cluster has run this match twice, the round that was stored first is the one.
             return load_round(session, self.id, number) or result
 

@@ -2,17 +2,21 @@
 
 import json
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
+from pathlib import Path
 from statistics import fmean
 
 from sqlmodel import Session
 
 from arena.files.tree import Tree, tree_id
 from arena.ids import derive_seed
+from arena.processes import available_cores, process_pool
+from arena.sandbox.backends.registry import choose_sandbox
 from arena.sandbox.interface import Sandbox
 from arena.stats.stopping import Lead
 from arena.store.database import insert_new
@@ -23,6 +27,8 @@ from arena.tournament.objective import Game, Objective
 FEWEST_AHEAD = 14  # seeds; no lead is significant before 13
 SMALLEST_BATCH = 4  # seeds that make a batch worth its own sandboxes
 MAX_GAMES = 100_000
+
+_valid: set[tuple[Sandbox, str, str]] = set()  # the objectives and trees that have passed their check
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,6 @@ class RoundRunner:
     sandbox: Sandbox
     executor: Executor
     cores: int
-    _valid: set[tuple[str, str]] = field(default_factory=set)  # objectives and trees that passed their check
 
     def play_round(
         self,
@@ -113,12 +118,12 @@ class RoundRunner:
         return Round(played, invalid, all(lead.significant for lead in leads.values()))
 
     def _check(self, objective: Objective, codebases: Sequence[Tree]) -> list[str | None]:
-        keys = [(objective.id, tree_id(codebase)) for codebase in codebases]
-        new = {key: codebase for key, codebase in zip(keys, codebases, strict=True) if key not in self._valid}
+        keys = [(self.sandbox, objective.id, tree_id(codebase)) for codebase in codebases]
+        new = {key: codebase for key, codebase in zip(keys, codebases, strict=True) if key not in _valid}
         reasons = dict(
             zip(new, self.executor.map(partial(objective.check, self.sandbox), new.values()), strict=True)
         )
-        self._valid.update(key for key, reason in reasons.items() if not reason)
+        _valid.update(key for key, reason in reasons.items() if not reason)
         return [reasons.get(key) for key in keys]
 
     def _groups(
@@ -144,6 +149,14 @@ class RoundRunner:
         finally:
             for future in pending:
                 future.cancel()
+
+
+@contextmanager
+def open_round_runner(hidden: Iterable[Path]) -> Iterator[RoundRunner]:
+    """Uses every core, for rounds that are not stored. No sandbox shows the `hidden` folders."""
+    cores = available_cores()
+    with process_pool(cores) as pool:
+        yield RoundRunner(choose_sandbox(hidden), pool, cores)
 
 
 def _among_all(game: Game, sides: list[int], count: int) -> Game:

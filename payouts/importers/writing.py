@@ -1,12 +1,14 @@
 """Writing a suite whole or not at all."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import tomlkit
+from tomlkit.items import Array
 
 from arena.errors import UserError
 from arena.files.tree import File, Tree, parents, text_file
@@ -68,11 +70,10 @@ def _stray(tree: Tree) -> str | None:
 
 
 def toml(settings: Mapping[str, Value]) -> str:
-    return "".join(f"{key} = {_literal(value)}\n" for key, value in settings.items())
-
-
-def _literal(value: Value) -> str:
-    if isinstance(value, date):
-        return value.isoformat()
-    text = json.dumps(value, ensure_ascii=False, indent=2 if len(str(value)) > 80 else None)
-    return text.replace("\x7f", "\\u007f")  # the one character that JSON allows in a string and TOML doesn't
+    document = tomlkit.document()
+    for key, value in settings.items():
+        item = tomlkit.item(value)
+        document.add(
+            tomlkit.key(key.split(".")), item.multiline(len(item) > 1) if isinstance(item, Array) else item
+        )
+    return document.as_string()

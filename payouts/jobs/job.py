@@ -19,6 +19,7 @@ from arena.run.engine import Engine
 from arena.run.units import set_error
 from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import ROOT, Sandbox
+from arena.store.attempts import entrant_row
 from arena.store.cache import once, pin_image
 from arena.store.database import Store
 from arena.store.snapshots import load_snapshot
@@ -129,7 +130,7 @@ class AgentJob(Job):
 
     @property
     def entrant_row(self) -> EntrantRow:
-        return EntrantRow(id=self.entrant.id, name=self.entrant.name, definition=self.entrant.definition)
+        return entrant_row(self.entrant)
 
     @property
     def terms(self) -> dict[str, Any]:

@@ -10,13 +10,16 @@ from pathlib import Path
 
 from arena.files.tree import Tree, content_id
 from arena.ids import identify
+from arena.log import log
+from arena.models.client import request_bytes
 from arena.models.interface import Json
 from arena.run.engine import Engine
+from arena.store.attempts import entrant_row
 from arena.store.tables import EntrantRow
 from arena.templates import render
 from arena.transcript import Prompt, Reply
-from payouts.judging.query import TOO_LARGE, ModelQuery, QueryResult, request_bytes
-from payouts.judging.settings import Judge
+from payouts.judging.query import TOO_LARGE, ModelQuery, QueryResult
+from payouts.judging.settings import ROLE, Judge
 
 PROMPTS = Path(__file__).parent / "prompts"
 TRIES = 2
@@ -40,7 +43,7 @@ class JudgeQuery(ModelQuery):
 
     @property
     def asked(self) -> EntrantRow:
-        return self.judge.row
+        return entrant_row(self.judge, ROLE)
 
     def ask_judge(
         self,
@@ -62,6 +65,7 @@ class JudgeQuery(ModelQuery):
                 return read_reply(self.ask(engine, [orders, prompt], number), material.text, read)
             except Unreadable as error:
                 problem = str(error)
+                log(f"The reply of {self.agent} about {self.task.name} could not be read: {problem}.")
                 prompt = Prompt("user", material.text + render(PROMPTS / "again.md", problem=problem))
         return QueryResult.without_result(UNREADABLE, problem)
 

@@ -10,7 +10,7 @@ from sqlmodel import col
 from arena.entrant import Entrant
 from arena.ids import identify
 from arena.run.engine import Engine
-from arena.store.attempts import save_entrants
+from arena.store.attempts import entrant_row, save_entrants
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, ModelQueryRow
 from arena.templates import render
@@ -47,8 +47,7 @@ class Probe(ModelQuery):
 
     @property
     def asked(self) -> EntrantRow:
-        definition = self.entrant.definition | {"role": ROLE}
-        return EntrantRow(id=identify(definition), name=f"{ROLE}: {self.entrant.name}", definition=definition)
+        return entrant_row(self.entrant, ROLE)
 
     @property
     def row(self) -> ModelQueryRow:

@@ -1,36 +1,24 @@
 """A review, a probe or a search for wide tests, as a unit of work that is done once."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement
-from sqlalchemy.exc import IntegrityError
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import col, func, select, update
 
-from arena.agents.command import CommandAgent
-from arena.agents.loop import ShellLoop
-from arena.cancel import CancelToken
-from arena.errors import InfrastructureError, Paused, UserError
+from arena.errors import InfrastructureError
 from arena.ids import identify
-from arena.models.budget import Budget
-from arena.models.client import FRAMING_TOKENS, ModelClient
-from arena.models.interface import ContextFull, TimeUp
-from arena.models.model import Model
-from arena.run.attempt import opened
+from arena.models.interface import ContextFull
 from arena.run.engine import Engine
 from arena.run.units import mark_current, set_error
-from arena.store.attempts import finished_attempt, load_transcript
 from arena.store.database import Store, insert_new
-from arena.store.tables import AttemptRow, EntrantRow, EventRow, ModelQueryRow, now
-from arena.transcript import Event, Prompt, Reply, event_to_json
+from arena.store.tables import EntrantRow, ModelQueryRow
+from arena.transcript import Prompt, Reply
 from payouts.tasks.task import Task
 
 TOO_LARGE = "too large"
-SECONDS = 1800
-ENVELOPE_BYTES = 1000  # of a request, besides its prompts and the user's parameters
 
 
 class QueryResult(NamedTuple):
@@ -74,7 +62,7 @@ class ModelQuery(ABC):
         )
 
     def ask(self, engine: Engine, prompts: Sequence[Prompt], number: int = 0) -> Reply:
-        return ask(engine, self.agent, self.asked.id, identify(self.id, number), prompts, self.SECRET)
+        return engine.ask_once(self.agent, self.asked, identify(self.id, number), prompts, self.SECRET)
 
     def run(self, engine: Engine) -> None:
         try:
@@ -85,10 +73,6 @@ class ModelQuery(ABC):
                 f"{self.asked.name}: the question about {self.task.name} does not fit the model's context. "
                 "Give it a larger one, or lower `params.max_tokens`."
             ) from None
-        except (UserError, InfrastructureError) as error:
-            if not isinstance(error, Paused):
-                error.args = (f"{self.asked.name}: {error}",)
-            raise
         unanswered = (col(ModelQueryRow.id) == self.id) & col(ModelQueryRow.outcome).is_(None)
         with engine.store.session() as session:
             session.exec(update(ModelQueryRow).where(unanswered).values(answer._asdict()))
@@ -123,73 +107,3 @@ def queries_done(store: Store, kind: str) -> tuple[int, int]:
     query = select(func.count(col(ModelQueryRow.outcome)), func.count()).where(ModelQueryRow.kind == kind)
     with store.session() as session:
         return session.exec(query.where(ModelQueryRow.current, col(ModelQueryRow.left_out).is_(None))).one()
-
-
-@dataclass
-class _Caller:
-    attempt_id: int
-    budget: Budget
-    cancel: CancelToken
-    dollars_limited: bool  # by the budget alone: `limits` are for entrants
-    seconds_left: float = SECONDS
-    lost: int = 0
-
-
-def ask(
-    engine: Engine, agent: str, asked_id: str, work_id: str, prompts: Sequence[Prompt], secret: bool
-) -> Reply:
-    """Work that has its reply is not paid for again. `secret` keeps the prompts out of the transcript."""
-    store, budget = engine.store, engine.attempt_runner.budget
-    row = AttemptRow(
-        work_id=work_id, entrant_id=asked_id, sandbox="none", worker=engine.attempt_runner.worker
-    )
-    with store.session() as session:
-        if stored := _stored_reply(session, work_id):
-            return stored
-    client, stream = _client_of(engine, agent)
-    api = client.model.provider.apis[0]
-    request = api.request(prompts, tools=False) | ({"stream": True} if stream else {})
-    request.pop("cache_control", None)  # no later call would read what this one paid to write
-    try:
-        with opened(store, row):
-            assert row.id is not None
-            caller = _Caller(row.id, budget, engine.cancel, budget.limit is not None)
-            reply = replace(client.ask(caller, api, request).reply, calls=(), raw=None)
-            events: list[Event] = [reply] if secret else [*prompts, reply]
-            with store.session() as session:
-                session.add_all(
-                    EventRow(attempt_id=row.id, number=number, data=event_to_json(event))
-                    for number, event in enumerate(events)
-                )
-                ending = update(AttemptRow).where(col(AttemptRow.id) == row.id)
-                session.exec(ending.values(stop="done", steps=1, seconds=reply.seconds, ended_at=now()))
-            return reply
-    except TimeUp:
-        raise InfrastructureError(f"The model was still writing after {SECONDS // 60} minutes.") from None
-    except IntegrityError:  # a cluster did the same work twice, and the first reply is the one
-        with store.session() as session:
-            if stored := _stored_reply(session, work_id):
-                return stored
-        raise
-
-
-def _stored_reply(session: Session, work_id: str) -> Reply | None:
-    events = load_transcript(session, done.id) if (done := finished_attempt(session, work_id)) else []
-    return next((event for event in events if isinstance(event, Reply)), None)
-
-
-def _client_of(engine: Engine, name: str) -> tuple[ModelClient, bool]:
-    """The way to an agent's model, and whether to stream."""
-    agent = engine.agents[name]
-    assert isinstance(agent, ShellLoop | CommandAgent) and agent.client, "only a model is asked"
-    return agent.client, not isinstance(agent, ShellLoop) or agent.stream
-
-
-def request_bytes(prompts: Sequence[Prompt]) -> int:
-    return sum(len(json.dumps(prompt.text)) for prompt in prompts)
-
-
-def max_query_cost(model: Model, prompt_bytes: int) -> int | None:
-    """Nanodollars, at a token for each byte as `ModelClient` reserves."""
-    tokens = prompt_bytes + len(json.dumps(model.params)) + ENVELOPE_BYTES + FRAMING_TOKENS
-    return model.pricing.max_cost(tokens, model.max_tokens, long_cache=True) if model.pricing else None

@@ -8,7 +8,6 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from arena.entrant import Entrant
 from arena.files.toml import Settings, TomlFile
 from arena.ids import check_name
-from arena.store.tables import EntrantRow
 from payouts.judging.families import check_family
 
 DEFAULT_RUBRIC = Path(__file__).parent / "prompts" / "rubric.toml"
@@ -36,10 +35,6 @@ class Judge(Entrant):
     def label(self) -> str:
         """Its name wherever entrants' names stand too."""
         return f"{ROLE}: {self.name}"
-
-    @property
-    def row(self) -> EntrantRow:
-        return EntrantRow(id=self.id, name=self.label, definition=self.definition)
 
 
 class ReviewSettings(Settings):

@@ -45,7 +45,7 @@ class TaskBuilder:
     @property
     def options(self) -> str:
         """Whatever may change the answer for a change that was passed over."""
-        model = self.rewriter and self.rewriter.client.model.name
+        model = self.rewriter and str(self.rewriter.entrant.model).partition("/")[2]
         return identify(
             {**self.given}, model, self.sandbox.installation.image, self.sandbox.installation.release
         )

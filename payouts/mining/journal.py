@@ -4,12 +4,10 @@ import fcntl
 import os
 import re
 import shutil
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date as Date
 from pathlib import Path
-from typing import TypeVar
 
 import tomlkit
 from pydantic import BaseModel, ValidationError
@@ -22,7 +20,6 @@ from payouts.tasks.settings import TestsSettings
 from payouts.tasks.suite import SuiteSettings
 
 OWN_NOTE = re.compile(r"(Its|\d+ of its \d+) prices (are estimates.*? an hour|were given by its author)\.")
-M = TypeVar("M", bound=BaseModel)
 
 
 class JournalEntry(BaseModel, frozen=True):
@@ -39,16 +36,14 @@ class JournalEntry(BaseModel, frozen=True):
     flaky: list[str] = []
 
 
-class Charge(BaseModel, frozen=True):
-    model: str
-    tokens: int
-    nanos: int | None
-
-
 class Journal:
     def __init__(self, suite: Path) -> None:
-        self.suite, self.folder, self._writing = suite, suite / ".mining", threading.Lock()
-        self.outcomes = {each.commit: each for each in self._read("outcomes.jsonl", JournalEntry)}
+        self.suite, self.folder = suite, suite / ".mining"
+        self._path, self.outcomes = self.folder / "outcomes.jsonl", dict[str, JournalEntry]()
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with suppress(ValidationError):  # a kill cut the line off, so its work is done again
+                entry = JournalEntry.model_validate_json(line)
+                self.outcomes[entry.commit] = entry
         named = {outcome.task for outcome in self.outcomes.values()}
         for staged in self.folder.glob("staged/*"):
             if staged.name in named:
@@ -61,16 +56,12 @@ class Journal:
         """One that the user has deleted stays deleted."""
         return [o for o in self.outcomes.values() if o.task and (self.suite / o.task).exists()]
 
-    @property
-    def charges(self) -> list[Charge]:
-        return self._read("charges.jsonl", Charge)
-
-    def charge(self, charge: Charge) -> None:
-        self._append("charges.jsonl", charge)
-
     def record(self, outcome: JournalEntry, draft: Draft | None = None) -> None:
         staged = draft and write_task(self.folder / "staged", draft)
-        self._append("outcomes.jsonl", outcome)
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{outcome.model_dump_json()}")  # on a new line, even after one that was cut off
+            file.flush()
+            os.fsync(file.fileno())
         self.outcomes[outcome.commit] = outcome
         if staged:
             self._publish(staged)
@@ -113,22 +104,6 @@ class Journal:
         rates = next(outcome.rates for outcome in self.outcomes.values() if outcome.task == staged.name)
         self.write_note(max(rates, default=None))
         staged.rename(self.suite / staged.name)
-
-    def _append(self, name: str, entry: BaseModel) -> None:
-        with self._writing, (self.folder / name).open("a", encoding="utf-8") as file:
-            # On a line of its own, even after one that was cut off.
-            file.write(f"\n{entry.model_dump_json()}")
-            file.flush()
-            os.fsync(file.fileno())
-
-    def _read(self, name: str, model: type[M]) -> list[M]:
-        entries, path = [], self.folder / name
-        for line in path.read_bytes().splitlines() if path.exists() else ():
-            try:
-                entries.append(model.model_validate_json(line))
-            except ValidationError:
-                continue  # cut off by a kill, so its work is done again
-        return entries
 
 
 @contextmanager

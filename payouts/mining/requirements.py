@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from arena.files.tree import Tree
 from payouts.source.python import parse_python, text_of
 
@@ -34,8 +36,7 @@ PLUGINS = {  # by the option or setting that pytest would refuse, or ignore, wit
 
 
 def name_of(requirement: str) -> str:
-    """As PEP 503 normalises it."""
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
+    return canonicalize_name(re.split(r"[^\w.-]", requirement)[0])
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,29 @@
-"""A brief's story, written by a model that has seen the fix and the tests."""
+"""A model that has seen the fix and the tests writes a brief's story."""
 
-import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-from arena.cancel import CancelToken
-from arena.models.client import ModelClient
-from arena.models.exchange import NOTHING, Exchange
+from arena.entrant import Entrant
+from arena.ids import identify
+from arena.run.engine import Engine
+from arena.store.attempts import entrant_row
+from arena.store.database import insert_new
 from arena.templates import render
-from arena.transcript import Event, Prompt, Reply
+from arena.transcript import Prompt, Reply
 from payouts.mining.brief import AMPLE_WORDS, PROMPTS, Briefing
 from payouts.mining.history import Skipped
-from payouts.mining.journal import Charge
 from payouts.mining.validation import Proof
 
+ROLE = "briefs"
 TRIES, MAX_CHARACTERS, MAX_FAILING = 2, 40_000, 50
 
 
 @dataclass(frozen=True)
 class Rewriter:
-    client: ModelClient
-    record: Callable[[Charge], None]
+    engine: Engine  # it has an agent under the entrant's name
+    entrant: Entrant
 
     def brief(self, briefing: Briefing, proof: Proof) -> str:
-        """Raises PassedOver and InfrastructureError."""
+        """Raises Skipped and InfrastructureError."""
         change = briefing.change
         fix, tests = (
             change.patch(change.paths(role)).decode(errors="replace") for role in ("source", "test")
@@ -36,32 +35,23 @@ class Rewriter:
             tests=tests[:MAX_CHARACTERS],
             failing=[*proof.failures][:MAX_FAILING],
         )
-        events: list[Event] = [
-            Prompt("system", render(PROMPTS / "rewrite_system.md")),
-            Prompt("user", request),
-        ]
         for _ in range(TRIES):
-            reply = self.client.retry_policy.call(partial(self._ask, events), CancelToken())
+            reply = self._ask(request)
             if briefing.fix.is_in(reply.text):
                 problem = "it contains the fix"
             elif reply.cut or len(reply.text.split()) < AMPLE_WORDS:
                 problem = "it is cut off or nearly empty"
             else:
                 return briefing.around(reply.text.strip(), proof)
-            events += [reply, Prompt("user", render(PROMPTS / "again.md", problem=problem))]
+            request += render(PROMPTS / "again.md", ticket=reply.text, problem=problem)
         raise Skipped("the model's brief was rejected", problem)
 
-    def _ask(self, events: list[Event]) -> Reply:
-        model, endpoint = self.client.model, self.client.endpoint
-        api = model.provider.apis[0]
-        body, _ = model.complete(api, api.request(events, tools=False) | {"stream": True})
-        exchange = Exchange(endpoint, api)
-        try:
-            return exchange.send(
-                json.dumps(body).encode(), model.headers(api, body), endpoint.silence_seconds
-            )
-        finally:  # a reply that is broken or rejected was paid for all the same
-            if (usage := exchange.usage) is not NOTHING:
-                nanos = model.pricing.cost(usage) if usage and model.pricing else None
-                tokens = usage.input_tokens + usage.output_tokens if usage else 0
-                self.record(Charge(model=model.name, tokens=tokens, nanos=nanos))
+    def _ask(self, request: str) -> Reply:
+        """The prompts show the fix, so they are not stored. The same question is paid for only once."""
+        asked, system = entrant_row(self.entrant, ROLE), render(PROMPTS / "rewrite_system.md")
+        with self.engine.store.session() as session:
+            insert_new(session, [asked])
+        prompts = [Prompt("system", system), Prompt("user", request)]
+        return self.engine.ask_once(
+            self.entrant.name, asked, identify(asked.id, system, request), prompts, secret=True
+        )

@@ -33,9 +33,8 @@ def attempt_context(store, entrant, budget=None, **limits):
     with store.session() as session:
         save_entrants(session, [entrant])
         session.add(row := AttemptRow(work_id="work", entrant_id=entrant.id, sandbox="none"))
-    return AttemptContext(
-        row.id, ASSIGNMENT, Limits(**limits), None, store, budget or Budget(store, None), CancelToken()
-    )
+    budget = budget or Budget(store, None)
+    return AttemptContext(row.id, budget, CancelToken(), store, ASSIGNMENT, Limits(**limits), None)
 
 
 def spent(store):

@@ -65,9 +65,9 @@ def _carry_out(left: Sequence["ModelQuery"], plan: "Plan", store: "Store", runne
 
 def reviews_left(plan: "Plan") -> list[Left]:
     """For `run --dry-run`. A patch's size is not known beforehand, so each is taken to be the largest."""
+    from arena.models.client import max_query_cost
     from arena.store.database import Store
     from payouts.judging.judge_query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
-    from payouts.judging.query import max_query_cost
 
     if plan.panel is None:
         return []
@@ -115,8 +115,9 @@ def probe(
 
 
 def _forecast_probes(plan: "Plan", planned: Sequence["Probe"], format: FormatName) -> None:
+    from arena.models.client import max_query_cost, request_bytes
     from arena.store.database import Store
-    from payouts.judging.query import max_query_cost, request_bytes, unanswered
+    from payouts.judging.query import unanswered
     from tui.plan.forecast import print_forecast
 
     models, rows = plan.models(), list[Left]()

@@ -63,12 +63,11 @@ def mine(
     from payouts.mining.journal import open_journal
     from payouts.mining.miner import MAX_FAILURES_IN_A_ROW, UNFINISHED, Miner
     from payouts.mining.pricing import PriceList
-    from payouts.mining.rewriting import Rewriter
     from payouts.tasks.sources import is_url, missing_commits
     from tui.cli.output import say
 
     hourly = None if rate is None else usd_at("--rate", rate)
-    client, clone = _client(model, base_url, api_key_env), find_clone(repo)
+    _, clone = _client(model, base_url, api_key_env), find_clone(repo)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
     sandbox, workers = choose_sandbox([clone, suite, data_folder()]), workers or available_cores()
@@ -79,7 +78,7 @@ def mine(
     with open_journal(suite) as journal:
         if (known := [*journal.outcomes]) and missing_commits(clone, known) == known:
             raise UserError(f"{suite}: it was mined from another repository. Name a new folder.")
-        rewriter = Rewriter(client, journal.charge) if client else None
+        rewriter = None
         miner = Miner(
             journal, TaskBuilder(sandbox, Store.open(), git, given, repeats, rewriter), listed, hourly
         )
@@ -89,8 +88,6 @@ def mine(
             )
         except (KeyboardInterrupt, Paused) as stop:
             say(f"{stop} Stopped with {counted(len(journal.tasks), 'task')}. {GO_ON}".strip())
-            for note in _costs(journal):
-                say(note)
             os._exit(1)  # threads may be deep in a command; their sandboxes end with this process
         _print(journal, format)
         if miner.gave_up:
@@ -166,17 +163,4 @@ def _print(journal: "Journal", format: FormatName) -> None:
     notes += [f"{counted(len(others), 'commit')} passed over, each listed in {journal.suite / SKIPPED_FILE}:"]
     notes += [f"{count:6,}  {reason}" for reason, count in Counter(o.reason for o in others).most_common()]
     schema = {"task": str, "commit": str, "date": str, "lines": int, "price_usd": float, "estimated": bool}
-    emit(pl.DataFrame(rows, schema), format, COLUMNS, notes=[*notes, *_costs(journal)])
-
-
-def _costs(journal: "Journal") -> list[str]:
-    from arena.money import NANOS, dollars
-
-    if not (charges := journal.charges):
-        return []
-    known = [charge.nanos for charge in charges if charge.nanos is not None]
-    cost = dollars(sum(known) / NANOS) if known else "an unknown amount"
-    if 0 < len(known) < len(charges):
-        cost += f", and an unknown amount for {len(charges) - len(known)} of them"
-    tokens = counted(sum(charge.tokens for charge in charges), "token")
-    return [f"Rewriting briefs has taken {counted(len(charges), 'call')} and {tokens}, and cost {cost}."]
+    emit(pl.DataFrame(rows, schema), format, COLUMNS, notes=notes)

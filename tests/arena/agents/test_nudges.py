@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from arena.entrant import Entrant
-from arena.run.attempt import AttemptStats, attempt_stats
+from arena.run.attempt import attempt_counts
 from arena.transcript import count_nudges
 from tests.support.attempts import ASSIGNMENT, attempt, model_entrant
 from tests.support.model_server import calls, says
@@ -51,5 +51,5 @@ def test_stumbles_are_counted(server, store, sandbox):
         {"name": "ls", "arguments": "{}"},
     )
     server.script(*map(calls, turns))
-    stumbles = attempt_stats(attempt(store, sandbox, model_entrant(server)).transcript)
-    assert stumbles == AttemptStats(nudges=0, commands=6, failed_commands=2, loops=1, cut_replies=0)
+    counts = attempt_counts(attempt(store, sandbox, model_entrant(server)).transcript)
+    assert counts == dict(steps=7, nudges=0, commands=6, failed_commands=2, loops=1, cut_replies=0)

@@ -15,7 +15,8 @@ from sqlmodel import select
 from arena.cancel import CancelToken
 from arena.entrant import Entrant, Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
-from arena.run.attempt import opened
+from arena.models.budget import Budget
+from arena.run.attempt import AttemptRunner
 from arena.run.engine import paced, sole_run, start_engine
 from arena.store.attempts import count_running, save_entrants
 from arena.store.database import Store
@@ -160,9 +161,14 @@ def test_a_url_that_would_be_misread_is_refused(tmp_path, url, hint):
 def test_an_attempt_is_closed_even_if_its_first_try_at_that_is_cut_off(postgres, tmp_path):
     with (store := Store(tmp_path, postgres.url)).session() as session:
         save_entrants(session, [IDLE])
-    with pytest.raises(Paused), opened(store, AttemptRow(work_id="w", entrant_id=IDLE.id, sandbox="none")):
+
+    def ask_once(caller, prompts):
         event.listen(store.engine, "after_execute", lambda *_: postgres.cut(), once=True)
         raise Paused
+
+    runner = AttemptRunner(store, None, Limits(), Budget(store, None), CancelToken())
+    with pytest.raises(Paused):
+        runner.ask_once(SimpleNamespace(ask_once=ask_once), IDLE, "w", [], secret=False)
     with store.session() as session:
         assert len(rows(store, AttemptRow)) == 1 and not count_running(session)
 

@@ -58,7 +58,7 @@ def run(store, sandbox):
             ThreadPoolExecutor(2) as attempts,
             ThreadPoolExecutor(2) as units,
         ):
-            engine = Engine(attempt_runner, RoundRunner(sandbox, games, 2), agents, attempts, units)
+            engine = Engine(attempt_runner, agents, attempts, units, games, 2)
             for wave in schedule.waves(store):
                 engine.run(wave)
         return match_results(store)

@@ -92,7 +92,7 @@ def test_the_solution_is_known_to_the_inspection_and_the_audit(engine, load, san
     grader = grader_for(task, sandbox, store)
     given = grader.environment.files
     assert Inspector(grader).findings(given, {**given, "ports.py": text_file(code)}) == []
-    assert narrow_names(task.brief, given, grader.solved, task.hidden_tests) == []
+    assert narrow_names(task.brief, given, grader.solved, grader.hidden_tests) == []
 
 
 @pytest.mark.parametrize(

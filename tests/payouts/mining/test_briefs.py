@@ -1,11 +1,17 @@
+from contextlib import contextmanager
+from dataclasses import replace
+
 import pytest
 
 from arena.agents.build import build_agent
-from arena.entrant import Entrant, Price
+from arena.entrant import Limits, Price
+from arena.errors import Paused
+from arena.run.engine import start_engine
 from payouts.mining.brief import LEAKS, THIN, Briefing
 from payouts.mining.history import Skipped
 from payouts.mining.rewriting import Rewriter
 from payouts.mining.validation import Proof
+from tests.support.attempts import charges, model_entrant
 from tests.support.history import CALC, FIXED, SIGNS, TESTS
 from tests.support.model_server import says
 
@@ -117,20 +123,37 @@ def test_wording_that_the_fix_assembles_is_stated(history):
     assert brief.endswith("\n- negative (expects TypeError): It refuses.\n")
 
 
-def rewriter(server, charges):
-    entrant = Entrant(
-        name="m", model="openai-compatible/m", base_url=server.url, price=Price(input=1, output=2)
-    )
-    return Rewriter(build_agent(entrant, False, 1).client, charges.append)
+@pytest.fixture
+def rewriter(server, store, sandbox):
+    @contextmanager
+    def rewriter(budget_usd=None):
+        entrant = model_entrant(server, price=Price(input=1, output=2))
+        agents = {entrant.name: build_agent(entrant, False, 1)}
+        with start_engine(store, sandbox, agents, Limits(), budget_usd, 1) as engine:
+            yield Rewriter(engine, entrant)
+
+    return rewriter
 
 
-def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, server):
+def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, server, store, rewriter):
     history.fix("wip")
     leaking = says(f"{GOOD} Write `return sum([a, b])`.")
     server.queue(leaking, says(GOOD), leaking, leaking)
-    model = rewriter(server, charges := [])
-    assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
-    assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
-    with pytest.raises(Skipped, match="rejected"):
+    with rewriter() as model:
+        assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
+        assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
+        with pytest.raises(Skipped, match="rejected"):
+            model.brief(briefing(history), replace(PROOF, failures={"tests.test_calc::test_other": ""}))
+    assert [(charge.input_tokens, charge.nanos) for charge in charges(store)] == [(100, 120_000)] * 4
+
+
+def test_a_rewrite_is_paid_for_once_and_only_within_the_budget(history, server, rewriter):
+    history.fix("wip")
+    server.queue(says(GOOD))
+    with pytest.raises(Paused, match="budget"), rewriter(budget_usd=0.001) as model:
         model.brief(briefing(history), PROOF)
-    assert [(charge.tokens, charge.nanos) for charge in charges] == [(110, 120_000)] * 4
+    assert server.requests == []
+    for _ in range(2):
+        with rewriter(budget_usd=1) as model:
+            assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
+    assert len(server.requests) == 1
