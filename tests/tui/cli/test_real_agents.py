@@ -12,7 +12,7 @@ from tests.support.provider_server import KEY, ProviderServer
 from tests.support.tasks import FIXED, freelance
 
 FOLDERS = os.environ.get("PRIZEFIGHT_TEST_AGENTS", "")
-MANUAL = (Path(__file__).parents[3] / "docs/agents.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/reference/agents.md").read_text()
 COMMANDS = ("exit 3", "exit 3", "sed -i s/abs// calc.py")
 TURNS = {
     "claude": [Turn(calls=[("Bash", {"command": command})]) for command in COMMANDS],
