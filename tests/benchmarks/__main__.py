@@ -1,4 +1,4 @@
-"""Measures the figures in docs/benchmarks.md, and prints that page's table. It needs Linux."""
+"""Measures the figures in docs/internals/benchmarks.md, and prints that page's table. It needs Linux."""
 
 import argparse
 import os

@@ -12,7 +12,7 @@ from arena.tournament.round import RoundRunner
 from objectives.gomoku import gomoku
 from tests.benchmarks.bench import PRIZEFIGHT, Figure, clock
 
-OFFICIAL_MICROSECONDS = 1500  # measured once, as docs/benchmarks.md describes: the engine is not on PyPI
+OFFICIAL_MICROSECONDS = 1500  # measured once, as docs/internals/benchmarks.md describes: the engine is not on PyPI
 ROUNDS, MOVE_GAMES, CORE_GAMES, REPEATS = 50, 1000, 2000, 3
 # A bot that throws 40% of its games to its twin, and wins half of the rest, wins 30%.
 THROWS = """
