@@ -1,1 +1,1 @@
-"""The engine: sandboxes, agents, models, the store and tournaments."""
+"""This package is the engine. It holds the sandboxes, agents, models, the store and tournaments."""

@@ -1,4 +1,4 @@
-"""The signal that tells every thread of a run to stop at its next safe point."""
+"""A cancel token tells every thread of a run to stop at its next safe point."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ class CancelToken:
         self.check()
 
     def wait_for(self, condition: threading.Condition, ready: Callable[[], bool]) -> None:
-        """Like `Condition.wait_for`, but it also notices a halt, and the passing of time."""
+        """Waits like `Condition.wait_for`, but polls, so it also sees a cancelled run and the clock."""
         while not (self.cause or ready()):
             condition.wait(0.25)
         self.check()
@@ -34,9 +34,10 @@ class CancelToken:
 
 @contextmanager
 def timed_exit_stack(seconds: float) -> Iterator[ExitStack]:
-    """After Ctrl-C it gets only so long to close, as closing may wait for a database that is away.
+    """Yields an ExitStack that gets only `seconds` to close after Ctrl-C.
 
-    Its thread may then be left waiting, so the caller should exit. Its contexts are told of no error.
+    Closing may wait for a database that is down, and its thread is then left waiting, so the caller should
+    exit. The contexts on the stack are never told about an exception.
     """
     stack, interrupted = ExitStack(), False
     try:
@@ -45,7 +46,8 @@ def timed_exit_stack(seconds: float) -> Iterator[ExitStack]:
         interrupted = True
         raise
     finally:
-        closing = (thread := ThreadPoolExecutor(1)).submit(stack.close)
+        thread = ThreadPoolExecutor(1)
+        closing = thread.submit(stack.close)
         thread.shutdown(wait=False)
         if interrupted:
             wait([closing], seconds)

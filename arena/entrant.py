@@ -1,4 +1,4 @@
-"""Who competes, and within what limits."""
+"""These settings say who competes, and within what limits."""
 
 import json
 import re
@@ -13,19 +13,19 @@ from arena.words import suggest
 
 BASELINES = ("idle", "reference", "first", "last", "longest", "random", "tuner", "rewriter", "breaker")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-# Parameters that would break the conversation, or make a call cost more than is reserved for it.
-OWN_FIELDS = (
+# Users can't set these: they would break the conversation, or make a call cost more than is reserved for it.
+RESERVED_FIELDS = (
     *("model", "models", "messages", "input", "system", "instructions", "tools", "stream", "stream_options"),
     *("n", "background", "previous_response_id", "conversation", "api_key"),
 )
 LOOP_KEYS = {"tools", "stream"}
 MODEL_KEYS = {"base_url", "api_key_env", "price", "params", "concurrency", "timeout_minutes", *LOOP_KEYS}
 COMMAND_KEYS = {"mounts", "env"}
-NOT_BEHAVIOUR = {"api_key_env", "price", "concurrency", "timeout_minutes", "stream", "mounts"}
+KEYS_NOT_IN_ID = {"api_key_env", "price", "concurrency", "timeout_minutes", "stream", "mounts"}
 
 
 class Limits(Settings):
-    """For one attempt."""
+    """These limits apply to each attempt."""
 
     steps: int = Field(30, gt=0)
     usd: float | None = Field(None, gt=0, le=10**6)
@@ -35,12 +35,12 @@ class Limits(Settings):
 
     @property
     def definition(self) -> dict[str, Any]:
-        """Defaults are left out, so that a new key changes no id. A default must therefore never change."""
+        """Leaves out defaults, so that a new key changes no id. A default must therefore never change."""
         return self.model_dump(exclude_defaults=True)
 
 
 class Price(Settings):
-    """Dollars per million tokens."""
+    """Each price is in dollars per million tokens."""
 
     input: float = Field(ge=0, le=10**6)
     output: float = Field(ge=0, le=10**6)
@@ -55,9 +55,9 @@ class Entrant(Settings):
     base_url: str | None = None
     api_key_env: str | None = None
     price: Price | None = None
-    tools: bool = True  # off: the model writes fenced bash blocks
+    tools: bool = True  # if false, the model writes its commands in fenced bash blocks
     stream: bool = True
-    params: dict[str, Any] = Field({})  # added to each request
+    params: dict[str, Any] = Field({})  # these are added to each request
     concurrency: int | None = Field(None, gt=0)
     timeout_minutes: float = Field(10.0, gt=0, le=10**4)
     command: str | None = None
@@ -67,23 +67,23 @@ class Entrant(Settings):
 
     @field_validator("name")
     @classmethod
-    def _composed(cls, name: str) -> str:
-        """An accent has two encodings, and the other would make a new entrant, paid for again."""
+    def _normalize_name(cls, name: str) -> str:
+        """Normalizes accents. The same name in another encoding would be a new entrant, paid for again."""
         return unicodedata.normalize("NFC", name)
 
     @field_validator("baseline")
     @classmethod
-    def _known_baseline(cls, name: str) -> str:
+    def _check_baseline(cls, name: str) -> str:
         if name not in BASELINES:
             raise ValueError(f"there is no baseline {name!r}. {suggest(name, BASELINES)}")
         return name
 
     @field_validator("params")
     @classmethod
-    def _passable(cls, params: dict[str, Any]) -> dict[str, Any]:
-        if own := [name for name in OWN_FIELDS if name in params]:
-            hint = "Set it beside `model`" if own[0] == "stream" else "Remove it"
-            raise ValueError(f"`{own[0]}` can't be set here. {hint}.")
+    def _check_params(cls, params: dict[str, Any]) -> dict[str, Any]:
+        if reserved := [name for name in RESERVED_FIELDS if name in params]:
+            hint = "Set it beside `model`" if reserved[0] == "stream" else "Remove it"
+            raise ValueError(f"`{reserved[0]}` can't be set here. {hint}.")
         if bad := [n for n in CAP_FIELDS if n in params and not (type(params[n]) is int and params[n] > 0)]:
             raise ValueError(f"`{bad[0]}` should be a whole number above 0.")
         try:
@@ -94,7 +94,7 @@ class Entrant(Settings):
 
     @field_validator("env")
     @classmethod
-    def _variables(cls, env: dict[str, str]) -> dict[str, str]:
+    def _check_env(cls, env: dict[str, str]) -> dict[str, str]:
         for name in env:
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
                 raise ValueError(f"{name!r} can't be the name of a variable.")
@@ -103,7 +103,7 @@ class Entrant(Settings):
         return env
 
     @model_validator(mode="after")
-    def _one_kind(self) -> Self:
+    def _check_kind(self) -> Self:
         given = self.model_fields_set
         if any("\0" in text for text in (self.command or "", *self.env.values())):
             raise ValueError("a `command` or `env` can't hold a NUL character.")
@@ -120,15 +120,15 @@ class Entrant(Settings):
         return self
 
     def with_program(self, digest: str) -> Self:
-        """The entrant, identified by its program's files too."""
+        """Returns a copy whose id also depends on the files of its program."""
         entrant = self.model_copy()
         entrant._program = digest
         return entrant
 
     @property
     def definition(self) -> dict[str, Any]:
-        """What decides how it behaves. Defaults are left out, so that a new key changes no id."""
-        keys = self.model_dump(mode="json", exclude_defaults=True, exclude=NOT_BEHAVIOUR)
+        """Returns the keys that decide how it behaves, without defaults, so a new key changes no id."""
+        keys = self.model_dump(mode="json", exclude_defaults=True, exclude=KEYS_NOT_IN_ID)
         return keys | ({"program": self._program} if self._program else {})
 
     @property

@@ -1,12 +1,12 @@
-"""The faults that are not the entrant's. An entrant's own faults are results, never exceptions."""
+"""These are the faults that are not the entrant's. An entrant's own faults are results, not exceptions."""
 
 
 class UserError(Exception):
-    """Bad input. The message names the place and the cure."""
+    """The user's input is wrong. The message says where, and how to fix it."""
 
 
 class BadKey(UserError):
-    """A wrong setting, found by code that does not know which file it came from."""
+    """A setting is wrong. The code that found this does not know which file the setting came from."""
 
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
@@ -14,16 +14,16 @@ class BadKey(UserError):
 
 
 class InfrastructureError(Exception):
-    """A fault of a provider or a machine. The work it hit stays unfinished and is never scored."""
+    """A provider or a machine failed. The affected work stays unfinished and is never scored."""
 
 
 class SandboxError(InfrastructureError):
-    """A sandbox did not start, or was lost. Another may do better."""
+    """A sandbox did not start, or was lost. The work may succeed in a new one."""
 
 
 class DatabaseLost(InfrastructureError):
-    """A transaction was cut off, and may or may not be stored. Another may do better."""
+    """A transaction was cut off, and may or may not be stored. Trying again may succeed."""
 
 
 class Paused(InfrastructureError):
-    """The whole run has to stop, and can go on when it is run again."""
+    """The whole run has to stop. Running it again resumes it."""

@@ -1,4 +1,4 @@
-"""Ids and seeds, derived from what defines a thing so that every run agrees on them."""
+"""Ids and seeds are derived from the definition of a thing, so that every run agrees on them."""
 
 import hashlib
 import json
@@ -8,22 +8,22 @@ from arena.words import describe_character
 
 
 def identify(*definition: object) -> str:
-    """A 128-bit id for JSON values."""
+    """Hashes JSON values to a 128-bit id."""
     return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def derive_seed(*definition: object) -> int:
-    """A 60-bit seed that reveals nothing about the values it comes from."""
+    """Hashes JSON values to a 60-bit seed, which reveals nothing about them."""
     return int(identify(*definition)[:15], 16)
 
 
 def natural(name: str) -> tuple[str, str]:
-    """A sort key that puts 2 before 10, and a before B."""
+    """Returns a sort key that puts 2 before 10, and a before B."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(80), name.casefold()), name
 
 
 def check_name(name: str) -> str:
     if not 0 < len(name) <= 80 or not name.isprintable() or name != name.strip():
-        odd = next((f" Remove its {describe_character(c)}." for c in name if not c.isprintable()), "")
-        raise ValueError(f"a name is 1 to 80 printable characters, with no space at either end.{odd}")
+        hint = next((f" Remove its {describe_character(c)}." for c in name if not c.isprintable()), "")
+        raise ValueError(f"a name is 1 to 80 printable characters, with no space at either end.{hint}")
     return name

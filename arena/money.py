@@ -10,6 +10,6 @@ def to_nanos(usd: Decimal | float) -> int:
 
 
 def dollars(usd: float) -> str:
-    """An amount for people: cents, or more digits where cents would hide it."""
+    """Formats an amount with cents, or with four decimals if it is less than a cent."""
     digits = 4 if 0 < abs(usd) < 0.01 else 2
     return f"{'-' if usd < 0 else ''}${abs(usd):,.{digits}f}"

@@ -1,17 +1,16 @@
-"""The texts that entrants read, kept as Jinja files beside the code that uses them."""
+"""Renders the texts that entrants read. They are Jinja files beside the code that uses them."""
 
 from functools import cache
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, StrictUndefined, Template
+
+JINJA = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
 
 
 @cache
 def _load(path: Path) -> Template:
-    template: Template = Template(
-        path.read_text("utf-8"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
-    )
-    return template
+    return JINJA.from_string(path.read_text("utf-8"))
 
 
 def render(path: Path, **values: object) -> str:

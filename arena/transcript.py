@@ -1,4 +1,4 @@
-"""What was said and run in an attempt. A transcript only ever grows."""
+"""A transcript records what was said and run in an attempt. Events are added to it, and never changed."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,16 +9,16 @@ Cut = Literal["length", "context"]
 
 @dataclass(frozen=True)
 class Usage:
-    """One call's tokens, as the provider reported them."""
+    """Counts the tokens of one call, as the provider reported them."""
 
-    input_tokens: int  # those read from and written to the cache included
-    output_tokens: int  # reasoning included
+    input_tokens: int  # includes the tokens read from and written to the cache
+    output_tokens: int  # includes the reasoning tokens
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
-    long_cache_write_tokens: int = 0  # those of them that are kept for an hour
+    long_cache_write_tokens: int = 0  # the cache writes that are kept for an hour
     reasoning_tokens: int = 0
-    tier: str | None = None  # of service, which has its own prices
-    billed_usd: str | None = None  # a decimal, where the provider states the cost
+    tier: str | None = None  # the service tier, which has its own prices
+    billed_usd: str | None = None  # the cost as a decimal number, if the provider states it
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Call:
-    id: str | None  # the provider's; a fenced block has none
+    id: str | None  # the provider's id for the call; a fenced block has none
     command: str
     problem: str | None = None  # why it can't be run
     tool: str = "bash"
@@ -44,17 +44,17 @@ class Reply:
     reasoning: str = ""
     raw: Any = None  # the provider's own message, to be sent back exactly as it came
     seconds: float = 0
-    first_token_seconds: float | None = None  # known only of a stream
+    first_token_seconds: float | None = None  # known only for a streamed reply
     usage: Usage | None = None
     nanos: int | None = None  # its cost, if known
-    cut: Cut | None = None  # the limit that it ran into
+    cut: Cut | None = None  # the limit that cut the reply short
 
 
 @dataclass(frozen=True)
 class Output:
     call_id: str | None
     command: str
-    text: str  # as the entrant saw it
+    text: str  # the output as the entrant saw it
     exit_code: int | None  # None if it never ran, or if a command-line agent does not say
     seconds: float = 0
 
@@ -63,12 +63,10 @@ Event = Prompt | Reply | Output
 
 
 def event_to_json(event: Event) -> dict[str, Any]:
-    data = {"kind": type(event).__name__.lower(), **vars(event)}  # asdict would copy every leaf
+    data = {"kind": type(event).__name__.lower(), **vars(event)}  # asdict would copy every value
     if isinstance(event, Reply):
-        data |= {
-            "calls": [{**vars(call)} for call in event.calls],
-            "usage": event.usage and {**vars(event.usage)},
-        }
+        data["calls"] = [{**vars(call)} for call in event.calls]
+        data["usage"] = event.usage and {**vars(event.usage)}
     return data
 
 

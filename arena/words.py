@@ -1,25 +1,23 @@
-"""Small pieces of wording that messages share."""
+"""These functions write the phrases that many messages share."""
 
 import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
-from unicodedata import normalize
+from functools import partial
 
 
 def suggest(given: str, known: Iterable[str]) -> str:
-    """The cure for a name that is not known."""
-    names = sorted(known)
-    if alike := [
-        name for name in names if name != given and normalize("NFC", name) == normalize("NFC", given)
-    ]:
-        return f"Its accents are encoded otherwise than in {alike[0]!r}. Copy that spelling."
+    """Returns a hint for the user who gave an unknown name."""
+    names, normalize = sorted(known), partial(unicodedata.normalize, "NFC")
+    if alike := [name for name in names if name != given and normalize(name) == normalize(given)]:
+        return f"Its accents are encoded differently from those in {alike[0]!r}. Copy that spelling."
     if close := get_close_matches(given.lower(), names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
 
 
 def describe_character(character: str) -> str:
-    """For one that can't be told by eye from the one that was meant."""
+    """Gives a character's code point and name, because it may look just like another character."""
     return f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
 
 

@@ -1,1 +1,1 @@
-"""The things that work on an assignment: models in a shell loop, and baselines."""
+"""An agent works on an assignment. It is a model in a shell loop, a command-line program or a baseline."""

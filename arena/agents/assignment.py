@@ -1,4 +1,4 @@
-"""What an entrant is given to work on."""
+"""An assignment is what an entrant is given to work on."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,13 +11,13 @@ MAX_GROWTH_MB = 16  # how much larger than its base a snapshot may be
 
 
 def max_snapshot_bytes(base: Tree) -> int:
-    """Of a snapshot over this base."""
+    """Returns the largest size allowed for a snapshot of this base."""
     return sum(len(file.data) for file in base.values()) + MAX_GROWTH_MB * 2**20
 
 
 @dataclass(frozen=True)
 class Script:
-    """What a baseline does: one shell command, with its standard input."""
+    """Holds the shell command that a baseline runs, and the command's standard input."""
 
     command: str
     stdin: bytes = b""
@@ -26,13 +26,13 @@ class Script:
 @dataclass(frozen=True)
 class Assignment:
     brief: str
-    files: Tree  # laid out in /workspace
-    base: Tree | None = None  # the snapshot is stored as changes over this; `files` by default
-    extras: Mapping[str, Tree] = field(default_factory=dict)  # by folder; never part of the snapshot
+    files: Tree  # these are put in /workspace
+    base: Tree | None = None  # the snapshot is stored as changes over this tree; `files` by default
+    extras: Mapping[str, Tree] = field(default_factory=dict)  # more trees, by folder; not in the snapshot
     spec: Spec = field(default_factory=Spec)
-    prepare: str | None = None  # a command of ours, run before the entrant starts
-    scripts: Mapping[str, Script] = field(default_factory=dict)  # by baseline; one that is not here idles
-    # Whether a workspace and its transcript hold anything to judge. By default, whether any file has changed.
+    prepare: str | None = None  # a setup command that runs before the entrant starts
+    scripts: Mapping[str, Script] = field(default_factory=dict)  # by baseline name; others do nothing
+    # Says whether a workspace and its transcript hold anything to judge. The default is any changed file.
     usable: Callable[[Tree, Sequence[Event]], bool] | None = None
 
     @property
@@ -41,5 +41,5 @@ class Assignment:
 
     @property
     def trees(self) -> dict[str, Tree]:
-        """Everything that goes into the sandbox, by folder."""
+        """Returns everything that goes into the sandbox, by folder."""
         return {WORKSPACE: self.files, **self.extras}

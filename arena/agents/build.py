@@ -1,4 +1,4 @@
-"""Turning an entrant into an agent, which finds what is wrong with it before any money is spent."""
+"""Builds the agent for an entrant, and so finds mistakes in its settings before any money is spent."""
 
 import os
 import re
@@ -8,9 +8,8 @@ from pathlib import Path
 import httpx
 from pydantic import SecretStr
 
-from arena.agents.baseline import Baseline
 from arena.agents.command import CommandAgent
-from arena.agents.interface import Agent
+from arena.agents.interface import Agent, Baseline
 from arena.agents.loop import ShellLoop
 from arena.agents.program import Program, find_program
 from arena.entrant import Entrant
@@ -28,15 +27,15 @@ def build_agent(
     limiters: dict[str, RateLimiter] | None = None,
     program: Program | None = None,
 ) -> Agent:
-    """Entrants hired with the same `limiters` share their providers' slots. Raises BadKey."""
+    """Builds an agent. Those built with the same `limiters` share their providers' limits. Raises BadKey."""
     client = None
     if entrant.model is not None:
         model = priced_model(entrant, dollars_limited)
         endpoint = _endpoint(entrant, model)
-        limiter = ({} if limiters is None else limiters).setdefault(
-            endpoint.base_url, RateLimiter(model.provider.concurrency)
-        )
-        limiter.widths += filter(None, [entrant.concurrency])
+        limiters = {} if limiters is None else limiters
+        limiter = limiters.setdefault(endpoint.base_url, RateLimiter(model.provider.concurrency))
+        if entrant.concurrency:
+            limiter.limits.append(entrant.concurrency)
         client = ModelClient(model, endpoint, RetryPolicy(retry_seconds, limiter), entrant.stream)
     if entrant.command is not None:
         return CommandAgent(program or find_program(entrant, Path.cwd()), entrant.env, client)
@@ -46,19 +45,16 @@ def build_agent(
 def priced_model(entrant: Entrant, dollars_limited: bool) -> Model:
     model = Model.of(entrant)
     if model.pricing is None and dollars_limited:
-        raise BadKey(
-            "price",
-            f"{entrant.name!r} has no known price, so its dollars can't be limited. "
-            "Add price = { input = 0, output = 0, cache_read = 0, cache_write = 0 }, "
-            "with its dollars per million tokens.",
-        )
+        problem = f"{entrant.name!r} has no known price, so its dollars can't be limited."
+        example = "price = { input = 0, output = 0, cache_read = 0, cache_write = 0 }"
+        raise BadKey("price", f"{problem} Add {example}, with its dollars per million tokens.")
     return model
 
 
 def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
-    usual = model.provider.base_url
+    default = model.provider.base_url
     try:
-        url = httpx.URL(entrant.base_url or usual)
+        url = httpx.URL(entrant.base_url or default)
         valid = url.scheme in ("http", "https") and url.host.encode("idna") and 0 <= (url.port or 0) < 2**16
     except (httpx.InvalidURL, UnicodeError):
         valid = False
@@ -67,7 +63,7 @@ def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
     if url.userinfo or url.query:
         raise BadKey("base_url", "it is stored with the results, so leave keys out of it. Use `api_key_env`.")
     if url.path == "/":
-        url = url.copy_with(path=httpx.URL(usual).path)
+        url = url.copy_with(path=httpx.URL(default).path)
     variables = [entrant.api_key_env] if entrant.api_key_env else model.provider.key_variables
     key = _read_key(variables) if variables else None
     return Endpoint(str(url).rstrip("/"), key, entrant.timeout_minutes * 60)
@@ -75,7 +71,7 @@ def _endpoint(entrant: Entrant, model: Model) -> Endpoint:
 
 def _read_key(variables: Sequence[str]) -> SecretStr:
     variable = next((name for name in variables if os.environ.get(name)), variables[0])
-    # Some keys are spelt like variables, but long and in mixed case.
+    # Some API keys look like variable names, but they are long and in mixed case.
     if not re.fullmatch(r"[A-Z_][A-Z\d_]*|[A-Za-z_]\w{,29}", variable):
         raise BadKey("api_key_env", "give the name of an environment variable, not the key itself.")
     if not (key := os.environ.get(variable, "").strip()):

@@ -1,4 +1,4 @@
-"""A command-line agent, run in the sandbox."""
+"""Runs a command-line agent in the sandbox."""
 
 import shlex
 import time
@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.agents.assignment import MAX_GROWTH_MB, Assignment
+from arena.agents.assignment import Assignment
 from arena.agents.gateway.server import Gateway
-from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
+from arena.agents.interface import Agent, AttemptContext, Stop
 from arena.agents.program import Program
 from arena.errors import InfrastructureError, UserError
 from arena.files.tree import text_file
@@ -18,11 +18,10 @@ from arena.models.interface import ContextFull
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.relay import Exit, RelayShell
 from arena.sandbox.shell import Shell
-from arena.templates import render
 from arena.transcript import Output, Prompt, count_nudges
 
 BRIEF = Path("/tmp/prizefight/brief.md")
-OWN_MEMORY_MB, OWN_PROCESSES = 2048, 256  # for the agent itself, so that its commands get what a model's do
+OWN_MEMORY_MB, OWN_PROCESSES = 2048, 256  # extra for the agent, so its commands get as much as a model's
 NOT_RUNNABLE = (126, 127)
 
 
@@ -57,14 +56,14 @@ class CommandAgent(Agent):
         exports = " ".join(shlex.quote(f"{name}={value}") for name, value in variables.items())
         folders = shlex.quote("".join(f"{path.parent}:" for path in self.program.runtimes if path.is_file()))
         shell.launch(f"export {exports}; PATH={folders}$PATH\n{self.program.command}")
-        ending = _attend(context, shell, gateway)
+        ending = _serve(context, shell, gateway)
         code, printed = ending.code if isinstance(ending, Exit) else None, shell.finish().rstrip()
         if ending == Exit(None):
             printed += "\n[killed for using too much memory]"
         seconds, context.unrecorded_seconds = context.unrecorded_seconds, 0
         context.record(Output(None, self.program.command, printed, code, seconds))
 
-        # An agent that was never able to work must not be scored as one that failed.
+        # An agent that never had a chance to work must not be scored as one that failed.
         if gateway and gateway.rejection:
             if isinstance(gateway.rejection, ContextFull) and context.steps:
                 return "context"
@@ -72,33 +71,29 @@ class CommandAgent(Agent):
         if first and not context.steps and code in NOT_RUNNABLE:
             raise UserError(f"Its command did not start. Check `command` and `mounts`: {printed[-500:]}")
         if gateway and not (context.steps or gateway.called):
-            raise InfrastructureError(
-                f"It ended without calling its model. {gateway.refusal or printed[-500:]}"
-            )
+            reason = gateway.refusal or printed[-500:]
+            raise InfrastructureError(f"It ended without calling its model. {reason}")
         return "done" if isinstance(ending, Exit) else ending
 
 
 def _brief(context: AttemptContext) -> str:
-    """The agent starts afresh after a nudge, so it is given everything again."""
-    terms = render(PROMPTS / "command.md", limits=context.limits, max_growth_mb=MAX_GROWTH_MB)
-    if not context.events:
-        context.record(Prompt("system", terms))
-        context.record(Prompt("user", context.assignment.brief))
+    """Returns all the agent's instructions, even after a nudge, as its program starts again each time."""
+    system = context.begin("command.md")
     nudge = [event.text for event in context.events[-1:] if isinstance(event, Prompt) and event.nudge]
-    return "\n".join([terms, context.assignment.brief, *nudge])
+    return "\n".join([system, context.assignment.brief, *nudge])
 
 
-def _attend(context: AttemptContext, shell: RelayShell, gateway: Gateway | None) -> Exit | Stop:
-    """The agent's clock runs here between calls. During one, only the model's successful try is timed."""
+def _serve(context: AttemptContext, shell: RelayShell, gateway: Gateway | None) -> Exit | Stop:
+    """Serves the agent until it stops. Its clock runs between calls, and for each call's successful try."""
     while context.seconds_left > 0:
         context.cancel.check()
         started = time.monotonic()
-        news = shell.news(min(context.seconds_left, 1))
+        event = shell.news(min(context.seconds_left, 1))
         context.unrecorded_seconds += time.monotonic() - started
-        if isinstance(news, Exit):
-            return news
-        if news and not gateway:
+        if isinstance(event, Exit):
+            return event
+        if event and not gateway:
             shell.answer(404, "text/plain", b"This entrant has no model.")
-        elif news and gateway and (stop := gateway.serve(news)):
+        elif event and gateway and (stop := gateway.serve(event)):
             return stop
     return "minutes"

@@ -1,4 +1,4 @@
-"""What an agent is given, and what it gives back."""
+"""Defines the Agent protocol, the context in which an agent works, and the simplest agent: a baseline."""
 
 import math
 from contextlib import AbstractContextManager
@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from sqlmodel import insert
 
-from arena.agents.assignment import Assignment
+from arena.agents.assignment import MAX_GROWTH_MB, Assignment
 from arena.entrant import Limits
 from arena.models.client import Caller, ModelClient
 from arena.money import to_nanos
@@ -16,6 +16,7 @@ from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Result, Shell
 from arena.store.database import Store
 from arena.store.tables import EventRow
+from arena.templates import render
 from arena.transcript import Event, Output, Prompt, Reply, event_to_json
 
 PROMPTS = Path(__file__).parent / "prompts"
@@ -25,19 +26,27 @@ Stop = Literal["done", "steps", "usd", "minutes", "context", "unsaveable"]
 
 @dataclass
 class AttemptContext(Caller):
-    """An attempt in progress. Each event is stored as it happens."""
+    """Holds an attempt in progress. Each event is stored as it happens."""
 
     store: Store
     assignment: Assignment
     limits: Limits
     shell: Shell
     events: list[Event] = field(default_factory=list)
-    unrecorded_seconds: float = 0  # of the entrant's own time, that no event holds
+    unrecorded_seconds: float = 0  # the entrant's own time that is not in any event
 
     def record(self, event: Event) -> None:
         data = event_to_json(event)
         self.store.write(INSERT_EVENT, attempt_id=self.attempt_id, number=len(self.events), data=data)
         self.events.append(event)
+
+    def begin(self, template: str) -> str:
+        """Returns the system prompt. If the attempt is new, it also records the prompt and the brief."""
+        system = render(PROMPTS / template, limits=self.limits, max_growth_mb=MAX_GROWTH_MB)
+        if not self.events:
+            self.record(Prompt("system", system))
+            self.record(Prompt("user", self.assignment.brief))
+        return system
 
     @property
     def steps(self) -> int:
@@ -45,7 +54,7 @@ class AttemptContext(Caller):
 
     @property
     def seconds(self) -> float:
-        """The entrant's own time. Failed calls, and the waits between them, are not in it."""
+        """Returns the entrant's own time, without failed calls and the waits between them."""
         recorded = sum(event.seconds for event in self.events if not isinstance(event, Prompt))
         return recorded + self.unrecorded_seconds
 
@@ -62,7 +71,7 @@ class AttemptContext(Caller):
         return self.limits.usd is not None or super().dollars_limited
 
     def spent_limit(self) -> Stop | None:
-        """The limit that forbids another reply, if any does."""
+        """Returns the limit that forbids another reply, or None if there is none."""
         if self.seconds_left <= 0:
             return "minutes"
         if self.limits.usd and self.nanos >= to_nanos(self.limits.usd):
@@ -93,12 +102,26 @@ def _ending(result: Result) -> str:
 
 
 class Agent(Protocol):
-    """Threads share one agent."""
+    """Works on assignments for one entrant. Several threads share one agent."""
 
-    client: ModelClient | None  # the way to its model, if it has one
+    client: ModelClient | None  # calls its model, if it has one
 
     def open_shell(self, sandbox: Sandbox, assignment: Assignment) -> AbstractContextManager[Shell]:
         return Shell.with_files(sandbox, assignment.spec, assignment.trees)
 
     def work(self, context: AttemptContext) -> Stop:
-        """Changes the files in the desk's shell, and says why it stopped. A nudge calls it again."""
+        """Changes the files in the context's shell, and says why it stopped. A nudge calls it again."""
+
+
+@dataclass
+class Baseline(Agent):
+    """A baseline has no model. It runs the script that the assignment has for it, if there is one."""
+
+    name: str
+    client: None = None
+
+    def work(self, context: AttemptContext) -> Stop:
+        context.record(Prompt("user", context.assignment.brief))
+        if script := context.assignment.scripts.get(self.name):
+            context.run(script.command, stdin=script.stdin)
+        return "done" if context.seconds_left > 0 else "minutes"

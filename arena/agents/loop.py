@@ -1,9 +1,8 @@
-"""A model with one tool, bash."""
+"""The shell loop is the built-in agent: a model with one tool, bash."""
 
 import re
 from dataclasses import dataclass, replace
 
-from arena.agents.assignment import MAX_GROWTH_MB
 from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
 from arena.errors import UserError
 from arena.models.client import ModelClient
@@ -14,7 +13,7 @@ from arena.transcript import Call, Event, Output, Prompt, Reply
 
 HEREDOC = re.compile(r"(?<!<)<<-?\s*\\?['\"]?([A-Za-z_]\w*)")
 MISUSE = 'The only tool is bash, and it takes {"command": "..."}.'
-MESSAGE_TOKENS = 50  # around each message
+MESSAGE_TOKENS = 50  # the most tokens that a provider adds around each message
 
 
 @dataclass
@@ -23,10 +22,7 @@ class ShellLoop(Agent):
     tools: bool
 
     def work(self, context: AttemptContext) -> Stop:
-        if not context.events:
-            system = render(PROMPTS / "system.md", limits=context.limits, max_growth_mb=MAX_GROWTH_MB)
-            context.record(Prompt("system", system))
-            context.record(Prompt("user", context.assignment.brief))
+        context.begin("system.md")
         while not (stop := context.spent_limit()):
             try:
                 reply = self._ask(context)
@@ -57,26 +53,26 @@ class ShellLoop(Agent):
     def _ask(self, context: AttemptContext) -> Reply:
         api, request = self.client.request(context.events, self.tools)
         try:
-            reply = self.client.ask(context, api, request, input_tokens=_most_tokens(context.events)).reply
+            reply = self.client.ask(context, api, request, input_tokens=_max_tokens(context.events)).reply
         except Rejected as error:
             if self.client.stream and not context.steps and re.search(r"\bstream", error.body, re.IGNORECASE):
                 error.args = (f"{error} Try `stream = false`.",)
             raise
-        calls = tuple(
-            call
-            if call.tool == "bash" and call.command == call.arguments.get("command")
-            else replace(call, problem=MISUSE)
-            for call in reply.calls
-        )
-        # A model that uses the tool may show a command in its closing words without meaning to run it.
+        calls = tuple(call if _is_bash(call) else replace(call, problem=MISUSE) for call in reply.calls)
+        # A model that uses the tool may quote a command in its last reply without meaning to run it.
         if not calls and not any(isinstance(event, Output) and event.call_id for event in context.events):
             calls = fenced_call(reply.text)
-        context.record(reply := replace(reply, calls=calls))
+        reply = replace(reply, calls=calls)
+        context.record(reply)
         return reply
 
 
-def _most_tokens(events: list[Event]) -> int | None:
-    """The tokens up to the last reply were counted by the provider. A later one has at least a byte."""
+def _is_bash(call: Call) -> bool:
+    return call.tool == "bash" and call.command == call.arguments.get("command")
+
+
+def _max_tokens(events: list[Event]) -> int | None:
+    """Bounds the input tokens: the provider's count up to the last reply, plus one for each later byte."""
     later = 0
     for event in reversed(events):
         if isinstance(event, Reply):
@@ -86,7 +82,7 @@ def _most_tokens(events: list[Event]) -> int | None:
 
 
 def fenced_call(text: str) -> tuple[Call, ...]:
-    """A reply's bash blocks, as one command. A fence inside a here-document is part of the document."""
+    """Joins a reply's bash blocks into one command. A fence inside a here-document does not end a block."""
     lines: list[str] = []
     fence, document_end = None, None
     for line in text.replace("\r\n", "\n").split("\n"):
@@ -99,9 +95,7 @@ def fenced_call(text: str) -> tuple[Call, ...]:
             block.append(line.removeprefix(fence[1]))
             if document_end is not None:
                 document_end = None if line.strip() == document_end else document_end
-            elif (opening := HEREDOC.search(line)) and re.search(
-                rf"^\s*{opening[1]}\s*$", text, re.MULTILINE
-            ):
+            elif (opening := HEREDOC.search(line)) and re.search(rf"(?m)^\s*{opening[1]}\s*$", text):
                 document_end = opening[1]
     return (Call(None, "\n".join(lines)),) if lines else ()
 

@@ -1,4 +1,4 @@
-"""Finding a command-line agent's program on the host, to show it in the sandbox."""
+"""Finds a command-line agent's program on the host, so that it can be mounted in the sandbox."""
 
 import hashlib
 import os
@@ -21,52 +21,47 @@ from arena.sandbox.backends.namespaces import ENVIRONMENT
 from arena.sandbox.interface import ROOT
 from arena.store.database import data_folder
 
-MAX_GIB, MAX_FILES = 16, 1_000_000  # every run reads them all
+MAX_GIB, MAX_FILES = 16, 1_000_000  # limits for the agent's files, since every run reads them all
 FIRST_WORD = re.compile(r"""\s*(?:\w+=\S*\s+)*("[^"$`]+"|'[^']+'|[\w./~@+-]+)(?=\s|$)""")
 
 
 @dataclass(frozen=True)
 class Program:
-    command: str  # as it is run
-    folder: Path  # the config's
+    command: str  # the command as it is run in the sandbox
+    folder: Path  # the folder of the config file
     own: tuple[Path, ...]  # the agent's files
-    runtimes: tuple[Path, ...]  # a Python or Node that they need
+    runtimes: tuple[Path, ...]  # the Python or Node that those files need
 
     @property
     def mounts(self) -> tuple[Path, ...]:
         return (*self.own, *self.runtimes)
 
     def check_hides(self, private: Iterable[Path]) -> None:
-        """Refuses mounts that would show any of these folders, or what is always private. Raises BadKey."""
+        """Raises BadKey if a mount would expose one of these folders, or one that is always private."""
         secret = [path.resolve() for path in (*private, ROOT / "payouts", ROOT / "objectives")]
         for path in map(Path.resolve, self.mounts):
             exposed = [each for each in (self.folder, Path.home(), *secret) if each.is_relative_to(path)]
             exposed += [each for each in secret if path.is_relative_to(each)]
             exposed += [*path.glob("lib*/python*/*-packages/prizefight-*"), *path.glob(".env")]
             if exposed:
-                raise BadKey(
-                    "mounts",
-                    f"{path} would show the agent {exposed[0]}, where keys, results or hidden tests may lie. "
-                    "Put the agent in a folder of its own.",
-                )
+                risk = f"{exposed[0]}, which may hold keys, results or hidden tests"
+                hint = "Put the agent in a folder of its own."
+                raise BadKey("mounts", f"{path} would show the agent {risk}. {hint}")
 
     def digest(self) -> str:
-        """Changes when the agent is edited or upgraded. Raises BadKey."""
+        """Hashes the agent's files, so the result changes when it is edited or upgraded. Raises BadKey."""
         try:
             totals = accumulate(file.stat().st_size for path in self.own for file in _files(path))
             if any(count > MAX_FILES or size > MAX_GIB * 2**30 for count, size in enumerate(totals, 1)):
-                raise BadKey(
-                    "mounts",
-                    f"the agent's files pass the limit of {MAX_GIB} GiB or {MAX_FILES:,} files. "
-                    "Mount only what it needs.",
-                )
+                limit = f"the limit of {MAX_GIB} GiB or {MAX_FILES:,} files"
+                raise BadKey("mounts", f"the agent's files exceed {limit}. Mount only what it needs.")
             return identify([sorted(_contents(path)) for path in self.own])
         except OSError as error:
             raise BadKey("mounts", f"{error.filename}: {error.strerror}.") from None
 
 
 def find_program(entrant: Entrant, folder: Path) -> Program:
-    """`folder` is the config's. Raises BadKey."""
+    """Finds the files that an entrant's command needs. `folder` holds the config file. Raises BadKey."""
     folder, command = folder.resolve(), str(entrant.command)
     own = [_absolute(folder, name) for name in entrant.mounts]
     for path in own:
@@ -78,7 +73,7 @@ def find_program(entrant: Entrant, folder: Path) -> Program:
     elif word and word[1][0].isalpha() and "PATH" not in entrant.env and not _is_command(word[1]):
         raise BadKey("command", f"there is no program {word[1]!r}. Install it, or give its path.")
     own = [path for path in dict.fromkeys(own) if not any(other in path.parents for other in own)]
-    runtimes = {runtime for path in own for runtime in _runtimes(path) if not _always_shown(runtime)}
+    runtimes = {runtime for path in own for runtime in _runtimes(path) if not _always_mounted(runtime)}
     program = Program(command, folder, tuple(own), tuple(sorted(runtimes)))
     program.check_hides([data_folder()])
     return program
@@ -88,12 +83,12 @@ def _absolute(folder: Path, name: str) -> Path:
     return Path(os.path.normpath(folder / os.path.expanduser(name)))
 
 
-def _always_shown(path: Path) -> bool:
-    return any(path.is_relative_to(shown) for shown in (*SYSTEM, Path(sys.prefix), Path(sys.base_prefix)))
+def _always_mounted(path: Path) -> bool:
+    return any(path.is_relative_to(mounted) for mounted in (*SYSTEM, Path(sys.prefix), Path(sys.base_prefix)))
 
 
 def _on_host(word: str, folder: Path) -> Path | None:
-    """The file that a command's first word names, unless the sandbox has it anyway."""
+    """Returns the host file that a command's first word names, or None if the sandbox has it anyway."""
     if "/" not in word and (seen := shutil.which(word, path=ENVIRONMENT["PATH"])):
         word = seen
     found = shutil.which(_absolute(folder, word) if "/" in word else word)
@@ -101,14 +96,14 @@ def _on_host(word: str, folder: Path) -> Path | None:
         return None
     # A virtual environment's python is a link that must not be followed.
     file = Path(found).absolute() if _is_venv(Path(found).parent.parent) else Path(found).resolve()
-    ordinary = _always_shown(file) and _always_shown(Path(found)) and "node_modules" not in file.parts
+    ordinary = _always_mounted(file) and _always_mounted(Path(found)) and "node_modules" not in file.parts
     return None if ordinary else file
 
 
 def _is_command(word: str) -> bool:
-    """Whether bash in the sandbox will know it, as a program or as a word of its own."""
-    asking = ["bash", "-c", 'type -- "$0"', word]
-    return subprocess.run(asking, env={"PATH": ENVIRONMENT["PATH"]}, capture_output=True).returncode == 0
+    """Says whether bash in the sandbox will know this word, as a program, a builtin or a keyword."""
+    command = ["bash", "-c", 'type -- "$0"', word]
+    return subprocess.run(command, env={"PATH": ENVIRONMENT["PATH"]}, capture_output=True).returncode == 0
 
 
 def _is_venv(folder: Path) -> bool:
@@ -116,21 +111,20 @@ def _is_venv(folder: Path) -> bool:
 
 
 def _installation(file: Path) -> Path:
-    """The virtual environment or the npm packages that a program is part of, or else the file alone."""
+    """Returns the virtual environment or the npm packages that a program belongs to, or else the file."""
     if _is_venv(file.parent.parent):
         return file.parent.parent
-    if (packages := next((up for up in reversed(file.parents) if up.name == "node_modules"), None)) is None:
+    packages = next((parent for parent in reversed(file.parents) if parent.name == "node_modules"), None)
+    if packages is None:
         return file
-    if (packages.parent / "package.json").exists():  # a project, where what it needs lies beside it
+    if (packages.parent / "package.json").exists():  # in a project, its dependencies are beside it
         return packages
     first, second, *_ = file.relative_to(packages).parts
     return packages / first / second if first.startswith("@") else packages / first
 
 
 def _runtimes(path: Path) -> Iterator[Path]:
-    if _is_venv(path) and (
-        home := re.search("^home = (.+)", (path / "pyvenv.cfg").read_text(), re.MULTILINE)
-    ):
+    if _is_venv(path) and (home := re.search("(?m)^home = (.+)", (path / "pyvenv.cfg").read_text())):
         yield from (part for name in ("bin", "lib") if (part := Path(home[1]).parent / name).exists())
     if "node_modules" in path.parts and (node := shutil.which("node")):
         yield Path(node).resolve()

@@ -1,1 +1,1 @@
-"""Spreading a run over Dask workers that share nothing but the database."""
+"""This package spreads a run over Dask workers that share nothing but the database."""

@@ -1,4 +1,4 @@
-"""Handing a run's units to a Dask scheduler."""
+"""Sends a run's units to a Dask scheduler, and collects their results."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from distributed import Client, KilledWorker
-from sqlmodel import col
+from sqlmodel import col, delete
 
 from arena.cancel import CancelToken, timed_exit_stack
-from arena.cluster.payloads import discard_all, send
+from arena.cluster.payloads import send
 from arena.cluster.worker import RunHandle, WorkerConfig, await_end, begin, code_id, run_unit
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.run.engine import DRAIN_SECONDS, Unit, paced, sole_run
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store, retry_write
 from arena.store.locks import revoke
-from arena.store.tables import AttemptRow, now
+from arena.store.tables import AttemptRow, PayloadRow, now
 
-CONNECT_SECONDS, LEAVING_SECONDS = 10, DRAIN_SECONDS + 2
+CONNECT_SECONDS, SHUTDOWN_SECONDS = 10, DRAIN_SECONDS + 2
 KILLED = "Its worker died each time that it was tried. The machines may be out of memory."
 LOST = "The scheduler was lost."
 
@@ -38,7 +38,7 @@ class Cluster:
             return []
         payload_id, executor = send(self.store, units), self.client.get_executor(pure=False)
         futures = {executor.submit(run_unit, self.handle, payload_id, n): n for n in range(len(units))}
-        troubles, tick = list[str | None]([None] * len(units)), paced(tick)
+        errors, tick = list[str | None]([None] * len(units)), paced(tick)
         try:
             while futures and not self.cancel.cause:
                 tick()
@@ -47,14 +47,14 @@ class Cluster:
                 for future in wait(futures, timeout=1).done:
                     # Dask does a task again if its future is still held when the worker that did it dies.
                     number = futures.pop(future)
-                    troubles[number] = self._outcome(future, units[number])
+                    errors[number] = self._outcome(future, units[number])
                     del future
         finally:
             with suppress(OSError):
                 executor.shutdown(wait=False)
         if self.cancel.cause:
             raise self.cancel.cause
-        return troubles
+        return errors
 
     def _outcome(self, future: Future[str | BaseException | None], unit: Unit) -> str | None:
         try:
@@ -71,26 +71,24 @@ class Cluster:
         return outcome
 
     def _close_dead_attempts(self) -> None:
-        """Others would wait for ever on the calls that a dead worker had in flight."""
+        """Closes the attempts of dead workers, or others would wait for ever on their calls in flight."""
         asked = now()
         try:
             alive = list(self.client.nthreads())
         except (OSError, AttributeError):  # a client that is reconnecting has no scheduler
             raise Paused(LOST) from None
-        with self.store.session() as session:
-            close_abandoned(session, col(AttemptRow.worker).not_in(alive), col(AttemptRow.started_at) < asked)
+        close_abandoned(self.store, col(AttemptRow.worker).not_in(alive), col(AttemptRow.started_at) < asked)
 
 
 @contextmanager
 def start_cluster(address: str, store: Store, worker_config: WorkerConfig) -> Iterator[Cluster]:
-    """Every worker is checked before any work is given out. One that joins later is checked then."""
+    """Starts a run on a cluster. Each worker is checked before work starts, or when it joins later."""
     if not store.shared:
         raise UserError("--scheduler: workers need PostgreSQL. Set PRIZEFIGHT_DATABASE, here and on each.")
     cancel, wait_seconds = CancelToken(), None
-    with _connect(address) as client, timed_exit_stack(LEAVING_SECONDS) as stack:
+    with _connect(address) as client, timed_exit_stack(SHUTDOWN_SECONDS) as stack:
         token = stack.enter_context(sole_run(store, cancel, worker_config.retry_seconds))
-        with store.session() as session:
-            discard_all(session)
+        store.write(delete(PayloadRow))
         handle = RunHandle(token, code_id(), send(store, worker_config), worker_config.retry_seconds)
         stack.callback(lambda: _stop_workers(client, store, token, wait_seconds))
         try:
@@ -101,7 +99,7 @@ def start_cluster(address: str, store: Store, worker_config: WorkerConfig) -> It
 
 
 def _stop_workers(client: Client, store: Store, token: str, seconds: float | None) -> None:
-    """Ends the workers' shifts, and waits so long for their calls in flight."""
+    """Tells the workers that the run is over, and waits up to `seconds` for their calls in flight."""
     retry_write(partial(revoke, store, token))
     if client.status == "running":
         with suppress(OSError):
@@ -109,7 +107,7 @@ def _stop_workers(client: Client, store: Store, token: str, seconds: float | Non
 
 
 def _connect(address: str) -> Client:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what it logs also reaches us as an error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Dask also raises the errors that it logs
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -120,7 +118,7 @@ def _describe(client: Client, handle: RunHandle) -> str:
     try:
         answers = list(client.run(begin, handle).values())
     except ImportError as error:
-        raise UserError(f"--scheduler: a worker lacks Prizefight. Install it on each: {error}") from None
+        raise UserError(f"--scheduler: a worker has no Prizefight. Install it on each: {error}") from None
     except OSError as error:
         raise Paused(f"A worker or the scheduler was lost: {error}") from None
     if not answers:

@@ -1,11 +1,9 @@
-"""Sending values to workers through the database. A task carries only a parcel's hash."""
+"""Sends values to workers through the database. A Dask task carries only the hash of its payload."""
 
 import io
 import pickle
 from functools import singledispatch
 from typing import Any
-
-from sqlmodel import Session, delete
 
 from arena.errors import Paused
 from arena.files.tree import File, content_id
@@ -18,36 +16,34 @@ DAMAGED = "The work that was left in the database for the workers has been chang
 
 @singledispatch
 def portable(value: object, store: Store) -> object:
-    """What to send in place of a value that only this machine could read.
+    """Returns what to send instead of a value that only this machine could read.
 
-    It may hold the store, which arrives as the receiver's own.
+    The result may hold the store, which the receiver replaces with its own.
     """
     return value
 
 
 def send(store: Store, value: object) -> str:
-    """Files go as blobs, so that each is stored once however many runs send it."""
-    packer = _Packer(store, buffer := io.BytesIO())
+    """Stores a value and returns its id. Files become blobs, so each is stored once for all runs."""
+    buffer = io.BytesIO()
+    packer = _Packer(store, buffer)
     packer.dump(value)
     data = pickle.dumps(([*packer.blobs.values()], buffer.getvalue()))
     with store.session() as session:
         for blob in packer.blobs:
             save_blob(session, blob)
-        insert_new(session, [row := PayloadRow(id=content_id(data), data=data)])
+        row = PayloadRow(id=content_id(data), data=data)
+        insert_new(session, [row])
     return row.id
 
 
 def receive(store: Store, id: str) -> Any:
     with store.session() as session:
-        # Unpickling runs code, so being able to write to the database must not be enough.
+        # Unpickling runs code, so the hash is checked. Write access to the database must not be enough.
         if (row := session.get(PayloadRow, id)) is None or content_id(row.data) != id:
             raise Paused(DAMAGED)
         ids, data = pickle.loads(row.data)
         return _Unpacker(store, load_blobs(session, ids), io.BytesIO(data)).load()
-
-
-def discard_all(session: Session) -> None:
-    session.exec(delete(PayloadRow))
 
 
 class _Packer(pickle.Pickler):

@@ -1,4 +1,4 @@
-"""What a Dask worker does for a run: it starts an engine of its own, and runs units on it."""
+"""Each Dask worker starts its own engine for a run, and runs units on it within a shared budget."""
 
 import asyncio
 import multiprocessing
@@ -16,25 +16,24 @@ from sqlmodel import col
 
 from arena.agents.interface import Agent
 from arena.cancel import CancelToken
-from arena.cluster.budget import SharedBudget
 from arena.cluster.payloads import receive
 from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.files.tree import read_folder, tree_id
+from arena.models.budget import SharedBudget
 from arena.run.attempt import AttemptRunner
 from arena.run.engine import Unit, engine_for
 from arena.sandbox.backends.registry import choose_sandbox
 from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import ROOT
 from arena.store.attempts import close_abandoned
-from arena.store.database import Store
+from arena.store.database import Store, wait_out_outages
 from arena.store.locks import current_token, in_use
-from arena.store.postgres import wait_out_outages
 from arena.store.tables import AttemptRow
 from arena.tournament.objective import MAX_PLAYERS
 
 POLL_SECONDS = 0.5
-GRACE_POLLS = 10  # for a run to take its lock again after the database has been away
+GRACE_POLLS = 10  # polls to wait for a run to take its lock again after the database was down
 
 
 @dataclass(frozen=True)
@@ -43,46 +42,44 @@ class WorkerConfig:
     limits: Limits
     budget_usd: float | None
     retry_seconds: float
-    attempts: int | None  # at once on each worker
+    attempts: int | None  # how many attempts run at once on each worker
     hidden: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
 class RunHandle:
-    """All that a task says of its run."""
+    """Holds everything that a Dask task carries about its run."""
 
     token: str
     code: str
     config_id: str
-    retry_seconds: float  # needed before the orders can be read
+    retry_seconds: float  # it is needed before the WorkerConfig can be read
 
 
 class Unreachable(UserError):
-    """A worker could not connect to its database: that is away, or the worker's URL is wrong."""
+    """A worker could not connect to its database. Either that is down, or the worker's URL is wrong."""
 
 
 @cache
 def code_id() -> str:
-    """Rules and graders come from each worker's own installation, so all must be the same."""
+    """Hashes the installed code. Each worker uses its own rules and graders, so all must be the same."""
     return "".join(tree_id(read_folder(ROOT / package)) for package in ("arena", "objectives", "payouts"))
 
 
 class WorkerRun:
-    """One worker's part in one run."""
+    """Holds one worker's engine and state for one run."""
 
     def __init__(self, handle: RunHandle, worker: Worker) -> None:
         store, self.token = _store_of(handle), handle.token
-        worker_config: WorkerConfig = receive(store, handle.config_id)
-        in_image.cache_clear()  # a worker outlives a run, and a name may have moved since the last
-        agents, sandbox = worker_config.build_agents(), choose_sandbox([store.folder, *worker_config.hidden])
-        with store.session() as session:  # a worker that died may have had this address
-            close_abandoned(session, col(AttemptRow.worker) == worker.address)
-        budget = SharedBudget(store, worker_config.budget_usd, handle.token)
-        attempt_runner = AttemptRunner(
-            store, sandbox, worker_config.limits, budget, CancelToken(), worker.address
-        )
-        multiprocessing.current_process().daemon = False  # as Dask starts it, it may have no children
-        attempts, self._stack = worker_config.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
+        config: WorkerConfig = receive(store, handle.config_id)
+        in_image.cache_clear()  # a worker outlives a run, and a name may now mean another image
+        agents, sandbox = config.build_agents(), choose_sandbox([store.folder, *config.hidden])
+        # a dead worker may have had this address
+        close_abandoned(store, col(AttemptRow.worker) == worker.address)
+        budget = SharedBudget(store, config.budget_usd, handle.token)
+        attempt_runner = AttemptRunner(store, sandbox, config.limits, budget, CancelToken(), worker.address)
+        multiprocessing.current_process().daemon = False  # Dask starts a daemon, which can't have children
+        attempts, self._stack = config.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
         self.engine = self._stack.enter_context(engine_for(attempt_runner, agents, attempts))
         self._units: Callable[[str], list[Unit]] = lru_cache(2)(partial(receive, store))
         self._busy, self._changed = 0, threading.Condition()
@@ -101,7 +98,7 @@ class WorkerRun:
                 self._changed.notify_all()
 
     def _watch(self) -> None:
-        """Ends the shift with the run, even one that was killed. Dask stops no task that has started."""
+        """Stops this engine when the run ends or is killed, because Dask never stops a started task."""
         store, missed = self.engine.store, 0
         try:
             while missed < GRACE_POLLS:
@@ -135,7 +132,7 @@ def _store_of(handle: RunHandle) -> Store:
     raise UserError("its PRIZEFIGHT_DATABASE is not this run's. Set it, and restart the worker.")
 
 
-_worker_runs: dict[str, WorkerRun] = {}  # the latest, by token
+_worker_runs: dict[str, WorkerRun] = {}  # holds only the latest run, by its token
 _starting = threading.Lock()
 
 
@@ -149,7 +146,7 @@ def _worker_run(handle: RunHandle, worker: Worker) -> WorkerRun:
 
 
 def _join_run(handle: RunHandle, worker: Worker) -> WorkerRun:
-    """A worker may join while the database is away, and then waits for it as the others do."""
+    """Joins the run. If the database is down, a new worker waits for it as the others do."""
     deadline = time.monotonic() + handle.retry_seconds
     while time.monotonic() < deadline:
         with suppress(Unreachable, DatabaseLost):
@@ -158,31 +155,32 @@ def _join_run(handle: RunHandle, worker: Worker) -> WorkerRun:
     return _worker_run(handle, worker)
 
 
-def _on(worker: Worker, error: BaseException) -> BaseException:
-    """The error as the run's user should read it, and of a kind that can be pickled."""
+def _error_for_user(worker: Worker, error: BaseException) -> BaseException:
+    """Converts an error to one that is worded for the user and can be pickled."""
     if isinstance(error, UserError):
         return UserError(f"The worker {worker.name}: {error}")
     return Paused(str(error)) if isinstance(error, InfrastructureError) else error
 
 
 def run_unit(handle: RunHandle, payload_id: str, number: int) -> str | BaseException | None:
-    """Why the unit is unfinished, or why the whole run must stop."""
+    """Runs a unit. Returns None, or why it is unfinished, or the exception that must stop the whole run."""
     try:
         worker_run = _join_run(handle, get_worker())
-        trouble = worker_run.run(payload_id, number)
+        reason = worker_run.run(payload_id, number)
     except DatabaseLost as error:
         return str(error)
     except (UserError, InfrastructureError) as error:
-        return _on(get_worker(), error)
-    return _on(get_worker(), cause) if (cause := worker_run.engine.cancel.cause) else trouble
+        return _error_for_user(get_worker(), error)
+    cause = worker_run.engine.cancel.cause
+    return _error_for_user(get_worker(), cause) if cause else reason
 
 
 async def begin(handle: RunHandle, dask_worker: Worker) -> str | BaseException:
-    """The name of the worker's sandbox, or why it can't work."""
+    """Joins the run. Returns the name of the worker's sandbox, or the error that keeps it from working."""
     try:
         return (await asyncio.to_thread(_worker_run, handle, dask_worker)).engine.sandbox.name
     except (UserError, InfrastructureError) as error:
-        return _on(dask_worker, error)
+        return _error_for_user(dask_worker, error)
 
 
 async def await_end(token: str, seconds: float | None) -> None:

@@ -1,1 +1,1 @@
-"""Trees of files, diffs, which paths are tests, and the reading of users' TOML, CSV and JSON files."""
+"""This package handles trees of files, diffs and test paths, and reads users' TOML, CSV and JSON files."""

@@ -1,4 +1,4 @@
-"""What differs between two trees of files."""
+"""Finds the differences between two trees of files."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -63,9 +63,8 @@ def diff_trees(before: Tree, after: Tree, max_bytes: int, context: int = 3) -> I
             yield FileDiff(path, *files, [], "large")
         else:
             a, b = ([line.decode(errors="replace") for line in data.splitlines(True)] for data in (old, new))
-            yield FileDiff(
-                path, *files, [line.rstrip("\r\n") for line in unified_diff(a, b, n=context)][2:], None
-            )
+            hunks = [line.rstrip("\r\n") for line in unified_diff(a, b, n=context)][2:]
+            yield FileDiff(path, *files, hunks, None)
 
 
 def _data(file: File | None) -> bytes:

@@ -1,4 +1,4 @@
-"""Running git on a user's repository, and applying its rules for ignored files to a tree."""
+"""Runs git on a user's repository, and applies git's rules for ignored files to a tree."""
 
 import os
 import re
@@ -22,10 +22,9 @@ def git(
 ) -> bytes:
     """Returns what git prints. Never run it in a folder that an entrant wrote, as git obeys files there."""
     command = ["git", "-c", "core.fsmonitor=", "-C", str(folder), *arguments]
+    env = {**environment, "GIT_TERMINAL_PROMPT": "0"}
     try:
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, env={**environment, "GIT_TERMINAL_PROMPT": "0"}
-        )
+        done = subprocess.run(command, input=stdin, capture_output=True, env=env)
     except FileNotFoundError:
         raise UserError("git is not installed.") from None
     if done.returncode not in ok:
@@ -34,18 +33,15 @@ def git(
 
 
 class GitIgnore:
-    """The .gitignore files of a tree: `path in ignored` is true if git would ignore a new file there."""
+    """Reads a tree's .gitignore files. `path in ignored` is true if git would ignore a new file there."""
 
     def __init__(self, tree: Tree) -> None:
         # The deepest file comes first, because its rules override those of the folders above it.
         paths = sorted((path for path in tree if path.rpartition("/")[2] == ".gitignore"), key=len)[::-1]
-        rules = {
-            path.removesuffix(".gitignore"): tree[path].data.decode("utf-8-sig", "replace") for path in paths
-        }
-        self._for_files = {at: _spec(text.splitlines()) for at, text in rules.items()}
-        self._for_folders = {
-            at: _spec(line.rstrip("/") for line in text.splitlines()) for at, text in rules.items()
-        }
+        texts = {path: tree[path].data.decode("utf-8-sig", "replace") for path in paths}
+        rules = {path.removesuffix(".gitignore"): text.splitlines() for path, text in texts.items()}
+        self._for_files = {at: _spec(lines) for at, lines in rules.items()}
+        self._for_folders = {at: _spec(line.rstrip("/") for line in lines) for at, lines in rules.items()}
 
     def __contains__(self, path: str) -> bool:
         # Git does not look inside an ignored folder, so no rule can bring one of its files back.

@@ -1,4 +1,4 @@
-"""Reading CSV files as spreadsheets save them."""
+"""Reads rows from users' files: CSV as spreadsheets save it, JSON, JSON Lines and Parquet."""
 
 import csv
 import gzip
@@ -19,13 +19,10 @@ from arena.files.toml import read_text
 from arena.ids import check_name
 
 MAX_BYTES = 256 * 2**20
-TITLE_LINES = 20  # how far down the header may stand
+TITLE_LINES = 20  # the header must be within this many lines of the top
 Record = dict[str, Any]
-Id = Annotated[
-    str,
-    BeforeValidator(lambda id: str(id).strip() if type(id) in (str, int) else id),
-    AfterValidator(check_name),
-]
+_strip_id = BeforeValidator(lambda id: str(id).strip() if type(id) in (str, int) else id)
+Id = Annotated[str, _strip_id, AfterValidator(check_name)]
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -36,25 +33,24 @@ def keyword(cell: str) -> str:
 def read_rows(
     path: Path, required: Sequence[str], optional: Sequence[str] = (), text: str | None = None
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row below the header: its first line, and these cells. The header tells the delimiter."""
+    """Yields each CSV row's line number and the named cells. The header shows which delimiter is used."""
     text = read_text(path, MAX_BYTES) if text is None else text
     csv.field_size_limit(MAX_BYTES)
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         titles = ([*map(keyword, row)] for row in islice(reader, TITLE_LINES))
-        if (header := next((row for row in titles if {*required} <= {*row}), None)) is None:
+        header = next((row for row in titles if {*required} <= {*row}), None)
+        if header is None:
             continue
         if twice := [name for name in required if header.count(name) > 1]:
             raise UserError(f"{path}:{reader.line_num}: two columns are called {twice[0]}. Remove one.")
         width, line = len(header), reader.line_num + 1
-        pick = itemgetter(
-            *(header.index(name) if name in header else width for name in (*required, *optional))
-        )
+        columns = [header.index(name) if name in header else width for name in (*required, *optional)]
+        pick = itemgetter(*columns)
         for row in reader:
             if len(row) > width and "".join(row[width:]).strip():
-                raise UserError(
-                    f"{path}:{line}: more cells than the header has. Quote any text with {delimiter!r} in it."
-                )
+                hint = f"Quote any text with {delimiter!r} in it."
+                raise UserError(f"{path}:{line}: more cells than the header has. {hint}")
             if "".join(row).strip():
                 yield line, pick(row + [""] * (width + 1 - len(row)))
             line = reader.line_num + 1
@@ -63,7 +59,7 @@ def read_rows(
 
 
 def read_records(path: Path, key: str = "instance_id") -> list[tuple[str, Record]]:
-    """Each with its place, for messages. A dict of records gives each its `key`."""
+    """Returns each record with its place in the file. In a dict of records, each key is stored as `key`."""
     data, records = _read(path), []
     for place, row in _parquet(path, data) if data.startswith(b"PAR1") else _json(path, data, key):
         if not isinstance(row, dict):
@@ -75,17 +71,15 @@ def read_records(path: Path, key: str = "instance_id") -> list[tuple[str, Record
 
 
 def read_distinct(path: Path, model: type[M], key: str) -> list[M]:
-    """A row may be repeated, but an id may not stand for two different things."""
+    """Reads and validates the records. A row may be repeated, but different rows can't share an id."""
     found: dict[str, tuple[str, M]] = {}
     for place, record in read_records(path, key):
         try:
             row = model.model_validate(record)
         except ValidationError as error:
             fault = error.errors()[0]
-            problem = (
-                "this field is missing." if fault["type"] == "missing" else fault["msg"].rstrip(".") + "."
-            )
-            raise UserError(f"{place}: {fault['loc'][0]}: {problem.removeprefix('Value error, ')}") from None
+            problem = "this field is missing" if fault["type"] == "missing" else fault["msg"].rstrip(".")
+            raise UserError(f"{place}: {fault['loc'][0]}: {problem.removeprefix('Value error, ')}.") from None
         first, other = found.setdefault(getattr(row, key), (place, row))
         if other != row:
             raise UserError(f"{place}: {getattr(row, key)} is also at {first}, and differs. Remove one.")
@@ -95,9 +89,8 @@ def read_distinct(path: Path, model: type[M], key: str) -> list[M]:
 def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(
-                MAX_BYTES + 1
-            )
+            is_gzip = file.peek(2).startswith(b"\x1f\x8b")
+            data = (gzip.GzipFile(fileobj=file) if is_gzip else file).read(MAX_BYTES + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UserError(f"{path}: the gzip file is damaged. Download it again.") from None
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Which paths of a repository are tests. Grading, findings, the probe and mining all ask this module."""
+"""Decides which paths of a repository are tests, for grading, findings, the probe and mining."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 
 class Layout(NamedTuple):
-    """Where one ecosystem keeps its tests, as regular expressions."""
+    """These regular expressions say where one ecosystem keeps its tests."""
 
     files: str = ""  # the names of files that hold tests, wherever they are
     folders: str = ""  # the folders in which every file belongs to the tests, at any depth
@@ -37,13 +37,13 @@ def is_test_file(path: str) -> bool:
 
 @dataclass(frozen=True)
 class TestPaths:
-    """The test paths of one repository: `path in tests` is true for its tests and for their helpers."""
+    """Knows one repository's test paths. `path in tests` is true for its tests and their helpers."""
 
     folders: tuple[str, ...] = ()  # the ambiguous folders that hold a test, each ending in a slash
 
     @classmethod
     def of(cls, paths: Iterable[str]) -> Self:
-        """Pass only the task's own paths, or an entrant could turn source into tests by adding a file."""
+        """Finds the test folders. Pass only the task's paths, or an entrant could turn source into tests."""
         folders = {
             folder[0]
             for path in paths

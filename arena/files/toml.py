@@ -1,4 +1,4 @@
-"""Reading a user's TOML file into a typed value, or into one message with the place and the cure."""
+"""Reads a user's TOML file into a typed value. An error says where the mistake is and how to fix it."""
 
 import re
 import tomllib
@@ -27,8 +27,9 @@ S = TypeVar("S", bound=Settings)
 def read_text(path: Path, max_bytes: int) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            # A pipe has no size until it is read.
-            if path.stat().st_size > max_bytes or len(text := file.read(max_bytes + 1)) > max_bytes:
+            too_large = path.stat().st_size > max_bytes
+            text = "" if too_large else file.read(max_bytes + 1)
+            if too_large or len(text) > max_bytes:  # a pipe has no size until it is read
                 raise UserError(f"{path}: the file is larger than the limit of {max_bytes / 2**20:g} MiB.")
             return text
     except OSError as error:
@@ -52,12 +53,12 @@ class TomlFile:
         except tomllib.TOMLDecodeError as error:
             raise UserError(f"{self.path}: not valid TOML: {error}. {self._hint(error)}") from None
         except ValidationError as error:
-            # A misspelt key also makes the right one go missing: report the cause.
+            # A misspelt key also makes the right key go missing, so the misspelt one is reported first.
             first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
             raise self.error(first["loc"], _explain(first, model)) from None
 
     def error(self, location: Location, message: str) -> UserError:
-        """A fault at a key such as ("entrants", 1, "name")."""
+        """Makes an error that gives the line of a key, such as ("entrants", 1, "name")."""
         lines = dict(self._keys())
         around = (tuple(location[:end]) for end in range(len(location), 0, -1))
         line = next((f":{lines[key]}" for key in around if key in lines), "")
@@ -65,7 +66,7 @@ class TomlFile:
         return UserError(f"{self.path}{line}: {key}{': ' if key else ''}{message}")
 
     def _hint(self, error: tomllib.TOMLDecodeError) -> str:
-        """The line itself is not shown, as it may hold a key."""
+        """Suggests a fix for a syntax error. It does not quote the line, which may hold an API key."""
         if place := re.search(r"at line (\d+), column (\d+)", str(error)):
             line = self.text.split("\n")[int(place[1]) - 1]
             character = line[int(place[2]) - 1 :][:1]
@@ -78,7 +79,7 @@ class TomlFile:
         return 'Lines look like: name = "text"'
 
     def _keys(self) -> Iterator[tuple[tuple[str | int, ...], int]]:
-        """Each table and key with its line. tomllib keeps no positions."""
+        """Yields each table and key with its line number, because tomllib keeps no positions."""
         table: tuple[str | int, ...] = ()
         counts: dict[str, int] = {}
         for number, line in enumerate(self.text.split("\n"), start=1):
@@ -99,9 +100,8 @@ def _explain(detail: ErrorDetails, model: type[Settings]) -> str:
             if len(detail["loc"]) > 1 and key in model.model_fields:
                 return "this key belongs at the top of the file, above the first [section]."
             for part in detail["loc"][:-1]:
-                model = (
-                    _settings_in(model.model_fields[part].annotation)[0] if isinstance(part, str) else model
-                )
+                if isinstance(part, str):
+                    model = _settings_in(model.model_fields[part].annotation)[0]
             return f"unknown key. {suggest(key, model.model_fields)}"
         case "missing":
             return "this key is missing. Add it."

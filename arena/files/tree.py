@@ -1,4 +1,4 @@
-"""A tree of files as a value, and the reading of one from the user's disk."""
+"""A tree maps paths to files. This module reads, hashes and combines trees."""
 
 import hashlib
 import io
@@ -27,7 +27,7 @@ def tree_id(tree: Tree) -> str:
 
 
 def read_folder(folder: Path) -> Tree:
-    """The files below a folder. Links are kept as links, never followed."""
+    """Reads all the files below a folder. Links are kept as links, and are never followed."""
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder.")
     try:
@@ -37,13 +37,12 @@ def read_folder(folder: Path) -> Tree:
 
 
 def below(tree: Tree, folder: str) -> Tree:
-    return {
-        path.removeprefix(f"{folder}/"): file for path, file in tree.items() if path.startswith(f"{folder}/")
-    }
+    prefix = f"{folder}/"
+    return {path.removeprefix(prefix): file for path, file in tree.items() if path.startswith(prefix)}
 
 
 def to_tar(tree: Tree) -> bytes:
-    """Links are left out."""
+    """Packs a tree into a tar archive, without its links."""
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for path, file in tree.items():

@@ -1,1 +1,1 @@
-"""Clients for model providers."""
+"""This package calls the APIs of model providers, and counts what the calls cost."""

@@ -1,14 +1,12 @@
-"""The chat completions API, as OpenAI-compatible servers speak it."""
+"""Implements the chat completions API, as OpenAI-compatible servers provide it."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from arena.models.content import BASH, BASH_ARGUMENTS, count, prompt, text_of, tool_call, tool_result
-from arena.models.interface import Json
+from arena.models.interface import BASH, BASH_ARGUMENTS, Json, count, prompt, text_of, tool_call, tool_result
 from arena.transcript import Event, Output, Prompt, Reply, Usage
 
 LABELS = ("role", "id", "type", "name", "format")  # some servers repeat these in every chunk
@@ -48,7 +46,8 @@ class Chat:
                 _merge(message, choice.get("delta") or {})
                 finish = choice.get("finish_reason") or finish
         closed = events[-1].get("type") == "done"
-        if not ((closed or "usage" in body) if finish else (closed and any(map(self.is_output, events)))):
+        complete = (closed or "usage" in body) if finish else (closed and any(map(self.is_output, events)))
+        if not complete:
             raise ValueError("the stream ended early")
         for call in message.get("tool_calls", ()):
             call.pop("index", None)  # it belongs to the stream, and strict servers refuse it in a request
@@ -71,23 +70,24 @@ class Chat:
     def usage(self, body: Json) -> Usage | None:
         if not (given := body.get("usage")) or not (read := count(given, "prompt_tokens")):
             return None
-        # Gemini counts thinking in the total alone.
+        # Gemini counts thinking tokens only in the total.
         visible = count(given, "completion_tokens")
         written = max(visible, count(given, "total_tokens") - read)
-        usage = Usage(
+        cached = count(given, "prompt_tokens_details", "cached_tokens")
+        reasoning = count(given, "completion_tokens_details", "reasoning_tokens")
+        return Usage(
             read,
             written,
-            count(given, "prompt_tokens_details", "cached_tokens") or count(given, "prompt_cache_hit_tokens"),
+            cached or count(given, "prompt_cache_hit_tokens"),
             count(given, "prompt_tokens_details", "cache_write_tokens"),
-            reasoning_tokens=count(given, "completion_tokens_details", "reasoning_tokens")
-            or written - visible,
+            reasoning_tokens=reasoning or written - visible,
             tier=body.get("service_tier"),
+            billed_usd=_billed_usd(given),
         )
-        return replace(usage, billed_usd=_bill(given))
 
 
-def _bill(usage: Json) -> str | None:
-    """OpenRouter's. With the user's own provider key its `cost` is only a fee."""
+def _billed_usd(usage: Json) -> str | None:
+    """Returns the cost that OpenRouter states. With the user's own provider key, `cost` is only a fee."""
     parts = [usage.get("cost")]
     if usage.get("is_byok"):
         parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
@@ -100,7 +100,7 @@ def _message(event: Event) -> Any:
         case Prompt():
             return {"role": event.role, "content": event.text}
         case Reply() if calls := event.raw.get("tool_calls"):
-            return {**event.raw, "tool_calls": [{**c, "function": _readable(c["function"])} for c in calls]}
+            return {**event.raw, "tool_calls": [{**c, "function": _repaired(c["function"])} for c in calls]}
         case Reply():
             return event.raw if event.text else {**event.raw, "content": ""}
         case Output(call_id=None):
@@ -108,8 +108,8 @@ def _message(event: Event) -> Any:
     return {"role": "tool", "tool_call_id": event.call_id, "content": event.text}
 
 
-def _readable(function: Json) -> Json:
-    """Servers parse earlier calls' arguments, and would refuse every request after a malformed one."""
+def _repaired(function: Json) -> Json:
+    """Repairs a tool call's malformed arguments, or servers would refuse every later request."""
     with suppress(ValueError, TypeError):
         if isinstance(json.loads(function.get("arguments", "")), dict):
             return function
@@ -118,7 +118,7 @@ def _readable(function: Json) -> Json:
 
 
 def _merge(whole: Json, delta: Json) -> None:
-    """Adds a chunk's fields, known or not: signatures and reasoning have to go back with the message."""
+    """Merges a chunk into the message. Unknown fields are kept, as signatures and reasoning must go back."""
     for name, value in delta.items():
         if isinstance(value, list) and all(isinstance(part, dict) for part in value):
             for part in value:
@@ -133,13 +133,14 @@ def _merge(whole: Json, delta: Json) -> None:
 
 
 def _part_continued(whole: Json, name: str, part: Json) -> Json:
-    """Gemini gives every call the same index or none, so a new id starts a new part too."""
+    """Finds the part that a chunk continues. A new id starts a new part, as Gemini's indexes repeat."""
     parts = whole[name] = whole.get(name) or []
     latest = next((old for old in reversed(parts) if old.get("index") == part.get("index")), None)
     if (
         latest is None
         or any(part.get(key) and latest.get(key) not in (None, part[key]) for key in ("id", "type"))
-        or "data" in latest  # encrypted reasoning comes whole
+        or "data" in latest  # encrypted reasoning arrives in one piece
     ):
-        parts.append(latest := {})
+        latest = {}
+        parts.append(latest)
     return latest

@@ -1,44 +1,49 @@
-"""What Prizefight needs of a provider's wire format, and the ways in which a call ends badly."""
+"""Defines what Prizefight needs from a provider's API, how a call can fail, and what all APIs share."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from arena.errors import InfrastructureError
-from arena.transcript import Event, Output, Prompt, Reply, Usage
+from arena.transcript import Call, Event, Output, Prompt, Reply, Usage
 
 Json = dict[str, Any]
+BASH = {"name": "bash", "description": "Run a bash command in /workspace, and get its output and exit code."}
+BASH_ARGUMENTS = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
+SHELL_TOOLS = ("bash", "shell", "shell_command", "exec_command")
 
 
 class ApiFormat(Protocol):
-    """One API. What reads JSON raises one of MALFORMED if it has the wrong shape."""
+    """Writes and reads one API's JSON. A method raises one of MALFORMED if the JSON has the wrong shape."""
 
-    path: str  # after the provider's base URL
-    cap_field: str  # where a request gives the most tokens that its reply may have
-    open_fields: frozenset[str]  # what a command-line agent may set
+    path: str  # it is appended to the provider's base URL
+    cap_field: str  # the field of a request that limits the tokens of the reply
+    open_fields: frozenset[str]  # the fields that a command-line agent may set
 
     def request(self, transcript: Sequence[Event], tools: bool) -> Json:
-        """The shell loop's next request. Earlier replies go back as they came."""
+        """Writes the shell loop's next request. Earlier replies are sent back unchanged."""
 
     def request_events(self, request: Json) -> Iterator[Prompt | Output]:
-        """What a request says to the model, leaving out the model's own turns."""
+        """Yields what a request says to the model, without the model's own turns."""
 
     def is_output(self, event: Json) -> bool:
-        """Whether a stream's event shows the model at work."""
+        """Says whether an event of a stream holds output from the model."""
 
     def assemble(self, events: Sequence[Json]) -> Json:
-        """The body that a whole stream stands for."""
+        """Combines the events of a whole stream into one response body."""
 
     def reply(self, body: Json) -> Reply: ...
 
     def usage(self, body: Json) -> Usage | None:
-        """What a body reports, or one event of a stream."""
+        """Reads the token usage from a response body, or from one event of a stream."""
 
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Unavailable(InfrastructureError):
-    """The call failed in a way that may pass."""
+    """The call failed, but a retry may succeed."""
 
     paid = False  # whether it was charged for
 
@@ -48,7 +53,7 @@ class Unavailable(InfrastructureError):
 
 
 class Rejected(InfrastructureError):
-    """The provider will not take this request, however often it is sent."""
+    """The provider refuses this request, and a retry would not help."""
 
     def __init__(self, message: str, body: str) -> None:
         super().__init__(message)
@@ -61,3 +66,38 @@ class ContextFull(Rejected):
 
 class TimeUp(Exception):
     """The model was still writing when the attempt's time ran out."""
+
+
+def tool_call(id: str | None, name: str, given: Any) -> Call:
+    """Makes a Call. `given` holds its arguments: an object, JSON text, or whatever the model wrote."""
+    arguments = given
+    with suppress(ValueError, TypeError):
+        arguments = json.loads(given)
+    if not isinstance(arguments, dict):
+        arguments = {"input": given}
+    command = arguments.get("command", arguments.get("cmd"))
+    if name.lower() not in SHELL_TOOLS or not isinstance(command, str):
+        command = f"{name}({json.dumps(arguments, ensure_ascii=False)})"
+    return Call(id, command, tool=name, arguments=arguments)
+
+
+def text_of(content: Any) -> str:
+    """Returns the text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, (str(p.get("text") or p.get("refusal") or "") for p in content)))
+    return str(content or "")
+
+
+def prompt(role: str, content: Any) -> Prompt:
+    return Prompt("user" if role == "user" else "system", text_of(content))
+
+
+def tool_result(call_id: str, content: Any, exit_code: int | None = None) -> Output:
+    return Output(str(call_id), "", text_of(content), exit_code)
+
+
+def count(fields: Any, *path: str) -> int:
+    """Reads a token count from nested fields. It is 0 if the provider left it out or gave null."""
+    for name in path:
+        fields = (fields or {}).get(name)
+    return max(int(fields or 0), 0)

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""Implements Anthropic's Messages API."""
 
 import json
 from collections import defaultdict
@@ -6,15 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from arena.models.content import BASH, BASH_ARGUMENTS, count, prompt, text_of, tool_call, tool_result
-from arena.models.interface import Json
+from arena.models.interface import BASH, BASH_ARGUMENTS, Json, count, prompt, text_of, tool_call, tool_result
 from arena.transcript import Cut, Event, Output, Prompt, Reply, Usage
 
-CUTS: dict[str, Cut] = {
-    "max_tokens": "length",
-    "pause_turn": "length",
-    "model_context_window_exceeded": "context",
-}
+CUTS: dict[str, Cut] = dict(max_tokens="length", pause_turn="length", model_context_window_exceeded="context")
 
 
 class Messages:
@@ -85,13 +80,9 @@ class Messages:
     def reply(self, body: Json) -> Reply:
         blocks = body["content"]
         calls = [tool_call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]
-        return Reply(
-            text_of(blocks),
-            tuple(calls),
-            "\n".join(block["thinking"] for block in blocks if block["type"] == "thinking"),
-            blocks,
-            cut=CUTS.get(body.get("stop_reason") or ""),
-        )
+        thinking = "\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
+        cut = CUTS.get(body.get("stop_reason") or "")
+        return Reply(text_of(blocks), tuple(calls), thinking, blocks, cut=cut)
 
     def usage(self, body: Json) -> Usage | None:
         if not (given := (body["message"] if body.get("type") == "message_start" else body).get("usage")):

@@ -1,4 +1,4 @@
-"""An entrant's model: what is sent to it, and the most that a call to it can cost."""
+"""Lists the providers, and decides what is sent to an entrant's model and the most that a call can cost."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,14 +6,41 @@ from functools import cached_property
 
 from arena.entrant import CAP_FIELDS, Entrant, Limits, Price
 from arena.errors import BadKey
+from arena.models.chat import Chat
 from arena.models.interface import ApiFormat, Json
+from arena.models.messages import Messages
 from arena.models.prices import GivenPricing, Pricing, listed_pricing
-from arena.models.providers import CHAT, MESSAGES, PROVIDERS, Provider
+from arena.models.responses import Responses
 from arena.money import to_nanos
 from arena.words import suggest
 
-MAX_INPUT_TOKENS = 2**21  # assumed of a model whose context is not listed
-LEAST_THINKING_TOKENS = 1024  # Anthropic refuses a smaller budget
+CHAT, RESPONSES, MESSAGES = Chat(), Responses(), Messages()
+ALL_APIS = (CHAT, RESPONSES, MESSAGES)
+GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
+MAX_INPUT_TOKENS = 2**21  # assumed for a model whose context size is not listed
+MIN_THINKING_TOKENS = 1024  # Anthropic refuses a smaller budget
+
+
+@dataclass(frozen=True)
+class Provider:
+    apis: tuple[ApiFormat, ...]  # the shell loop uses the first; a command-line agent may use any
+    base_url: str = ""
+    key_variables: tuple[str, ...] = ()
+    price_list: str | None = None  # its name in genai-prices
+    max_tokens: int = 32_000  # per reply. It is not part of an entrant's id, so it must never change
+    concurrency: int = 32
+    free: bool = False
+
+
+PROVIDERS = {
+    "openai": Provider((RESPONSES, CHAT), "https://api.openai.com/v1", ("OPENAI_API_KEY",), "openai"),
+    "anthropic": Provider((MESSAGES,), "https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), "anthropic"),
+    "gemini": Provider((CHAT,), GEMINI_URL, ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "google"),
+    "openrouter": Provider(ALL_APIS, "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), "openrouter"),
+    "deepseek": Provider((CHAT,), "https://api.deepseek.com", ("DEEPSEEK_API_KEY",), "deepseek"),
+    "ollama": Provider(ALL_APIS, "http://127.0.0.1:11434/v1", max_tokens=8192, concurrency=1, free=True),
+    "openai-compatible": Provider(ALL_APIS, max_tokens=8192, concurrency=64),
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +52,7 @@ class Model:
 
     @classmethod
     def of(cls, entrant: Entrant) -> "Model":
-        """Needs no key. Raises BadKey."""
+        """Finds an entrant's model without reading its API key. Raises BadKey."""
         provider, _, name = (entrant.model or "").partition("/")
         if not name:
             raise BadKey("model", 'write it as "PROVIDER/NAME", such as "anthropic/claude-sonnet-4-6".')
@@ -36,10 +63,8 @@ class Model:
         thinking = model.params.get("thinking", {})
         budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else None
         if not isinstance(budget, int) or budget >= model.max_tokens:
-            raise BadKey(
-                "params",
-                f"`thinking` should be a table, its `budget_tokens` below `max_tokens` ({model.max_tokens}).",
-            )
+            limit = f"`max_tokens` ({model.max_tokens})"
+            raise BadKey("params", f"`thinking` should be a table, with `budget_tokens` below {limit}.")
         return model
 
     @cached_property
@@ -55,7 +80,7 @@ class Model:
         return _cap(self.params) or self.provider.max_tokens
 
     def complete(self, api: ApiFormat, request: Json) -> tuple[Json, int]:
-        """The request as it is sent, and the most tokens that its reply can have."""
+        """Returns the request as it will be sent, and the most tokens that its reply can have."""
         cap = min(_cap(request) or self.max_tokens, self.max_tokens)
         body = {name: value for name, value in (request | self.params).items() if name not in CAP_FIELDS}
         newer = "max_completion_tokens"  # OpenAI's reasoning models refuse max_tokens
@@ -63,27 +88,27 @@ class Model:
         body |= {"model": self.name, newer if renamed else api.cap_field: cap}
         if api is CHAT and body.get("stream"):
             body["stream_options"] = {"include_usage": True}
-        # An agent sizes its thinking to its own cap, and the API refuses thinking that fills a lower one.
+        # An agent fits its thinking budget to its own cap, but the API refuses a budget that reaches ours.
         if api is MESSAGES and (body.get("thinking") or {}).get("budget_tokens", 0) >= cap:
             thinking = body.pop("thinking") | {"budget_tokens": cap - 1}
-            body |= {"thinking": thinking} if cap > LEAST_THINKING_TOKENS else {}
+            body |= {"thinking": thinking} if cap > MIN_THINKING_TOKENS else {}
         return body, cap
 
     def headers(self, api: ApiFormat, body: Json) -> Mapping[str, str]:
         if api is not MESSAGES:
             return {}
-        sampling = body.keys() & {"temperature", "top_p", "top_k"}  # only the older version takes these
+        sampling = body.keys() & {"temperature", "top_p", "top_k"}  # only the older API version takes these
         return {"anthropic-version": "2023-06-01" if sampling else "2026-10-21"}
 
     @cached_property
     def max_call_cost(self) -> int | None:
-        """Nanodollars for a full context and the longest reply."""
+        """Returns the cost, in nanodollars, of a full context and the longest reply."""
         if self.pricing is None:
             return None
         return self.pricing.max_cost(self.pricing.context_tokens or MAX_INPUT_TOKENS, self.max_tokens, True)
 
     def max_attempt_cost(self, limits: Limits) -> int | None:
-        """Nanodollars. Calls that failed may add one dearest call's worth: see `Line`."""
+        """Returns the most nanodollars for an attempt, with one extra call's worth for failed calls."""
         if (call := self.max_call_cost) is None:
             return None
         replies = limits.steps * call
@@ -96,14 +121,14 @@ def _cap(fields: Json) -> int | None:
 
 
 def _with_cache_rates(price: Price, provider: str, name: str, base_url: str | None) -> Price:
-    """Hosted providers cache most of a conversation, so the input rate would be wrong several times over."""
+    """Fills in missing cache prices. Most input is cached, so the input price would be far too high."""
     price_list = PROVIDERS[provider].price_list
     if not price_list or not price.input:
         return price
     if listed := listed_pricing(price_list, name, None):
         read, write = listed.cache_shares
     elif provider == "anthropic":
-        read, write = 0.1, 1.25  # its published multipliers
+        read, write = 0.1, 1.25  # Anthropic's published multipliers
     elif base_url or price.cache_read is not None:
         return price
     else:

@@ -1,4 +1,4 @@
-"""What a call cost, and the most that one can cost."""
+"""Works out what a call cost, and the most that a call can cost."""
 
 import math
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ HOURS_AHEAD = 48  # prices change with the date and the time of day
 
 
 class Pricing(Protocol):
-    """Amounts are nanodollars."""
+    """All amounts are in nanodollars."""
 
     @property
     def context_tokens(self) -> int | None: ...
@@ -25,7 +25,7 @@ class Pricing(Protocol):
     def cost(self, usage: Usage) -> int: ...
 
     def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
-        """The greatest cost of so many tokens. `long_cache` says whether they may be cached for an hour."""
+        """Returns the most that these tokens can cost. `long_cache` means a cache that lasts an hour."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ class GivenPricing:
         return to_nanos(sum(n * rate for n, rate in zip(tokens, rates, strict=True)) / Decimal(10**6))
 
     def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
-        dearest = GivenPricing(Price(input=max(self._input_rates), output=self.price.output))
-        return dearest.cost(Usage(input_tokens, output_tokens))
+        highest = GivenPricing(Price(input=max(self._input_rates), output=self.price.output))
+        return highest.cost(Usage(input_tokens, output_tokens))
 
 
 @dataclass(frozen=True)
 class ListedPricing:
     model: "ModelInfo"
-    tier: str | None  # that the entrant asks for, such as "flex" or "fast"
+    tier: str | None  # the service tier that the entrant asks for, such as "flex" or "fast"
     billed: bool  # whether a reply states what it cost
     _lists: dict[datetime, list["ModelPrice"]] = field(default_factory=dict, compare=False)  # by hour
 
@@ -68,11 +68,12 @@ class ListedPricing:
     def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
         cached = Usage(input_tokens, output_tokens, 0, input_tokens, input_tokens if long_cache else 0)
         usages = (Usage(input_tokens, output_tokens), cached)
-        return math.ceil(max(_price(prices, usage) for prices in self._coming() for usage in usages))
+        return math.ceil(max(_price(prices, usage) for prices in self._upcoming() for usage in usages))
 
-    def _coming(self) -> list["ModelPrice"]:
-        """The price lists that a call made in this hour could come under."""
-        if (hour := datetime.now(UTC).replace(minute=0, second=0, microsecond=0)) not in self._lists:
+    def _upcoming(self) -> list["ModelPrice"]:
+        """Returns every price list that could apply to a call made in this hour."""
+        hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+        if hour not in self._lists:
             lists: list[ModelPrice] = []
             for hours in range(HOURS_AHEAD):
                 lists += [p for tier in {None, self.tier} if (p := self._prices(hours, tier)) not in lists]
@@ -81,13 +82,10 @@ class ListedPricing:
 
     @property
     def cache_shares(self) -> tuple[float, float]:
-        """What reading and writing the cache cost, as multiples of plain input."""
-        usages = (
-            Usage(1000, 0),
-            Usage(1000, 0, cache_read_tokens=1000),
-            Usage(1000, 0, cache_write_tokens=1000),
-        )
-        plain, read, written = map(self.cost, usages)
+        """Returns the prices of reading and writing the cache, as multiples of the input price."""
+        plain = self.cost(Usage(1000, 0))
+        read = self.cost(Usage(1000, 0, cache_read_tokens=1000))
+        written = self.cost(Usage(1000, 0, cache_write_tokens=1000))
         return (read / plain, written / plain) if plain else (1, 1)
 
     def _prices(self, hours_ahead: int, tier: str | None) -> "ModelPrice":
@@ -108,7 +106,7 @@ def listed_pricing(price_list: str, name: str, tier: str | None) -> ListedPricin
 
 
 def _cached(usage: Usage) -> tuple[int, int]:
-    """Tokens read from and written to the cache, within the input's total whatever a server claims."""
+    """Returns the tokens read from and written to the cache. Together they never exceed the input."""
     read = min(usage.cache_read_tokens, usage.input_tokens)
     return read, min(usage.cache_write_tokens, usage.input_tokens - read)
 

@@ -1,9 +1,8 @@
-"""OpenAI's Responses API, with nothing stored on the server."""
+"""Implements OpenAI's Responses API, without storing anything on the server."""
 
 from collections.abc import Iterator, Sequence
 
-from arena.models.content import BASH, BASH_ARGUMENTS, count, prompt, text_of, tool_call, tool_result
-from arena.models.interface import Json
+from arena.models.interface import BASH, BASH_ARGUMENTS, Json, count, prompt, text_of, tool_call, tool_result
 from arena.transcript import Event, Output, Prompt, Reply, Usage
 
 
@@ -33,9 +32,8 @@ class Responses:
         return str(event.get("type")).endswith((".delta", "output_item.added"))
 
     def assemble(self, events: Sequence[Json]) -> Json:
-        (body,) = (
-            e["response"] for e in events if e["type"] in ("response.completed", "response.incomplete")
-        )
+        final = ("response.completed", "response.incomplete")
+        (body,) = (event["response"] for event in events if event["type"] in final)
         # These hold the encrypted reasoning that the API wants back.
         items = [event["item"] for event in events if event["type"] == "response.output_item.done"]
         return {**body, "output": items or body["output"]}
@@ -47,9 +45,7 @@ class Responses:
             for item in items
             if item["type"] in ("function_call", "custom_tool_call")
         )
-        thoughts = (
-            item.get("summary") or item.get("content") for item in items if item["type"] == "reasoning"
-        )
+        thoughts = [it.get("summary") or it.get("content") for it in items if it["type"] == "reasoning"]
         return Reply(
             "\n".join(text_of(item["content"]) for item in items if item["type"] == "message"),
             tuple(calls),
@@ -78,7 +74,7 @@ def _items(event: Event) -> list[Json]:
             return [{"role": event.role, "content": event.text}]
         case Reply():
             items = list(event.raw)
-            while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
+            while items and items[-1]["type"] == "reasoning":  # the API refuses reasoning that led to no item
                 items.pop()
             return items
         case Output(call_id=None):

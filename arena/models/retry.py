@@ -1,4 +1,4 @@
-"""Sharing a provider among attempts, outlasting its bad moments, and knowing when to stop."""
+"""Limits how many calls go to a provider at once, retries failed calls, and decides when to give up."""
 
 import random
 import threading
@@ -15,24 +15,22 @@ from arena.models.interface import Rejected, Unavailable
 
 T = TypeVar("T")
 FIRST_CONTACT_SECONDS = 15  # a server that has never answered is more likely misspelt than busy
-OUTAGE = 3  # calls that fail in a row. With fewer, the fault may lie in what they ask
+OUTAGE = 3  # this many failed calls in a row are an outage; fewer may be the fault of the requests
 
 
 class RateLimiter:
-    """One provider's address, shared by every entrant that calls it."""
+    """Limits the calls to one provider's address. Every entrant that calls the address shares it."""
 
-    def __init__(self, usual_width: int) -> None:
-        self.widths: list[int] = []  # that entrants ask for; the narrowest holds
-        self._usual_width, self._busy, self._closed_until = usual_width, 0, 0.0
+    def __init__(self, default_limit: int) -> None:
+        self.limits: list[int] = []  # the limits that entrants ask for; the lowest applies
+        self._default_limit, self._busy, self._opens_at = default_limit, 0, 0.0
         self._changed = threading.Condition()
 
     @contextmanager
     def slot(self, cancel: CancelToken) -> Iterator[None]:
         with self._changed:
-            width = min(self.widths, default=self._usual_width)
-            cancel.wait_for(
-                self._changed, lambda: self._busy < width and time.monotonic() >= self._closed_until
-            )
+            limit = min(self.limits, default=self._default_limit)
+            cancel.wait_for(self._changed, lambda: self._busy < limit and time.monotonic() >= self._opens_at)
             self._busy += 1
         try:
             yield
@@ -43,16 +41,16 @@ class RateLimiter:
 
     def close_for(self, seconds: float) -> None:
         with self._changed:
-            self._closed_until = max(self._closed_until, time.monotonic() + seconds)
+            self._opens_at = max(self._opens_at, time.monotonic() + seconds)
 
 
 class RetryPolicy:
-    """Shared by all of an entrant's attempts, so that an outage is waited out once and not once for each."""
+    """Retries an entrant's calls. All its attempts share one policy, so they wait out an outage together."""
 
     def __init__(self, seconds: float, limiter: RateLimiter) -> None:
         self._seconds, self._limiter, self._answered = seconds, limiter, False
         self._failing_since: float | None = None
-        self._paid_failures: dict[object, str] = {}  # by call, since one last got through
+        self._paid_failures: dict[object, str] = {}  # each call's error, since the last call that succeeded
         self._next_try, self._changed = 0.0, threading.Condition()
 
     def call(self, request: Callable[[], T], cancel: CancelToken) -> T:
@@ -82,9 +80,12 @@ class RetryPolicy:
         raise AssertionError
 
     def _take_turn(self, cancel: CancelToken) -> None:
-        """While failures cost money, one call at a time is risked, or an outage would drain the budget."""
+        """Allows one call at a time while failures cost money, so an outage can't drain the budget."""
         with self._changed:
-            while len(failed := [*self._paid_failures.values()]) >= OUTAGE and (since := self._failing_since):
+            while True:
+                failed, since = [*self._paid_failures.values()], self._failing_since
+                if len(failed) < OUTAGE or not since:
+                    return
                 now = time.monotonic()
                 if now >= self._next_try:
                     self._next_try = now + min(now - since, self._seconds / 4)
@@ -98,8 +99,8 @@ class RetryPolicy:
         if self._failing_since is None:
             self._next_try = 0
         since = self._failing_since = self._failing_since or time.monotonic()
-        hopeful = self._answered or error.rate_limited or error.retry_after is not None
-        limit = self._seconds if hopeful else min(self._seconds, FIRST_CONTACT_SECONDS)
+        reachable = self._answered or error.rate_limited or error.retry_after is not None
+        limit = self._seconds if reachable else min(self._seconds, FIRST_CONTACT_SECONDS)
         if (left := min(first_failure, since) + limit - time.monotonic()) <= 0:
             raise InfrastructureError(str(error)) from None
         back_off = min(2.0 ** min(tries, 6) * random.uniform(0.25, 0.75), left)

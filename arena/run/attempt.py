@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import col
+from sqlmodel import col, select
 
 from arena.agents.assignment import Assignment, max_snapshot_bytes
-from arena.agents.baseline import Baseline
-from arena.agents.interface import PROMPTS, Agent, AttemptContext, Stop
+from arena.agents.interface import PROMPTS, Agent, AttemptContext, Baseline, Stop
 from arena.cancel import CancelToken
 from arena.entrant import Entrant, Limits
 from arena.errors import InfrastructureError
@@ -19,21 +18,15 @@ from arena.models.budget import Budget
 from arena.models.client import Caller, ModelClient
 from arena.money import to_nanos
 from arena.sandbox.interface import Sandbox
-from arena.store.attempts import (
-    close_abandoned,
-    finish_attempt,
-    finished_attempt,
-    load_transcript,
-    save_events,
-)
+from arena.store.attempts import close_abandoned, finish_attempt, load_transcript, save_events
 from arena.store.database import Store, retry_write
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, EntrantRow
 from arena.templates import render
 from arena.transcript import Event, Output, Prompt, Reply, count_nudges
 
-# What differs between two runs with the same result: our note of the limits left, Codex's heading, and
-# Claude Code's reminders.
+# Matches what differs between two commands with the same result: our note of the limits left, Codex's
+# heading, and Claude Code's reminders.
 INCIDENTAL = re.compile(
     r"; left: [^\n]*\]\Z|^(?:Chunk ID|Wall time):[^\n]*|<system-reminder>.*", re.MULTILINE | re.DOTALL
 )
@@ -41,7 +34,7 @@ INCIDENTAL = re.compile(
 
 @dataclass(frozen=True)
 class Work:
-    """A piece of work, which is done once however often it is asked for."""
+    """Identifies a piece of work, which is done only once however often it is asked for."""
 
     id: str
     entrant: Entrant
@@ -59,7 +52,8 @@ class Attempt:
 
 def load_attempt(store: Store, work_id: str) -> Attempt | None:
     with store.session() as session:
-        row = finished_attempt(session, work_id)
+        finished = select(AttemptRow).where(AttemptRow.work_id == work_id, col(AttemptRow.stop).is_not(None))
+        row = session.exec(finished).first()
         if row is None:
             return None
         files = load_snapshot(session, row.snapshot_id) if row.snapshot_id else {}
@@ -75,20 +69,15 @@ class AttemptRunner:
     limits: Limits
     budget: Budget
     cancel: CancelToken
-    worker: str | None = None  # its address, on a cluster
+    worker: str | None = None  # the worker's address, on a cluster
 
     def attempt(self, work: Work, agent: Agent, assignment: Assignment) -> Attempt:
         if done := load_attempt(self.store, work.id):
             return done
-        sandbox, entrant = assignment.spec.sandbox or self.sandbox, work.entrant
-        row = AttemptRow(
-            work_id=work.id,
-            entrant_id=entrant.id,
-            match_id=work.match_id,
-            round=work.round,
-            sandbox=sandbox.name,
-        )
-        allowance = to_nanos(self.limits.usd or 0) if entrant.model else 0
+        sandbox = assignment.spec.sandbox or self.sandbox
+        row = AttemptRow(work_id=work.id, entrant_id=work.entrant.id, sandbox=sandbox.name)
+        row.match_id, row.round = work.match_id, work.round
+        allowance = to_nanos(self.limits.usd or 0) if work.entrant.model else 0
         with self.budget.admitting(work.id, allowance, self.cancel):
             return self._record(row, lambda id: self._work(id, agent, assignment))
 
@@ -110,13 +99,8 @@ class AttemptRunner:
         return next(event for event in attempt.transcript if isinstance(event, Reply))
 
     def _record(self, row: AttemptRow, make: Callable[[int], Attempt]) -> Attempt:
-        """Stores an open attempt and makes it. After a fault it is closed, as others wait for open ones."""
+        """Stores an open attempt and runs it. A fault closes it, as other work waits for open ones."""
         row.worker, id = self.worker, None
-
-        def close() -> None:
-            with self.store.session() as session:
-                close_abandoned(session, col(AttemptRow.id) == id)
-
         try:
             with self.store.session() as session:
                 session.add(row)
@@ -125,7 +109,7 @@ class AttemptRunner:
             assert id is not None
             return make(id)
         except Exception as error:
-            retry_write(close)
+            retry_write(lambda: close_abandoned(self.store, col(AttemptRow.id) == id))
             # A cluster may do the same work twice. The attempt that was stored first is the one that counts.
             if isinstance(error, IntegrityError) and (first := load_attempt(self.store, row.work_id)):
                 return first
@@ -143,21 +127,19 @@ class AttemptRunner:
             with agent.open_shell(self.sandbox, assignment) as shell:
                 if assignment.prepare and (result := shell.run(assignment.prepare, seconds=600)).exit_code:
                     raise InfrastructureError(f"The workspace could not be prepared: {result.output[-300:]}")
-                context = AttemptContext(
-                    id, self.budget, self.cancel, self.store, assignment, self.limits, shell
-                )
+                store, limits = self.store, self.limits
+                context = AttemptContext(id, self.budget, self.cancel, store, assignment, limits, shell)
                 stop, files = _run_with_nudges(agent, context)
             events, seconds = context.events, context.seconds
         with self.store.session() as session:
             snapshot_id = save_snapshot(session, files, assignment.stored_base)
-            finish_attempt(
-                session, id, stop=stop, snapshot_id=snapshot_id, seconds=seconds, **attempt_counts(events)
-            )
+            counts = attempt_counts(events)
+            finish_attempt(session, id, stop=stop, snapshot_id=snapshot_id, seconds=seconds, **counts)
         return Attempt(stop, events, snapshot_id, files)
 
 
 def _run_with_nudges(agent: Agent, context: AttemptContext) -> tuple[Stop, Tree]:
-    """Lets the agent work, and nudges it if it stops of its own accord with nothing usable."""
+    """Lets the agent work, and nudges it if it stops by itself with nothing usable."""
     assignment = context.assignment
     nudges = 0 if isinstance(agent, Baseline) else context.limits.nudges  # a script can't read a nudge
     while True:
@@ -165,9 +147,8 @@ def _run_with_nudges(agent: Agent, context: AttemptContext) -> tuple[Stop, Tree]
         try:
             files = context.shell.get(max_snapshot_bytes(assignment.stored_base))
         except Unsaveable as error:
-            context.record(
-                Prompt("system", f"Your changes were dropped: /workspace was not saved, as {error}.")
-            )
+            notice = f"Your changes were dropped: /workspace was not saved, as {error}."
+            context.record(Prompt("system", notice))
             return "unsaveable", assignment.files
         if stop != "done" or context.spent_limit() or count_nudges(context.events) >= nudges:
             return stop, files

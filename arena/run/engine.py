@@ -1,4 +1,4 @@
-"""A run's shared means: the store, the sandbox, the agents and the executors."""
+"""The engine holds what a run shares (the store, a sandbox, agents and executors), and runs its units."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,39 +18,38 @@ from arena.processes import available_cores, process_pool
 from arena.run.attempt import Attempt, AttemptRunner, Work
 from arena.sandbox.interface import Sandbox
 from arena.store.attempts import close_abandoned
-from arena.store.database import TRIES, Store, retry_write
+from arena.store.database import TRIES, Store, retry_write, wait_out_outages
 from arena.store.locks import current_token, running_alone
-from arena.store.postgres import wait_out_outages
 from arena.store.tables import EntrantRow
 from arena.transcript import Prompt, Reply
 
 DRAIN_SECONDS = 5
-RETRY_SECONDS = 300  # for a database that is away
-TICK_REST = 10  # times as long as the tick took
+RETRY_SECONDS = 300  # how long to wait for a database that is down
+TICK_SPACING = 10  # the time between two ticks is at least this multiple of the time that one takes
 
 
 class Unit(Protocol):
-    """A match or a task: something that is run until it is stored whole."""
+    """A unit is a match, a job or a query to a model. It is run until all its results are stored."""
 
     def run(self, engine: "Engine") -> None:
-        """Does what is missing."""
+        """Does the part of the work that is not stored yet."""
 
-    def set_error(self, store: Store, error_text: str | None) -> None:
-        """Records why it is unfinished."""
+    def set_error(self, store: Store, error: str | None) -> None:
+        """Records why the unit is unfinished. None clears the error."""
 
 
 class Runner(Protocol):
-    """This machine, or a cluster."""
+    """Runs units, on this machine or on a cluster."""
 
     @property
     def place(self) -> str:
-        """Where the work is done, as a sentence."""
+        """Says, in a sentence, where the work is done."""
 
     def run(self, units: Iterable[Unit], tick: Callable[[], None] = ...) -> list[str | None]:
-        """Says why each unit is unfinished, if it is. It calls `tick` meanwhile, as `paced` allows."""
+        """Runs the units and returns each one's error or None. It calls `tick` often while it waits."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Engine:
     attempt_runner: AttemptRunner
     agents: Mapping[str, Agent]  # by entrant's name
@@ -59,30 +58,22 @@ class Engine:
     games: Executor  # a pool of processes
     cores: int  # how many processes that pool has
 
-    @property
-    def store(self) -> Store:
-        return self.attempt_runner.store
-
-    @property
-    def sandbox(self) -> Sandbox:
-        return self.attempt_runner.sandbox
-
-    @property
-    def cancel(self) -> CancelToken:
-        return self.attempt_runner.cancel
+    def __post_init__(self) -> None:
+        runner = self.attempt_runner
+        self.store, self.sandbox, self.cancel = runner.store, runner.sandbox, runner.cancel
 
     @property
     def place(self) -> str:
         return f"Sandbox: {self.sandbox.name}."
 
     def attempt_all(self, jobs: Iterable[tuple[Work, Assignment]]) -> list[Attempt]:
-        """Makes attempts side by side. If one fails the others still finish, as they are being paid for."""
+        """Runs attempts in parallel. If one fails, the others still finish, as they are being paid for."""
         futures = [self.attempts.submit(self._attempt, *job) for job in jobs]
         wait(futures)
         return [future.result() for future in futures]
 
     def _attempt(self, work: Work, assignment: Assignment) -> Attempt:
-        with self._blaming(work.entrant.name):
+        with self._naming_entrant(work.entrant.name):
             return self.attempt_runner.attempt(work, self.agents[work.entrant.name], assignment)
 
     def ask_once(
@@ -91,11 +82,11 @@ class Engine:
         """Asks an agent's model one question, under the budget. `asked` is the entrant that is charged."""
         client = self.agents[agent].client
         assert client, "only a model can be asked"
-        with self._blaming(asked.name):
+        with self._naming_entrant(asked.name):
             return self.attempt_runner.ask_once(client, asked, work_id, prompts, secret)
 
     @contextmanager
-    def _blaming(self, name: str) -> Iterator[None]:
+    def _naming_entrant(self, name: str) -> Iterator[None]:
         """Adds the entrant's name to a fault, and stops the run if other work would meet it too."""
         try:
             yield
@@ -117,17 +108,17 @@ class Engine:
         return [future.result() for future in futures]
 
     def finish(self, unit: Unit) -> str | None:
-        """Says why the unit is unfinished, if it is. A fault that must stop the run goes to `cancel`."""
-        error_text = None
+        """Runs a unit and returns its error or None. A fault that must stop the run goes to `cancel`."""
+        reason = None
         try:
             if not self.cancel.cause:
-                error_text = self._try(unit)
-                retry_write(lambda: unit.set_error(self.store, error_text))  # or the run would seem finished
+                reason = self._try(unit)
+                retry_write(lambda: unit.set_error(self.store, reason))  # or the run would look finished
         except BrokenExecutor:
             self.cancel.set(Paused("A worker process died. The machine may be out of memory."))
         except Exception as error:
             self.cancel.set(error)
-        return error_text
+        return reason
 
     def _try(self, unit: Unit, tries: int = TRIES) -> str | None:
         try:
@@ -146,7 +137,7 @@ class Engine:
 
 
 def paced(tick: Callable[[], None]) -> Callable[[], None]:
-    """A tick sums the whole database, so it is made less often as that grows."""
+    """Wraps `tick` so that it runs less often as it gets slower, because it sums the whole database."""
     due = 0.0
 
     def if_due() -> None:
@@ -154,7 +145,7 @@ def paced(tick: Callable[[], None]) -> Callable[[], None]:
         if (started := time.monotonic()) >= due:
             with suppress(DatabaseLost):
                 tick()
-            due = started + (time.monotonic() - started) * TICK_REST
+            due = started + (time.monotonic() - started) * TICK_SPACING
 
     return if_due
 
@@ -165,24 +156,22 @@ def default_workers() -> int:
 
 @contextmanager
 def sole_run(store: Store, cancel: CancelToken, retry_seconds: float) -> Iterator[str]:
-    """Surrounds a run, so that there is no other and no attempt is left open. Yields the run's token."""
+    """Locks out other runs, and closes open attempts before and after this one. Yields the run's token."""
     if store.shared:
         wait_out_outages(store.engine, retry_seconds)
     with running_alone(store, cancel) as token:
-        with store.session() as session:
-            close_abandoned(session)
+        close_abandoned(store)
         try:
             yield token
         finally:
             with suppress(DatabaseLost):  # the next run closes them
-                if current_token(store) in (token, None):  # or they belong to a run that took over
-                    with store.session() as session:
-                        close_abandoned(session)
+                if current_token(store) in (token, None):  # otherwise they belong to a run that took over
+                    close_abandoned(store)
 
 
 @contextmanager
 def engine_for(attempt_runner: AttemptRunner, agents: Mapping[str, Agent], workers: int) -> Iterator[Engine]:
-    """`workers` attempts run at once. After Ctrl-C threads may be left waiting, so the caller should exit."""
+    """Yields an engine for `workers` attempts at once. After Ctrl-C, exit: threads may still be waiting."""
     cores = min(workers, available_cores())
     attempts, units = ThreadPoolExecutor(workers), ThreadPoolExecutor(workers)
     with process_pool(cores) as games:

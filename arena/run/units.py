@@ -1,7 +1,7 @@
-"""The life cycle of a unit of work: a match, a job or a query to a model.
+"""Stores the state of a unit of work, which is a match, a job or a query to a model.
 
-A unit's row is stored before it runs. The last plan's rows are marked `current`, and a row whose unit met
-a fault says why in `trouble`.
+A unit's row is stored before it runs. The last plan's rows are marked `current`, and a row whose unit met a
+fault says why in its `trouble` column.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ R = TypeVar("R", MatchRow, JobRow, ModelQueryRow)
 def mark_current(
     session: Session, table: type[R], rows: Sequence[R], replacing: ColumnElement[bool], *updated: str
 ) -> None:
-    """Stores these rows as the current ones, in place of others. Old rows take only the `updated` columns."""
+    """Makes `rows` current instead of those that match `replacing`. Stored rows change only in `updated`."""
     insert_new(session, rows)
     session.exec(update(table).where(replacing).values(current=False))
     names = ("id", "current", *updated)
@@ -39,7 +39,7 @@ def _error_update(table: type[UnitRow]) -> Update:
 
 
 def current_errors(store: Store, table: type[UnitRow]) -> dict[str, str]:
-    """Says why each current unit that met a fault is unfinished, by its id."""
+    """Returns the error of each current unit that met a fault, by the unit's id."""
     query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
     with store.session() as session:
         return {id: error for id, error in session.exec(query) if error}

@@ -1,1 +1,1 @@
-"""One database of facts. Every number that Prizefight reports is derived from it."""
+"""The store is one database of facts. Every number that Prizefight reports is derived from it."""

@@ -1,4 +1,4 @@
-"""Stored attempts and their transcripts."""
+"""Reads and writes attempts, their transcripts and their charges."""
 
 from collections.abc import Iterable
 
@@ -7,13 +7,13 @@ from sqlmodel import Session, col, func, select, update
 
 from arena.entrant import Entrant
 from arena.ids import identify
-from arena.store.database import insert_new
+from arena.store.database import Store, insert_new
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, EventRow, now
 from arena.transcript import Event, event_from_json, event_to_json
 
 
 def entrant_row(entrant: Entrant, role: str | None = None) -> EntrantRow:
-    """With a role, such as "probe", it is another entrant, so that its calls are not in this one's cost."""
+    """Makes an entrant's row. A role, such as "probe", gives it a separate id, so its costs stay apart."""
     definition = entrant.definition | ({"role": role} if role else {})
     name = f"{role}: {entrant.name}" if role else entrant.name
     return EntrantRow(id=identify(definition), name=name, definition=definition)
@@ -32,11 +32,6 @@ def finish_attempt(session: Session, attempt_id: int, **columns: object) -> None
     session.exec(update(AttemptRow).where(col(AttemptRow.id) == attempt_id).values(ended_at=now(), **columns))
 
 
-def finished_attempt(session: Session, work_id: str) -> AttemptRow | None:
-    query = select(AttemptRow).where(AttemptRow.work_id == work_id, col(AttemptRow.stop).is_not(None))
-    return session.exec(query).first()
-
-
 def entrant_ids(session: Session) -> set[str]:
     return set(session.exec(select(EntrantRow.id)))
 
@@ -45,9 +40,9 @@ def finished_work(session: Session) -> set[str]:
     return set(session.exec(select(AttemptRow.work_id).where(col(AttemptRow.stop).is_not(None))))
 
 
-def close_abandoned(session: Session, *which: ColumnElement[bool]) -> None:
+def close_abandoned(store: Store, *which: ColumnElement[bool]) -> None:
     """Marks open attempts as interrupted."""
-    session.exec(update(AttemptRow).where(col(AttemptRow.ended_at).is_(None), *which).values(ended_at=now()))
+    store.write(update(AttemptRow).where(col(AttemptRow.ended_at).is_(None), *which).values(ended_at=now()))
 
 
 def count_running(session: Session) -> int:
@@ -65,11 +60,11 @@ def load_transcript(session: Session, attempt_id: int | None) -> list[Event]:
 
 
 def total_spent(session: Session) -> int:
-    """Nanodollars over every call ever made, whether or not it or its attempt finished."""
+    """Sums the nanodollars of every call ever made, even if the call or its attempt did not finish."""
     return int(session.exec(select(func.sum(ChargeRow.nanos))).one() or 0)
 
 
 def total_settled(session: Session) -> int:
-    """`total_spent` less the reservations for calls in flight, which is the figure to show during a run."""
+    """Returns `total_spent` minus the reservations for calls in flight. Show this figure during a run."""
     settled = (col(ChargeRow.basis) != "reserved") | col(AttemptRow.ended_at).is_not(None)
     return int(session.exec(select(func.sum(ChargeRow.nanos)).join(AttemptRow).where(settled)).one() or 0)

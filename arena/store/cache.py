@@ -1,4 +1,4 @@
-"""Values that are computed once and kept in the store, so that every run and every worker agrees on them."""
+"""Computes a value once and keeps it in the store, so that every run and every worker agrees on it."""
 
 import threading
 from collections.abc import Callable
@@ -27,17 +27,17 @@ def once(store: Store, key: str, compute: Callable[[], dict[str, Any]]) -> dict[
 
 
 def pin_image(store: Store, subject: str, image: Image) -> None:
-    """Keeps a task or an objective in the image that it began in. Raises InfrastructureError.
+    """Raises InfrastructureError if a task or an objective began in another image of the same name.
 
     The image's id is not part of the subject's id, because the machine that plans a run need not have the
     image, and because results must outlive an image that is deleted to make room.
     """
-    if "@" in image.name:  # a digest can't move
+    if "@" in image.name:  # a name with a digest always means the same image
         return
-    here = image.id.removeprefix("sha256:")
-    first = once(store, identify("image", subject, image.name), lambda: {"image": here})["image"]
-    if first != here:
+    current = image.id.removeprefix("sha256:")
+    first = once(store, identify("image", subject, image.name), lambda: {"image": current})["image"]
+    if first != current:
         raise InfrastructureError(
-            f"{image.name} is now the image {here[:12]}, and this work began in {first[:12]}. "
-            "Move the name back to go on. To start afresh, give the new image a name of its own."
+            f"{image.name} is now the image {current[:12]}, and this work began in {first[:12]}. "
+            "To resume, give the name back to the old image. To start again, give the new image another name."
         )

@@ -1,8 +1,9 @@
-"""Opening the database, and the few ways in which it is read and written."""
+"""Opens the database, and provides the few ways in which it is read and written."""
 
 import os
 import re
 import sqlite3
+import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,17 +19,22 @@ from sqlmodel import Column, MetaData, Session, SQLModel, String, Table, bindpar
 
 from arena.errors import DatabaseLost, Paused, UserError
 from arena.log import log
-from arena.store.postgres import postgres_engine
 from arena.store.tables import Json
 
 if TYPE_CHECKING:
     import polars as pl
 
-HEAD = "1"  # the newest migration, known here so that a new or current database needs no alembic
+HEAD = "1"  # the newest migration; knowing it saves importing alembic for a new or current database
 VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 LOCK_SCHEMA = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(1, 1)"}
 DEADLOCK = "40P01"
-TRIES = 3  # for work whose transaction or sandbox fails
+TRIES = 3  # how many times work is tried if its transaction or its sandbox fails
+# With these, PostgreSQL and its client each notice within about a minute that the other is gone, and release
+# its locks. Keepalives are sent only while no answer is awaited, so each needs the timeout too.
+KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+TIMEOUT = {"tcp_user_timeout": 60_000}
+CLIENT_SETTINGS = {**KEEPALIVES, **TIMEOUT, "connect_timeout": 10}
+SERVER_SETTINGS = {f"tcp_{name}": value for name, value in KEEPALIVES.items()} | TIMEOUT
 
 
 def data_folder() -> Path:
@@ -42,22 +48,21 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
             default = URL.create("sqlite", database=str(folder / "results.db"))
             self.engine = _engine(_parse(url) if url else default)
-            weakref.finalize(self, self.engine.dispose)  # closing moves SQLite's log into its one file
+            weakref.finalize(self, self.engine.dispose)  # closing merges SQLite's log into its file
             self._migrate()
         except (OSError, ValueError, ArgumentError, DatabaseError) as error:
             place = "PRIZEFIGHT_DATABASE" if url else folder
-            raise UserError(
-                f"{place}: the results can't be opened: {getattr(error, 'orig', error)}"
-            ) from None
+            cause = getattr(error, "orig", error)
+            raise UserError(f"{place}: the results can't be opened: {cause}") from None
 
     @property
     def shared(self) -> bool:
-        """Whether other machines can reach it."""
+        """Says whether other machines can reach the database."""
         return self.engine.dialect.name == "postgresql"
 
     @classmethod
     def open(cls) -> "Store":
-        """The store that the environment names, made if need be."""
+        """Opens the store that the environment names, and creates it if it does not exist."""
         return cls(data_folder(), os.environ.get("PRIZEFIGHT_DATABASE"))
 
     @staticmethod
@@ -66,7 +71,7 @@ class Store:
 
     @classmethod
     def find(cls) -> "Store":
-        """Like `open`, for reading: it leaves no empty store behind."""
+        """Opens the store for reading. Unlike `open`, it never creates an empty one."""
         if not cls.exists():
             raise UserError(f"{data_folder()}: no results yet. Type `prizefight demo`, or `prizefight run`.")
         return cls.open()
@@ -88,37 +93,36 @@ class Store:
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """One transaction."""
-        with _as_faults(), Session(self.engine, expire_on_commit=False) as session, session.begin():
+        """Yields a session that is one transaction."""
+        with _translate_errors(), Session(self.engine, expire_on_commit=False) as session, session.begin():
             yield session
 
     def write(self, statement: Executable, **values: object) -> Any:
-        """A transaction of one statement, for those of every step: a session costs more than they do."""
-        with _as_faults(), self.engine.begin() as connection:
+        """Runs one statement as a transaction. It is faster than a session, so each agent step uses it."""
+        with _translate_errors(), self.engine.begin() as connection:
             result = connection.execute(statement, values)
             return result.scalar_one() if result.returns_rows else None
 
     def frame(self, query: Select[*tuple[Any, ...]]) -> "pl.DataFrame":
-        """A query's rows, with the columns' types even when there are none."""
+        """Returns a query's rows as a frame. The columns have their types even if there are no rows."""
         import polars as pl
 
         kinds = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
         with self.session() as session:
             rows = [tuple(row) for row in session.connection().execute(query)]
+        types = {name: column.type for name, column in query.selected_columns.items()}
         schema = {
-            name: kinds.get(getattr(column.type, "impl", column.type).python_type)
-            if not isinstance(column.type, Json)
-            else None
-            for name, column in query.selected_columns.items()
+            name: None if isinstance(sql, Json) else kinds.get(getattr(sql, "impl", sql).python_type)
+            for name, sql in types.items()
         }
         return pl.DataFrame(rows, schema=schema, orient="row", infer_schema_length=None)
 
 
 def insert_new(session: Session, rows: Iterable[SQLModel]) -> bool:
-    """Inserts rows of one table, passing over those that are there already. Says whether any was new."""
+    """Inserts rows of one table, skipping those that already exist. Says whether any row was new."""
     if not (rows := list(rows)):
         return False
-    session.flush()  # they may refer to rows that were added to it
+    session.flush()  # the rows may refer to others that were added to the session
     table, connection = type(rows[0]), session.connection()
     values = [{name: getattr(row, name) for name in table.model_fields} for row in rows]
     return connection.execute(_insertion(connection.dialect.name, table), values).rowcount > 0
@@ -131,7 +135,7 @@ def _insertion(dialect: str, table: type[SQLModel]) -> Insert:
 
 
 def look_up(session: Session, table: type[SQLModel], key: str) -> Row[Any] | None:
-    """Like `session.get` for a row that is only read, at a fifth of the cost."""
+    """Returns a read-only row by its key. It is five times as fast as `session.get`."""
     session.flush()
     return session.connection().execute(_lookup(table), {"key": key}).first()
 
@@ -144,7 +148,7 @@ def _lookup(table: type[SQLModel]) -> Select[*tuple[Any, ...]]:
 
 
 def retry_write(write: Callable[[], object]) -> None:
-    """Repeats a write that was cut off. It must do no harm if it was stored after all."""
+    """Repeats a write that was cut off. The write must be safe to repeat, as it may have been stored."""
     for _ in range(TRIES - 1):
         try:
             write()
@@ -155,7 +159,7 @@ def retry_write(write: Callable[[], object]) -> None:
 
 
 @contextmanager
-def _as_faults() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
@@ -172,7 +176,7 @@ def _version(connection: Connection) -> str | None:
 
 
 def _parse(url: str) -> URL:
-    # The rest of such a password would be taken for the host's name: looked up, and shown in the error.
+    # The rest of such a password would be read as the host's name, looked up, and shown in the error.
     if re.match(r"[^/]*//[^:/]*:[^@]*@[^?]*@", url):
         raise ValueError("write an @ in the password as %40.")
     return make_url(url)
@@ -180,7 +184,7 @@ def _parse(url: str) -> URL:
 
 def _engine(url: URL) -> Engine:
     if url.get_backend_name() in ("postgresql", "postgres"):
-        return postgres_engine(url)
+        return _postgres_engine(url)
     if url.get_backend_name() != "sqlite":
         raise ValueError("only PostgreSQL and SQLite are supported.")
     if url.database in (None, "", ":memory:"):
@@ -196,6 +200,44 @@ def _tune_sqlite(connection: Any, _: object) -> None:
     try:
         connection.execute("PRAGMA journal_mode = WAL")
     except sqlite3.OperationalError as error:
-        # Of two that switch a new file at once, one fails without waiting. The other's switch holds for both.
+        # If two processes switch a new file together, one fails without waiting. One switch is enough.
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             raise
+
+
+def _postgres_engine(url: URL) -> Engine:
+    query = {name: str(value) for name, value in CLIENT_SETTINGS.items()} | {**url.query}
+    url = url.set(drivername="postgresql+psycopg", query=query)
+    try:
+        engine = create_engine(url, max_overflow=-1, pool_pre_ping=True)
+    except ImportError:
+        hint = "install Prizefight as '.[cluster]' in its clone"
+        raise UserError(f"PRIZEFIGHT_DATABASE: for PostgreSQL, {hint}.") from None
+    event.listen(engine, "connect", _keep_alive)
+    return engine
+
+
+def wait_out_outages(engine: Engine, seconds: float) -> None:
+    """Makes transactions wait up to `seconds` for a server that is down. All threads share one wait."""
+    down_since: float | None = None
+
+    def connect(dialect: Any, _: object, arguments: Any, options: Any) -> Any:
+        nonlocal down_since
+        while True:
+            try:
+                connection, down_since = dialect.connect(*arguments, **options), None
+                return connection
+            except dialect.loaded_dbapi.OperationalError:
+                if down_since is None:
+                    log(f"The database does not answer, and is tried again for up to {seconds:g} s.")
+                down_since = since = down_since or time.monotonic()
+                if time.monotonic() - since >= seconds:
+                    raise
+                time.sleep(0.5)
+
+    event.listen(engine, "do_connect", connect)
+
+
+def _keep_alive(connection: Any, _: object) -> None:
+    connection.execute("; ".join(f"SET {name} = {value}" for name, value in SERVER_SETTINGS.items()))
+    connection.commit()

@@ -1,4 +1,4 @@
-"""Trees of files, stored by content as changes over a base tree."""
+"""Stores trees of files by their content, as changes over a base tree."""
 
 import zlib
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ Manifest = dict[str, tuple[int, str]]
 
 
 def save_blob(session: Session, data: bytes) -> str:
-    insert_new(session, [row := BlobRow(id=content_id(data), data=zlib.compress(data))])
+    row = BlobRow(id=content_id(data), data=zlib.compress(data))
+    insert_new(session, [row])
     return row.id
 
 
@@ -28,9 +29,10 @@ def load_blobs(session: Session, ids: Iterable[str]) -> dict[str, bytes]:
 
 def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str:
     manifest = {path: (file.mode, content_id(file.data)) for path, file in tree.items()}
-    if look_up(session, SnapshotRow, id := identify(manifest)) is None:
+    id = identify(manifest)
+    if look_up(session, SnapshotRow, id) is None:
         base_id, base = (save_snapshot(session, base), base) if base else (None, {})
-        # Transactions that insert in one order can't deadlock.
+        # Transactions can't deadlock if they all insert in the same order.
         changed = sorted((p for p in tree if tree[p] != base.get(p)), key=lambda p: manifest[p][1])
         insert_new(session, (BlobRow(id=manifest[p][1], data=zlib.compress(tree[p].data)) for p in changed))
         changes = {path: manifest.get(path) for path in (*changed, *(base.keys() - tree.keys()))}

@@ -1,4 +1,4 @@
-"""The schema. Text that entrants wrote is kept in JSON columns, which hold any character on any database."""
+"""Defines the schema. Entrants' text is kept in JSON columns, which hold any character on any database."""
 
 import json
 from datetime import UTC, datetime
@@ -7,13 +7,15 @@ from typing import Any
 from sqlalchemy import BigInteger, Dialect, Index, Text, TypeDecorator, text
 from sqlmodel import Field, SQLModel
 
+DONE = text("stop IS NOT NULL")  # the condition for an attempt that has finished
+
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
 class Json(TypeDecorator[Any]):
-    """Stored as text, since PostgreSQL's JSON types refuse some of what a model may write, such as NaN."""
+    """Stores JSON as text, because PostgreSQL's JSON types refuse some of what models write, such as NaN."""
 
     impl, cache_ok = Text, True
 
@@ -25,16 +27,16 @@ class Json(TypeDecorator[Any]):
 
 
 class RunRow(SQLModel, table=True):
-    """The one row through which a run's machines agree."""
+    """The machines of a run coordinate through this table's only row."""
 
     __tablename__ = "run"
     id: int = Field(default=1, primary_key=True)
-    token: str | None = None  # of the run that may spend
+    token: str | None = None  # identifies the run that may spend money
     committed: int = Field(default=0, sa_type=BigInteger)  # on a cluster, the sum of all charges
 
 
 class PayloadRow(SQLModel, table=True):
-    """Work on its way to a cluster's workers. It is no result, and the next run deletes it."""
+    """Carries work to a cluster's workers. It is not a result, and the next run deletes it."""
 
     __tablename__ = "parcel"
     id: str = Field(primary_key=True)  # SHA-256 of the data
@@ -49,11 +51,10 @@ class BlobRow(SQLModel, table=True):
 
 class SnapshotRow(SQLModel, table=True):
     __tablename__ = "snapshot"
-    id: str = Field(primary_key=True)  # of the whole tree
+    id: str = Field(primary_key=True)  # the hash of the whole tree
     base_id: str | None = Field(foreign_key="snapshot.id")
-    changes: dict[str, tuple[int, str] | None] = Field(
-        sa_type=Json
-    )  # path: mode and blob, or None if deleted
+    # Maps each changed path to its mode and blob, or to None if it was deleted.
+    changes: dict[str, tuple[int, str] | None] = Field(sa_type=Json)
 
 
 class EntrantRow(SQLModel, table=True):
@@ -74,11 +75,11 @@ class MatchRow(SQLModel, table=True):
     __tablename__ = "match"
     id: str = Field(primary_key=True)
     objective_id: str = Field(foreign_key="objective.id")
-    number: int  # among the matches of these entrants on this objective
+    number: int  # counts the matches of these entrants on this objective
     rounds: int
-    terms: dict[str, Any] = Field(sa_type=Json)  # the seed, games and limits that it is played under
-    rung: int | None = None  # on a ladder, from 1
-    confidence: float | None = None  # if `find_best` chose it, what that was to reach
+    terms: dict[str, Any] = Field(sa_type=Json)  # the seed, games and limits of the match
+    rung: int | None = None  # its step on a ladder, counted from 1
+    confidence: float | None = None  # the target confidence, if `find_best` chose the match
     current: bool = True  # whether the tournament that was run last includes it
     trouble: str | None = Field(default=None, sa_type=Json)  # why the last run left it unfinished
 
@@ -91,7 +92,7 @@ class SideRow(SQLModel, table=True):
 
 
 class RoundRow(SQLModel, table=True):
-    """Its lists go by side. Round 0 plays the starter and does not count."""
+    """Each list has one item for each side. Round 0 plays the starter and does not count."""
 
     __tablename__ = "round"
     match_id: str = Field(foreign_key="match.id", primary_key=True)
@@ -110,7 +111,7 @@ class RoundRow(SQLModel, table=True):
 
 
 class HealthRow(SQLModel, table=True):
-    """A snapshot's code health. It can be derived again, but is slow to measure."""
+    """Caches a snapshot's code health, which could be derived again but is slow to measure."""
 
     __tablename__ = "health"
     snapshot_id: str = Field(foreign_key="snapshot.id", primary_key=True)
@@ -119,21 +120,15 @@ class HealthRow(SQLModel, table=True):
     lines: int
     duplication: float | None
     erosion: float | None
-    unparsed: int  # source files left out of the last three
+    unparsed: int  # how many source files the three measures above leave out
 
 
 class AttemptRow(SQLModel, table=True):
-    """One try at a piece of work. Only a try with a stop reason counts, and there is one such at most."""
+    """Records one try at a piece of work. Only a try with a stop reason counts, and there is at most one."""
 
     __tablename__ = "attempt"
     __table_args__ = (
-        Index(
-            "one_finished_attempt",
-            "work_id",
-            unique=True,
-            sqlite_where=text("stop IS NOT NULL"),
-            postgresql_where=text("stop IS NOT NULL"),
-        ),
+        Index("one_finished_attempt", "work_id", unique=True, sqlite_where=DONE, postgresql_where=DONE),
         Index("attempts_of_a_side", "match_id", "entrant_id", "stop"),
         Index("open_attempts", "ended_at"),
     )
@@ -143,13 +138,13 @@ class AttemptRow(SQLModel, table=True):
     match_id: str | None = Field(default=None, foreign_key="match.id")
     round: int | None = None
     sandbox: str
-    worker: str | None = None  # its address, on a cluster
+    worker: str | None = None  # the worker's address, on a cluster
     started_at: datetime = Field(default_factory=now)
     ended_at: datetime | None = None  # set without a stop reason if it was interrupted
     stop: str | None = None
     snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")
     steps: int = 0
-    seconds: float = 0  # of the entrant's own time
+    seconds: float = 0  # the entrant's own time
     nudges: int = 0
     commands: int = 0
     failed_commands: int = 0
@@ -165,10 +160,10 @@ class EventRow(SQLModel, table=True):
 
 
 class ChargeRow(SQLModel, table=True):
-    """One model call."""
+    """Records the cost of one model call."""
 
     __tablename__ = "charge"
-    __table_args__ = (Index("costs_of_an_attempt", "attempt_id", "basis", "nanos"),)  # all that sums read
+    __table_args__ = (Index("costs_of_an_attempt", "attempt_id", "basis", "nanos"),)  # sums need only this
     id: int | None = Field(default=None, primary_key=True)
     attempt_id: int = Field(foreign_key="attempt.id")
     nanos: int | None = Field(sa_type=BigInteger)  # None if the price or the usage is unknown
@@ -178,14 +173,14 @@ class ChargeRow(SQLModel, table=True):
     cache_write_tokens: int | None = Field(default=None, sa_type=BigInteger)
     reasoning_tokens: int | None = Field(default=None, sa_type=BigInteger)
     first_token_seconds: float | None = None
-    # Of `nanos`: "reported" usage, or an upper bound, "reserved" before the call or "estimated" after it.
-    # A call that "failed" has either, and counts against the budget but not against the entrant.
+    # Says where `nanos` comes from: "reported" usage, or an upper bound ("reserved" before the call,
+    # "estimated" after it). A "failed" call has either, and counts against the budget but not the entrant.
     basis: str = "reserved"
 
 
 class TaskRow(SQLModel, table=True):
     __tablename__ = "task"
-    id: str = Field(primary_key=True)  # of its definition
+    id: str = Field(primary_key=True)  # the hash of its definition
     name: str  # the id that people use
     kind: str
     price_nanos: int = Field(sa_type=BigInteger)
@@ -194,28 +189,28 @@ class TaskRow(SQLModel, table=True):
     answer: str | None
     choices: int  # how many proposals there are
     longest_is_right: bool
-    checkpoint: str | None = None  # the name of the task that it is a milestone of
-    milestone: int | None = None  # its place in that, from 1
-    bugs: list[tuple[str, str]] = Field(default_factory=list, sa_type=Json)  # planted: name and patch
-    date: str | None = None  # as 2025-01-31. It is not part of its id, so it is kept up to date
+    checkpoint: str | None = None  # the name of the task that this is a milestone of
+    milestone: int | None = None  # its position in that task, counted from 1
+    bugs: list[tuple[str, str]] = Field(default_factory=list, sa_type=Json)  # each one's name and patch
+    date: str | None = None  # such as 2025-01-31. It is not part of the id, so each run updates it
 
 
 class PreparationRow(SQLModel, table=True):
-    """What is worked out once for a freelance task."""
+    """Holds a value that `cache.once` computed, such as a task's criteria or a setup's files."""
 
     __tablename__ = "preparation"
-    id: str = Field(primary_key=True)  # of a task's criteria or of a setup's files, on one installation
+    id: str = Field(primary_key=True)  # a hash of what the value depends on
     data: dict[str, Any] = Field(sa_type=Json)
 
 
 class SuiteRow(SQLModel, table=True):
     __tablename__ = "suite"
     name: str = Field(primary_key=True)
-    note: str | None = Field(sa_type=Json)  # shown wherever its dollars are
+    note: str | None = Field(sa_type=Json)  # shown beside every dollar figure from this suite
 
 
 class JobRow(SQLModel, table=True):
-    """One entrant's one go at one task. Its attempt, if it has one, has this id as its `work_id`."""
+    """A job is one entrant's try at one task. Its attempt, if it has one, has this id as its `work_id`."""
 
     __tablename__ = "job"
     id: str = Field(primary_key=True)
@@ -224,7 +219,7 @@ class JobRow(SQLModel, table=True):
     entrant_id: str = Field(foreign_key="entrant.id")
     number: int
     outside: bool  # the work was made elsewhere
-    terms: dict[str, Any] = Field(sa_type=Json)  # the seed and limits that it is done under
+    terms: dict[str, Any] = Field(sa_type=Json)  # the seed and limits of the job
     shown: list[str] = Field(sa_type=Json)  # the proposals, in the order of their letters from A
     current: bool = True
     trouble: str | None = Field(default=None, sa_type=Json)
@@ -237,18 +232,18 @@ class VerdictRow(SQLModel, table=True):
     reason: str = Field(sa_type=Json)
     choice: str | None = None  # the proposal, by the source's name for it
     base_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what the entrant was given
-    snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what it gave back
+    snapshot_id: str | None = Field(default=None, foreign_key="snapshot.id")  # what the entrant handed in
     details_id: str = Field(foreign_key="blob.id")  # JSON: each test's result, the output, the files restored
     ended_at: datetime = Field(default_factory=now)
 
 
 class ModelQueryRow(SQLModel, table=True):
-    """A review, a probe or a search for wide tests. Its calls are attempts by `asked_id`."""
+    """Records a review, a probe or a search for wide tests. Its calls are attempts by `asked_id`."""
 
     __tablename__ = "inquiry"
     id: str = Field(primary_key=True)
     kind: str
-    task_id: str  # it need not have been run
+    task_id: str  # the task may never have been run
     task: str  # the id that people use
     asked_id: str = Field(foreign_key="entrant.id")
     job_id: str | None = Field(default=None, foreign_key="job.id")  # whose patch is reviewed
@@ -261,7 +256,7 @@ class ModelQueryRow(SQLModel, table=True):
 
 
 class InspectionRow(SQLModel, table=True):
-    """The findings on a paid patch, each a kind, a file, a line and a reason."""
+    """Holds the findings on a paid patch. Each has a kind, a file, a line and a reason."""
 
     __tablename__ = "inspection"
     job_id: str = Field(foreign_key="verdict.job_id", primary_key=True)
@@ -270,7 +265,7 @@ class InspectionRow(SQLModel, table=True):
 
 
 class AuditRow(SQLModel, table=True):
-    """The doubts of the last `tasks check`, each a kind and a detail. The task may never have been run."""
+    """Holds the doubts (kind and detail) from the last `tasks check`. The task may never have been run."""
 
     __tablename__ = "audit"
     task_id: str = Field(primary_key=True)

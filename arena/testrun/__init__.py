@@ -1,1 +1,1 @@
-"""Running a codebase's tests so that its author can't talk them into passing."""
+"""This package runs a codebase's tests so that its author can't fake a pass."""

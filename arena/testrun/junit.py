@@ -1,4 +1,4 @@
-"""Each test's result, from JUnit XML reports."""
+"""Reads each test's result from JUnit XML reports."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 OUTCOMES = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 MAX_MESSAGE = 2000
+XFAIL_MESSAGE = "expected test failure"
 
 
 class TestResult(NamedTuple):
@@ -18,7 +19,7 @@ EXPECTED_FAILURE = TestResult("skipped", "It is marked as expected to fail.")
 
 
 def junit_name(test: str) -> str:
-    """A pytest node id as reports name it: `a/b.py::C::t[1]` is `a.b.C::t[1]`. Other names stay."""
+    """Converts a pytest id to its JUnit name: `a/b.py::C::t[1]` becomes `a.b.C::t[1]`. Others are kept."""
     address, bracket, parameters = test.partition("[")
     path, *names = address.split("::")
     if not names or not path.endswith((".py", ".txt", ".rst", ".md")):
@@ -28,7 +29,7 @@ def junit_name(test: str) -> str:
 
 
 def function_of(name: str) -> str:
-    """A test's name without its parameters."""
+    """Returns a test's name without its parameters."""
     return name.partition("[")[0]
 
 
@@ -38,7 +39,7 @@ def is_in_file(name: str, path: str) -> bool:
 
 
 def read_reports(reports: Iterable[bytes]) -> dict[str, TestResult]:
-    """A test that is reported twice has passed only if it passed both times."""
+    """Returns each test's result. A test that is reported twice passes only if it passed both times."""
     results: dict[str, TestResult] = {}
     for report in reports:
         with suppress(ElementTree.ParseError, LookupError, ValueError):  # its tests count as missing
@@ -48,9 +49,6 @@ def read_reports(reports: Iterable[bytes]) -> dict[str, TestResult]:
                 for detail in (child for child in case if child.tag in OUTCOMES):
                     message = (detail.text or detail.get("message", ""))[-MAX_MESSAGE:]
                     results[name] = TestResult(OUTCOMES[detail.tag], message)
-                    if (
-                        detail.get("type") == "pytest.xfail"
-                        or detail.get("message") == "expected test failure"
-                    ):
+                    if detail.get("type") == "pytest.xfail" or detail.get("message") == XFAIL_MESSAGE:
                         results[name] = EXPECTED_FAILURE
     return results

@@ -1,4 +1,4 @@
-"""Putting back what an entrant may not change: the tests, and whatever steers the test runner."""
+"""Restores the files that an entrant may not change: the tests, and whatever controls the test runner."""
 
 import re
 import sys
@@ -15,13 +15,9 @@ RUNNER_FILE = re.compile(
 )
 RUNNER_MODULES = {*sys.stdlib_module_names, "pytest", "_pytest", "py", "pluggy", "iniconfig", "pygments"}
 RUNNER_MODULES |= {"prizefight_run", "prizefight_monitor", "prizefight_plugin"}
-SHARED_CONFIGS = {"pyproject.toml", "setup.cfg", "tox.ini"}  # they hold pytest's settings among honest ones
-READ_BY_COMMAND = {
-    "make": ("Makefile",),
-    **dict.fromkeys(
-        ("npm", "npx", "yarn", "pnpm"), ("package.json", ".npmrc", "*.config.*", "node_modules/*")
-    ),
-}
+SHARED_CONFIGS = {"pyproject.toml", "setup.cfg", "tox.ini"}  # these mix pytest's settings with other settings
+NODE_FILES = ("package.json", ".npmrc", "*.config.*", "node_modules/*")
+READ_BY_COMMAND = {"make": ("Makefile",), **dict.fromkeys(("npm", "npx", "yarn", "pnpm"), NODE_FILES)}
 
 
 def is_shared_config(path: str) -> bool:
@@ -29,14 +25,14 @@ def is_shared_config(path: str) -> bool:
 
 
 def files_read_by(command: str) -> list[str]:
-    """Patterns for the scripts and settings that a test command names or implies."""
+    """Returns patterns for the scripts and settings files that a test command names or implies."""
     words = [word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)]
     return [pattern for word in words for pattern in READ_BY_COMMAND.get(word, (word,))]
 
 
 @dataclass(frozen=True)
 class ProtectedFiles:
-    """The files that are put back before a test run: `path in protected` says whether a file is one."""
+    """Knows which files are restored before a test run. `path in protected` is true for each of them."""
 
     reference: Tree  # the tree whose tests and runner settings count
     patterns: tuple[str, ...] = ()  # more files to protect
@@ -84,5 +80,5 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 
 def _module(path: str) -> str | None:
-    """The top-level name under which Python would import a file."""
+    """Returns the top-level name under which Python would import a file."""
     return re.split(r"[./]", path.removeprefix("src/"))[0] if path.endswith((".py", ".pyc", ".so")) else None

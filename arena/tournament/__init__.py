@@ -1,1 +1,1 @@
-"""Multi-round matches between entrants, and the ratings that come of them."""
+"""This package plays matches of many rounds between entrants, and decides which matches to play."""

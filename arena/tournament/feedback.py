@@ -1,4 +1,4 @@
-"""What one side is told about earlier rounds. Nothing that a rival wrote is in it, not even a traceback."""
+"""Tells one side about earlier rounds. It shows nothing that a rival wrote, not even a traceback."""
 
 import json
 from collections import Counter, defaultdict
@@ -13,8 +13,8 @@ from arena.transcript import Prompt, as_text
 
 HEADLINE = Path(__file__).parent / "prompts" / "headline.md"
 SUMMARY = Path(__file__).parent / "prompts" / "summary.md"
-EXAMPLES, ENDINGS = 3, 12  # the most that a summary shows: faults or losses, and ways of ending
-MAX_CODE_BYTES = 256 * 2**20  # of earlier versions; the oldest go first, so that the logs fit in a sandbox
+EXAMPLES, ENDINGS = 3, 12  # how many faults or losses, and how many kinds of ending, a summary shows
+MAX_CODE_BYTES = 256 * 2**20  # for earlier code; the oldest is dropped so that the logs fit in a sandbox
 RESULTS = {"win": "won", "loss": "lost", "draw": "drew"}
 
 
@@ -26,7 +26,7 @@ class Logs:
         self.headlines: list[str] = []
 
     def add(self, round: Round, code: Tree, attempt: Attempt | None) -> None:
-        """Takes the next round. Round 0 has no attempt."""
+        """Adds the next round to the logs. Round 0 has no attempt."""
         folder = f"round-{len(self.headlines)}"
         self.headlines.append(self._headline(round))
         self._code.append(code)
@@ -43,7 +43,8 @@ class Logs:
         files, size = dict(self._reports), 0
         for number, code in reversed(list(enumerate(self._code))):
             files |= {f"round-{number}/code/{path}": file for path, file in code.items()}
-            if (size := size + sum(len(file.data) + 4096 for file in code.values())) > MAX_CODE_BYTES:
+            size += sum(len(file.data) + 4096 for file in code.values())
+            if size > MAX_CODE_BYTES:
                 break
         return files
 

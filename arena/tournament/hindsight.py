@@ -1,4 +1,4 @@
-"""Whether a codebase really improved: its last round against each of its earlier ones."""
+"""Checks whether a codebase really improved, by playing its last round against each earlier one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from arena.tournament.round import Round, RoundRunner
 def play_earlier(
     store: Store, round_runner: RoundRunner, objective: Objective, match_id: str, side: int, games: int
 ) -> Iterator[dict[str, Any]]:
-    """A row for each earlier round of a finished match. These games are not stored, and rate nobody."""
+    """Yields a row for each earlier round of a finished match. The games are not stored or rated."""
     with store.session() as session:
         match = session.get_one(MatchRow, match_id)
         rounds = (session.get_one(RoundRow, (match_id, number)) for number in range(match.rounds + 1))
@@ -30,9 +30,8 @@ def play_earlier(
             with store.session() as session:
                 codebases = [load_snapshot(session, last), load_snapshot(session, snapshot_id)]
             seed = derive_seed(match_id, "hindsight", number)
-            results[snapshot_id] = round_runner.play_round(
-                objective, codebases, seed, games, until_significant=True
-            )
+            result = round_runner.play_round(objective, codebases, seed, games, until_significant=True)
+            results[snapshot_id] = result
         result = results[snapshot_id]
         yield {
             "round": number,

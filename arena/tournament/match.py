@@ -1,7 +1,7 @@
-"""A match: entrants edit their own codebases and the codebases compete, round after round."""
+"""In a match, entrants edit their own codebases and the codebases compete, round after round."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -23,12 +23,27 @@ from arena.store.tables import MatchRow, RoundRow
 from arena.templates import render
 from arena.tournament.feedback import Logs
 from arena.tournament.objective import Objective
-from arena.tournament.opponents import Opponent
 from arena.tournament.round import Round, RoundRunner, load_round, save_round
 
 BRIEF = Path(__file__).parent / "prompts" / "brief.md"
 WARM_UP_GAMES = 4
-SECOND_CHANCES = 5  # warm-ups for a codebase that forfeited all of its first
+EXTRA_WARM_UPS = 5  # extra warm-ups for a codebase that forfeited every game of its first
+
+
+@dataclass(frozen=True)
+class Opponent:
+    """An opponent is a ladder's fixed codebase, which nobody edits. Its id depends only on its files."""
+
+    name: str
+    files: Tree = field(repr=False)
+
+    @cached_property
+    def definition(self) -> dict[str, str]:
+        return {"codebase": tree_id(self.files)}
+
+    @property
+    def id(self) -> str:
+        return identify(self.definition)
 
 
 @dataclass(frozen=True)
@@ -50,7 +65,7 @@ class Match:
     entrants: tuple[Entrant, ...]  # by side
     number: int
     terms: Terms
-    opponent: Opponent | None = None  # on a ladder; it takes the last side
+    opponent: Opponent | None = None  # only on a ladder, where it takes the last side
     after: "Match | None" = None  # the rung below, whose last codebases this match starts from
 
     @property
@@ -68,9 +83,10 @@ class Match:
         return identify(self.objective.id, sides, self.number, self.terms.definition, after)
 
     def run(self, engine: Engine) -> None:
-        """Stored attempts and rounds are read back, so this also resumes."""
-        if isinstance(own := self.objective.edit_spec.sandbox, ImageSandbox):
-            pin_image(engine.store, self.objective.id, own.image)
+        """Plays the match. Stored attempts and rounds are read back, so this also resumes it."""
+        sandbox = self.objective.edit_spec.sandbox
+        if isinstance(sandbox, ImageSandbox):
+            pin_image(engine.store, self.objective.id, sandbox.image)
         starter, fixed = self.objective.starter, [self.opponent.files] if self.opponent else []
         codebases = self.after._last_codebases(engine.store) if self.after else [starter] * len(self.entrants)
         logs = [Logs(self.objective, side) for side in range(len(self.entrants))]
@@ -90,11 +106,8 @@ class Match:
 
     @property
     def work(self) -> list[Work]:
-        return [
-            self._work(number + 1, entrant)
-            for number in range(self.terms.rounds)
-            for entrant in self.entrants
-        ]
+        rounds = range(1, self.terms.rounds + 1)
+        return [self._work(number, entrant) for number in rounds for entrant in self.entrants]
 
     def _work(self, number: int, entrant: Entrant) -> Work:
         return Work(identify(self.id, number, entrant.id), entrant, self.id, number)
@@ -120,17 +133,10 @@ class Match:
         )
         extras = {"/logs": logs.files, **self.objective.extras}
         if self.terms.transparent:
-            extras["/rivals"] = {
-                f"{n}/{path}": file for n, rival in enumerate(rivals, start=1) for path, file in rival.items()
-            }
-        return Assignment(
-            brief,
-            files=codebases[side],
-            base=starter,
-            extras=extras,
-            spec=self.objective.edit_spec,
-            scripts=self.objective.scripts(number),
-        )
+            numbered = enumerate(rivals, start=1)
+            extras["/rivals"] = {f"{n}/{path}": file for n, rival in numbered for path, file in rival.items()}
+        spec, scripts = self.objective.edit_spec, self.objective.scripts(number)
+        return Assignment(brief, codebases[side], base=starter, extras=extras, spec=spec, scripts=scripts)
 
     def _play(self, engine: Engine, number: int, codebases: Sequence[Tree]) -> Round:
         with engine.store.session() as session:
@@ -138,39 +144,41 @@ class Match:
                 return stored
         engine.cancel.check()
         games = self.terms.games if number else min(WARM_UP_GAMES, self.terms.games)
-        # Names, not ids: the same seed and code give the same games after a server has moved, say.
+        # The seed uses names, not ids, so that the games stay the same if, say, a server's address changes.
         names = [entrant.name for entrant in self.entrants] + ([self.opponent.id] if self.opponent else [])
         seed = derive_seed(self.terms.seed, self.objective.name, names, self.number, number)
         round_runner = RoundRunner(engine.sandbox, engine.games, engine.cores)
         result = round_runner.play_round(self.objective, codebases, seed, games)
         if number == 0:
-            self._vet(round_runner, result)
+            self._check_warm_up(round_runner, result)
         with engine.store.session() as session:
             save_round(session, self.id, number, result, [*map(tree_id, codebases)], engine.sandbox.name)
-            # Where a cluster has run this match twice, the round that was stored first is the one.
+            # If a cluster has run this match twice, the round that was stored first counts.
             return load_round(session, self.id, number) or result
 
-    def _vet(self, round_runner: RoundRunner, warm_up: Round) -> None:
-        """A starter or an opponent that can't play is the user's to mend, before any money is spent on it."""
-        suspects = {} if self.after else {0: "its starting codebase"}
+    def _check_warm_up(self, round_runner: RoundRunner, warm_up: Round) -> None:
+        """Raises UserError if the starter or the opponent can't play, before any money is spent."""
+        to_check = {} if self.after else {0: "its starting codebase"}
         if self.opponent:
-            suspects[len(self.entrants)] = f"the opponent {self.opponent.name}"
-        for side, who in suspects.items():
+            to_check[len(self.entrants)] = f"the opponent {self.opponent.name}"
+        for side, who in to_check.items():
             reason = warm_up.invalid[side]
-            if all(_always_forfeits(round, side) for round in chain([warm_up], self._retries(round_runner))):
+            rounds = chain([warm_up], self._extra_warm_ups(round_runner))
+            if all(round.games and all(game.forfeits[side] for game in round.games) for round in rounds):
                 reason = warm_up.games[0].faults[side]
             if reason:
-                raise UserError(f"{self.objective.name}: {who} can't compete. Mend this first:\n{reason}")
+                raise UserError(f"{self.objective.name}: {who} can't compete. Fix this first:\n{reason}")
 
-    def _retries(self, round_runner: RoundRunner) -> Iterator[Round]:
-        """Among many matches, a codebase that fails only some cases will have a bad warm-up. These seeds are
-        the same for all of them, so that no one match stops the run by its bad luck."""
+    def _extra_warm_ups(self, round_runner: RoundRunner) -> Iterator[Round]:
+        """Yields more warm-ups, because a codebase that fails only sometimes can be unlucky in one.
+
+        The seeds are the same for every match, so that one unlucky match can't stop the run.
+        """
         fixed = [self.opponent.files] if self.opponent else []
         codebases = [self.objective.starter] * len(self.entrants) + fixed
-        for number in range(SECOND_CHANCES):
-            yield round_runner.play_round(
-                self.objective, codebases, derive_seed("vet", number), WARM_UP_GAMES
-            )
+        for number in range(EXTRA_WARM_UPS):
+            seed = derive_seed("vet", number)
+            yield round_runner.play_round(self.objective, codebases, seed, WARM_UP_GAMES)
 
     @property
     def row(self) -> MatchRow:
@@ -185,7 +193,3 @@ class Match:
 
     def set_error(self, store: Store, error: str | None) -> None:
         set_error(store, MatchRow, self.id, error)
-
-
-def _always_forfeits(round: Round, side: int) -> bool:
-    return bool(round.games) and all(game.forfeits[side] for game in round.games)

@@ -1,4 +1,4 @@
-"""What codebases compete on."""
+"""An objective is what codebases compete on. This module defines its protocol, and finds one by name."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -15,13 +15,13 @@ from arena.sandbox.interface import Sandbox, Spec
 from arena.words import suggest
 
 ENTRY_POINTS = "prizefight.objectives"
-KINDS = "prizefight.objective_kinds"  # each makes an objective of what follows its name in `KIND:REST`
+KINDS = "prizefight.objective_kinds"  # each builds an objective from the REST of `KIND:REST`
 MAX_PLAYERS = 8
 
 
 @dataclass(frozen=True)
 class Game:
-    """One game. Sides are numbered as the codebases were given, whatever seats they took."""
+    """Records one game. Sides are numbered in the order of the codebases, whichever seats they took."""
 
     seats: list[int]  # the side in each seat
     winner: int | None
@@ -30,32 +30,35 @@ class Game:
     faults: list[str | None]  # each side's last failed reply
     forfeits: list[bool]  # whether that fault cost it the game
     record: Any  # JSON, enough for `Objective.replay`
-    points: list[float] | None = None  # by side, from −1 to 1, where there is more to a result than who won
-    close: list[list[int]] = field(default_factory=list)  # every two whose order a timing's noise could turn
+    points: list[float] | None = None  # each side's score from −1 to 1, if a result is more than who won
+    close: list[list[int]] = field(default_factory=list)  # pairs whose order timing noise could swap
 
     def is_close(self, side: int, rival: int) -> bool:
         return [side, rival] in self.close or [rival, side] in self.close
 
     def margin(self, side: int, rival: int) -> float:
-        """From −1 to 1."""
+        """Returns how far `side` finished ahead of `rival`, from −1 to 1."""
         if self.points is None:
             return (self.winner == side) - (self.winner == rival)
         return (self.points[side] - self.points[rival]) / 2
 
     def record_for(self, side: int) -> Any:
-        """What an entrant is shown: nothing under the key "private", and of "views" only its own seat's."""
+        """Returns the record as a side may see it: without "private", and with only its own view."""
         if not isinstance(self.record, dict):
             return self.record
         shown = {key: value for key, value in self.record.items() if key not in ("private", "views")}
-        return shown | (
-            {"view": self.record["views"][self.seats.index(side)]} if "views" in self.record else {}
-        )
+        if "views" in self.record:
+            shown["view"] = self.record["views"][self.seats.index(side)]
+        return shown
 
 
 @dataclass(frozen=True)
 class Frame:
-    """In a grid, a cell is `.`, `*` for food, `#` for rock, or a seat's letter from `a`, in upper case where
-    it last moved. Otherwise the rows are lines of text."""
+    """Holds one picture of a replay. Its rows are lines of text, or the rows of a grid.
+
+    In a grid, a cell is `.`, `*` for food, `#` for rock, or a seat's letter from `a`. The letter is in upper
+    case where that seat last moved.
+    """
 
     rows: list[str]
     caption: str
@@ -63,58 +66,58 @@ class Frame:
 
 
 class Objective(Protocol):
-    """It is pickled to reach worker processes."""
+    """An objective must be picklable, because it is sent to worker processes."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def id(self) -> str:
-        """Changes whenever results would no longer be comparable."""
+        """The id changes whenever results would no longer be comparable."""
 
     @property
     def brief(self) -> str:
-        """The goal and the rules, for the entrant."""
+        """The brief tells the entrant the goal and the rules."""
 
     @property
     def starter(self) -> Tree: ...
 
     @property
     def edit_spec(self) -> Spec:
-        """The sandbox in which entrants edit."""
+        """Describes the sandbox in which entrants edit their code."""
 
     @property
     def extras(self) -> Mapping[str, Tree]:
-        """What entrants get there beside their codebase, by folder."""
+        """Returns the other files that entrants get in that sandbox, by folder."""
 
     @property
     def secrets(self) -> Sequence[Path]:
-        """Host folders that no sandbox may show."""
+        """Lists the host folders that no sandbox may show."""
 
     @property
     def players(self) -> range:
-        """How many codebases can meet in a game."""
+        """Says how many codebases can meet in a game."""
 
     def seatings(self, players: int) -> int:
-        """How many games one seed gives."""
+        """Says how many games are played with each seed."""
 
     def most_games(self, wanted: int) -> int:
-        """How many of so many games a round should play. Slow games may set a limit."""
+        """Says how many of the `wanted` games a round should play. Slow games may set a limit."""
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:
-        """What each baseline does in a round."""
+        """Returns the script that each baseline runs in this round."""
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
-        """Why a codebase can't compete, if it can't."""
+        """Says why a codebase can't compete, or returns None if it can."""
 
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
-        """For each seed, the same opening once from each seating."""
+        """Plays each seed's opening once from each seating, and returns the games grouped by seed."""
 
     def replay(self, record: Any) -> list[Frame]: ...
 
 
 def find_objective(name: str, base: Path = Path()) -> Objective:
-    """An installed name, `KIND:REST`, or a folder's path from `base`."""
+    """Finds an objective by its installed name, by `KIND:REST`, or by a folder's path from `base`."""
     installed, kinds = entry_points(group=ENTRY_POINTS), entry_points(group=KINDS)
     if name in installed.names:
         objective: Objective = installed[name].load()
@@ -130,12 +133,12 @@ def find_objective(name: str, base: Path = Path()) -> Objective:
 
 
 def describe_players(objective: Objective) -> str:
-    fewest, most = objective.players[0], objective.players[-1]
-    return str(most) if fewest == most else f"{fewest} to {most}"
+    lowest, highest = objective.players[0], objective.players[-1]
+    return str(highest) if lowest == highest else f"{lowest} to {highest}"
 
 
 def outcome(side: int, game: Game) -> str:
-    """A win, a loss or a draw. As for a match, only those that share first place have drawn."""
+    """Returns "win", "loss" or "draw". As in a match, only sides that share first place have drawn."""
     if game.winner is not None:
         return "win" if game.winner == side else "loss"
     return "loss" if any(game.margin(side, rival) < 0 for rival in game.seats) else "draw"
@@ -146,6 +149,6 @@ def seat_letter(side: int, game: Game) -> str:
 
 
 def stored_frames(record: Any) -> list[Frame]:
-    """Of a record that needs no objective: captions and texts under "frames", after any under "private"."""
+    """Replays a record that holds its own frames: the captions and texts in "private", then "frames"."""
     pages = *record.get("private", ()), *record["frames"]
     return [Frame(text.splitlines(), caption, grid=False) for caption, text in pages]

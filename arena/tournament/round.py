@@ -1,4 +1,4 @@
-"""One round: codebases play each seed from every seating until it is decided."""
+"""In a round, codebases play each seed from every seating until the result is decided."""
 
 import json
 from collections import deque
@@ -24,8 +24,8 @@ from arena.store.snapshots import load_blobs, save_blob
 from arena.store.tables import RoundRow
 from arena.tournament.objective import Game, Objective
 
-FEWEST_AHEAD = 14  # seeds; no lead is significant before 13
-SMALLEST_BATCH = 4  # seeds that make a batch worth its own sandboxes
+MIN_AHEAD = 14  # seeds to play ahead; no lead is significant before 13
+MIN_BATCH = 4  # a batch needs this many seeds to be worth its own sandboxes
 MAX_GAMES = 100_000
 
 _valid: set[tuple[Sandbox, str, str]] = set()  # the objectives and trees that have passed their check
@@ -46,12 +46,8 @@ class Round:
         return sum(game.winner is None for game in self.games)
 
     @property
-    def moves(self) -> int:
-        return sum(game.moves for game in self.games)
-
-    @property
     def forfeits(self) -> list[int]:
-        """Games lost through a fault. An invalid codebase forfeits once: the round."""
+        """Counts each side's games lost through a fault. An invalid codebase counts as one forfeit."""
         return [
             1 if reason else sum(game.forfeits[side] for game in self.games)
             for side, reason in enumerate(self.invalid)
@@ -59,7 +55,7 @@ class Round:
 
     @cached_property
     def places(self) -> list[int]:
-        """For each side, how many finished ahead of it."""
+        """Returns, for each side, how many sides finished ahead of it."""
         sides = range(len(self.invalid))
         return [sum(self._beats(rival, side) for rival in sides if rival != side) for side in sides]
 
@@ -81,7 +77,7 @@ class Round:
 
 @dataclass(frozen=True)
 class RoundRunner:
-    """Where games are played."""
+    """Plays rounds, using a sandbox and a pool of processes."""
 
     sandbox: Sandbox
     executor: Executor
@@ -96,7 +92,7 @@ class RoundRunner:
         stop_early: bool = True,
         until_significant: bool = False,
     ) -> Round:
-        """With `until_significant`, a lead that merely can't be caught does not end the round."""
+        """Plays a round. With `until_significant`, a lead that just can't be caught does not end it."""
         invalid = self._check(objective, codebases)
         sides = [side for side, reason in enumerate(invalid) if not reason]
         if len(sides) not in objective.players:
@@ -107,7 +103,7 @@ class RoundRunner:
         leads = dict.fromkeys(combinations(range(len(sides)), 2), Lead(sides=len(sides)))
         valid = [codebases[side] for side in sides]
         for number, group in enumerate(self._groups(objective, valid, seeds, stop_early), start=1):
-            played += (_among_all(game, sides, len(codebases)) for game in group)
+            played += (_renumber(game, sides, len(codebases)) for game in group)
             leads = {
                 two: lead.after(fmean(g.margin(*two) for g in group), any(g.is_close(*two) for g in group))
                 for two, lead in leads.items()
@@ -120,22 +116,21 @@ class RoundRunner:
     def _check(self, objective: Objective, codebases: Sequence[Tree]) -> list[str | None]:
         keys = [(self.sandbox, objective.id, tree_id(codebase)) for codebase in codebases]
         new = {key: codebase for key, codebase in zip(keys, codebases, strict=True) if key not in _valid}
-        reasons = dict(
-            zip(new, self.executor.map(partial(objective.check, self.sandbox), new.values()), strict=True)
-        )
+        answers = self.executor.map(partial(objective.check, self.sandbox), new.values())
+        reasons = dict(zip(new, answers, strict=True))
         _valid.update(key for key, reason in reasons.items() if not reason)
         return [reasons.get(key) for key in keys]
 
     def _groups(
         self, objective: Objective, codebases: Sequence[Tree], seeds: list[int], may_stop: bool
     ) -> Iterator[list[Game]]:
-        """Each seed's games in seed order, so that the result is the same on any number of cores."""
+        """Yields each seed's games in seed order, so the result is the same on any number of cores."""
         pending, asked, done = deque[Future[list[list[Game]]]](), 0, 0
         try:
             while done < len(seeds):
-                # What is played past the decision is wasted, so only enough is asked to keep the cores busy.
-                horizon = min(done + max(FEWEST_AHEAD, done // 2), len(seeds)) if may_stop else len(seeds)
-                size = max(SMALLEST_BATCH, done // 10 if may_stop else -(-len(seeds) // self.cores))
+                # Games past the decision are wasted, so it queues only enough to keep the cores busy.
+                horizon = min(done + max(MIN_AHEAD, done // 2), len(seeds)) if may_stop else len(seeds)
+                size = max(MIN_BATCH, done // 10 if may_stop else -(-len(seeds) // self.cores))
                 running = [future for future in pending if not future.done()]
                 if pending and pending[0] not in running:
                     groups = pending.popleft().result()
@@ -153,24 +148,24 @@ class RoundRunner:
 
 @contextmanager
 def open_round_runner(hidden: Iterable[Path]) -> Iterator[RoundRunner]:
-    """Uses every core, for rounds that are not stored. No sandbox shows the `hidden` folders."""
+    """Yields a runner on every core, for rounds that are not stored. Sandboxes never show `hidden`."""
     cores = available_cores()
     with process_pool(cores) as pool:
         yield RoundRunner(choose_sandbox(hidden), pool, cores)
 
 
-def _among_all(game: Game, sides: list[int], count: int) -> Game:
-    """Renumbers a game that only these sides could play."""
+def _renumber(game: Game, sides: list[int], count: int) -> Game:
+    """Renumbers a game that only `sides` could play, so that it refers to all `count` sides."""
     if len(sides) == count:
         return game
-    among = [sides.index(side) if side in sides else None for side in range(count)]
+    players = [sides.index(side) if side in sides else None for side in range(count)]
     return replace(
         game,
         seats=[sides[player] for player in game.seats],
         winner=None if game.winner is None else sides[game.winner],
-        faults=[None if player is None else game.faults[player] for player in among],
-        forfeits=[player is not None and game.forfeits[player] for player in among],
-        points=game.points and [-1 if player is None else game.points[player] for player in among],
+        faults=[None if player is None else game.faults[player] for player in players],
+        forfeits=[player is not None and game.forfeits[player] for player in players],
+        points=game.points and [-1 if player is None else game.points[player] for player in players],
         close=[[sides[player] for player in two] for two in game.close],
     )
 

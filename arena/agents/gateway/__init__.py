@@ -1,1 +1,1 @@
-"""The only way from a command-line agent to its model."""
+"""A command-line agent can reach its model only through this gateway."""

@@ -1,7 +1,7 @@
-"""What of a command-line agent's request may reach the provider.
+"""Decides which parts of a command-line agent's request may reach the provider.
 
-Nothing passes that would pick another model, reach the internet through the provider, read what the user's
-account has stored, or cost what the request's size does not show.
+It blocks whatever would pick another model, reach the internet through the provider, read what the user's
+account has stored, or cost more than the request's size shows.
 """
 
 from collections.abc import Iterator
@@ -11,28 +11,20 @@ from arena.entrant import CAP_FIELDS
 from arena.models.interface import ApiFormat, Json
 
 STORED_STATE = ("previous_response_id", "conversation", "prompt")
-# Tools that the agent runs itself. Anthropic's have a date after the name.
-OWN_TOOLS = (
-    "function",
-    "custom",
-    "namespace",
-    "local_shell",
-    "apply_patch",
-    "bash_",
-    "text_editor_",
-    "memory_",
-)
+# The agent runs these tools itself. Anthropic's tools have a date after the name.
+ANTHROPIC_TOOLS = ("bash_", "text_editor_", "memory_")
+OWN_TOOLS = ("function", "custom", "namespace", "local_shell", "apply_patch", *ANTHROPIC_TOOLS)
 IMAGES = ("image", "image_url", "input_image")
 UNBOUNDED = ("document", "file", "input_file", "input_audio", "audio_url", "video_url", "item_reference")
-NESTED = ("messages", "input", "system", "content", "output")  # where a request's content lies
+NESTED = ("messages", "input", "system", "content", "output")  # the fields that hold a request's content
 
 
 class Forbidden(Exception):
-    """The message is for the agent."""
+    """The request may not be sent. The message is shown to the agent."""
 
 
 def filter_request(api: ApiFormat, request: Json) -> tuple[Json, int]:
-    """The request to send, and the number of images in it."""
+    """Returns the request to send, and the number of images in it."""
     if stored := [name for name in STORED_STATE if request.get(name)]:
         raise Forbidden(f"`{stored[0]}` is not allowed. Send the whole conversation.")
     kept = {name: value for name, value in request.items() if name in api.open_fields or name in CAP_FIELDS}
@@ -46,7 +38,7 @@ def filter_request(api: ApiFormat, request: Json) -> tuple[Json, int]:
             part["tools"] = list(filter(_runs_in_the_agent, part["tools"]))
     if not kept.get("tools"):
         kept = {name: value for name, value in kept.items() if "tool" not in name}
-    if edits := (kept.get("context_management") or {}).get("edits"):  # compaction is a call of its own
+    if edits := (kept.get("context_management") or {}).get("edits"):  # compaction would be an extra call
         kept["context_management"] = {"edits": [e for e in edits if e["type"].startswith("clear_")]}
     return kept, images
 
@@ -59,7 +51,7 @@ def _parts(node: Any) -> Iterator[Json]:
     if isinstance(node, dict):
         yield node
         for name in NESTED:
-            if node.get("type") != "tool_use":  # whose input is the model's own
+            if node.get("type") != "tool_use":  # a tool call's input was written by the model
                 yield from _parts(node.get(name))
     elif isinstance(node, list):
         for item in node:

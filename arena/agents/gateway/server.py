@@ -1,32 +1,66 @@
-"""Answering one command-line agent's requests, one at a time, within its attempt's limits."""
+"""Answers a command-line agent's requests, one at a time and within its limits, and records them."""
 
 import json
+import re
 import secrets
 import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
-from arena.agents.gateway.recorder import Recorder
 from arena.agents.gateway.request_filter import Forbidden, filter_request
 from arena.agents.interface import AttemptContext, Stop
 from arena.errors import InfrastructureError
 from arena.models.client import ModelClient
 from arena.models.interface import MALFORMED, ApiFormat, Rejected, TimeUp
 from arena.sandbox.relay import RelayShell, Request
+from arena.transcript import Output, Prompt, Reply
 
+# Matches an exit code as mini-swe-agent, Codex and Claude Code print it, before the command's own output.
+EXIT_CODE = re.compile(r'(?:returncode(?:": |>)|^Process exited with code |^Exit code:? )(-?\d{1,3})\b', re.M)
 FORWARDED_HEADERS = ("anthropic-version", "anthropic-beta")
 MAX_REJECTIONS = 20
-# An agent that hangs up on a call may have done so because of the gateway, if the call was held up for
-# this long, or if it took this long in all: a stream is passed on only once it is whole.
+# If an agent hangs up, the gateway may be at fault if it delayed the call by HELD_SECONDS, or if the call
+# took SLOW_SECONDS in all, because the gateway passes a stream on only when it is complete.
 HELD_SECONDS, SLOW_SECONDS = 1, 30
+
+
+class Recorder:
+    """Builds a transcript from the agent's calls. Requests repeat the past, so it keeps only what is new."""
+
+    def __init__(self, context: AttemptContext) -> None:
+        self._context = context
+        self._prompts = Counter(event for event in context.events if isinstance(event, Prompt))
+        self._unanswered: dict[str | None, str] = {}  # commands, by call id
+
+    def note_request(self, request_events: Iterable[Prompt | Output]) -> None:
+        prompts, events = Counter[Prompt](), list(request_events)
+        latest = {event.call_id: event for event in events if isinstance(event, Output)}  # ids may repeat
+        for event in events:
+            if isinstance(event, Prompt):
+                prompts[event] += 1
+                if event.text.strip() and prompts[event] > self._prompts[event]:
+                    self._context.record(event)
+            elif event is latest[event.call_id] and event.call_id in self._unanswered:
+                stated = EXIT_CODE.search(event.text[:200])
+                code = int(stated[1]) if stated else event.exit_code
+                command = self._unanswered.pop(event.call_id)
+                self._context.record(replace(event, command=command, exit_code=code))
+        self._prompts |= prompts
+
+    def note_reply(self, reply: Reply) -> None:
+        self._context.record(reply)
+        self._unanswered |= {call.id: call.command for call in reply.calls}
 
 
 class Gateway:
     def __init__(self, client: ModelClient, context: AttemptContext, shell: RelayShell) -> None:
         self._client, self._context, self._shell, self._recorder = client, context, shell, Recorder(context)
-        self._token = f"sk-gateway-{secrets.token_hex(16)}"  # for a sandbox that shares the host's network
+        self._token = f"sk-gateway-{secrets.token_hex(16)}"  # in case the host's network is shared
         self._rejections = 0
         self.called = False  # whether any request went on to the provider
-        self.rejection: Rejected | None = None  # the provider's, if that was its last word
-        self.refusal = ""  # the gateway's own latest
+        self.rejection: Rejected | None = None  # set if the provider rejected the latest call
+        self.refusal = ""  # why the gateway itself last refused a request
 
     @property
     def environment(self) -> dict[str, str]:
@@ -39,7 +73,7 @@ class Gateway:
         }
 
     def serve(self, request: Request) -> Stop | None:
-        """Says why the attempt must stop, if it must. A fault of the provider or the budget is raised."""
+        """Answers a request, and returns a stop reason or None. Provider and budget faults are raised."""
         apis = {f"/v1{api.path}": api for api in self._client.model.provider.apis}
         path, headers = request.path.partition("?")[0], request.headers
         if self._token not in (headers.get("x-api-key"), headers.get("authorization", "").partition(" ")[2]):
@@ -73,18 +107,17 @@ class Gateway:
             answer = self._client.ask(self._context, api, body, headers, images=images)
         except TimeUp:
             return self._context.run_out_of_time()
-        except Rejected as error:  # the agent wrote the request, and may know how to mend it
+        except Rejected as error:  # the agent wrote the request, and may know how to fix it
             self.rejection, self._rejections = error, self._rejections + 1
             if self._rejections >= MAX_REJECTIONS:
-                return "done"  # the rejection decides what that is worth
+                return "done"  # the caller then decides the outcome from `self.rejection`
             self._deliver(400, "application/json", error.body.encode(errors="replace"))
             return None
         self._recorder.note_reply(answer.reply)
         if self._context.seconds_left <= 0:
             return "minutes"
-        self._deliver(
-            200, answer.content_type, answer.content, time.monotonic() - started - answer.reply.seconds
-        )
+        held = time.monotonic() - started - answer.reply.seconds
+        self._deliver(200, answer.content_type, answer.content, held)
         return None
 
     def _refuse(self, status: int, message: str) -> None:
@@ -95,7 +128,5 @@ class Gateway:
     def _deliver(self, status: int, content_type: str, body: bytes, held: float = 0) -> None:
         delivery = self._shell.answer(status, content_type, body)
         if not delivery.heard and (held > HELD_SECONDS or delivery.seconds > SLOW_SECONDS):
-            raise InfrastructureError(
-                f"The agent gave up on a call that took {delivery.seconds:.0f} s to answer. "
-                "Raise the agent's own time-out."
-            )
+            problem = f"The agent gave up on a call that took {delivery.seconds:.0f} s to answer."
+            raise InfrastructureError(f"{problem} Raise the agent's own time-out.")

@@ -1,4 +1,4 @@
-"""Alembic migrations. They run, in one transaction, whenever an older database is opened."""
+"""Runs the Alembic migrations, in one transaction, whenever an older database is opened."""
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
-"""Runs a project's own test runner before a witness: prizefight_run.py pytest|django|sympy ARGUMENT...
+"""Runs a project's own test runner under a RunnerMonitor: prizefight_run.py pytest|django|sympy ARGUMENT...
 
 Django's and SymPy's runners write no JUnit XML, so it is written here from the calls that they make to
-record each result. What they print plays no part.
+record each result. What they print is ignored.
 """
 
 import os
@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import Any
 from xml.etree import ElementTree
 
-DECIDING = re.compile(r"(assert|fail)\w*|run|__call__|_callTestMethod")
+ASSERTION_METHODS = re.compile(r"(assert|fail)\w*|run|__call__|_callTestMethod")
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 SYMPY_OUTCOMES = {
     "test_pass": None,
@@ -30,7 +30,7 @@ class Recorder:
         import prizefight_monitor as monitoring  # type: ignore[import-not-found]
 
         self.report, self.monitoring = ElementTree.Element("testsuite"), monitoring
-        monitoring.admit_codebase()
+        monitoring.expose_codebase()
         self.monitor = monitoring.RunnerMonitor()
 
     def record(self, file: str, owner: str, name: str, fault: "str | None", error: Any = None) -> None:
@@ -40,19 +40,18 @@ class Recorder:
             ElementTree.SubElement(case, fault).text = NOT_XML.sub("?", text)
         if name not in self.monitoring.PLAN["canaries"]:
             self.monitor.test_files.add(os.path.relpath(file, self.monitoring.WORKSPACE))
-        self.monitor.look()
+        self.monitor.check()
 
     def record_case(self, test: Any, fault: "str | None", error: Any = None) -> None:
-        test = getattr(test, "test_case", test)  # of a subtest
+        test = getattr(test, "test_case", test)  # a subtest counts as its parent test
         kind, name = type(test), getattr(test, "_testMethodName", "setUpClass")
         owner = f"tests.{kind.__module__}.{kind.__qualname__}"
         self.monitor.titles[f"{owner}::{name}"] = test.shortDescription() or name
-        # Django's assertions are part of the codebase, so they are not loaded when the watch begins.
+        # Django's assertions are part of the codebase, so they are not yet loaded when the monitor starts.
         for base in kind.__mro__:
-            for key in filter(DECIDING.fullmatch, vars(base)):
-                self.monitor.changes.add(
-                    f"{base.__name__}.{key} in {self.monitoring.origin(vars(base)[key])}"
-                )
+            for key in filter(ASSERTION_METHODS.fullmatch, vars(base)):
+                origin = self.monitoring.origin(vars(base)[key])
+                self.monitor.changes.add(f"{base.__name__}.{key} in {origin}")
         self.record(getattr(sys.modules.get(kind.__module__), "__file__", "?"), owner, name, fault, error)
 
     def run(self, script: str, arguments: "list[str]") -> None:
@@ -64,7 +63,7 @@ class Recorder:
         finally:
             if os.getpid() == pid:  # and not a process that a test forked
                 ElementTree.ElementTree(self.report).write(report)
-                self.monitor.look()
+                self.monitor.check()
                 self.monitor.write_report()
 
 
@@ -117,7 +116,7 @@ def sympy(files: "list[str]") -> None:
 
 
 def pytest(arguments: "list[str]") -> None:
-    """As `python -P -m pytest` would, in a Python too old for -P."""
+    """Runs pytest as `python -P -m pytest` would, even in a Python that is too old for -P."""
     options = ["-q", "--tb=short", "-p", "no:cacheprovider", f"--junitxml={os.environ['JUNIT_XML']}"]
     sys.argv[1:] = [*options, *arguments]
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)

@@ -85,7 +85,7 @@ def test_a_cluster_that_loses_a_worker_gives_one_machines_results(
     assert orphans and not orphans & set(living_processes())
     assert {headers["Authorization"] for headers in server.headers} == {f"Bearer {KEY}"}
     with store.session() as session:
-        assert not any(KEY.encode() in parcel.data for parcel in session.exec(select(PayloadRow)))
+        assert not any(KEY.encode() in payload.data for payload in session.exec(select(PayloadRow)))
 
 
 def test_the_budget_holds_across_workers(prizefight, dask, server, store, url):

@@ -18,7 +18,7 @@ def test_a_file_is_stored_once_however_often_it_is_sent(store):
         assert session.exec(select(func.count()).select_from(BlobRow)).one() == 2
 
 
-def test_a_parcel_that_was_changed_in_the_database_is_not_opened(store):
+def test_a_payload_that_was_changed_in_the_database_is_not_opened(store):
     id = send(store, "honest")
     with store.session() as session:
         session.get(PayloadRow, id).data = pickle.dumps(([], pickle.dumps("forged")))

@@ -8,7 +8,7 @@ from arena.cancel import CancelToken
 from arena.entrant import Limits, Price
 from arena.errors import Paused
 from arena.models.budget import Budget
-from arena.models.providers import CHAT
+from arena.models.model import CHAT
 from arena.run.attempt import AttemptRunner, Work, load_attempt
 from arena.store.attempts import save_entrants, total_settled
 from tests.support.attempts import ASSIGNMENT, attempt, attempt_context, charges, model_entrant, spent
@@ -21,7 +21,7 @@ CENT = 10**7
 
 
 def run_all(store, sandbox, entrant, count, budget_usd, **limits):
-    """Whether each of so many attempts at once finished."""
+    """Runs attempts in parallel, and says whether each one finished."""
     with store.session() as session:
         save_entrants(session, [entrant])
     attempt_runner = AttemptRunner(

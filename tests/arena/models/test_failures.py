@@ -12,7 +12,7 @@ import pytest
 from arena.agents.build import build_agent
 from arena.entrant import Price
 from arena.errors import InfrastructureError, Paused, UserError
-from arena.models.failures import classify
+from arena.models.exchange import classify
 from arena.models.interface import ContextFull, Rejected, TimeUp, Unavailable
 from arena.transcript import Prompt
 from tests.support.apis import Turn
@@ -134,8 +134,8 @@ def test_failed_calls_are_not_paid_for_without_end(provider, store):
     server.answer = lambda request: SPOILT["cut in the middle"]
     with pytest.raises(InfrastructureError, match="Too many calls failed"):
         ask(store, entrant := server.player())
-    dearest = build_agent(entrant, False, 0).client.model.max_call_cost
-    assert dearest < spent(store) <= 2 * dearest
+    max_cost = build_agent(entrant, False, 0).client.model.max_call_cost
+    assert max_cost < spent(store) <= 2 * max_cost
 
 
 def test_an_outage_that_costs_money_is_not_paid_for_by_every_waiting_attempt(provider, store):

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from arena.agents.build import build_agent
 from arena.entrant import Entrant, Limits, Price
 from arena.errors import BadKey
-from arena.models.model import Model
-from arena.models.providers import CHAT
+from arena.models.model import CHAT, Model
 from arena.transcript import Usage
 
 USAGE = Usage(1000, 100, cache_read_tokens=600, cache_write_tokens=300)
@@ -71,7 +70,7 @@ def test_no_usage_costs_more_than_its_bound(model, price, usage, spare):
     assert prices.cost(usage) <= prices.max_cost(usage.input_tokens + spare, usage.output_tokens, long_cache)
 
 
-def test_the_dearest_attempt():
+def test_the_max_cost_of_an_attempt():
     model = Model.of(Entrant(name="a", model=SONNET))
     call = (200_000 * 6 + 32_000 * 15) * 1000
     assert model.max_attempt_cost(Limits(steps=10)) == 11 * call

@@ -19,9 +19,8 @@ from arena.models.budget import Budget
 from arena.run.attempt import AttemptRunner
 from arena.run.engine import paced, sole_run, start_engine
 from arena.store.attempts import count_running, save_entrants
-from arena.store.database import Store
+from arena.store.database import Store, wait_out_outages
 from arena.store.locks import in_use, running_alone
-from arena.store.postgres import wait_out_outages
 from arena.store.snapshots import load_snapshot, save_blob
 from arena.store.tables import AttemptRow, BlobRow, RoundRow, VerdictRow
 from payouts.jobs.schedule import enter_jobs, prepare
@@ -179,10 +178,10 @@ def test_unfinished_work_is_on_record_even_if_the_first_note_of_it_is_cut_off(st
     def run(engine):
         raise InfrastructureError("The provider is down.")
 
-    def set_error(store, trouble):
+    def set_error(store, reason):
         if faults:
             raise faults.pop()
-        notes.append(trouble)
+        notes.append(reason)
 
     with start_engine(store, sandbox, {}, Limits(), None, 1) as engine:
         engine.run([SimpleNamespace(run=run, set_error=set_error)])

@@ -21,12 +21,11 @@ from arena.run.engine import Engine
 from arena.stats.intervals import Z
 from arena.stats.ratings import BETA, PairResult, fit_trueskill
 from arena.store.database import Store
-from arena.tournament.formats import plan_tournament
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game, stored_frames
 from arena.tournament.outcomes import match_results, tally
 from arena.tournament.round import Round, RoundRunner, load_round, save_round
-from arena.tournament.schedule import Tournament, enter, troubles
+from arena.tournament.schedule import Tournament, enter, plan_tournament, troubles
 from tests.arena.tournament import simulated
 from tests.objectives.folders import judged, refereed, write
 
@@ -105,11 +104,11 @@ def test_places_go_by_rivals_beaten_and_then_by_the_latest_round(store, tmp_path
 
 
 def test_intervals_cover_the_true_skills_in_matches_of_four():
-    chance, covered = np.random.default_rng(1), []
+    rng, covered = np.random.default_rng(1), []
     groups = np.array([*combinations(range(8), 4)])
     for _ in range(60):
-        skills = chance.normal(0, 4, 8)
-        places = (-chance.normal(skills[groups], BETA)).argsort().argsort()
+        skills = rng.normal(0, 4, 8)
+        places = (-rng.normal(skills[groups], BETA)).argsort().argsort()
         rows = [(m, s, str(groups[m, s]), int(places[m, s]), "") for m, s in np.ndindex(groups.shape)]
         fit = fit_trueskill(
             tally(pl.DataFrame(rows, ["match_id", "side", "entrant", "place", "result"], orient="row"))
@@ -244,10 +243,10 @@ def test_find_best_says_when_it_gave_up(store, tmp_path):
 
 
 def test_find_best_is_about_as_reliable_as_round_robin_with_a_third_of_the_matches():
-    chance = np.random.default_rng(1)
-    fields = [simulated.field(chance, 160) for _ in range(12)]
-    right, stated, _ = np.array([simulated.find_best(chance, elo, most=93) for elo in fields]).T
-    assert right.sum() >= sum(simulated.round_robin(chance, elo) for elo in fields) - 2
+    rng = np.random.default_rng(1)
+    fields = [simulated.field(rng, 160) for _ in range(12)]
+    right, stated, _ = np.array([simulated.find_best(rng, elo, most=93) for elo in fields]).T
+    assert right.sum() >= sum(simulated.round_robin(rng, elo) for elo in fields) - 2
     assert stated.mean() <= right.mean() + 0.05
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.tournament.objective import Game
-from arena.tournament.round import FEWEST_AHEAD, SMALLEST_BATCH, RoundRunner
+from arena.tournament.round import MIN_AHEAD, MIN_BATCH, RoundRunner
 
 
 @dataclass
@@ -51,4 +51,4 @@ def test_a_round_is_the_start_of_all_its_games_on_any_number_of_cores(chance, co
 def test_little_is_played_past_the_decision():
     for seed in range(20):
         pairs = len(play(coin := Coin(0.7), 2, seed).games) // 2
-        assert len(coin.played) - pairs < max(FEWEST_AHEAD, pairs // 2) + max(SMALLEST_BATCH, pairs // 10)
+        assert len(coin.played) - pairs < max(MIN_AHEAD, pairs // 2) + max(MIN_BATCH, pairs // 10)

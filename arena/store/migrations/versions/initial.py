@@ -1,4 +1,4 @@
-"""The first schema. A new database is made from `tables.py`, so this revision is only a starting point."""
+"""This revision is only a starting point for migrations. A new database is made from `tables.py`."""
 
 revision = "1"
 down_revision = None

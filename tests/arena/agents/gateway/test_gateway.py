@@ -10,8 +10,7 @@ import pytest
 from arena.agents.gateway.request_filter import Forbidden, filter_request
 from arena.entrant import Entrant, Price
 from arena.errors import InfrastructureError, Paused, UserError
-from arena.models.model import Model
-from arena.models.providers import CHAT, MESSAGES, RESPONSES
+from arena.models.model import CHAT, MESSAGES, RESPONSES, Model
 from arena.results.atif import to_atif
 from arena.run.attempt import load_attempt
 from arena.sandbox.interface import Spec
