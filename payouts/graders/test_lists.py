@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from arena.files.test_paths import is_test_file
-from arena.testrun.criteria import Criteria, with_outcome
-from arena.testrun.drift import renamed
+from arena.testrun.criteria import Criteria, renamed, with_outcome
 from arena.testrun.junit import function_of, is_in_file, junit_name
 from arena.testrun.runner import Report, RunnerReport
 from arena.words import some

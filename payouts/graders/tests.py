@@ -7,8 +7,7 @@ from functools import cached_property
 
 from arena.errors import InfrastructureError
 from arena.files.tree import Tree, overlay
-from arena.testrun.criteria import Criteria
-from arena.testrun.drift import may_have_drifted, named_as_in, refreshed
+from arena.testrun.criteria import Criteria, may_have_drifted, named_as_in, refreshed
 from arena.testrun.junit import junit_name
 from arena.testrun.protected import ProtectedFiles, files_read_by
 from arena.testrun.runner import Report, TestRun

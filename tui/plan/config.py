@@ -17,9 +17,8 @@ from arena.files.toml import Settings, TomlFile
 from arena.models.model import Model
 from arena.models.retry import RateLimiter
 from arena.run.attempt import Work
-from arena.tournament.formats import Schedule, plan_tournament
 from arena.tournament.match import Match
-from arena.tournament.schedule import Tournament
+from arena.tournament.schedule import Schedule, Tournament, plan_tournament
 from payouts.jobs.job import AgentJob
 from payouts.jobs.schedule import Payouts, plan_jobs
 from payouts.judging.panel import Panel, plan_panel

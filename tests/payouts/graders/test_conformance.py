@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from arena.agents.baseline import Baseline
 from arena.agents.build import build_agent
+from arena.agents.interface import Baseline
 from arena.entrant import Entrant, Limits
 from arena.run.engine import start_engine
 from payouts.audit.check import audit

@@ -6,8 +6,7 @@ import pytest
 
 from arena.entrant import Limits
 from arena.store.tables import now
-from arena.tournament.match import Match, Terms
-from arena.tournament.opponents import Opponent
+from arena.tournament.match import Match, Opponent, Terms
 from arena.tournament.schedule import enter
 from tests.tui.stock import talk
 from tui.browser.activity import activity
