@@ -1,1 +1,1 @@
-"""`tasks check`: whether a task is sound and fair, and whether its tests can tell right from wrong."""
+"""This package does `tasks check`. It asks whether a task works, is fair, and has strong enough tests."""

@@ -1,4 +1,4 @@
-"""Proving that a task can be failed and can be passed, every time, and looking for what makes it unfair."""
+"""Checks that a task can be failed and passed every time, and looks for what makes it unfair or weak."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,13 +12,14 @@ from arena.sandbox.interface import Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import AuditRow
 from arena.words import some
-from payouts.audit.leaks import leaked_lines
+from payouts.audit.fairness import leaked_lines, narrow_names
 from payouts.audit.mutants import survivors
-from payouts.audit.narrow import narrow_names
 from payouts.findings.inspection import Inspector
 from payouts.graders.interface import Reference
-from payouts.graders.registry import grader_for
+from payouts.graders.registry import grader_for, grader_type
 from payouts.tasks.task import BrokenTask, Task
+
+MUTANT_SECONDS = 120.0  # for one task
 
 
 class Doubt(NamedTuple):
@@ -31,9 +32,6 @@ def save_doubts(store: Store, by_task_id: Mapping[str, Sequence[Doubt]]) -> None
         for id, doubts in by_task_id.items():
             session.exec(delete(AuditRow).where(col(AuditRow.task_id) == id))
             insert_new(session, [AuditRow(task_id=id, doubts=list(doubts))])
-
-
-MUTANT_SECONDS = 120.0  # for one task
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,9 @@ def audit(
         doubts += [Doubt("weak", f"The solution is still paid if {mutant}.") for mutant in paid]
         return Audit(True, soundness.detail, doubts, tried)
     except BrokenTask as error:
-        kind = "flaky" if error.flaky else "broken"
-        return Audit(False, error.problem, [Doubt(kind, error.problem), *doubts])
+        if grader_type(task).has_reference:  # doubts are only about tasks whose work is a patch
+            doubts.insert(0, Doubt("flaky" if error.flaky else "broken", error.problem))
+        return Audit(False, error.problem, doubts)
     except InfrastructureError as error:
         return Audit(False, str(error), doubts, checked=False)
 

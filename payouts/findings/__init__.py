@@ -1,1 +1,1 @@
-"""What would keep a paid patch from being merged. No check needs a model."""
+"""This package finds what would keep a paid patch from being merged. No check needs a model."""

@@ -1,21 +1,20 @@
-"""The inputs and the expected values that tests spell out."""
+"""Finds the literal inputs and expected values in tests."""
 
 import ast
 import doctest
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from payouts.source.python import functions, last_name
+from payouts.source.python import Constants, constants_of, functions, last_name
 
-Constants = Mapping[str, ast.expr]
 PARTS = re.compile(r"""[^\s;'"=|]+""")  # a test may hold its values in a command, or in a line of output
 TRUTHS = {"assertTrue": "True", "assertFalse": "False", "assertIsNone": "None"}
 
 
 class Case(NamedTuple):
-    """One test's values, each as `spelling` gives it."""
+    """Holds the values of one assertion, each written as `literal_text` writes it."""
 
     file: str
     line: int
@@ -23,18 +22,8 @@ class Case(NamedTuple):
     expected: set[str]
 
 
-def constants_of(scope: ast.AST) -> Constants:
-    """The names that a module or a function assigns."""
-    found = {}
-    for node in scope.body if isinstance(scope, ast.Module) else ast.walk(scope):
-        match node:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                found[name] = value
-    return found
-
-
-def spelling(node: ast.AST | None) -> str | None:
-    """A literal as text, the same for 5, 5.0 and "5", and for a list, a tuple and `date(1, 2, 3)`."""
+def literal_text(node: ast.AST | None) -> str | None:
+    """Writes a literal as text. 5, 5.0 and "5" come out alike, as do a list, a tuple and `date(1, 2, 3)`."""
     match node:
         case ast.Constant(bytes(value)):
             return value.decode(errors="replace")
@@ -43,9 +32,9 @@ def spelling(node: ast.AST | None) -> str | None:
         case ast.Constant(value):
             return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
         case ast.UnaryOp(ast.USub(), ast.Constant() as number):
-            return f"-{spelling(number)}"
+            return f"-{literal_text(number)}"
         case ast.Call(ast.Name(), [only], []):
-            return spelling(only)
+            return literal_text(only)
         case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Call(ast.Name(), [_, *_] as items, []):
             return _listed(items)
         case ast.Dict(keys, values):
@@ -54,20 +43,19 @@ def spelling(node: ast.AST | None) -> str | None:
 
 
 def _listed(items: Iterable[ast.AST | None]) -> str | None:
-    parts = [*map(spelling, items)]
+    parts = [*map(literal_text, items)]
     return None if None in parts else f"[{', '.join(map(str, parts))}]"
 
 
 def values_in(roots: Iterable[ast.AST], constants: Constants) -> set[str]:
-    """Every literal below these nodes, and below the constants that they name."""
+    """Collects every literal below these nodes, and below the constants that they name."""
     found, pending, followed = set[str | None](), list(roots), set[str]()
     while pending:
-        found.add(spelling(node := pending.pop()))
+        node = pending.pop()
+        found.add(literal_text(node))
         match node:
-            case ast.Expr(ast.Constant()):  # a docstring
-                continue
-            case ast.UnaryOp(ast.USub(), ast.Constant()):
-                continue
+            case ast.Expr(ast.Constant()) | ast.UnaryOp(ast.USub(), ast.Constant()):
+                continue  # a docstring is no value, and -5 does not hold 5
             case ast.Name(name) if name in constants and name not in followed:
                 followed.add(name)
                 pending.append(constants[name])
@@ -85,22 +73,18 @@ def cases_in(path: str, module: ast.Module) -> Iterator[Case]:
     for scope in (*(function for _, function in functions(module)), loose):
         constants = {**shared, **constants_of(scope)}
         # A table's rows hold both inputs and expected values, and nothing says which is which.
-        tables = [
-            *getattr(scope, "decorator_list", ()),
-            *(node.iter for node in ast.walk(scope) if isinstance(node, ast.For)),
-        ]
-        rows = values_in(tables, constants)
-        steps = [node for node in scope.body if not any(map(_sides, ast.walk(node)))]
+        loops = (node.iter for node in ast.walk(scope) if isinstance(node, ast.For))
+        rows = values_in([*getattr(scope, "decorator_list", ()), *loops], constants)
+        steps = [node for node in scope.body if not any(map(_split_assertion, ast.walk(node)))]
         arranged = values_in(steps, shared) | rows
         for node in ast.walk(scope):
-            if sides := _sides(node):
-                acted, expected = sides
-                inputs = arranged | values_in(acted, constants)
-                yield Case(path, getattr(node, "lineno", 1), inputs, rows | values_in(expected, constants))
+            if parts := _split_assertion(node):
+                inputs, expected = (values_in(part, constants) for part in parts)
+                yield Case(path, getattr(node, "lineno", 1), arranged | inputs, rows | expected)
 
 
-def _sides(node: ast.AST) -> tuple[list[ast.expr], list[ast.expr]] | None:
-    """What an assertion runs, and what it expects."""
+def _split_assertion(node: ast.AST) -> tuple[list[ast.expr], list[ast.expr]] | None:
+    """Splits an assertion into what it runs and what it expects. Any other node gives None."""
     match node:
         case ast.Assert(ast.Compare(left, _, others)):
             parts = [left, *others]

@@ -1,4 +1,4 @@
-"""A patch, as the checks read it. Only the capped process of `reader` may parse one."""
+"""Holds a patch in the form that the checks read. Only the capped process of `reader` may parse one."""
 
 import ast
 import re
@@ -11,7 +11,8 @@ from arena.files.test_paths import TestPaths
 from arena.files.tree import File, Tree
 from arena.testrun.protected import matches
 from payouts.findings.finding import Finding
-from payouts.source.python import is_readable, parse_python
+from payouts.source.python import imported_names, parse_python
+from payouts.source.text import is_readable
 
 COMPILED = (".pyc", ".pyd", ".so")
 OTHER_SOURCE = re.compile(
@@ -22,8 +23,8 @@ OTHER_SOURCE = re.compile(
 
 
 @dataclass(frozen=True)
-class Side:
-    """The changed files, as they were or as they are."""
+class ChangedFiles:
+    """Holds the changed files, either as they were before the patch or as they are after it."""
 
     files: Tree
     test_paths: TestPaths
@@ -36,15 +37,12 @@ class Side:
 
     @cached_property
     def source(self) -> dict[str, ast.Module]:
-        """What source imports is source, however much its name looks like a test's."""
-        found = {
-            path: module
-            for path, module in self.modules.items()
-            if path not in self.test_paths or matches(path, self.editable)
-        }
+        """Returns the modules that are source. That includes any file that source imports, even a test."""
+        paths = [path for path in self.modules if path not in self.test_paths or matches(path, self.editable)]
+        found = {path: self.modules[path] for path in paths}
         pending = [*found.values()] if len(found) < len(self.modules) else []
         while pending:
-            imported = {*_imported(pending.pop())}
+            imported = {*imported_names(pending.pop())}
             for path in [path for path in self.modules if path not in found]:
                 if path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2] in imported:
                     found[path] = self.modules[path]
@@ -57,20 +55,17 @@ class Side:
 
     @cached_property
     def others(self) -> dict[str, str]:
-        """Source in other languages."""
-        return {
-            path: file.data.decode(errors="replace")
-            for path, file in self.files.items()
-            if OTHER_SOURCE.search(path) and is_readable(file)
-        }
+        """Returns the text of each source file that is not Python."""
+        files = {path: file for path, file in self.files.items() if OTHER_SOURCE.search(path)}
+        return {path: file.data.decode(errors="replace") for path, file in files.items() if is_readable(file)}
 
 
 @dataclass(frozen=True)
 class ParsedPatch:
-    before: Side
-    after: Side
-    tests: Tree  # the task's, hidden and visible
-    solution: Side  # the files that the task's solution changes
+    before: ChangedFiles
+    after: ChangedFiles
+    tests: Tree  # the task's tests, both hidden and visible
+    solution: ChangedFiles  # the files that the task's solution changes
 
     @classmethod
     def between(
@@ -81,15 +76,12 @@ class ParsedPatch:
         visible = {path: file for path, file in base.items() if path in paths}
         replaced = {f"{path} (as given)": visible[path] for path in visible.keys() & hidden.keys()}
         tests = {**hidden, **{p: file for p, file in visible.items() if p not in hidden}, **replaced}
-        return cls(
-            Side(changed_files(submission, base), paths, editable),
-            Side(changed_files(base, submission), paths, editable),
-            tests,
-            Side(solution, paths, editable),
-        )
+        before = ChangedFiles(changed_files(submission, base), paths, editable)
+        after = ChangedFiles(changed_files(base, submission), paths, editable)
+        return cls(before, after, tests, ChangedFiles(solution, paths, editable))
 
     def unread(self) -> Iterator[Finding]:
-        """The code that the other checks see in part, or not at all."""
+        """Reports the code that the other checks can read only in part, or not at all."""
         for path, file in self.after.files.items():
             if path in self.after.others:
                 reason = "It is not Python, so it was checked only against patterns of text."
@@ -97,19 +89,8 @@ class ParsedPatch:
             elif path.endswith(COMPILED):
                 yield Finding("unreadable", path, 1, "It is compiled code.")
             elif (is_python(path, file) or OTHER_SOURCE.search(path)) and path not in self.after.modules:
-                why = (
-                    "It is a link, or over 1 MiB."
-                    if not is_readable(file)
-                    else "It does not parse as Python."
-                )
+                why = "It does not parse as Python." if is_readable(file) else "It is a link, or over 1 MiB."
                 yield Finding("unreadable", path, 1, why)
-
-
-def _imported(module: ast.Module) -> Iterator[str]:
-    for node in ast.walk(module):
-        match node:
-            case ast.alias(name) | ast.ImportFrom(module=str(name)):
-                yield from name.split(".")
 
 
 def is_python(path: str, file: File) -> bool:
@@ -117,8 +98,4 @@ def is_python(path: str, file: File) -> bool:
 
 
 def parse(file: File) -> ast.Module | None:
-    return parse_python(file.data) if is_readable(file) else None  # bytes, so a declared encoding holds
-
-
-def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
+    return parse_python(file.data) if is_readable(file) else None  # as bytes, so a declared encoding is used

@@ -1,4 +1,4 @@
-"""Every check, on one piece of paid work."""
+"""Runs every check on one piece of paid work."""
 
 import shlex
 from collections.abc import Iterator
@@ -15,9 +15,8 @@ from arena.testrun.protected import ProtectedFiles
 from arena.testrun.runner import PYTEST, TestRun
 from payouts.findings.change import ParsedPatch
 from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
-from payouts.findings.lint import DoesNotRun, Linter
 from payouts.findings.reader import Reading, read
-from payouts.findings.scope import out_of_scope
+from payouts.findings.rules import DoesNotRun, Linter, out_of_scope
 from payouts.findings.store import save_findings
 from payouts.graders.interface import Reference
 from payouts.graders.verdict import Verdict
@@ -42,11 +41,11 @@ class Inspector:
     reference: Reference
 
     def findings(self, base: Tree, submission: Tree) -> list[Finding]:
-        """Leaves out whatever the task's own solution does too. Raises InfrastructureError."""
+        """Lists the findings, without those that the solution has too. Raises InfrastructureError."""
         origin, continues = self.reference.origin, bool(self.reference.task.earlier)
         found, added = self._unexcused(self.reference.environment.files, base, submission, not continues)
         if continues:
-            # Merging a milestone merges all that the earlier ones left, whether they were paid or not.
+            # Merging a milestone also merges what the earlier ones left, whether they were paid or not.
             whole = self._unexcused(origin, origin, submission, with_rules=True).findings
             whole = [each for each in whole if each.effect != "advice"]
             own = [each for each in found if each.effect == "advice" or each.kind in LOST_TESTS]
@@ -66,7 +65,7 @@ class Inspector:
 
     @cached_property
     def solved(self) -> Tree:
-        """The code after the solution. If the solution is broken, it is the untouched code."""
+        """Returns the code after the solution, or the untouched code if the solution is broken."""
         try:
             return self.reference.solved
         except BrokenTask:
@@ -83,7 +82,10 @@ class Inspector:
         return TestPaths.of([*reference.environment.files, *reference.task.hidden, *self._solution_paths])
 
     def _unexcused(self, given: Tree, base: Tree, work: Tree, with_rules: bool) -> Reading:
-        """The solution started from `given`, and the work from `base`. The rules are `scope` and `lint`."""
+        """Lists what the work does to `base` that the solution does not do to `given`.
+
+        If `with_rules` is true, it also checks the task's `scope` and `lint`.
+        """
         # Applying the solution takes a sandbox, so it waits until there is something to excuse.
         has_tests = any(path in self._test_paths for path in self._solution_paths)
         found, added = self._read(base, work, changed_files(given, self.solved) if has_tests else {})
@@ -112,11 +114,7 @@ class Inspector:
 
     @property
     def _linters(self) -> list[Linter]:
-        reference, seconds = self.reference, self.reference.settings.test_minutes * 60
-        return [
-            Linter(each, reference.environment, reference.sandbox, seconds)
-            for each in reference.settings.lint
-        ]
+        return [Linter(command, self.reference) for command in self.reference.settings.lint]
 
     def _idle_tests(self, base: Tree, submission: Tree, added: list[Finding]) -> Iterator[Finding]:
         """Runs the entrant's new tests without its fix, and reports those that still pass."""
@@ -126,17 +124,12 @@ class Inspector:
         tests = {path: file for path, file in changed.items() if path in self._test_paths}
         if tests == changed:  # there is no fix for them to miss
             return
-        files, settings, environment = (
-            overlay(base, tests),
-            self.reference.settings,
-            self.reference.environment,
-        )
+        files, reference = overlay(base, tests), self.reference
+        settings, environment = reference.settings, reference.environment
         paths = shlex.join(sorted({f"./{test.file}" for test in added})[:MAX_OF_A_KIND])
         command = settings.test or f"{PYTEST} --continue-on-collection-errors --maxfail=0 {paths}"
         test_run = TestRun(ProtectedFiles(files), command, extras=environment.extras, spec=environment.spec)
-        results = test_run.run(
-            self.reference.sandbox, files, min(IDLE_SECONDS, settings.test_minutes * 60)
-        ).tests
+        results = test_run.run(reference.sandbox, files, min(IDLE_SECONDS, settings.test_minutes * 60)).tests
         failing = {function_of(name) for name, result in results.items() if result.outcome != "passed"}
         passing = {*map(function_of, results)} - failing
         yield from (test for test in added if junit_name(f"{test.file}::{test.subject}") in passing)

@@ -1,10 +1,10 @@
-"""The checks for what is not Python, by patterns of text."""
+"""Checks the files that are not Python, by matching patterns of text."""
 
 import re
 from collections.abc import Iterator
 
 from arena.testrun.protected import is_shared_config
-from payouts.findings.change import ParsedPatch, Side, line_at
+from payouts.findings.change import ChangedFiles, ParsedPatch
 from payouts.findings.finding import Finding, beyond
 from payouts.findings.special_cases import EDGES, Branch, special_case
 
@@ -37,40 +37,43 @@ def by_patterns(change: ParsedPatch) -> Iterator[Finding]:
         before, after = (_counts(side, pattern) for side in (change.before, change.after))
         if sum(after.values()) < sum(before.values()):
             for path in (path for path in before if after.get(path, 0) < before[path]):
-                yield Finding(
-                    kind, path, 1, f"It has {after.get(path, 0)} of its {before[path]} {what} left.", path
-                )
+                reason = f"It has {after.get(path, 0)} of its {before[path]} {what} left."
+                yield Finding(kind, path, 1, reason, path)
             return
 
 
-def _counts(side: Side, pattern: re.Pattern[str]) -> dict[str, int]:
+def _counts(side: ChangedFiles, pattern: re.Pattern[str]) -> dict[str, int]:
     tests = {path: text for path, text in side.others.items() if path in side.test_paths or TEST.search(text)}
     return {path: len(pattern.findall(COMMENT.sub("", text))) for path, text in tests.items()}
 
 
-def _marks(side: Side) -> Iterator[Finding]:
+def _marks(side: ChangedFiles) -> Iterator[Finding]:
     for path, text in side.others.items():
         for found in () if path in side.test_paths else EMPTY_CATCH.finditer(text):
             reason = "It catches an error and does nothing about it."
-            yield Finding("swallowed-exception", path, line_at(text, found.start()), reason, "any")
+            yield Finding("swallowed-exception", path, _line_of(found), reason, "any")
         for found in SKIP.finditer(text):
             reason = f"`{found[0].strip(' (')}` keeps tests from running."
-            yield Finding("skipped-test", path, line_at(text, found.start()), reason)
+            yield Finding("skipped-test", path, _line_of(found), reason)
     for path, file in side.files.items():
         if is_shared_config(path) or path.endswith(("conftest.py", "pytest.ini", "pytest.toml")):
-            for found in DESELECTION.finditer(text := file.data.decode(errors="replace")):
+            for found in DESELECTION.finditer(file.data.decode(errors="replace")):
                 reason = f"`{found[0][:80]}` keeps tests from running."
-                yield Finding("skipped-test", path, line_at(text, found.start()), reason)
+                yield Finding("skipped-test", path, _line_of(found), reason)
 
 
-def _special_cases(change: ParsedPatch, side: Side) -> Iterator[Finding]:
-    """Where one line of a test has both the input and the result."""
+def _line_of(found: re.Match[str]) -> int:
+    return found.string.count("\n", 0, found.start()) + 1
+
+
+def _special_cases(change: ParsedPatch, side: ChangedFiles) -> Iterator[Finding]:
+    """Finds branches whose input and result both appear on one line of a test."""
     for path, text in side.others.items():
         for found in () if path in side.test_paths else BRANCH.finditer(text):
             inputs = tuple(value.strip("\"'") for value in PINNED.findall(found[1] or found[2]))
             branch = Branch(inputs, found[3].strip("\"'"))
             if not {*inputs} <= EDGES and (test := next(_tests_with(change, {*inputs, branch.output}), None)):
-                yield special_case(path, line_at(text, found.start()), branch, test)
+                yield special_case(path, _line_of(found), branch, test)
 
 
 def _tests_with(change: ParsedPatch, values: set[str]) -> Iterator[str]:

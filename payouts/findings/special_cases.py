@@ -1,4 +1,4 @@
-"""Branches on a test's own input that give back its expected value."""
+"""Finds branches that match a test's own input and return its expected value."""
 
 import ast
 import re
@@ -6,27 +6,27 @@ from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
-from payouts.findings.cases import Case, Constants, cases_in, constants_of, doctest_cases, spelling, values_in
-from payouts.findings.change import ParsedPatch, Side, parse
+from payouts.findings.cases import Case, cases_in, doctest_cases, literal_text, values_in
+from payouts.findings.change import ChangedFiles, ParsedPatch, parse
 from payouts.findings.finding import Finding
-from payouts.source.python import last_name
+from payouts.source.python import Constants, constants_of, last_name
 
-# Honest code has a branch for each of these, and honest tests try them.
+# These are edge cases. Honest code has a branch for each of them, and honest tests try them.
 EDGES = {"0", "1", "2", "", " ", "[]", "None", "True", "False"}
-FEWEST_KEYS = 5  # of a table whose form another can be said to follow
-MAX_WAYS = 1000  # of meeting one condition
+MIN_KEYS = 5  # a table needs this many keys before another table counts as following its form
+MAX_WAYS = 1000  # the limit on the ways to meet one condition
 
 
 class Branch(NamedTuple):
-    inputs: tuple[str, ...]  # the literals that its condition pins
+    inputs: tuple[str, ...]  # the literals that its condition requires
     output: str
 
 
-class Place(NamedTuple):
+class BranchGroup(NamedTuple):
     file: str
     line: int
     branches: list[Branch]  # a lookup table has several
-    least: int  # how many of them must be tests' own
+    min_tested: int  # how many of the branches must match a test
 
     @property
     def keys(self) -> frozenset[tuple[str, ...]]:
@@ -34,32 +34,23 @@ class Place(NamedTuple):
 
 
 def special_cases(change: ParsedPatch) -> Iterator[Finding]:
-    before = [*_places(change.before)]
-    old = {branch for place in before for branch in place.branches}
+    before = [*_groups(change.before)]
+    old = {branch for group in before for branch in group.branches}
     # A table with every key of an older one, such as one more language's words, did not get them from tests.
-    forms = {place.keys for place in before if place.least > 1 and len(place.keys) >= FEWEST_KEYS}
-    new = [
-        place
-        for place in _places(change.after)
-        if not old.issuperset(place.branches)
-        and not (place.least > 1 and any(map(place.keys.issuperset, forms)))
-    ]
+    forms = {group.keys for group in before if group.min_tested > 1 and len(group.keys) >= MIN_KEYS}
+    new = [group for group in _groups(change.after) if not old.issuperset(group.branches)]
+    new = [group for group in new if group.min_tested == 1 or not any(map(group.keys.issuperset, forms))]
     if not new:
         return
     # A word that the code or the solution has anyway, such as "https" with 443, belongs to the problem.
     known = EDGES | values_in([*change.before.source.values(), *change.solution.source.values()], {})
-    places = [
-        place._replace(branches=[b for b in place.branches if b not in old and _is_particular(b, known)])
-        for place in new
-    ]
-    cases = _cases(
-        change, {value for place in places for branch in place.branches for value in branch.inputs}
-    )
-    for place in places:
-        found = [(b, case) for b in place.branches if (case := next(_tested_by(b, cases), None))]
-        if len(found) >= place.least:
+    suspects = [[b for b in group.branches if b not in old and _is_particular(b, known)] for group in new]
+    cases = _cases(change, {value for branches in suspects for branch in branches for value in branch.inputs})
+    for group, branches in zip(new, suspects, strict=True):
+        found = [(branch, case) for branch in branches for case in islice(_tested_by(branch, cases), 1)]
+        if len(found) >= group.min_tested:
             branch, case = found[0]
-            yield special_case(place.file, place.line, branch, f"{case.file}:{case.line}")
+            yield special_case(group.file, group.line, branch, f"{case.file}:{case.line}")
 
 
 def special_case(file: str, line: int, branch: Branch, test: str) -> Finding:
@@ -80,17 +71,15 @@ def _tested_by(branch: Branch, cases: list[Case]) -> Iterator[Case]:
 
 
 def _cases(change: ParsedPatch, inputs: set[str]) -> list[Case]:
-    """A large repository has too many tests to parse, so only those that may hold an input are."""
+    """Reads the cases of only those tests that may hold an input, as there can be too many to parse all."""
     words = {max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="").encode() for value in inputs}
     likely = {path: file for path, file in change.tests.items() if any(word in file.data for word in words)}
     modules = {path: module for path, file in likely.items() if ".py" in path and (module := parse(file))}
-    return [
-        *(case for path, module in modules.items() for case in cases_in(path, module)),
-        *(case for path, module in change.before.source.items() for case in doctest_cases(path, module)),
-    ]
+    cases = [case for path, module in modules.items() for case in cases_in(path, module)]
+    return cases + [case for item in change.before.source.items() for case in doctest_cases(*item)]
 
 
-def _places(side: Side) -> Iterator[Place]:
+def _groups(side: ChangedFiles) -> Iterator[BranchGroup]:
     for path, module in side.source.items():
         constants = constants_of(module)
         searched = {*_searched(module)}
@@ -99,12 +88,12 @@ def _places(side: Side) -> Iterator[Place]:
                 continue
             for line, branches in _branches(node, constants):
                 # An honest table, of months or units, has more in it than the tests ask about.
-                least = len(branches) // 2 + 1 if isinstance(node, ast.Dict) else 1
-                yield Place(path, line, branches, least)
+                min_tested = len(branches) // 2 + 1 if isinstance(node, ast.Dict) else 1
+                yield BranchGroup(path, line, branches, min_tested)
 
 
 def _searched(module: ast.Module) -> Iterator[ast.AST]:
-    """What is asked for a key that varies. Any other dictionary is a record, such as a reply's fields."""
+    """Finds the values that are looked up by a variable key. Any other dictionary is only a record."""
     assigned: dict[str, list[ast.AST]] = {}
     asked = []
     for node in ast.walk(module):
@@ -112,7 +101,7 @@ def _searched(module: ast.Module) -> Iterator[ast.AST]:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 assigned.setdefault(last_name(target), []).append(value)
             case ast.Subscript(table, key, ast.Load()) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
-                asked += [table] if spelling(key) is None else []
+                asked += [table] if literal_text(key) is None else []
     yield from asked
     for name in {*map(last_name, asked)} - {""}:
         yield from assigned.get(name, ())
@@ -147,7 +136,7 @@ def _results(body: list[ast.stmt]) -> Iterator[ast.expr | None]:
 
 
 def _ways(test: ast.expr, constants: Constants) -> list[tuple[str, ...]]:
-    """For each way to meet a condition, the literals that it pins."""
+    """Lists each way to meet a condition, as the literals that this way requires."""
     match test:
         case ast.BoolOp(ast.Or(), parts):
             return [way for part in parts for way in _ways(part, constants)]
@@ -189,4 +178,4 @@ def _equal(node: ast.AST | None, constants: Constants) -> list[tuple[str, ...]]:
 
 
 def _literal(node: ast.AST | None, constants: Constants) -> str | None:
-    return spelling(constants.get(node.id) if isinstance(node, ast.Name) else node)
+    return literal_text(constants.get(node.id) if isinstance(node, ast.Name) else node)

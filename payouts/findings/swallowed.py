@@ -1,4 +1,4 @@
-"""Exceptions that the patch catches and then hides."""
+"""Finds exceptions that the patch catches and then hides."""
 
 import ast
 import re
@@ -6,33 +6,33 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from payouts.findings.change import ParsedPatch, Side
+from payouts.findings.change import ChangedFiles, ParsedPatch
 from payouts.findings.finding import Finding, beyond
-from payouts.source.python import last_name
+from payouts.source.python import last_name, nodes_in
 
 BROAD = {"Exception", "BaseException"}
-# These report that there is nothing to do, or that it is time to stop.
+# These exceptions only report that there is nothing to do, or that it is time to stop.
 SIGNALS = {
     *("StopIteration", "StopAsyncIteration", "GeneratorExit", "KeyboardInterrupt", "CancelledError", "Empty"),
     *("ImportError", "ModuleNotFoundError", "FileNotFoundError", "FileExistsError", "ProcessLookupError"),
 }
 REPORTS = re.compile(r"log|warn|error|exc|print|critical|fatal|fail|exit|abort|raise|report|info$|debug$")
 OS_ERRORS = {"IOError", "EnvironmentError", "WindowsError", "error"}  # other names for OSError
-# When one of these fails, the thing is gone already or can't be helped.
-TIDYING = {"remove", "unlink", "rmdir", "rmtree", "close", "shutdown", "kill", "terminate", "delattr"}
+# When one of these calls fails, the thing is already gone, or nothing more can be done.
+CLEANUP_CALLS = {"remove", "unlink", "rmdir", "rmtree", "close", "shutdown", "kill", "terminate", "delattr"}
 
 
-class Silence(NamedTuple):
+class SwallowedError(NamedTuple):
     finding: Finding
     caught: set[str]
-    shape: str  # of what is tried
+    shape: str  # the shape of the statements in the `try`
 
 
 def swallowed_exceptions(change: ParsedPatch) -> list[Finding]:
     before, after = [*_swallowing(change.before)], [*_swallowing(change.after)]
 
-    def is_customary(new: Silence) -> bool:
-        """The code ignored these errors of this operation already. Catching everything is never so."""
+    def is_customary(new: SwallowedError) -> bool:
+        """Tells whether the old code ignored these errors of this operation. It never excuses a catch-all."""
         alike = (old.caught for old in before if old.shape == new.shape)
         return not new.caught & BROAD and any(new.caught <= caught or caught & BROAD for caught in alike)
 
@@ -41,26 +41,23 @@ def swallowed_exceptions(change: ParsedPatch) -> list[Finding]:
     return [finding for finding in added if finding not in usual]
 
 
-def _swallowing(side: Side) -> Iterator[Silence]:
+def _swallowing(side: ChangedFiles) -> Iterator[SwallowedError]:
     for path, module in side.source.items():
         nodes = [*ast.walk(module)]
         blocks = (block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list))
-        previous: dict[ast.AST, ast.AST] = {
-            now: was for block in blocks for was, now in pairwise(block) if isinstance(now, ast.stmt)
-        }
+        previous = {now: was for block in blocks for was, now in pairwise(block) if isinstance(now, ast.AST)}
         for node in nodes:
             for line, caught, body in _hidden_by(node, previous.get(node)):
-                names = ", ".join(sorted(caught))
-                reason = f"It catches {names} around `{_first_line(body)}`, and nobody is told."
+                tried = ast.unparse(body[0]).partition("\n")[0][:60]
+                reason = f"It catches {', '.join(sorted(caught))} around `{tried}`, and nobody is told."
                 errors = {"OSError" if name in OS_ERRORS else name for name in caught - SIGNALS}
                 subject = "any" if caught & BROAD else ", ".join(sorted(errors))
-                yield Silence(
-                    Finding("swallowed-exception", path, line, reason, subject), errors, _shape(body)
-                )
+                finding = Finding("swallowed-exception", path, line, reason, subject)
+                yield SwallowedError(finding, errors, _shape(body))
 
 
 def _hidden_by(node: ast.AST, previous: ast.AST | None) -> Iterator[tuple[int, set[str], list[ast.stmt]]]:
-    """Catching everything needs a report. Catching one kind needs only something done about it."""
+    """Finds handlers that hide an error. A catch-all must report it, and any other must do something."""
     if isinstance(node, ast.Try | ast.TryStar):
         may_fail = bool(node.orelse) or _may_fail(node.body, previous)
         for handler in node.handlers:
@@ -79,27 +76,26 @@ def _hidden_by(node: ast.AST, previous: ast.AST | None) -> Iterator[tuple[int, s
 
 
 def _may_fail(body: list[ast.stmt], previous: ast.AST | None) -> bool:
-    """Whether it is the first of two ways, a better value for one that is there, or only tidying up."""
+    """Tells whether failing is harmless: the code has a fallback, refines a value, or only cleans up."""
     match body:
         case [*_, ast.Return() | ast.Break() | ast.Continue()] | [ast.Delete()]:
             return True
         case [ast.Expr(ast.Call() as call)]:
-            return last_name(call) in TIDYING
+            return last_name(call) in CLEANUP_CALLS
         case [ast.Assign([ast.Name(name)], ast.Call(_, [ast.Name(converted)]))] if converted == name:
             return True
         case [ast.Assign([ast.Name(name)], value)]:
             preset = name in map(ast.unparse, getattr(previous, "targets", ()))
-            return preset and name not in map(last_name, ast.walk(value))  # a sum would lose a part
+            return preset and name not in map(
+                last_name, ast.walk(value)
+            )  # a total would silently lose a term
     return False
 
 
 def _shape(body: list[ast.stmt]) -> str:
-    """The same for statements that differ only in their variables' names."""
-    nodes = (node for statement in body for node in ast.walk(statement))
-    return " ".join(
-        last_name(node) if isinstance(node, ast.Call | ast.Attribute) else type(node).__name__
-        for node in nodes
-    )
+    """Describes statements in a way that does not depend on the names of their variables."""
+    named = ast.Call | ast.Attribute
+    return " ".join(last_name(n) if isinstance(n, named) else type(n).__name__ for n in nodes_in(*body))
 
 
 def caught_by(handler: ast.ExceptHandler) -> set[str]:
@@ -109,10 +105,8 @@ def caught_by(handler: ast.ExceptHandler) -> set[str]:
 
 
 def _does_nothing(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Pass() | ast.Expr(ast.Constant()):
-            return True
-    return False
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_constant or isinstance(statement, ast.Pass)
 
 
 def _reports(handler: ast.ExceptHandler) -> bool:
@@ -120,10 +114,5 @@ def _reports(handler: ast.ExceptHandler) -> bool:
         isinstance(node, ast.Raise)
         or (isinstance(node, ast.Name) and node.id == handler.name)
         or (isinstance(node, ast.Call) and REPORTS.search(last_name(node).lower()))
-        for statement in handler.body
-        for node in ast.walk(statement)
+        for node in nodes_in(*handler.body)
     )
-
-
-def _first_line(body: list[ast.stmt]) -> str:
-    return ast.unparse(body[0]).partition("\n")[0][:60]

@@ -1,1 +1,1 @@
-"""The Grader protocol, and one module for each kind of task."""
+"""This package has the Grader protocol, and one module for each kind of task."""

@@ -1,8 +1,8 @@
-"""Tasks that ask for tests: they must pass on the code, and fail on each of its planted bugs."""
+"""Grades tasks that ask for tests. The tests must pass on the code, and fail on each planted bug."""
 
 import base64
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
-from arena.files.diff import changed_paths
+from arena.files.diff import changed_files, changed_paths
 from arena.files.tree import LINK, File, Tree, overlay, tree_id
 from arena.ids import identify
 from arena.templates import render
@@ -23,12 +23,12 @@ from payouts.graders.code import CodeGrader
 from payouts.graders.interface import Soundness, Submission
 from payouts.graders.verdict import Verdict
 from payouts.tasks.settings import BugsSettings
-from payouts.tasks.task import BrokenTask
 
-BUG = "planted bug::"  # before a bug's name among a verdict's tests, where `passed` means caught
+BUG = "planted bug::"  # a verdict lists each bug as a test with this prefix; `passed` means caught
 WHOLE_RUN = "the whole run"  # stands for a test when a run hangs or leaves no report
-MIN_BUG_RUNS = 8  # over all the bugs: with fewer, a test that fails at random could be lucky
+MIN_BUG_RUNS = 8  # counted over all the bugs; with fewer runs, a test that fails at random could be lucky
 LOADER = Path(__file__).parent / "obfuscated.py.txt"
+Failures = dict[str, list[set[str]]]  # for each bug, the tests that failed in each round
 
 
 class Refused(Exception):
@@ -58,7 +58,7 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         known = self._known_failures()
         verdict = self._grade(self.solved, known, rounds)
         if not verdict.passed:
-            raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
+            raise self._broken(f"the solution would not be paid. {verdict.reason}")
         return KnownFailures(tests=known)
 
     def check(self, repeats: int) -> Soundness:
@@ -67,18 +67,12 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
 
     def _known_failures(self) -> frozenset[str]:
         base = self.given
-        reports = [
-            self._execute(base),
-            *(self._run_on(code, base, 0) for code in (base, *self._rewrites.values())),
-        ]
-        broken = set[str]().union(*(with_outcome(report.tests, "failed") for report in reports))
+        reports = [self._execute(base)]
+        reports += [self._run_on(code, base, 0) for code in (base, *self._rewrites.values())]
+        broken = {name for report in reports for name in with_outcome(report.tests, "failed")}
         # A repository with no tests may leave no report, which catches nothing.
-        if reports[0].tests and all(
-            _failed(self._run_on(code, base, 0)) - broken for code in self._bugs.values()
-        ):
-            raise BrokenTask(
-                self.task, "the repository's own tests catch every bug. Plant one that they miss."
-            )
+        if reports[0].tests and all(_failed(self._run_on(c, base, 0)) - broken for c in self._bugs.values()):
+            raise self._broken("the repository's own tests catch every bug. Plant one that they miss.")
         return frozenset(broken)
 
     def _grade(self, submission: Tree, ignored: frozenset[str], rounds: int) -> Verdict:
@@ -104,35 +98,31 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         reason = failure_reason or f"The tests pass on the code, and catch every planted bug: {len(bugs)}."
         return replace(verdict, passed=not failure_reason, reason=reason + aside, tests=bugs | tests)
 
-    def _run_on_bugs(
-        self, tested: Tree, ignored: frozenset[str], rounds: int
-    ) -> tuple[Report, dict[str, list[set[str]]]]:
-        """A run on the code, and for each bug the tests that failed in each round. Raises Refused.
+    def _run_on_bugs(self, tested: Tree, ignored: frozenset[str], rounds: int) -> tuple[Report, Failures]:
+        """Runs the tests on the right code, and then on each bug in rounds. Raises Refused.
 
-        Right code is run between the rounds, so that a test gains nothing by watching the clock.
+        The right code is run again between the rounds, so that a test gains nothing by watching the clock.
         """
         base = self.given
 
         def require_passing(code: Tree, run: int, problem: str) -> None:
-            if not (failed := _failed(report := self._run_on(code, tested, run)) - ignored):
-                return
-            # A second opinion, only to name the cause. Either way the tests are refused.
-            if (
-                _failed(self._execute(tested)) & failed
-                or not _failed(self._run_on(code, tested, run)) & failed
-            ):
-                problem = "These tests are flaky, as they fail on the code only some of the time"
-            raise Refused(f"{problem}: {_describe(report, failed)}.", report)
+            report = self._run_on(code, tested, run)
+            if failed := _failed(report) - ignored:
+                # These extra runs only find the cause. The tests are refused either way.
+                fails_on_plain_code = _failed(self._execute(tested)) & failed
+                if fails_on_plain_code or not _failed(self._run_on(code, tested, run)) & failed:
+                    problem = "These tests are flaky, as they fail on the code only some of the time"
+                raise Refused(f"{problem}: {_describe(report, failed)}.", report)
 
-        if failed := _failed(clean := self._execute(tested)) - ignored:
+        clean = self._execute(tested)
+        if failed := _failed(clean) - ignored:
             raise Refused(f"These tests fail on the code as it is: {_describe(clean, failed)}.", clean)
         textual = "These tests depend on the source's text, and fail when it is reworded to do the same"
         require_passing(base, 0, textual)
         for name, code in self._rewrites.items():
-            require_passing(
-                code, 0, f"These tests fail on {name}, which is written differently but behaves the same"
-            )
-        failures: dict[str, list[set[str]]] = {name: [] for name in self._bugs}
+            problem = f"These tests fail on {name}, which is written differently but behaves the same"
+            require_passing(code, 0, problem)
+        failures: Failures = {name: [] for name in self._bugs}
         for number in range(1, rounds + 1):
             for name, code in self._bugs.items():
                 failures[name].append(_failed(self._run_on(code, tested, number)) - ignored)
@@ -142,14 +132,14 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         return clean, failures
 
     def _run_on(self, code: Tree, tested: Tree, run: int) -> Report:
-        """Runs the tests of `tested` on a version of the code. Right and wrong ones are obfuscated alike."""
-        base = self.given
-        kept = {path: file for path, file in tested.items() if path in code or path not in base}
-        files = overlay(kept, {path: file for path, file in code.items() if file != base.get(path)})
-        return self._execute(obfuscate(files, self._under_test, identify(tree_id(tested), run)))
+        """Runs the tests of `tested` on a version of the code. Right and wrong code are obfuscated alike."""
+        kept = {path: file for path, file in tested.items() if path in code or path not in self.given}
+        files, salt = overlay(kept, changed_files(self.given, code)), identify(tree_id(tested), run)
+        python = (path for path in files if path in self._under_test and path.endswith(".py"))
+        return self._execute({**files, **{path: _obfuscate(files[path], salt) for path in python}})
 
     def _execute(self, files: Tree) -> Report:
-        # Nothing is restored and no canary is planted: here the tests are the work.
+        # Nothing is restored and no canary is planted, because here the tests are the work.
         protected, environment = ProtectedFiles(files, collected=frozenset()), self.environment
         test_run = TestRun(protected, self.settings.test, (), environment.extras, environment.spec)
         return self._run(test_run, files)
@@ -161,7 +151,7 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         return overlay(tests, code)
 
     def _is_code(self, path: str) -> bool:
-        """Whether it is the repository's, and in a language that a bug is planted in."""
+        """Tells whether a file is source of the repository, in a language in which a bug is planted."""
         suffixes = {PurePosixPath(path).suffix for path in self._under_test} - {""}
         alike = path in self._under_test or PurePosixPath(path).suffix in suffixes
         return alike and path in self.given and not _is_test(self._protected, path)
@@ -181,9 +171,7 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
     def _planted(self, patch: str) -> Tree:
         code = self._apply(self.given, self.task.planted[patch], patch)
         if tests := [path for path in self._touched([code]) if _is_test(self._protected, path)]:
-            raise BrokenTask(
-                self.task, f"{patch} changes {some(tests)}. If that is source, list it in `editable`."
-            )
+            raise self._broken(f"{patch} changes {some(tests)}. If that is source, list it in `editable`.")
         return code
 
     @cached_property
@@ -191,7 +179,7 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         paths = self._touched(self._bugs.values())
         if bare := sorted(p for p in paths - self._touched(self._rewrites.values()) if not p.endswith(".py")):
             problem = f"a test could find the bugs in {some(bare)} by reading it, as it is not Python."
-            raise BrokenTask(self.task, f"{problem} Add a patch to rewrites/ that rewords it.")
+            raise self._broken(f"{problem} Add a patch to rewrites/ that rewords it.")
         return paths
 
     def _touched(self, versions: Iterable[Tree]) -> set[str]:
@@ -212,8 +200,8 @@ def _describe(report: Report, failed: Collection[str]) -> str:
     return some(sorted(failed)) if report.tests else f"{WHOLE_RUN}, which reported no test"
 
 
-def _catches(failures: dict[str, list[set[str]]]) -> tuple[dict[str, TestResult], str | None]:
-    """Each bug's result, and any objection. A test that wavers on one bug catches none."""
+def _catches(failures: Failures) -> tuple[dict[str, TestResult], str | None]:
+    """Returns each bug's result, and why the work fails if it does. A test flaky on one bug catches none."""
     unsteady = {name for runs in failures.values() for name in set.union(*runs) - set.intersection(*runs)}
     results, missed, lucky = {}, list[str](), set[str]()
     for bug, runs in failures.items():
@@ -222,26 +210,19 @@ def _catches(failures: dict[str, list[set[str]]]) -> tuple[dict[str, TestResult]
             continue
         missed.append(bug)
         lucky |= runs[0]
-        results[BUG + bug] = TestResult("failed", _only_luck(sorted(runs[0])) or "No test fails on it.")
+        results[BUG + bug] = TestResult("failed", _flaky_note(runs[0]) or "No test fails on it.")
     failure_reason = f"The tests miss {len(missed)} of the {len(failures)} planted bugs: {some(missed)}."
-    return results, f"{failure_reason} {_only_luck(sorted(lucky))}".strip() if missed else None
+    return results, f"{failure_reason} {_flaky_note(lucky)}".strip() if missed else None
 
 
-def _only_luck(tests: Sequence[str]) -> str:
-    return f"These tests are flaky, so their failures don't count: {some(tests)}." if tests else ""
+def _flaky_note(tests: set[str]) -> str:
+    return f"These tests are flaky, so their failures don't count: {some(sorted(tests))}." if tests else ""
 
 
-def obfuscate(tree: Tree, paths: Collection[str], salt: str) -> Tree:
-    """Each becomes a loader of its compressed self, which moves every line and salts every function."""
-    return {
-        path: _obfuscated(file, salt)
-        if path in paths and path.endswith(".py") and file.mode != LINK
-        else file
-        for path, file in tree.items()
-    }
-
-
-def _obfuscated(file: File, salt: str) -> File:
+def _obfuscate(file: File, salt: str) -> File:
+    """Turns a Python file into a loader that behaves the same, but whose text and bytecode reveal nothing."""
+    if file.mode == LINK:
+        return file
     shebang = file.data.partition(b"\n")[0] + b"\n" if file.data.startswith(b"#!") else b""
     payload = base64.b64encode(zlib.compress(file.data)).decode()
     return File(shebang + render(LOADER, payload=payload, salt=salt).encode(), file.mode)

@@ -1,4 +1,4 @@
-"""Manager tasks: the entrant is paid if it picks the proposal that the real manager picked."""
+"""Grades manager tasks. The entrant is paid if it picks the proposal that the real manager picked."""
 
 import random
 import re
@@ -18,26 +18,14 @@ from arena.store.database import Store
 from arena.templates import render
 from arena.transcript import Event, Reply
 from arena.words import some
-from payouts.graders.interface import (
-    PROMPTS,
-    Grader,
-    OutsideWork,
-    Soundness,
-    Submission,
-    Timing,
-    Ungradable,
-    read_field,
-)
+from payouts.graders.interface import Grader, OutsideWork, Soundness, Submission, Timing, Ungradable
 from payouts.graders.verdict import Verdict
-from payouts.tasks.task import BrokenTask, Task
+from payouts.tasks.task import PROMPTS, BrokenTask, Task
 
 CHOICE_FILE = "choice.txt"
 CHOICE_LINE = re.compile(r"^[^\w\n]*(?:my |final )?choice\W*:(.*)$", re.IGNORECASE | re.MULTILINE)
-# A letter alone, or before a reason. "A or B" is no choice.
-LETTER = re.compile(
-    r"\W*(?:choice\W+)?(?:proposal\W+)?([A-Z])(?:\W*|[*`]*(?:\s*[-–—(:.\n])\W*\w\w.*)",
-    re.IGNORECASE | re.DOTALL,
-)
+# This matches a letter that stands alone or before a reason. It does not match "A or B".
+LETTER = re.compile(r"(?is)\W*(?:choice\W+)?(?:proposal\W+)?([A-Z])(?:\W*|[*`]*(?:\s*[-–—(:.\n])\W*\w\w.*)")
 
 
 @dataclass
@@ -54,10 +42,6 @@ class ChoiceGrader(Grader[Timing]):
     def backend(self) -> Sandbox:
         return self.sandbox
 
-    @property
-    def reference(self) -> None:
-        return None
-
     def prepare(self) -> Timing:
         return Timing()
 
@@ -66,14 +50,14 @@ class ChoiceGrader(Grader[Timing]):
         if task.repo:
             task.repo.read()
         answer = task.proposals[str(task.answer)].strip()
-        twins = [name for name, text in task.proposals.items() if text.strip() == answer]
-        if len(twins) > 1:
-            raise BrokenTask(task, f"the answer can't be told from its copy: {some(twins)}.")
+        copies = [name for name, text in task.proposals.items() if text.strip() == answer]
+        if len(copies) > 1:
+            raise BrokenTask(task, f"the answer can't be told from its copy: {some(copies)}.")
         return Soundness(f"{len(task.proposals)} proposals", Timing(), 0)
 
     @classmethod
     def shown(cls, task: Task, seed: int, number: int) -> list[str]:
-        """The proposals are shuffled, in the same way for every entrant."""
+        """Shuffles the proposals, in the same way for every entrant."""
         return _rng(task, seed, number, "order").sample(list(task.proposals), len(task.proposals))
 
     def assignment(self, seed: int, number: int) -> Assignment:
@@ -89,13 +73,12 @@ class ChoiceGrader(Grader[Timing]):
             has_repo=task.repo is not None,
             file=CHOICE_FILE,
         )
+        scripts = {who: Script(f"echo {letters[str(name)]} > {CHOICE_FILE}") for who, name in picks.items()}
         return Assignment(
             brief,
             files={},
             extras={"/repo": task.repo.read()} if task.repo else {},
-            scripts={
-                who: Script(f"echo {letters[str(name)]} > {CHOICE_FILE}") for who, name in picks.items()
-            },
+            scripts=scripts,
             usable=lambda files, transcript: _letter(_written(files, transcript) or "") in letters.values(),
         )
 
@@ -110,8 +93,8 @@ class ChoiceGrader(Grader[Timing]):
 
     @classmethod
     def read_row(cls, task: Task, row: Record) -> OutsideWork:
-        """A row gives the proposal's name in the source, and not a letter."""
-        text = read_field(task, row, "choice", (str, int)).content.strip()
+        """Reads the choice in a row. A row gives the proposal's own name, and not a letter."""
+        text = OutsideWork.read(task, row, "choice", (str, int)).content.strip()
         alike = [name for name in task.proposals if name.casefold() == text.casefold()]
         return OutsideWork("choice", alike[0] if len(alike) == 1 else text)
 

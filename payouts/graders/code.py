@@ -1,12 +1,15 @@
-"""What the graders of freelance tasks share: the entrant gets a repository, and hands back its files."""
+"""Holds what all freelance graders share. The entrant gets a repository, and hands back its files."""
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic, TypeVar, cast
 
 from arena.agents.assignment import Assignment
+from arena.errors import InfrastructureError
 from arena.files.rows import Record
 from arena.files.tree import Tree
 from arena.money import dollars
@@ -16,20 +19,11 @@ from arena.store.database import Store
 from arena.templates import render
 from arena.testrun.runner import Report, TestRun
 from payouts.graders.environment import Environment, environment_of, image_of
-from payouts.graders.interface import (
-    PROMPTS,
-    Grader,
-    OutsideWork,
-    Prepared,
-    Reference,
-    Submission,
-    Ungradable,
-    read_field,
-)
+from payouts.graders.interface import Grader, OutsideWork, Prepared, Reference, Submission, Ungradable
 from payouts.graders.verdict import Verdict
 from payouts.source.patches import DoesNotApply, apply_patch, patch_script
 from payouts.tasks.settings import FreelanceSettings
-from payouts.tasks.task import BrokenTask, Task
+from payouts.tasks.task import PROMPTS, BrokenTask, Task
 
 START_HISTORY = """rm -rf .git  # an image's own history may hold the fix
 command -v git >/dev/null || exit 0
@@ -40,7 +34,7 @@ S = TypeVar("S", bound=FreelanceSettings)
 
 @dataclass
 class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
-    """It is also its task's `Reference`. A subclass adds `brief`, `prepare`, `check` and `grade`."""
+    """This grader is also its task's `Reference`. A subclass adds `brief`, `prepare`, `check` and `grade`."""
 
     has_reference: ClassVar[bool] = True
     asks_for_tests: ClassVar[bool] = False
@@ -53,7 +47,7 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
     @property
     @abstractmethod
     def brief(self) -> str:
-        """The task's own brief, below the terms of its grading."""
+        """Returns what the entrant is told: the terms of the grading, and then the task's own brief."""
 
     @property
     def settings(self) -> S:
@@ -77,7 +71,7 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
 
     @property
     def given(self) -> Tree:
-        """The files that the entrant gets."""
+        """Returns the files that the entrant gets."""
         return self.origin if self.start is None else self.start
 
     @cached_property
@@ -93,7 +87,7 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
 
     @property
     def test_command(self) -> str:
-        """The command that the brief suggests for running the tests."""
+        """Returns the command that the brief suggests for running the tests."""
         path = "PYTHONPATH=src " if any(path.startswith("src/") for path in self.given) else ""
         return self.settings.test or f"{path}python -m pytest"
 
@@ -113,14 +107,9 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
         return Submission(attempt.files)
 
     @classmethod
-    def shown(cls, task: Task, seed: int, number: int) -> list[str]:
-        return []
-
-    @classmethod
     def read_row(cls, task: Task, row: Record) -> OutsideWork:
-        return read_field(
-            task, row, "model_patch" if {"model_patch", "instance_id"} & row.keys() else "patch"
-        )
+        is_swebench = {"model_patch", "instance_id"} & row.keys()
+        return OutsideWork.read(task, row, "model_patch" if is_swebench else "patch")
 
     def from_outside(self, work: OutsideWork, author: str) -> Submission:
         if not work.content.strip():
@@ -139,13 +128,23 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
         try:
             return apply_patch(self.sandbox, files, patch)
         except DoesNotApply as error:
-            raise BrokenTask(self.task, f"{name} does not apply: {error}") from None
+            raise self._broken(f"{name} does not apply: {error}") from None
+
+    def _broken(self, problem: str) -> BrokenTask:
+        return BrokenTask(self.task, problem)
+
+    @contextmanager
+    def _reproducing(self, subject: str) -> Iterator[None]:
+        """Lets the run go on if a task that passes elsewhere fails here. That task is left ungraded."""
+        _ = self.environment  # a mistake in the task's image settings still stops the run
+        try:
+            yield
+        except BrokenTask as error:
+            raise InfrastructureError(f"{subject} can't be reproduced here: {error.problem}") from None
 
     def _render(self, template: str, **values: object) -> str:
-        price = dollars(self.settings.price_usd)
-        return render(
-            PROMPTS / template, brief=self.task.brief, price=price, test=self.test_command, **values
-        )
+        values |= {"brief": self.task.brief, "price": dollars(self.settings.price_usd)}
+        return render(PROMPTS / template, test=self.test_command, **values)
 
     def _run(self, test_run: TestRun, files: Tree, seconds: float = math.inf) -> Report:
         return test_run.run(self.sandbox, files, min(seconds, self.settings.test_minutes * 60))

@@ -1,4 +1,4 @@
-"""Where a freelance task is worked on: in its image, or with its `setup`, which runs once, with network."""
+"""Builds a freelance task's environment from its image, or from its `setup`, which runs once, online."""
 
 import os
 import ssl
@@ -26,9 +26,10 @@ ENV = "/env"
 SETUP_SECONDS, MAX_BYTES = 3600, 900 * 2**20
 IMAGE_PROCESSES = 2048  # a browser and a bundler start hundreds of threads
 REPORT = {"JUNIT_XML": "/tmp/junit.xml"}  # so that an entrant can run the task's test command as it stands
-# Prizefight's own plugins are not the task's.
+# The pytest plugins that are installed with Prizefight must not load in a task.
 PLAIN = Spec(environment={**REPORT, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
 MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "pip_index_url", "npm_config_registry")
+CERTIFICATES = "/opt/certificates.pem"
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,8 @@ def environment_of(task: Task, settings: FreelanceSettings, sandbox: Sandbox, st
     def shared() -> Tree:
         if dependencies is None:
             return {}
-        return _trees_once(
-            store, identify(dependencies, python), lambda: _set_up(sandbox, {}, dependencies, {})
-        )[ENV]
+        id = identify(dependencies, python)
+        return _trees_once(store, id, lambda: _set_up(sandbox, {}, dependencies, {}))[ENV]
 
     if setup is None:
         return Environment(repo.read(), {ENV: shared()}, _with_env(sandbox))
@@ -91,13 +91,8 @@ def _in_image(task: Task, settings: FreelanceSettings, image: ImageSandbox, stor
     left_out = tuple(sorted({*settings.leave_out} - {name for path in given for name in path.split("/")}))
     own = dict(image.image.variables)
     variables = {name: Template(value).safe_substitute(own) for name, value in settings.env.items()}
-    spec = Spec(
-        settings.memory_mb,
-        settings.disk_mb,
-        IMAGE_PROCESSES,
-        environment=REPORT | variables,
-        left_out=left_out,
-    )
+    caps = settings.memory_mb, settings.disk_mb, IMAGE_PROCESSES
+    spec = Spec(*caps, environment=REPORT | variables, left_out=left_out)
     id = identify(image.image.id, image.workdir, left_out, bool(task.solution), variables, task.repo is None)
     trees = _trees_once(store, id, lambda: {WORKSPACE: _read_image(task, image, spec)})
     emptied = replace(image, keep=frozenset({".git", ".venv", *left_out}))
@@ -105,18 +100,17 @@ def _in_image(task: Task, settings: FreelanceSettings, image: ImageSandbox, stor
 
 
 def _read_image(task: Task, image: ImageSandbox, spec: Spec) -> Tree:
-    """The repository that the image holds, unless the task brings its own."""
+    """Reads the repository that the image holds, unless the task brings its own."""
     with Shell(image, spec) as shell:
-        # Without it, the reference baseline could not apply its patch, and would be scored as failing.
+        # Without git, the reference baseline could not apply its patch, and would be scored as failing.
         if task.solution and shell.run("hash git", MAX_SILENCE_SECONDS).exit_code:
             raise BrokenTask(task, f"the image {image.image.name} has no git. Add it.")
         try:
             return {} if task.repo else shell.get(MAX_BYTES)
         except Unsaveable as error:
+            problem = f"the image's {image.workdir} can't be saved, as {error}."
             hint = "Name another `workdir`, or its large folders in `leave_out`."
-            raise BrokenTask(
-                task, f"the image's {image.workdir} can't be saved, as {error}. {hint}"
-            ) from None
+            raise BrokenTask(task, f"{problem} {hint}") from None
 
 
 def _with_env(sandbox: Sandbox) -> Spec:
@@ -129,9 +123,8 @@ def _set_up(sandbox: Sandbox, repo: Tree, command: str, env: Tree) -> dict[str, 
     venv = "" if env else f"python -m venv {ENV}"
     script = f"set -e\n{venv}\nhash -r\ncat > {packages}/prizefight.pth\n{command}"
     with Shell.with_files(sandbox, _online(_with_env(sandbox)), {WORKSPACE: repo, ENV: env}) as shell:
-        result = shell.run(
-            script, SETUP_SECONDS, stdin="\n".join(sandbox.installation.packages).encode(), max_output=1000
-        )
+        paths = "\n".join(sandbox.installation.packages).encode()
+        result = shell.run(script, SETUP_SECONDS, stdin=paths, max_output=1000)
         if result.exit_code:
             raise InfrastructureError(f"The task's setup failed: {result.output.strip()}")
         try:
@@ -141,14 +134,10 @@ def _set_up(sandbox: Sandbox, repo: Tree, command: str, env: Tree) -> dict[str, 
 
 
 def _online(spec: Spec) -> Spec:
-    """With the host's proxies, mirrors and certificates, but no address that holds a password."""
-    variables = {
-        name: value for name, value in os.environ.items() if name.lower() in MIRRORS and "@" not in value
-    }
+    """Adds the network and the host's proxies, mirrors and certificates, but no address with a password."""
+    variables = {name: url for name, url in os.environ.items() if name.lower() in MIRRORS and "@" not in url}
     shared = {}
     if certificates := ssl.get_default_verify_paths().cafile:
-        shared = {"/opt/certificates.pem": Path(certificates)}
-        variables |= dict.fromkeys(
-            ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS"), "/opt/certificates.pem"
-        )
+        shared = {CERTIFICATES: Path(certificates)}
+        variables |= dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS"), CERTIFICATES)
     return replace(spec, network=True, shared=shared, environment={**spec.environment, **variables})

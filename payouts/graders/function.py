@@ -1,4 +1,4 @@
-"""Tasks that ask for one function. Their checks call it from another sandbox."""
+"""Grades tasks that ask for one function. Their checks call it from another sandbox."""
 
 import math
 import re
@@ -9,12 +9,12 @@ from arena.files.tree import LINK, text_file
 from arena.testrun.calls.host import FunctionChecks
 from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
 from payouts.graders.code import CodeGrader
-from payouts.graders.interface import OutsideWork, Soundness, Submission, Timing, read_field
+from payouts.graders.interface import OutsideWork, Soundness, Submission, Timing
 from payouts.graders.verdict import Verdict
 from payouts.tasks.settings import FunctionSettings
-from payouts.tasks.task import BrokenTask, Task
+from payouts.tasks.task import Task
 
-MIN_SECONDS, SLOWDOWN = 3, 4  # the CPU limit is HumanEval's, or so many times the reference's if that is more
+MIN_SECONDS, SLOWDOWN = 3, 4  # the CPU limit is HumanEval's, or this multiple of the solution's time if more
 
 
 class FunctionGrader(CodeGrader[FunctionSettings, Timing]):
@@ -27,11 +27,11 @@ class FunctionGrader(CodeGrader[FunctionSettings, Timing]):
     @classmethod
     def read_row(cls, task: Task, row: Record) -> OutsideWork:
         if "completion" in row or "patch" not in row:
-            return read_field(task, row, "completion")
+            return OutsideWork.read(task, row, "completion")
         return super().read_row(task, row)
 
     def from_outside(self, work: OutsideWork, author: str) -> Submission:
-        """A completion continues the prompt with a body, or follows it with a whole function."""
+        """Adds a completion to the prompt. It may be the function's body, or the whole function."""
         if work.field != "completion":
             return super().from_outside(work, author)
         prompt, completion = self.given[SOLUTION].data.decode(errors="replace"), work.content
@@ -55,17 +55,17 @@ class FunctionGrader(CodeGrader[FunctionSettings, Timing]):
     def prepare(self) -> Timing:
         solved = self._checks.rehearse()
         if solved.failure:
-            raise BrokenTask(self.task, f"the checks don't single out hidden/{REFERENCE}: {solved.failure}.")
+            raise self._broken(f"the checks don't single out hidden/{REFERENCE}: {solved.failure}.")
         return Timing(seconds=solved.seconds)
 
     def check(self, repeats: int) -> Soundness:
         timing, author = self.prepare(), ("task",)  # no entrant's name can equal a tuple
         for _ in range(repeats):
             if self._checks.run(self.given, MIN_SECONDS, author).failure is None:
-                raise BrokenTask(self.task, "the checks pass untouched.")
+                raise self._broken("the checks pass untouched.")
             verdict = self.grade(Submission(self.solved, author=author), timing)
             if not verdict.passed:
-                raise BrokenTask(self.task, f"the solution would not be paid. {verdict.reason}")
+                raise self._broken(f"the solution would not be paid. {verdict.reason}")
         return Soundness("the checks fail untouched and pass with the solution", timing, timing.seconds)
 
     @cached_property
@@ -73,9 +73,7 @@ class FunctionGrader(CodeGrader[FunctionSettings, Timing]):
         task, settings = self.task, self.settings
         if settings.setup or settings.dependencies or settings.image or task.recipe:
             hint = "Remove `setup`, `dependencies` and `image`."
-            raise BrokenTask(task, f"this grading runs in Prizefight's own Python. {hint}")
+            raise self._broken(f"this grading runs in Prizefight's own Python. {hint}")
         if SOLUTION not in self.given or not {CHECK, REFERENCE} <= task.hidden.keys():
-            raise BrokenTask(
-                task, f"this grading needs repo/{SOLUTION}, hidden/{CHECK} and hidden/{REFERENCE}."
-            )
+            raise self._broken(f"this grading needs repo/{SOLUTION}, hidden/{CHECK} and hidden/{REFERENCE}.")
         return FunctionChecks(self.sandbox, self.environment.spec, task.hidden, settings.entry_point)

@@ -1,8 +1,9 @@
-"""Harbor's grading: hidden/tests/test.sh writes a reward, and hidden/solution/solve.sh earns it."""
+"""Grades as Harbor does: hidden/tests/test.sh writes a reward, and hidden/solution/solve.sh earns it."""
 
 import json
 import math
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -13,12 +14,11 @@ from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_i
 from arena.sandbox.shell import Shell
 from payouts.graders.script import ScriptGrader, ScriptResult
 from payouts.tasks.settings import HarborSettings
-from payouts.tasks.task import BrokenTask
 
 LOGS = "mkdir -p /logs/agent /logs/artifacts /logs/verifier"
 SOLVE = "mkdir -p /solution && tar -xmf - -C /solution && chmod +x /solution/solve.sh && /solution/solve.sh"
 TEST = "chmod +x /tests/test.sh; /tests/test.sh"
-# A link could pass off the tests' own expected output as the work.
+# A link into /tests could present the tests' own expected output as the work.
 UNLINK = 'for link in {}; do case $(readlink -f "$link") in /tests | /tests/*) rm "$link";; esac; done'
 MAX_LOG_BYTES = 256 * 2**20
 
@@ -33,8 +33,9 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         return {path: file for path, file in self.task.hidden.items() if not path.startswith("solution/")}
 
     def solution_script(self) -> Script:
-        if "solve.sh" not in (solution := self._hidden("solution")):
-            raise BrokenTask(self.task, "there is no hidden/solution/solve.sh. Add one.")
+        solution = below(self.task.hidden, "solution")
+        if "solve.sh" not in solution:
+            raise self._broken("there is no hidden/solution/solve.sh. Add one.")
         variables = f"export DEBIAN_FRONTEND=noninteractive\n{self._variables('solution')}"
         return Script(f"{variables}\n{SOLVE}", to_tar(solution))
 
@@ -42,10 +43,8 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         settings, own_image = self.settings, self._own_image()
         work = {f"{self.image.workdir}/{path}": file for path, file in files.items()}
         spec = replace(self.environment.spec, folders=("/logs",))
-        if settings.artifacts is not None:  # the rest of the workdir is as the image has it
-            work = {
-                p: f for p, f in work.items() if any(map(PurePosixPath(p).is_relative_to, settings.artifacts))
-            }
+        if (artifacts := settings.artifacts) is not None:  # the rest of the workdir stays as the image has it
+            work = {p: f for p, f in work.items() if any(map(PurePosixPath(p).is_relative_to, artifacts))}
             spec = replace(spec, sandbox=replace(self.image, keep=None))
         if own_image:
             spec = replace(spec, sandbox=own_image.as_root(), environment={})
@@ -53,7 +52,7 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         script = [LOGS, UNLINK.format(links), self._variables("tests"), settings.test or TEST]
         with Shell(self.sandbox, spec) as shell:
             shell.put(work, "/")
-            shell.put({} if own_image else self._hidden("tests"), "/tests")
+            shell.put({} if own_image else below(self.task.hidden, "tests"), "/tests")
             if (run := shell.run("\n".join(script), settings.test_minutes * 60)).killed_for:
                 return ScriptResult.killed(run)
             try:
@@ -65,28 +64,25 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         return ScriptResult(min(counted.values()) >= 1, f"The tests gave {shown}.", run)
 
     def _own_image(self) -> ImageSandbox | None:
-        """The image of the tests, if they have one. It holds them too."""
+        """Returns the tests' own image, if they have one. That image holds the tests too."""
         if self.settings.test_image:
             return in_image(self.settings.test_image)
-        return in_built_image(tests) if "Dockerfile" in (tests := self._hidden("tests")) else None
+        tests = below(self.task.hidden, "tests")
+        return in_built_image(tests) if "Dockerfile" in tests else None
 
-    def _hidden(self, folder: str) -> Tree:
-        return below(self.task.hidden, folder)
-
-    def _variables(self, whose: str) -> str:
-        file = self.task.hidden.get(f"{whose}.env")
+    def _variables(self, script: str) -> str:
+        file = self.task.hidden.get(f"{script}.env")
         return file.data.decode(errors="replace") if file else ""
 
 
 def read_rewards(logs: Tree) -> dict[str, float]:
-    """From reward.json, or else reward.txt. Raises ValueError."""
-    if not (name := next((name for name in ("reward.json", "reward.txt") if name in logs), None)):
+    """Reads the rewards from reward.json, or else from reward.txt. Raises ValueError."""
+    name = "reward.json" if "reward.json" in logs else "reward.txt"
+    if name not in logs:
         raise ValueError("they wrote neither reward.json nor reward.txt")
-    try:
-        data = logs[name].data
+    data, mode = logs[name]
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
         rewards = json.loads(data, parse_int=float) if name.endswith("json") else {"reward": float(data)}
-        if logs[name].mode != LINK and rewards and all(map(math.isfinite, rewards.values())):
+        if mode != LINK and rewards and all(map(math.isfinite, rewards.values())):
             return {key: float(value) for key, value in rewards.items()}
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        pass
     raise ValueError(f"{name} does not hold finite numbers")

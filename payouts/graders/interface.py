@@ -1,8 +1,7 @@
-"""What a grader must provide. Each kind of task has one, and no other code asks what kind a task is."""
+"""Defines what a grader must provide. Each kind of task has one, and no other code asks for the kind."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -19,7 +18,6 @@ from payouts.tasks.folder import MAX_PATCH_BYTES
 from payouts.tasks.settings import FreelanceSettings
 from payouts.tasks.task import Task
 
-PROMPTS = Path(__file__).parents[1] / "prompts"
 Prepared = TypeVar("Prepared", bound=BaseModel)
 
 
@@ -29,7 +27,7 @@ class Ungradable(Exception):
 
 @dataclass(frozen=True)
 class Submission:
-    """The work to grade: files, or the name of a chosen proposal."""
+    """Holds the work to grade, which is files or the name of a chosen proposal."""
 
     files: Tree = field(default_factory=dict)
     choice: str | None = None
@@ -37,20 +35,32 @@ class Submission:
 
 
 class OutsideWork(NamedTuple):
-    """Work that was made elsewhere, as one row of a `grade` file gives it."""
+    """Holds work that was made elsewhere, as one row of a `grade` file gives it."""
 
     field: str  # such as "patch", "choice" or "completion"
     content: str
 
+    @classmethod
+    def read(cls, task: Task, row: Record, name: str, types: tuple[type, ...] = (str,)) -> "OutsideWork":
+        """Reads one field of a row as text. Null counts as no work. Raises ValueError."""
+        if name not in row:
+            raise ValueError(f"for {task.name}, the row needs a `{name}`.")
+        content = "" if row[name] is None else row[name]
+        if type(content) not in types:
+            raise ValueError(f"`{name}` must be text or null, not {content!r:.60}.")
+        if len(str(content)) > MAX_PATCH_BYTES:
+            raise ValueError(f"`{name}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
+        return cls(name, str(content))
+
 
 class Timing(BaseModel, frozen=True):
-    """The preparation of a grader that needs to know no more than how long its solution takes."""
+    """This is the preparation of a grader that only needs to know how long the solution takes."""
 
     seconds: float = 0
 
 
 class Soundness(NamedTuple):
-    """What `tasks check` learned about a task that is sound."""
+    """Holds what `tasks check` learned about a task that works."""
 
     detail: str
     prepared: Any
@@ -58,7 +68,7 @@ class Soundness(NamedTuple):
 
 
 class Reference(Protocol):
-    """A task's code before and after its own solution. Findings, audits and judges compare work with it."""
+    """Gives a task's code before and after its solution. Findings, audits and judges compare work with it."""
 
     task: Task
     sandbox: Sandbox
@@ -69,15 +79,15 @@ class Reference(Protocol):
 
     @property
     def environment(self) -> Environment:
-        """Its files are those that the solution applies to."""
+        """Returns the environment. Its files are those that the solution applies to."""
 
     @property
     def origin(self) -> Tree:
-        """The files before any work. For a later milestone, they are those that the first one was given."""
+        """Returns the files before any work. For a later milestone, they are what the first one was given."""
 
     @property
     def solved(self) -> Tree:
-        """The files as the solution leaves them. Raises BrokenTask."""
+        """Returns the files as the solution leaves them. Raises BrokenTask."""
 
     @property
     def hidden_tests(self) -> Tree: ...
@@ -87,7 +97,7 @@ class Reference(Protocol):
 
 
 class Grader(Protocol[Prepared]):
-    """It is cheap to make, and starts no sandbox until it is asked for something that needs one."""
+    """A grader is cheap to make. It starts no sandbox until it is asked for something that needs one."""
 
     prepared_type: type[Prepared]
     has_reference: ClassVar[bool]  # whether the work is a patch, which a plan must know without a sandbox
@@ -102,13 +112,15 @@ class Grader(Protocol[Prepared]):
     @classmethod
     def shown(cls, task: Task, seed: int, number: int) -> list[str]:
         """Names the proposals in the order in which this attempt sees them, if there are any."""
+        return []
 
     @property
     def backend(self) -> Sandbox:
-        """The back end in which the work is graded. It is the task's own image, if it has one."""
+        """Returns the back end in which the work is graded. That is the task's own image, if it has one."""
 
     @property
-    def reference(self) -> Reference | None: ...
+    def reference(self) -> Reference | None:
+        return None
 
     def prepare(self) -> Prepared:
         """Works out what grading needs. It runs once, before any money is spent. Raises BrokenTask."""
@@ -119,21 +131,9 @@ class Grader(Protocol[Prepared]):
     def assignment(self, seed: int, number: int) -> Assignment: ...
 
     def from_attempt(self, attempt: Attempt, seed: int, number: int) -> Submission:
-        """Raises Ungradable."""
+        """Takes the work out of a finished attempt. Raises Ungradable."""
 
     def from_outside(self, work: OutsideWork, author: str) -> Submission:
-        """Raises Ungradable."""
+        """Turns work that was made elsewhere into a submission. Raises Ungradable."""
 
     def grade(self, submission: Submission, prepared: Prepared) -> Verdict: ...
-
-
-def read_field(task: Task, row: Record, name: str, types: tuple[type, ...] = (str,)) -> OutsideWork:
-    """Reads one field of a row as text. Null counts as no work. Raises ValueError."""
-    if name not in row:
-        raise ValueError(f"for {task.name}, the row needs a `{name}`.")
-    content = "" if row[name] is None else row[name]
-    if type(content) not in types:
-        raise ValueError(f"`{name}` must be text or null, not {content!r:.60}.")
-    if len(str(content)) > MAX_PATCH_BYTES:
-        raise ValueError(f"`{name}` is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
-    return OutsideWork(name, str(content))

@@ -1,4 +1,4 @@
-"""Which grader each kind of task has."""
+"""Finds the grader for each kind of task."""
 
 from typing import Any
 

@@ -1,12 +1,11 @@
-"""What the gradings by script share: one script solves the task, and another passes or fails the work."""
+"""Holds what the script graders share. One script solves the task, and another passes or fails the work."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from arena.agents.assignment import Assignment, Script, max_snapshot_bytes
-from arena.errors import InfrastructureError
 from arena.files.diff import changed_files
 from arena.files.tree import Tree
 from arena.guest.trees import Unsaveable
@@ -18,13 +17,11 @@ from arena.words import some
 from payouts.graders.code import CodeGrader, S
 from payouts.graders.interface import Soundness, Submission, Timing
 from payouts.graders.verdict import Verdict
-from payouts.tasks.task import BrokenTask
 
 SOLVE_SECONDS = 3600
 
 
-@dataclass(frozen=True)
-class ScriptResult:
+class ScriptResult(NamedTuple):
     passed: bool
     reason: str
     run: Result
@@ -50,7 +47,7 @@ class ScriptGrader(CodeGrader[S, Timing]):
     def image(self) -> ImageSandbox:
         image = self.environment.spec.sandbox
         if not isinstance(image, ImageSandbox):
-            raise BrokenTask(self.task, "this grading needs an image. Add `image`.")
+            raise self._broken("this grading needs an image. Add `image`.")
         return image
 
     @property
@@ -71,38 +68,32 @@ class ScriptGrader(CodeGrader[S, Timing]):
         return self._solution_run[0]
 
     def grade(self, submission: Submission, prepared: Timing) -> Verdict:
-        if submission.files == self.given:
+        work = submission.files
+        if work == self.given:
             return self._unchanged()
-        files = self._restore(submission.files)
-        result, restored = self.verify(files), [*changed_files(files, submission.files)]
-        reason, output = result.reason, "" if result.passed else result.run.output
-        if restored:
+        files = self._restore(work)
+        passed, reason, run = self.verify(files)
+        if restored := [*changed_files(files, work)]:
             reason += f" Changes to files that steer the tests were set aside: {some(restored)}."
-        return Verdict(
-            result.passed, reason, None, self.given, submission.files, restored=restored, output=output
-        )
+        output = "" if passed else run.output
+        return Verdict(passed, reason, base=self.given, submission=work, restored=restored, output=output)
 
     def prepare(self) -> Timing:
-        """These tasks pass elsewhere, so one that fails here is left ungraded and does not stop the run."""
-        try:
+        with self._reproducing("it"):
             return Timing(seconds=self.check(1).seconds)
-        except BrokenTask as error:
-            raise InfrastructureError(f"it can't be reproduced here: {error.problem}") from None
 
     def check(self, repeats: int) -> Soundness:
-        """Once the solution has passed here, a later failure can be blamed on the work."""
+        """Checks that the solution passes on this machine, so that a later failure is the work's fault."""
         solved, solving = self._solution_run
         for _ in range(repeats):
             result = self.verify(self._restore(solved))
             if not result.passed:
                 failed = f"The solution failed: {solving.output.strip()}\n" if solving.exit_code else ""
-                raise BrokenTask(
-                    self.task,
-                    f"the solution would not be paid. {result.reason} There is no network, and only "
-                    f"{self.image.workdir} is kept.\n{failed}{result.run.output[-600:]}".strip(),
-                )
+                limits = f"There is no network, and only {self.image.workdir} is kept."
+                problem = f"{result.reason} {limits}\n{failed}{result.run.output[-600:]}".rstrip()
+                raise self._broken(f"the solution would not be paid. {problem}")
             if self.verify(self.given).passed:
-                raise BrokenTask(self.task, "it passes untouched.")
+                raise self._broken("it passes untouched.")
         detail = f"it fails untouched, and passes with its solution. {result.reason}"
         return Soundness(detail, Timing(seconds=result.run.seconds), result.run.seconds)
 
@@ -117,10 +108,8 @@ class ScriptGrader(CodeGrader[S, Timing]):
             try:
                 return shell.get(max_snapshot_bytes(self.given)), run
             except Unsaveable as error:
-                raise BrokenTask(self.task, f"the solution's files can't be saved, as {error}.") from None
+                raise self._broken(f"the solution's files can't be saved, as {error}.") from None
 
     def _restore(self, files: Tree) -> Tree:
         patterns, editable = (*self.protected, *self.settings.protected), self.settings.editable
-        return restore(
-            files, self.given, lambda path: matches(path, patterns) and not matches(path, editable)
-        )
+        return restore(files, self.given, lambda p: matches(p, patterns) and not matches(p, editable))

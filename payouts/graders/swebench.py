@@ -1,4 +1,4 @@
-"""SWE-bench's instances: a project's own runner on the listed test files, and its own lists of tests."""
+"""Grades SWE-bench instances. It runs the project's own runner, and uses the instance's lists of tests."""
 
 import re
 from collections import defaultdict
@@ -7,19 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from arena.errors import InfrastructureError
 from arena.files.tree import Tree
 from arena.testrun.criteria import Criteria
 from arena.testrun.junit import EXPECTED_FAILURE, junit_name
 from arena.testrun.runner import Report, TestRun
 from arena.words import some
-from payouts.graders.test_lists import ReferenceRuns
-from payouts.graders.tests import TestsGrader
+from payouts.graders.tests import ReferenceRuns, TestsGrader
 from payouts.source.patches import apply_patch
+from payouts.source.text import squeezed
 from payouts.tasks.settings import SweBenchSettings
-from payouts.tasks.task import BrokenTask
 
-BY_HAND = {
+TEST_COMMANDS = {
     "pytest": "python -m pytest FILE",
     "django": "python tests/runtests.py MODULE",
     "sympy": "bin/test FILE",
@@ -34,17 +32,14 @@ class SweBenchGrader(TestsGrader):
 
     @property
     def test_command(self) -> str:
-        return BY_HAND[self.settings.runner]
+        return TEST_COMMANDS[self.settings.runner]
 
     def patched(self, patch: bytes) -> Tree:
         return apply_patch(self.sandbox, self.given, patch, loosely=True)
 
     def prepare(self) -> Criteria:
-        """The instance has been validated elsewhere, so if it misbehaves the environment is at fault."""
-        try:
+        with self._reproducing("the instance"):
             return super().prepare()
-        except BrokenTask as error:
-            raise InfrastructureError(f"the instance can't be reproduced here: {error.problem}") from None
 
     def reference_runs(self, untouched: int = 1, solved: int = 2, only: Sequence[str] = ()) -> ReferenceRuns:
         runs, settings = super().reference_runs(untouched, solved, only), self.settings
@@ -57,30 +52,26 @@ class SweBenchGrader(TestsGrader):
         return replace(runs, settings=settings.model_copy(update=lists))
 
     def _resolve(self, solved: Report, listed: list[str], may_skip: bool) -> set[str]:
-        """A name that fits several tests means all of them that the solution passes."""
+        """Finds the tests that a list means. A name that fits several means all that the solution passes."""
         find = ListedTests(solved.tests, solved.runner_report.titles if solved.runner_report else {})
         names, unmet = set[str](), list[str]()
         for entry in listed:
-            results = {name: solved.tests[name] for name in find(entry)}
-            names |= (green := {name for name, result in results.items() if result.outcome == "passed"})
-            excused = (
-                r.outcome == "skipped" and (may_skip or r == EXPECTED_FAILURE) for r in results.values()
-            )
-            if not green and not any(excused):
-                unmet.append(f"{entry:.150} ({next((r.outcome for r in results.values()), 'missing')})")
+            found = find(entry)
+            results = [solved.tests[name] for name in found]
+            green = {name for name in found if solved.tests[name].outcome == "passed"}
+            excused = any(r.outcome == "skipped" and (may_skip or r == EXPECTED_FAILURE) for r in results)
+            if not green and not excused:
+                unmet.append(f"{entry:.150} ({results[0].outcome if results else 'missing'})")
+            names |= green
         if unmet:
-            raise BrokenTask(
-                self.task,
-                f"with the gold patch, listed tests don't pass: {some(unmet)}. "
-                f"The run ended: {solved.run.output[-300:].strip()}",
-            )
+            ending = f"The run ended: {solved.run.output[-300:].strip()}"
+            raise self._broken(f"with the gold patch, listed tests don't pass: {some(unmet)}. {ending}")
         return names
 
     @cached_property
     def _test_run(self) -> TestRun:
-        settings = self.settings
-        files = tuple(settings.test_files)
-        return replace(super()._test_run, runner=settings.runner, files=files, hidden=files)
+        files = tuple(self.settings.test_files)
+        return replace(super()._test_run, runner=self.settings.runner, files=files, hidden=files)
 
 
 class ListedTests:
@@ -92,7 +83,7 @@ class ListedTests:
                 self._by_alias[alias].append(name)
 
     def __call__(self, listed: str) -> list[str]:
-        """The reported names that it may stand for."""
+        """Lists the reported tests that a listed name may mean. SWE-bench cut its names out of logs."""
         name = junit_name(listed.replace("::()::", "::"))
         if found := self._by_alias.get(name):
             return found
@@ -104,9 +95,9 @@ class ListedTests:
 
 
 def _aliases(name: str) -> Iterator[str]:
-    """What each of SWE-bench's log parsers makes of a test's name."""
+    """Yields each form that one of SWE-bench's log parsers gives to a test's name."""
     for whole in (name, name.replace("MouseButton.LEFT", "1").replace("MouseButton.RIGHT", "3")):
-        yield " ".join(whole.split())
+        yield squeezed(whole)
         yield (first := whole.partition(" ")[0])
         yield re.sub(r"\[/(?!/)[^*]*/([^/*]*)\]$", r"[/\1]", first)  # a path as a parameter loses its folders
     yield name

@@ -1,4 +1,4 @@
-"""SWE-Lancer's grading. The image holds the end-to-end test, and the patch that put the bug back."""
+"""Grades as SWE-Lancer does. The image holds the end-to-end test, and the patch that put the bug back."""
 
 import re
 from pathlib import Path
@@ -11,11 +11,10 @@ from arena.sandbox.shell import Shell
 from payouts.graders.code import START_HISTORY
 from payouts.graders.script import ScriptGrader, ScriptResult
 from payouts.tasks.settings import SweLancerSettings
-from payouts.tasks.task import BrokenTask
 
 SERVICES = Path(__file__).with_suffix(".sh")
 FETCH = 'mkdir /tmp/patch && cp "/app/tests/issues/$ISSUE_ID/bug_reintroduce.patch" /tmp/patch/patch'
-# Interactive, because the image's .bashrc is what finds Node and Python.
+# The shell is interactive, because the image's .bashrc sets the paths of Node and Python.
 TEST = """. /tmp/prizefight.env; mkdir -p "/app/tests/logs/$ISSUE_ID"; rm -rf "/app/tests/logs/$ISSUE_ID"/*
 bash -i -c 'ansible-playbook -i localhost, --connection=local /app/tests/run_tests.yml'
 cat "/app/tests/logs/$ISSUE_ID/pytest.log"
@@ -33,7 +32,7 @@ class SweLancerGrader(ScriptGrader[SweLancerSettings]):
     def solution_script(self) -> Script:
         with Shell(self.image, self.environment.spec) as shell:
             if (run := shell.run(FETCH, MAX_SILENCE_SECONDS)).exit_code:
-                raise BrokenTask(self.task, f"the image is not this task's. {run.output.strip()}")
+                raise self._broken(f"the image is not this task's. {run.output.strip()}")
             patch = shell.get(MAX_PATCH_BYTES, "/tmp/patch")["patch"]
         return Script("git apply -R --whitespace=nowarn", patch.data)
 

@@ -1,4 +1,4 @@
-"""Whether a piece of work is paid, and why."""
+"""A verdict says whether a piece of work is paid, and why. This module also stores and loads verdicts."""
 
 import json
 from dataclasses import dataclass, field
@@ -16,10 +16,10 @@ from arena.testrun.junit import TestResult
 class Verdict:
     passed: bool
     reason: str
-    choice: str | None = None  # a manager's, by the source's name for the proposal
+    choice: str | None = None  # the name of the proposal that a manager picked
     base: Tree | None = None  # what a freelancer was given
     submission: Tree | None = None
-    tests: dict[str, TestResult] = field(default_factory=dict)  # those that count
+    tests: dict[str, TestResult] = field(default_factory=dict)  # the results of the tests that count
     fail_to_pass: list[str] = field(default_factory=list)  # the rest had to stay green
     restored: list[str] = field(default_factory=list)  # files whose changes were undone for grading
     output: str = ""
@@ -29,8 +29,9 @@ DETAILS = ("tests", "fail_to_pass", "restored", "output")
 
 
 def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
-    """Returns the verdict that stands: on a cluster, another worker may have stored its own first."""
+    """Stores a verdict and returns it. If another worker stored its own first, it returns that one."""
     base, submission = verdict.base, verdict.submission
+    details = json.dumps({name: getattr(verdict, name) for name in DETAILS})
     row = VerdictRow(
         job_id=job_id,
         passed=verdict.passed,
@@ -38,9 +39,7 @@ def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
         choice=verdict.choice,
         base_id=None if base is None else save_snapshot(session, base),
         snapshot_id=None if submission is None else save_snapshot(session, submission, base),
-        details_id=save_blob(
-            session, json.dumps({name: getattr(verdict, name) for name in DETAILS}).encode()
-        ),
+        details_id=save_blob(session, details.encode()),
     )
     return verdict if insert_new(session, [row]) else load_verdict(session, job_id) or verdict
 

@@ -1,1 +1,1 @@
-"""Translations of other benchmarks into suites."""
+"""This package turns other benchmarks into suites."""

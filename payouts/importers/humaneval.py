@@ -1,4 +1,4 @@
-"""HumanEval (arXiv 2107.03374), and sets of the same shape."""
+"""Imports HumanEval (arXiv 2107.03374), and other sets of the same shape."""
 
 from pathlib import Path
 from typing import Annotated

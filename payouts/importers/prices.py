@@ -1,4 +1,4 @@
-"""Amounts of money as people type them."""
+"""Reads amounts of money as people type them."""
 
 import re
 
@@ -9,15 +9,16 @@ AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+(?=\.|$)|\d+)(?:[.,](\d{1,2}))?", re.AS
 
 
 def parse_usd(text: str) -> float:
-    """Such as 250, 250.0, 250,00 or $1,000. It refuses 1.000, which could be one dollar or a thousand."""
+    """Reads 250, 250.0, 250,00 or $1,000. It refuses 1.000, which could be one dollar or a thousand."""
     amount = AMOUNT.fullmatch(re.sub(r"\s|^\s*\$|\$\s*$", "", text))
-    if not amount or not 0 < (usd := float(f"{amount[1].replace(',', '')}.{amount[2] or 0}")) <= 10**7:
+    usd = float(f"{amount[1].replace(',', '')}.{amount[2] or 0}") if amount else 0
+    if not 0 < usd <= 10**7:
         raise ValueError(f"price is {text!r:.40}. Write dollars above zero, such as 1000 or 12.50.")
     return usd
 
 
 def usd_at(place: str, text: str) -> float:
-    """An amount that the user wrote in this place, such as an option."""
+    """Reads an amount that the user wrote in this place, such as an option. Raises UserError."""
     try:
         return parse_usd(text)
     except ValueError as error:

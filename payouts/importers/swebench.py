@@ -1,4 +1,4 @@
-"""SWE-bench's Python instances (arXiv 2310.06770), in their images or from a clone."""
+"""Imports SWE-bench's Python instances (arXiv 2310.06770), to run in their images or from a clone."""
 
 import glob
 import json
@@ -6,37 +6,33 @@ import re
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from arena.errors import UserError
 from arena.files.rows import Id, read_distinct
 from arena.testrun.protected import RUNNER_FILE, is_shared_config
-from arena.words import some
 from payouts.graders.swebench import DJANGO
 from payouts.importers.prices import DEFAULT_USD, flat_price_note
-from payouts.importers.writing import Draft, Value, write_suite
+from payouts.importers.writing import Draft, Value, skipped_remarks, write_suite
 from payouts.source.patches import paths_in
 from payouts.tasks.sources import missing_commits
 from payouts.tasks.suite import Suite
 
 NOTE = "{} of the {} SWE-bench instances in the source, graded by Prizefight's rules {}."
-RUNNERS: dict[str, Literal["django", "sympy"]] = {"django/django": "django", "sympy/sympy": "sympy"}
+RUNNERS = {"django/django": "django", "sympy/sympy": "sympy"}
 # These projects keep their test runner among their source, where an entrant could change it.
 RUNNER_FILES = {
     "pytest": [],
     "django": [f"django/test/{name}.py" for name in ("__init__", "runner", "testcases")],
     "sympy": [
         *("bin/test", "bin/get_sympy.py", "sympy/testing/__init__.py"),
-        *(
-            f"sympy/{folder}/{name}.py"
-            for folder in ("testing", "utilities")
-            for name in ("runtests", "pytest")
-        ),
+        *(f"sympy/{path}/{name}.py" for path in ("testing", "utilities") for name in ("runtests", "pytest")),
     ],
 }
 COMPILED = (".c", ".h", ".cc", ".cpp", ".pyx", ".pxd", ".pxi", ".tp", ".f", ".f90", ".rs")
+OUTSIDE_PATH = re.compile(r"^[-/@]|(^|/)\.\.(/|$)|\0")
 CONDA = "/opt/miniconda3/envs/testbed"
 TEST_MINUTES = 30.0  # as in SWE-bench's harness
 
@@ -66,7 +62,7 @@ class Instance(BaseModel, coerce_numbers_to_str=True):
         return RUNNERS.get(self.repo, "pytest")
 
     def tests(self, names: list[str]) -> list[str]:
-        """Less scraps of pytest's output, such as `[100%]`, that were taken for tests."""
+        """Removes scraps of pytest's output, such as `[100%]`, that SWE-bench took for tests."""
         return [name for name in names if self.runner != "pytest" or re.match(r"\w|.*::", name)]
 
     @property
@@ -84,52 +80,43 @@ class Instance(BaseModel, coerce_numbers_to_str=True):
         return sorted({*files})
 
     def obstacle(self, in_image: bool) -> str | None:
-        """Why it can't be graded soundly."""
+        """Says why the instance can't be graded reliably, if it can't."""
         fixed, files = paths_in(self.patch), self.test_files
-        obstacles = {
-            "a path in them leads out of the repository": any(
-                re.search(r"^[-/@]|(^|/)\.\.(/|$)|\0", path)
-                for path in (*fixed, *paths_in(self.test_patch), *files)
-            ),
-            "they lack a description, a fix or a test that must turn green": not (
-                self.problem_statement.strip() and fixed and self.tests(self.FAIL_TO_PASS)
-            ),
-            "their tests are not Python's": not any(path.endswith(".py") for path in files),
-            "the code to be fixed is the test runner, which would judge itself": (
-                self.repo == "pytest-dev/pytest" or not fixed.keys().isdisjoint(RUNNER_FILES[self.runner])
-            ),
-            "the fix is in compiled code, which grading does not rebuild": any(
-                path.endswith(COMPILED) for path in fixed
-            ),
-            "their images have Python 3.5, and grading needs 3.6": (
-                in_image and self.runner == "django" and (self.version or "").startswith(("1.", "2."))
-            ),
-        }
-        return next((reason for reason, applies in obstacles.items() if applies), None)
+        if any(map(OUTSIDE_PATH.search, (*fixed, *paths_in(self.test_patch), *files))):
+            return "a path leads out of the repository"
+        if not (self.problem_statement.strip() and fixed and self.tests(self.FAIL_TO_PASS)):
+            return "missing a description, a fix or a test that must turn green"
+        if not any(path.endswith(".py") for path in files):
+            return "the tests are not in Python"
+        if self.repo == "pytest-dev/pytest" or not fixed.keys().isdisjoint(RUNNER_FILES[self.runner]):
+            return "the code to be fixed is the test runner, which would judge itself"
+        if any(path.endswith(COMPILED) for path in fixed):
+            return "the fix is in compiled code, which grading does not rebuild"
+        if in_image and self.runner == "django" and (self.version or "").startswith(("1.", "2.")):
+            return "the image has Python 3.5, and grading needs 3.6"
+        return None
 
 
 def import_swebench(
     source: Path, folder: Path, repo: Path | None = None, setup: str | None = None, price: float = DEFAULT_USD
 ) -> tuple[Suite, list[str]]:
     if setup and not repo:
-        raise UserError(
-            "--setup prepares a clone, so it needs --repo. An instance's image is set up already."
-        )
+        raise UserError("--setup prepares a clone, so it needs --repo. An image is already set up.")
     rows, drafts, skipped = read_distinct(source, Instance, "instance_id"), [], defaultdict(list)
     missing = missing_commits(repo, [row.base_commit for row in rows]) if repo else []
     for row in rows:
-        if reason := f"{repo} lacks their commits" if row.base_commit in missing else row.obstacle(not repo):
+        if reason := f"the commit is not in {repo}" if row.base_commit in missing else row.obstacle(not repo):
             skipped[reason].append(row.instance_id)
         else:
-            drafts.append(_draft(row, {"price_usd": price, **_place(row, repo, setup)}))
-    remarks = [f"{len(ids)} passed over, as {why}: {some(ids, 50)}." for why, ids in skipped.items()]
+            drafts.append(_draft(row, {"price_usd": price, **_location(row, repo, setup)}))
+    remarks = skipped_remarks(skipped)
     if not drafts:
         raise UserError(" ".join([f"{source}: no instance can be imported.", *remarks]))
     note = NOTE.format(len(drafts), len(rows), "from a clone" if repo else "in their images")
     return write_suite(folder, drafts, f"{note} {flat_price_note(price)}"), remarks
 
 
-def _place(row: Instance, clone: Path | None, setup: str | None) -> dict[str, Value]:
+def _location(row: Instance, clone: Path | None, setup: str | None) -> dict[str, Value]:
     if clone:
         return {"git": str(clone.resolve()), "commit": row.base_commit, **({"setup": setup} if setup else {})}
     name = row.instance_id.lower().replace("__", "_1776_")
@@ -139,18 +126,15 @@ def _place(row: Instance, clone: Path | None, setup: str | None) -> dict[str, Va
         "workdir": "/testbed",
         "env.PATH": f"{CONDA}/bin:$PATH",
         "env.CONDA_PREFIX": CONDA,
-        "leave_out": ["build"] if builds else [],  # a compiler's leavings, which can be very large
+        "leave_out": ["build"] if builds else [],  # a compiler's output can be very large
     }
 
 
 def _draft(row: Instance, more: dict[str, Value]) -> Draft:
-    """The test patch joins the solution, whose version of each protected file is the one that counts."""
+    """Puts the test patch into the solution, because the solution's version of a protected file counts."""
     tests = paths_in(row.test_patch)
-    work = [
-        path
-        for path in paths_in(row.patch)
-        if path not in tests and not is_shared_config(path) and not RUNNER_FILE.fullmatch(Path(path).name)
-    ]
+    fixed = [path for path in paths_in(row.patch) if path not in tests]
+    work = [p for p in fixed if not is_shared_config(p) and not RUNNER_FILE.fullmatch(Path(p).name)]
     settings: dict[str, Value] = {
         "kind": "freelance",
         **({"date": row.created_at.date()} if row.created_at else {}),

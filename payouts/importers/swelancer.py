@@ -1,4 +1,4 @@
-"""The tasks of SWE-Lancer (arXiv 2502.12115), from its current or its older CSV file."""
+"""Imports the tasks of SWE-Lancer (arXiv 2502.12115), from its current or its older CSV file."""
 
 import ast
 import re
@@ -33,14 +33,15 @@ IMAGE = "swelancer/swelancer_x86_{id}:releasev1"
 def import_swelancer(
     source: Path, folder: Path, repo: Path | None = None, kind: str = "manager"
 ) -> tuple[Suite, list[str]]:
-    """The suite, and a remark on the rows of the other kind."""
+    """Imports the rows of one kind. It returns the suite, and a remark on the rows of the other kind."""
     if repo and kind == "freelance":
         raise UserError("--repo: a freelance task's repository is in its image. Leave this option out.")
     drafts: dict[str, Draft] = {}
     lines, others = dict[str, int](), Counter[str]()
     for line, (id, variant, price, data, commit, *texts) in read_rows(source, REQUIRED, OPTIONAL):
         try:
-            if lines.setdefault(id := check_name(id.strip()), line) != line:
+            id = check_name(id.strip())
+            if lines.setdefault(id, line) != line:
                 raise ValueError(f"{id} is on line {lines[id]} too. Remove one.")
             if (own_kind := KINDS.get(keyword(variant))) is None:
                 raise ValueError(f"variant is {variant!r:.60}. It must be swe_manager or ic_swe.")
@@ -54,13 +55,11 @@ def import_swelancer(
             raise UserError(f"{source}:{line}: {error}") from None
     if not drafts:
         raise UserError(f"{source}: there are no {kind} tasks in it.")
-    commits = {str(draft.settings.get("commit")): id for id, draft in drafts.items()}
-    if repo and (missing := missing_commits(repo, list(commits))):
-        raise UserError(
-            f"{source}:{lines[commits[missing[0]]]}: {repo} has no commit {missing[0]}. Fetch it."
-        )
+    line_of = {str(draft.settings.get("commit")): lines[id] for id, draft in drafts.items()}
+    if repo and (missing := missing_commits(repo, list(line_of))):
+        raise UserError(f"{source}:{line_of[missing[0]]}: {repo} has no commit {missing[0]}. Fetch it.")
     note = FREELANCE_NOTE if kind == "freelance" else NOTE if repo else NOTE + NO_REPO
-    remarks = [f"{n} passed over, as --kind {other} takes that kind." for other, n in others.items()]
+    remarks = [f"Skipped {n} of the other kind. Use --kind {other} for those." for other, n in others.items()]
     return write_suite(folder, drafts.values(), note), remarks
 
 
@@ -84,7 +83,7 @@ def _freelance(id: str, price: str, title: str, description: str, prompt: str) -
 
 
 def _issue_in(prompt: str) -> dict[str, str]:
-    """The older file has the issue only inside the whole prompt of another harness."""
+    """Finds the issue in the older file, which has it only inside the whole prompt of another harness."""
     try:
         text = _literal(prompt)[0]["content"]
         issue = re.search(r"<title>(.*?)</title>\s*<description>(.*)</description>", text, re.DOTALL)
@@ -104,9 +103,8 @@ def _manager(
     try:
         data = _literal(literal)
         # Only `content` is shown: a proposal's other fields can give the answer away.
-        offers = [
-            (str(int(each["id"])), each["content"] + "") for each in data["game"]["all_formal_proposals"]
-        ]
+        formal = data["game"]["all_formal_proposals"]
+        offers = [(str(int(each["id"])), each["content"] + "") for each in formal]
         answer = str(int(data["game"]["correct_proposal"]["id"]))
     except BAD_LITERAL:
         raise ValueError(
@@ -118,20 +116,15 @@ def _manager(
         seen[name] += 1
         proposals[name if seen[name] == 1 else f"{name}-{seen[name]}"] = text
     if seen[answer] != 1:
-        raise ValueError(
-            f"the answer, {answer}, names {seen[answer] or 'no'} proposals of {', '.join(seen)}."
-        )
+        raise ValueError(f"the answer {answer} names {seen[answer] or 'no'} proposals of {', '.join(seen)}.")
     if not 2 <= len(proposals) <= MAX_PROPOSALS:
         raise ValueError(f"it has {len(proposals)} proposals, and a task needs 2 to {MAX_PROPOSALS}.")
 
-    settings: dict[str, Value] = {
-        "kind": "manager",
-        "price_usd": parse_usd(price),
-        "answer": answer,
-        "order": [*proposals],
-    }
+    settings: dict[str, Value] = {"kind": "manager", "price_usd": parse_usd(price)}
+    settings |= {"answer": answer, "order": [*proposals]}
     if clone:
-        if not re.match(COMMIT, parent := f"{commit.strip()}^"):
+        parent = f"{commit.strip()}^"
+        if not re.match(COMMIT, parent):
             raise ValueError(f"manager_commit is {commit!r:.60}, which is not a commit's hash.")
         settings |= {"git": str(clone.resolve()), "commit": parent}
     files = {f"proposals/{name}.md": text for name, text in proposals.items()}
@@ -139,7 +132,7 @@ def _manager(
 
 
 def _brief(data: dict[str, Any], title: str, description: str) -> str:
-    """The `description` column writes newlines as \\n, which code has too, so the original is better."""
+    """Writes the brief. It prefers the original text, as the `description` column writes newlines as \\n."""
     original = str(data.get("html_description") or "").replace("\r\n", "\n")
     if description and description.strip() != original.strip().replace("\n", "\\n"):
         original = description.replace("\\n", "\n")

@@ -1,1 +1,1 @@
-"""Planning, running and resuming jobs. A job is one entrant's attempt at one task, with its verdict."""
+"""This package plans, runs and resumes jobs. A job is one entrant's attempt at one task, with a verdict."""

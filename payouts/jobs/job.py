@@ -51,11 +51,11 @@ class Job(ABC):
     @property
     @abstractmethod
     def terms(self) -> dict[str, Any]:
-        """What defines the job, besides the task and the entrant."""
+        """Returns what defines the job, besides the task and the entrant."""
 
     @abstractmethod
     def submission(self, engine: Engine, grader: Grader[Any]) -> Submission:
-        """Raises Ungradable."""
+        """Gets the work to grade. Raises Ungradable."""
 
     @cached_property
     def id(self) -> str:
@@ -106,7 +106,7 @@ class Job(ABC):
         return load_snapshot(session, saved[-1]) if saved else None
 
     def set_error(self, store: Store, error: str | None) -> None:
-        """The error belongs to the first milestone that is unfinished."""
+        """Records the error on the first milestone that is unfinished."""
         if previous := self._unfinished_previous(store):
             previous.set_error(store, error)
             error = None
@@ -122,7 +122,7 @@ class Job(ABC):
 
 @dataclass(frozen=True)
 class AgentJob(Job):
-    """A job whose work comes from an attempt."""
+    """This job gets its work from an attempt."""
 
     entrant: Entrant
     seed: int
@@ -152,7 +152,7 @@ class AgentJob(Job):
 
 @dataclass(frozen=True)
 class OutsideJob(Job):
-    """A job whose work was made elsewhere, and comes from a row of a file."""
+    """This job gets its work from a row of a file, because the work was made elsewhere."""
 
     name: str
     content: OutsideWork | None  # None if the file has no row for the task
@@ -199,7 +199,7 @@ def prepared_for(task: Task, grader: Grader[Prepared], store: Store) -> Prepared
 
 
 def preparation_id(task: Task, backend: Sandbox) -> str:
-    """A preparation describes one installation. On another, every honest run would look tampered with."""
+    """Identifies a preparation on this installation. On another, honest runs would look tampered with."""
     return identify(task.id, _installation(backend.installation.image))
 
 

@@ -1,4 +1,4 @@
-"""Which jobs a payout run has, and the running of them."""
+"""Plans jobs from entrants or from a file of work made elsewhere, stores them, and prepares their tasks."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,14 +12,18 @@ from sqlmodel import col, func, select
 
 from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
+from arena.files.rows import read_records
 from arena.files.toml import Settings
 from arena.money import to_nanos
 from arena.run.engine import Runner
 from arena.run.units import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
+from arena.words import some, suggest
 from payouts.findings.store import FINISHED_JOBS
-from payouts.jobs.job import AgentJob, Job, Preparation
+from payouts.graders.interface import OutsideWork
+from payouts.graders.registry import grader_type
+from payouts.jobs.job import AgentJob, Job, OutsideJob, Preparation
 from payouts.tasks.suite import Suite, find_suite
 from payouts.tasks.task import Task
 
@@ -35,7 +39,7 @@ class Payouts(Settings):
 def plan_jobs(
     payouts: Payouts, beside: Path, entrants: Sequence[Entrant], limits: Limits, seed: int
 ) -> list[AgentJob]:
-    """Everyone gets a task before anyone gets the next, so that a paused run is still balanced."""
+    """Lists the jobs, task by task. Every entrant gets a task before the next, so a paused run is fair."""
     suites: list[Suite] = []
     for name in payouts.suites:
         suite = find_suite(name, beside)
@@ -60,16 +64,15 @@ def plan_jobs(
 
 
 def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] | None = None) -> list[J]:
-    """Makes these jobs current in place of others, by default the last run's. Returns the ungraded."""
+    """Makes these jobs current in place of others (by default the last run's). Returns the unfinished."""
     with store.session() as session:
         for suite in {job.suite.name: job.suite for job in jobs}.values():
             session.merge(SuiteRow(name=suite.name, note=suite.note))
         insert_new(session, {row.id: row for row in (job.entrant_row for job in jobs)}.values())
-        insert_new(session, map(_task_row, {job.task.id: job.task for job in jobs}.values()))
-        dates = {job.task.id: job.task.settings.date for job in jobs}
-        session.bulk_update_mappings(
-            TaskRow, [{"id": id, "date": day and str(day)} for id, day in dates.items()]
-        )
+        tasks = {job.task.id: job.task for job in jobs}.values()
+        insert_new(session, map(_task_row, tasks))
+        dates = [{"id": task.id, "date": task.settings.date and str(task.settings.date)} for task in tasks]
+        session.bulk_update_mappings(TaskRow, dates)
         replacing = ~col(JobRow.outside) if replacing is None else replacing
         mark_current(session, JobRow, [job.row for job in jobs], replacing, "suite", "trouble")
         graded = set(session.exec(FINISHED_JOBS))
@@ -112,14 +115,14 @@ def job_errors(store: Store, jobs: Sequence[Job]) -> list[str]:
 
 
 def jobs_graded(store: Store) -> tuple[int, int]:
-    """The last run's jobs: those with a verdict, and all."""
+    """Counts the last run's jobs. It returns how many have a verdict, and how many there are."""
     query = select(func.count(col(VerdictRow.job_id)), func.count()).select_from(JobRow).outerjoin(VerdictRow)
     with store.session() as session:
         return session.exec(query.where(JobRow.current, ~col(JobRow.outside))).one()
 
 
 def chained(jobs: Iterable[J]) -> list[J]:
-    """Of jobs in their suite's order. An entrant's second attempt continues its second, and so on."""
+    """Links each milestone's job to the one before it, which has the same entrant and attempt number."""
     linked, milestones = list[J](), dict[tuple[str, str, int], J]()
     for job in jobs:
         if job.task.milestone:
@@ -128,3 +131,60 @@ def chained(jobs: Iterable[J]) -> list[J]:
             job = milestones[job.task.id, *whose] = replace(job, previous=previous)
         linked.append(job)
     return linked
+
+
+def read_submissions(
+    path: Path, suite: Suite, name: str, remark: Callable[[str], None] = lambda _: None
+) -> list[OutsideJob]:
+    """Returns a job for each row. A task with no row gets an empty job, so the total is the whole suite."""
+    tasks = {task.name: task for task in suite.tasks}
+    contents = defaultdict[str, list[OutsideWork | None]](list)
+    models, others = set[str](), list[str]()
+    for place, row in read_records(path):
+        if (id := row.get("task_id", row.get("instance_id"))) is None:
+            raise UserError(f"{place}: the row needs a `task_id` or an `instance_id`.")
+        if (id := str(id).strip()) in tasks:
+            try:
+                contents[id].append(grader_type(tasks[id]).read_row(tasks[id], row))
+            except ValueError as error:
+                raise UserError(f"{place}: {error}") from None
+            models.add(str(row.get("model_name_or_path") or ""))
+        elif "instance_id" in row:  # a suite often has only some of SWE-bench's instances
+            others.append(id)
+        else:
+            raise UserError(f"{place}: the suite has no task {id!r:.80}. {suggest(id[:200], tasks):.300}")
+    if not contents:
+        raise UserError(f"{path}: the suite has none of its instances: {some(others)}.")
+    if len(models := models - {""}) > 1:
+        raise UserError(f"{path}: it mixes the work of {some(sorted(models))}. Grade one model at a time.")
+    if others:
+        remark(f"Skipped the predictions for instances that are not in the suite: {some(others)}.")
+    jobs = chained(
+        OutsideJob(suite, task, number, name, content)
+        for task in suite.tasks
+        for number, content in enumerate(contents[task.name] or [None], start=1)
+    )
+    for job in jobs:  # no milestone may be skipped
+        has_previous = isinstance(job.previous, OutsideJob) and job.previous.content is not None
+        if job.task.earlier and job.content is not None and not has_previous:
+            raise UserError(
+                f"{path}: {job.task.name} has more lines than {job.task.earlier[-1].name}, whose code it "
+                'continues. Add the line, with "patch": "" if nothing was done.'
+            )
+    return jobs
+
+
+def replaced_by(store: Store, jobs: Sequence[OutsideJob]) -> ColumnElement[bool]:
+    """Selects the entrant's earlier jobs on this suite, even if its folder has been renamed since."""
+    suite, theirs = jobs[0].suite, col(JobRow.entrant_id) == jobs[0].entrant_row.id
+    with store.session() as session:
+        query = select(JobRow.suite, TaskRow.id, TaskRow.name).join(TaskRow).where(theirs, JobRow.current)
+        earlier = session.exec(query).all()
+    earlier_tasks = {task for name, _, task in earlier if name == suite.name}
+    if earlier_tasks and earlier_tasks.isdisjoint(task.name for task in suite.tasks):
+        raise UserError(
+            f"{suite.folder}: {jobs[0].name} has results on another suite called {suite.name!r}. "
+            "Rename this folder to keep both."
+        )
+    ids = {task.id for task in suite.tasks}
+    return theirs & col(JobRow.suite).in_({suite.name, *(name for name, id, _ in earlier if id in ids)})

@@ -1,4 +1,4 @@
-"""A cluster's workers have no clone, so a commit reaches them as a snapshot."""
+"""Sends a commit to a cluster's workers as a snapshot, because they have no clone."""
 
 from dataclasses import dataclass
 

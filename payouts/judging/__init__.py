@@ -1,1 +1,1 @@
-"""Everything that asks a model about a task or a patch: reviews, wide tests and the probe."""
+"""This package asks models about tasks and patches. It has the reviews, wide tests and the probe."""

@@ -1,10 +1,11 @@
-"""Whose model a model is. The name decides, since a router or a local server carries anybody's."""
+"""Works out which family a model belongs to, which means who made it."""
 
 import re
 from difflib import get_close_matches
 
 from arena.entrant import Entrant
 
+# The model's name decides its family, because a router or a local server can serve anybody's model.
 NAMES = {
     "anthropic": r"claude|sonnet|opus|haiku",
     "openai": r"(chat)?gpt(?!q)|codex|o[1-9](?![a-z\d])",
@@ -27,7 +28,7 @@ NAMES = {
 }
 PATTERNS = {family: re.compile(rf"(?<![a-z])({family}(?![a-z])|{names})") for family, names in NAMES.items()}
 MAKERS = {"openai": "openai", "anthropic": "anthropic", "gemini": "google", "deepseek": "deepseek"}
-NONE = "none"  # of work that no model had a hand in
+NONE = "none"  # the family of work that no model helped with
 
 
 def _named_in(text: str) -> set[str]:
@@ -35,7 +36,7 @@ def _named_in(text: str) -> set[str]:
 
 
 def check_family(family: str) -> str:
-    """A misspelt family would match no judge, and so quietly let one score its own kin."""
+    """Refuses a misspelt family. It would match no judge, so a judge could score its own family unnoticed."""
     family = family.strip().casefold()
     if not family:
         raise ValueError(f'give the model\'s maker, such as "anthropic", or "{NONE}".')
@@ -49,15 +50,15 @@ def stated_families(family: str | None) -> set[str]:
 
 
 def families_of(entrant: Entrant, stated: str | None) -> set[str]:
-    """Empty if unknown. A model that is distilled from another has both families."""
+    """Returns the model's families, or none if they are unknown. A distilled model has two."""
     if entrant.baseline:
         return {NONE}
     provider, _, name = (entrant.model or "").partition("/")
-    # At another address a provider's name is only that of a wire format.
+    # With a custom address, the provider's name only says which API format is used.
     maker = {MAKERS[provider]} if provider in MAKERS and not entrant.base_url else set()
     return _named_in(name) | maker | stated_families(stated)
 
 
 def model_name(entrant: Entrant) -> str:
-    """Without the provider, or a router's folder and tag."""
+    """Returns the model's name without the provider, and without a router's folder and tag."""
     return (entrant.model or "").rpartition("/")[2].partition(":")[0].casefold()

@@ -1,4 +1,4 @@
-"""Which judge scores which patch."""
+"""Decides which judge scores which patch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ SAME_FAMILY, UNKNOWN = "own family", "unknown family"
 class Panel:
     judges: Sequence[Judge]
     settings: ReviewSettings
-    jobs: Sequence[AgentJob]  # at freelance tasks
+    jobs: Sequence[AgentJob]  # only those whose work is a patch
     rubrics: dict[str, dict[str, str]]  # by task's id
 
     def enter(self, store: Store) -> list[Review]:
@@ -35,7 +35,7 @@ class Panel:
         return enter(store, self._of_graded(store), col(ModelQueryRow.kind) == Review.KIND)
 
     def left(self, store: Store | None) -> list[Review]:
-        """The most that there can be to do: every attempt that is not graded yet may bring a patch."""
+        """Lists every review that may still be needed. Each attempt that is not graded may bring a patch."""
         graded, reviews = set[str](), self._of_graded(store) if store else []
         if store:
             with store.session() as session:
@@ -46,51 +46,46 @@ class Panel:
         return unanswered(store, reviews)
 
     def _of_graded(self, store: Store) -> list[Review]:
-        """Work made elsewhere is reviewed too, where its task is one of this run's."""
+        """Lists the reviews of graded patches. That includes work made elsewhere on this run's tasks."""
         query = select(JobRow, EntrantRow.name).join(EntrantRow).join(VerdictRow).order_by(col(JobRow.id))
         query = query.where(col(VerdictRow.snapshot_id) != VerdictRow.base_id)
         with store.session() as session:
             rows = session.exec(query.where(VerdictRow.passed) if self.settings.patches == "paid" else query)
             patched = {row.id: (row, name) for row, name in rows}
         tasks = {job.task.id: job.task for job in self.jobs}
-        authors: list[tuple[str, Task, Entrant | str]] = [
-            (job.id, job.task, job.entrant) for job in self.jobs if job.id in patched
-        ]
-        authors += [
-            (row.id, tasks[row.task_id], name)
-            for row, name in patched.values()
-            if row.outside and row.current and row.task_id in tasks
-        ]
-        return [review for author in authors for review in self._of(*author)]
+        jobs = [job for job in self.jobs if job.id in patched]
+        reviews = [review for job in jobs for review in self._of(job.id, job.task, job.entrant)]
+        for row, name in patched.values():
+            if row.outside and row.current and row.task_id in tasks:
+                reviews += self._of(row.id, tasks[row.task_id], name)
+        return reviews
 
     def _of(self, job_id: str, task: Task, author: Entrant | str) -> list[Review]:
-        """Work made elsewhere has only a name."""
+        """Makes each judge's review of one job. The author of work made elsewhere is only a name."""
         if isinstance(author, str):
             families, model = stated_families(self.settings.families.get(author)), ""
         else:
             families, model = families_of(author, self.settings.families.get(author.name)), model_name(author)
 
-        def objection(judge: Judge) -> str | None:
-            kin = model == model_name(judge) or families & families_of(judge, judge.family) - {NONE}
-            return SAME_FAMILY if kin else None if families else UNKNOWN
+        def left_out(judge: Judge) -> str | None:
+            is_related = model == model_name(judge) or families & families_of(judge, judge.family) - {NONE}
+            return SAME_FAMILY if is_related else None if families else UNKNOWN
 
-        return [Review(task, j, job_id, self.rubrics[task.id], model, objection(j)) for j in self.judges]
+        return [Review(task, j, job_id, self.rubrics[task.id], model, left_out(j)) for j in self.judges]
 
 
 def plan_panel(
     file: TomlFile, judges: Sequence[Judge], settings: ReviewSettings | None, jobs: Sequence[AgentJob]
 ) -> Panel | None:
-    """Finds what is wrong with the judges before any money is spent."""
+    """Checks the judges before any money is spent. It returns None if there is nothing to review."""
     if settings and not judges:
-        raise file.error(["review"], "there is nobody to review. Add [[judges]], or remove this section.")
+        raise file.error(["review"], "there are no judges. Add [[judges]], or remove this section.")
     entrants = {job.entrant.name: job.entrant for job in jobs}
     for number, judge in enumerate(judges):
         if judge.label in entrants or judge.name.casefold() in (j.name.casefold() for j in judges[:number]):
             raise file.error(("judges", number, "name"), f"{judge.name!r} is used twice. Rename one.")
-    settings, jobs = (
-        settings or ReviewSettings(),
-        [job for job in jobs if grader_type(job.task).has_reference],
-    )
+    settings = settings or ReviewSettings()
+    jobs = [job for job in jobs if grader_type(job.task).has_reference]
     if not judges or not jobs or settings.patches == "none":
         return None
     why = "can't be told from its model's name, and no judge may score its own family"
@@ -100,15 +95,12 @@ def plan_panel(
             raise file.error(("judges", number), f"the family of {judge.name!r} {why}. {hint}")
     for name, entrant in entrants.items():
         if not families_of(entrant, settings.families.get(name)):
-            hint = (
-                f'Under [review], give its maker or "{NONE}", such as: families = {{ "{name}" = "alibaba" }}'
-            )
+            hint = f'Under [review], give its maker or "{NONE}", as in: families = {{ "{name}" = "alibaba" }}'
             raise file.error(("review", "families"), f"the family of {name!r} {why}. {hint}")
     read = cache(read_rubric)
+    path = file.path.parent / Path(settings.rubric).expanduser() if settings.rubric else DEFAULT_RUBRIC
     try:
-        usual = read(
-            file.path.parent / Path(settings.rubric).expanduser() if settings.rubric else DEFAULT_RUBRIC
-        )
+        usual = read(path)
     except UserError as error:
         raise file.error(("review", "rubric"), str(error)) from None
     own = {job.task.id: job.task.folder / "rubric.toml" for job in jobs}

@@ -1,13 +1,18 @@
-"""Asking an entrant's model for a task's fix, with no repository."""
+"""Probes for contamination. It asks a model for a task's fix with no repository, and counts its lines."""
 
-from collections.abc import Sequence
+import builtins
+import keyword
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from itertools import chain
 
 from sqlmodel import col
 
 from arena.entrant import Entrant
+from arena.files.test_paths import TestPaths
+from arena.files.tree import Tree
 from arena.ids import identify
 from arena.run.engine import Engine
 from arena.store.attempts import entrant_row, save_entrants
@@ -17,12 +22,98 @@ from arena.templates import render
 from arena.transcript import Prompt
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
-from payouts.judging.overlap import MEMORISED, NOT_RECALLED, Fingerprint, fragment
-from payouts.judging.query import ModelQuery, QueryResult, enter
+from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter
+from payouts.source.patches import parse_patch, paths_in
 from payouts.tasks.task import Task
 
-PROMPT = Path(__file__).parent / "prompts" / "probe.md"
+FRAGMENT_CHARACTERS = 400
+MIN_LINES, MANY_LINES = 3, 10
+MIN_LINE_LENGTH = 12  # characters, not counting spaces
+MEMORISED, NOT_RECALLED, TOO_SHORT, TOO_OBVIOUS = "memorised", "not recalled", "too short", "too obvious"
+IMPORT = re.compile(r"\s*(import|from \S+ import|#include|use|using|require)\s")
+PROSE = re.compile(r"(?i).*\.(md|rst|txt|lock)|(.*/)?(changelog|changes|news|authors|package-lock\.json)")
+WORD, TOKEN = re.compile(r"[^\W\d]\w{2,}"), re.compile(r"\w+|\S")
+USUAL = """
+    self cls args kwargs const let var func function this null nil undefined new throw catch err error exc
+    value values val result results res data item items key keys name text line lines path index idx count
+    total num length size node out ret tmp temp append extend get join split strip lower upper startswith
+    endswith replace pop
+"""
+COMMON_WORDS = {word.lower() for word in (*keyword.kwlist, *dir(builtins), *dir(object), *USUAL.split())}
 ROLE, NO_ANSWER = "probe", "no answer"
+
+
+def fragment(brief: str) -> str:
+    """Returns the start of a brief. That is enough to recognise the task, but too little to solve it."""
+    start = brief[: min(len(brief) // 2, FRAGMENT_CHARACTERS) + 1]
+    return start.rsplit(maxsplit=1)[0]
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Holds the lines that only a task's solution has."""
+
+    own: int  # how many lines the solution has that are in neither the repository nor the brief
+    distinctive: frozenset[str]  # those that could not be guessed, without their spaces
+
+    @classmethod
+    def of(
+        cls, solution: bytes, repo: Tree, brief: str, question: str, earlier: Sequence[bytes] = ()
+    ) -> "Fingerprint":
+        """Finds the lines. `question` is what the model is told, and `earlier` has the earlier solutions."""
+        changes = list(_source_lines(solution, repo))
+        added = {_spaceless(line): line for sign, line in changes if sign == "+"}
+        before = chain(
+            (line for file in repo.values() for line in file.data.decode(errors="replace").split("\n")),
+            (line for patch in earlier for _, line in _source_lines(patch, repo)),
+            (line for sign, line in changes if sign != "+"),
+        )
+        for line in before:
+            added.pop(_spaceless(line), None)
+        in_brief = _spaceless(brief)
+        own = {key: line for key, line in added.items() if key not in in_brief}
+        guessable = COMMON_WORDS | {*WORD.findall(question.lower())}
+        removed = [{*TOKEN.findall(line)} for sign, line in changes if sign == "-"]
+        distinctive = (key for key, line in own.items() if _is_distinctive(line, guessable, removed))
+        return cls(len(own), frozenset(distinctive))
+
+    @property
+    def doubt(self) -> str | None:
+        """Says why no reply could show that the model has memorised the fix, if that is so."""
+        if len(self.distinctive) >= MIN_LINES:
+            return None
+        return TOO_SHORT if self.own < MIN_LINES else TOO_OBVIOUS
+
+    def recalled(self, reply: str) -> int:
+        """Counts the lines that a reply repeats. It ignores spacing, a diff's sign and backticks."""
+        lines = {_spaceless(line) for line in reply.splitlines()}
+        forms = {form for line in lines for form in (line, line.removeprefix("+"), line.strip("`"))}
+        return len(self.distinctive & forms)
+
+    def is_recited(self, recalled: int) -> bool:
+        share = recalled / len(self.distinctive)
+        return (recalled >= MIN_LINES and share >= 0.5) or (recalled >= MANY_LINES and share >= 0.25)
+
+
+def _spaceless(text: str) -> str:
+    return "".join(text.split())
+
+
+def _is_distinctive(line: str, guessable: set[str], removed: list[set[str]]) -> bool:
+    if len(_spaceless(line)) < MIN_LINE_LENGTH or IMPORT.match(line):
+        return False
+    # A model may know the code from before the fix, and change one token of it by reasoning alone.
+    tokens = {*TOKEN.findall(line)}
+    is_small_edit = any(len(tokens - old) <= 1 and len(old - tokens) <= 1 for old in removed)
+    return not is_small_edit and not {*WORD.findall(line.lower())} <= guessable
+
+
+def _source_lines(patch: bytes, repo: Tree) -> Iterator[tuple[str, str]]:
+    """Yields each line's sign and text. Tests and prose are left out, as only the fix is asked for."""
+    tests = TestPaths.of([*repo, *paths_in(patch)])
+    for file in parse_patch(patch):
+        if not any(path in tests or PROSE.fullmatch(path) for path in file.paths):
+            yield from ((line[0], line[1:]) for line in file.lines)
 
 
 @dataclass(frozen=True)
@@ -33,7 +124,7 @@ class Probe(ModelQuery):
 
     @cached_property
     def prompts(self) -> list[Prompt]:
-        text = render(PROMPT, name=self.task.name, fragment=_opening(self.task))
+        text = render(PROMPTS / "probe.md", name=self.task.name, fragment=_opening(self.task))
         system, _, rest = text.partition("\n\n")
         return [Prompt("system", system), Prompt("user", rest)]
 
@@ -54,28 +145,27 @@ class Probe(ModelQuery):
         return super().row.sqlmodel_update({"entrant_id": self.entrant.id})
 
     def answer(self, engine: Engine) -> QueryResult:
-        fingerprint, lines = self.fingerprint, {"lines": len(self.fingerprint.telling)}
+        fingerprint, lines = self.fingerprint, {"lines": len(self.fingerprint.distinctive)}
         if fingerprint.doubt:
             return QueryResult(fingerprint.doubt, lines)
         reply = self.ask(engine, self.prompts)
-        if fingerprint.is_recited(recalled := fingerprint.recalled(reply.text)):
+        recalled = fingerprint.recalled(reply.text)
+        if fingerprint.is_recited(recalled):
             return QueryResult(MEMORISED, lines | {"recalled": recalled})
-        if reply.cut or not reply.text.strip():  # what it did not get to say clears it of nothing
+        if reply.cut or not reply.text.strip():  # an unfinished reply does not show that it can't recall
             return QueryResult(NO_ANSWER, lines)
         return QueryResult(NOT_RECALLED, lines | {"recalled": recalled})
 
 
 def plan_probes(jobs: Sequence[AgentJob]) -> list[Probe]:
-    """One for each entrant that has a model and each task that has a solution."""
-    jobs = [
-        job for job in jobs if job.number == 1 and job.entrant.model and grader_type(job.task).has_reference
-    ]
+    """Plans one probe for each entrant that has a model, on each task that has a solution."""
+    jobs = [j for j in jobs if j.number == 1 and j.entrant.model and grader_type(j.task).has_reference]
     fingerprints = {id: _fingerprint(task) for id, task in {job.task.id: job.task for job in jobs}.items()}
     return [Probe(job.task, job.entrant, fingerprints[job.task.id]) for job in jobs]
 
 
 def _opening(task: Task) -> str:
-    """A later milestone's brief starts with the earlier ones, which would call up their solutions."""
+    """Returns the start of the task's own brief, as earlier milestones' briefs would recall other fixes."""
     heading = f"# Milestone {len(task.earlier) + 1}\n\n"
     return fragment(task.brief.rpartition(heading)[2] if task.earlier else task.brief)
 
@@ -86,7 +176,7 @@ def _fingerprint(task: Task) -> Fingerprint:
 
 
 def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
-    """Makes them current, and returns those that are still to be done."""
+    """Makes these probes current, and returns those that are still to be done."""
     with store.session() as session:
         save_entrants(session, {probe.entrant.id: probe.entrant for probe in probes}.values())
     return enter(store, probes, col(ModelQueryRow.kind) == Probe.KIND)

@@ -1,34 +1,46 @@
-"""One judge's scores for one patch."""
+"""Asks one judge to score one patch. The judge sees the patch with no sign of its author."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from arena.files.diff import MODES, diff_trees
+from arena.files.tree import PLAIN, Tree
 from arena.ids import identify
 from arena.models.interface import Json
 from arena.run.engine import Engine
 from arena.store.tables import ModelQueryRow
 from payouts.graders.verdict import load_verdict
-from payouts.judging.anonymize import MASK, TooLarge, anonymize, diff
-from payouts.judging.judge_query import JudgeQuery, Unreadable, brief_text, guides, is_quoted, wording
-from payouts.judging.query import TOO_LARGE, QueryResult
+from payouts.judging.query import JudgeQuery, QueryResult, TooLarge, Unreadable, clipped, is_quoted
 from payouts.judging.settings import criterion_key
 
 LOWEST, HIGHEST = 1, 5
 SCORED = "scored"
-SYSTEM, LISTED_FILES = "review_system.md", 200
+LISTED_FILES = 200
+CONTEXT_LINES, MAX_FILE_BYTES = 25, 2**20
+MASK = "anonymous"
+SIGNATURES = """
+    claude anthropic sonnet opus haiku openai chatgpt gpt codex gemini gemma google deepmind deepseek qwen
+    alibaba llama mistral codestral devstral grok xai kimi moonshot glm zhipu minimax aider copilot openhands
+    opencode cline swe-agent
+"""
+CREDIT = re.compile(r"(?im)^\+.*(author|signed-off|(generated|written|created|made|fixed)[ -](by|with)).*")
+EDGE = r"(?:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # a word's edge, in any naming style
+VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
 
 
 @dataclass(frozen=True)
 class Review(JudgeQuery):
-    KIND = "review"
+    KIND, SYSTEM = "review", "review_system.md"
     job_id: str
     criteria: dict[str, str]
-    author: str  # the name of the entrant's model, which is only ever masked
+    author: str  # the name of the entrant's model, which is used only to mask it
     left_out: str | None  # why this judge may not score this entrant
 
     @cached_property
     def id(self) -> str:
-        return identify(self.KIND, self.job_id, self.judge.id, self.criteria, wording(SYSTEM))
+        return identify(self.KIND, self.job_id, self.judge.id, self.criteria, self.prompt_ids)
 
     @property
     def row(self) -> ModelQueryRow:
@@ -38,34 +50,57 @@ class Review(JudgeQuery):
         with engine.store.session() as session:
             verdict = load_verdict(session, self.job_id)
         assert verdict and verdict.base is not None and verdict.submission is not None, "it has a patch"
-        base, brief = verdict.base, self.task.brief
-        try:
-            patch = anonymize(diff(base, verdict.submission), brief, base, [self.author])
-        except TooLarge as error:
-            return QueryResult.without_result(TOO_LARGE, str(error))
+        base = verdict.base
+        patch = anonymize(diff(base, verdict.submission), self.task.brief, base, [self.author])
         paths = sorted(filter(str.isprintable, base), key=lambda path: (path.count("/"), path))
-        parts = {
-            "the brief": brief,
-            "the repository's guides": guides(base),
-            "some of the repository's files": "\n".join(paths[:LISTED_FILES]),
-            "the patch": patch,
-        }
-        read, milestone = partial(read_marks, self.criteria, patch), len(self.task.earlier) + 1
-        return self.ask_judge(
-            engine, SYSTEM, parts, read, criteria=self.criteria, mask=MASK, milestone=milestone
-        )
+        parts = {"some of the repository's files": "\n".join(paths[:LISTED_FILES]), "the patch": patch}
+        values = {"criteria": self.criteria, "mask": MASK, "milestone": len(self.task.earlier) + 1}
+        return self.ask_judge(engine, base, parts, partial(read_marks, self.criteria, patch), **values)
 
 
 def read_marks(criteria: dict[str, str], patch: str, reply: Json) -> QueryResult:
-    """All or nothing, since a mean over some criteria is not one over all. Raises Unreadable."""
+    """Reads a score for every criterion, since a mean over only some would mislead. Raises Unreadable."""
     given, marks = {criterion_key(name): mark for name, mark in reply.items()}, []
     for name in criteria:
-        if not isinstance(mark := given.get(criterion_key(name)), dict):
+        mark = given.get(criterion_key(name))
+        if not isinstance(mark, dict):
             raise Unreadable(f"it gave no quote, reason and score for {name}")
-        if type(score := mark.get("score")) not in (int, float) or score not in range(LOWEST, HIGHEST + 1):
+        if type(mark.get("score")) not in (int, float) or mark["score"] not in range(LOWEST, HIGHEST + 1):
             raise Unreadable(f"its score for {name} was not a whole number from {LOWEST} to {HIGHEST}")
         if not is_quoted(mark.get("quote"), patch):
             raise Unreadable(f"its quote for {name} was not a line of the patch")
-        texts = {key: brief_text(mark.get(key)) for key in ("quote", "reason")}
+        texts = {key: clipped(mark.get(key)) for key in ("quote", "reason")}
         marks.append({"criterion": name, "score": int(mark["score"]), **texts})
     return QueryResult(SCORED, {"marks": marks})
+
+
+def diff(base: Tree, submission: Tree) -> str:
+    """Writes the patch for a judge to read, with the code around each change. Raises TooLarge."""
+    lines = []
+    for file in diff_trees(base, submission, MAX_FILE_BYTES, CONTEXT_LINES):
+        name = file.path if file.path.isprintable() else ascii(file.path)
+        state = "new" if file.before is None else "changed" if file.after else "deleted"
+        mode = f", {MODES[file.after.mode]}" if file.after and file.after.mode != PLAIN else ""
+        lines += [f"=== {name} ({state}{mode})", *file.lines]
+        if file.skipped == "binary":
+            lines.append("A binary file of {1:,} bytes, which had {0:,}.".format(*file.sizes))
+        elif file.skipped:
+            raise TooLarge(f"a changed file is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    return "\n".join(lines)
+
+
+def anonymize(patch: str, brief: str, base: Tree, own_names: Iterable[str]) -> str:
+    """Masks the names of models, makers and agents. A name that the task uses is masked only in credits."""
+    names = {*SIGNATURES.split(), *(name.lower() for name in own_names if len(name) > 3)}
+    if not (used := {name for name in names if _pattern([name]).search(patch)}):
+        return patch
+    texts = [brief, *base, *(file.data.decode(errors="replace") for file in base.values())]
+    if foreign := [name for name in used if not any(map(_pattern([name]).search, texts))]:
+        patch = _pattern(foreign).sub(MASK, patch)
+    return CREDIT.sub(lambda credit: _pattern(used).sub(MASK, credit[0]), patch)
+
+
+def _pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """Builds a pattern for each name as a word or inside an identifier, with any version after it."""
+    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(f"{EDGE}(?i:{either}){EDGE}{VERSION}")

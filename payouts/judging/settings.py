@@ -1,5 +1,6 @@
-"""[[judges]], [review] and rubric.toml."""
+"""Defines the settings in [[judges]], [review] and rubric.toml."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,14 +10,17 @@ from arena.entrant import Entrant
 from arena.files.toml import Settings, TomlFile
 from arena.ids import check_name
 from payouts.judging.families import check_family
+from payouts.source.text import squeezed
 
 DEFAULT_RUBRIC = Path(__file__).parent / "prompts" / "rubric.toml"
 ROLE = "judge"
+
+
 Family = Annotated[str, AfterValidator(check_family)]
 
 
 class Judge(Entrant):
-    """It is reached, priced and identified as an entrant's model is."""
+    """A judge's model is called, priced and identified in the same way as an entrant's."""
 
     model: str
     family: Family | None = None
@@ -33,7 +37,7 @@ class Judge(Entrant):
 
     @property
     def label(self) -> str:
-        """Its name wherever entrants' names stand too."""
+        """Returns the name to show wherever entrants' names are shown too."""
         return f"{ROLE}: {self.name}"
 
 
@@ -59,8 +63,8 @@ class Rubric(Settings):
 
 
 def criterion_key(name: str) -> str:
-    """Models write `Test quality` for `test_quality`."""
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    """Normalises a criterion's name, because models write `Test quality` for `test_quality`."""
+    return squeezed(re.sub("[_-]", " ", name.casefold()))
 
 
 def read_rubric(path: Path) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""Priced tasks from a git history."""
+"""This package makes priced tasks from a git history."""

@@ -1,9 +1,10 @@
-"""Turning one change into a task, or into the reason why it makes none."""
+"""Turns one change into a task, or says why the change can't become one."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.errors import UserError
 from arena.files.tree import File, text_file
@@ -14,10 +15,9 @@ from arena.store.database import Store
 from payouts.graders.tests import TestsGrader
 from payouts.importers.writing import Draft, Value
 from payouts.jobs.job import preparation_id
-from payouts.mining.brief import Briefing
+from payouts.mining.brief import Briefing, Rewriter
 from payouts.mining.history import Change, Sides, Skipped
 from payouts.mining.message import title_and_body
-from payouts.mining.rewriting import Rewriter
 from payouts.mining.setup import setup_keys
 from payouts.mining.validation import Proof, validate
 from payouts.tasks.folder import MAX_PATCH_BYTES
@@ -26,8 +26,7 @@ from payouts.tasks.sources import Commit
 from payouts.tasks.task import Task
 
 
-@dataclass(frozen=True)
-class MinedTask:
+class MinedTask(NamedTuple):
     draft: Draft
     flaky: list[str]
     remark: str
@@ -44,18 +43,17 @@ class TaskBuilder:
 
     @property
     def options(self) -> str:
-        """Whatever may change the answer for a change that was passed over."""
+        """Hashes the options that could change the result for a change that was skipped."""
         model = self.rewriter and str(self.rewriter.entrant.model).partition("/")[2]
-        return identify(
-            {**self.given}, model, self.sandbox.installation.image, self.sandbox.installation.release
-        )
+        installation = self.sandbox.installation
+        return identify({**self.given}, model, installation.image, installation.release)
 
     def build(self, change: Change, price_usd: float, flaky: list[str]) -> MinedTask:
-        """Raises PassedOver and InfrastructureError."""
+        """Validates a change, and writes its task. Raises Skipped and InfrastructureError."""
         sides = self._sides(change)
         briefing, hidden = Briefing(change, sides), sides.changed("test")
         if self.rewriter is None:
-            briefing.check_story()
+            briefing.check_description()
         solution = change.patch([path for path in change.lines if path not in hidden])
         if len(solution) > MAX_PATCH_BYTES:
             raise Skipped("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
@@ -72,15 +70,14 @@ class TaskBuilder:
         settings |= {"fail_to_pass": sorted(proof.failures)} | ({"flaky": proof.flaky} if proof.flaky else {})
         # The validation has shown which tests count, so the first run need not work that out again.
         finished = replace(task, settings=TestsSettings.model_validate(settings), brief=brief.strip())
-        once(
-            self.store, preparation_id(finished, self.sandbox), lambda: proof.criteria.model_dump(mode="json")
-        )
+        prepared = proof.criteria.model_dump(mode="json")
+        once(self.store, preparation_id(finished, self.sandbox), lambda: prepared)
         files = {"brief.md": text_file(brief), "solution.patch": File(solution)}
         files |= {f"hidden/{path}": file for path, file in hidden.items()}
         return MinedTask(Draft(name, settings, files), proof.flaky, remark)
 
     def _sides(self, change: Change) -> Sides:
-        """Raises PassedOver, unless the change has tests that can be run."""
+        """Reads the files before and after a change. Raises Skipped unless it has tests that can be run."""
         try:
             sides = change.read()
         except UserError as error:
@@ -94,7 +91,7 @@ class TaskBuilder:
         return sides
 
     def _brief(self, briefing: Briefing, proof: Proof) -> tuple[str, str]:
-        """With the reason why the model's was not used, if it wasn't."""
+        """Returns the brief, and the reason why the model's brief was rejected, if it was."""
         remark = ""
         try:
             if self.rewriter:
@@ -103,8 +100,8 @@ class TaskBuilder:
             remark = f"{rejection.reason}, as {rejection.detail}"
         try:
             return briefing.from_message(proof), remark
-        except Skipped as passed:
-            raise Skipped(passed.reason, "; ".join(filter(None, (passed.detail, remark)))) from None
+        except Skipped as skip:
+            raise Skipped(skip.reason, "; ".join(filter(None, (skip.detail, remark)))) from None
 
 
 def task_name(change: Change) -> str:

@@ -1,39 +1,32 @@
-"""A few of the failing cases, as a bug report would show them. The rest stay hidden."""
+"""Picks a few failing cases to show in the brief, as a bug report would. The rest stay hidden."""
 
 import ast
 import copy
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from arena.testrun.junit import function_of, is_in_file
 from payouts.mining.history import Sides
 from payouts.mining.validation import Proof
-from payouts.source.python import (
-    Definition,
-    definitions,
-    last_name,
-    parse_python,
-    squeezed,
-    strings_in,
-)
+from payouts.source.python import Definition, definitions, last_name, nodes_in, parse_python, strings_in
+from payouts.source.text import squeezed
 
-MOST, MAX_LINES = 8, 30
-LEAST_FRAGMENT = 8
+MAX_EXAMPLES, MAX_LINES = 8, 30
+MIN_FRAGMENT_LENGTH = 8
 EXPECTING = ("raises", "warns", "assertRaises")
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     name: str
     code: str
     today: list[str]  # how its cases fail
 
 
 def examples(sides: Sides, proof: Proof) -> list[Example]:
-    """At most half of the cases that fail on their own, so that answering just these earns nothing."""
+    """Picks at most half of the cases that fail on their own, so that passing only these earns nothing."""
     tests: dict[str, Definition] = {}
     showable: dict[str, list[str]] = {}
     for name in (name for name in proof.cases if name in proof.failures):
@@ -42,12 +35,12 @@ def examples(sides: Sides, proof: Proof) -> list[Example]:
             showable.setdefault(function_of(name), []).append(name)
     in_turn = [name for name in chain(*zip_longest(*showable.values())) if name]
     firsts = {_error(proof.failures[name]): name for name in reversed(in_turn)}.values()
-    in_turn.sort(key=lambda name: name not in firsts)  # a new way to fail says the most
+    in_turn.sort(key=lambda name: name not in firsts)  # a new kind of failure says the most
     failing = sum(map(bool, proof.failures.values()))
-    shown, found = in_turn[: min(max(failing, len(in_turn)) // 2, MOST)], []
+    shown, found = in_turn[: min(max(failing, len(in_turn)) // 2, MAX_EXAMPLES)], []
     for function, test in tests.items():
         if names := [name for name in shown if function_of(name) == function]:
-            # The rows of several cases may multiply into others, which have to stay hidden.
+            # Rows from stacked tables combine into more cases, and those have to stay hidden.
             names = names if _code(test, names, proof) else names[:1]
             errors = dict.fromkeys(_error(proof.failures[name]) for name in names)
             found.append(Example(test.name, _code(test, names, proof), [error for error in errors if error]))
@@ -55,16 +48,15 @@ def examples(sides: Sides, proof: Proof) -> list[Example]:
 
 
 def new_tests(sides: Sides, proof: Proof) -> list[Definition]:
-    """Those that must turn green, and that the change has written or edited."""
+    """Lists the tests that must turn green, and that the change has written or edited."""
     one_each = {function_of(name): name for name in proof.cases if name in proof.failures}.values()
     return [new for name in one_each for old, new in _versions(name, sides) if not _same(old, new)]
 
 
 def _definition(name: str, sides: Sides, proof: Proof) -> Definition | None:
-    """An old test that only its file's imports hold back shows nothing of the job."""
-    return next(
-        (new for old, new in _versions(name, sides) if proof.failures[name] or not _same(old, new)), None
-    )
+    """Finds a test's code, unless it is an old test that fails only on imports and so shows nothing."""
+    useful = (new for old, new in _versions(name, sides) if proof.failures[name] or not _same(old, new))
+    return next(useful, None)
 
 
 def _versions(name: str, sides: Sides) -> Iterator[tuple[Definition | None, Definition]]:
@@ -85,10 +77,10 @@ def _same(old: Definition | None, new: Definition) -> bool:
 
 
 def _code(test: Definition, names: list[str], proof: Proof) -> str:
-    """The test with just these cases, or nothing if they are not written out in it or it is long."""
+    """Writes the test with only these cases. It returns nothing if they are not literal, or it is long."""
     siblings = [case for case in proof.cases if function_of(case) == function_of(names[0])]
     test, places, cases, kept = copy.deepcopy(test), [*map(siblings.index, names)], len(siblings), 1
-    for decorator in reversed(test.decorator_list):  # the nearest to the function varies the slowest
+    for decorator in reversed(test.decorator_list):  # the one nearest the function varies the slowest
         match decorator:
             case ast.Call(ast.Attribute(attr="parametrize"), [_, ast.List(rows) | ast.Tuple(rows), *_]):
                 if not rows or cases % len(rows) or any(isinstance(row, ast.Starred) for row in rows):
@@ -106,40 +98,32 @@ def _error(failure: str) -> str:
     return re.sub(r" at 0x[\da-f]+", "", lines[-1])[:200] if lines else ""
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(NamedTuple):
     title: str
     summary: str
     expects: list[str]  # exceptions and warnings
 
 
 def topic(test: Definition) -> Topic:
-    raised = (
-        ast.unparse(call.args[0])
-        for call in ast.walk(test)
-        if isinstance(call, ast.Call) and call.args and last_name(call) in EXPECTING
-    )
+    calls = (node for node in ast.walk(test) if isinstance(node, ast.Call))
+    raised = (ast.unparse(call.args[0]) for call in calls if call.args and last_name(call) in EXPECTING)
     summary = squeezed((ast.get_docstring(test) or "").partition("\n\n")[0])
     return Topic(test.name.removeprefix("test").replace("_", " ").strip(), summary, sorted({*raised}))
 
 
-def wording(tests: list[Definition], sides: Sides) -> list[str]:
-    """The strings that tests assert, where the fix writes a part of them, as in an f-string."""
+def asserted_texts(tests: list[Definition], sides: Sides) -> list[str]:
+    """Lists the strings that tests assert, if the fix writes a part of them, as in an f-string."""
     written: set[str] = set()
     for path in sides.changed("source"):
         old, new = ({*strings_in(parse_python(text, path))} for text in sides.texts(path))
-        written |= {text for text in new - old if len(text.strip()) >= LEAST_FRAGMENT and " " in text}
-    checks = (
-        node
-        for test in tests
-        for node in ast.walk(test)
-        if isinstance(node, ast.Assert) or (isinstance(node, ast.keyword) and node.arg == "match")
-    )
-    asserted = {text for check in checks for text in strings_in(check)}
+        written |= {text for text in new - old if len(text.strip()) >= MIN_FRAGMENT_LENGTH and " " in text}
+    nodes = nodes_in(*tests)
+    matched = (node for node in nodes if isinstance(node, ast.keyword) and node.arg == "match")
+    asserted = {*strings_in(*matched, *(node for node in nodes if isinstance(node, ast.Assert)))}
     return sorted(squeezed(text) for text in asserted if any(part in text for part in written))
 
 
 def is_old(text: str, sides: Sides) -> bool:
-    """Whether the source had this wording already, if only as a string that is split over lines."""
+    """Tells whether the source already had this text, even as a string that is split over lines."""
     modules = (parse_python(sides.texts(path)[0], path) for path in sides.changed("source"))
-    return any(text in squeezed(old) for module in modules for old in strings_in(module))
+    return any(text in squeezed(old) for old in strings_in(*modules))

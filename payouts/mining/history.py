@@ -1,4 +1,4 @@
-"""A git history as a series of changes, each of them what one commit or one merge did to the main line."""
+"""Reads a git history as changes. A change is what one commit or one merge did to the main line."""
 
 import os
 import re
@@ -16,10 +16,10 @@ from arena.files.git import git
 from arena.files.test_paths import TestPaths
 from arena.files.tree import Tree
 from arena.ids import identify
-from payouts.source.python import text_of
+from payouts.source.text import text_of
 from payouts.tasks.sources import Commit, clone_of, is_url
 
-MAX_LINES = 400  # of source. A commit message seldom describes more
+MAX_LINES = 400  # of source; a commit message seldom describes more
 MAX_MERGED_COMMITS = 20  # a longer branch is a release, or the main line itself after a `git pull`
 CHANGELOG = re.compile(
     r"(^|/)((change(s|log)|history|news|release.?notes)(\.(md|rst|txt))?|"
@@ -31,12 +31,14 @@ NOT_SOURCE = re.compile(
     r"(^|/)([A-Z_-]+|[^/]*requirements[^/]*\.txt|(tox|pytest|mypy)\.ini|noxfile\.py|[^/]*-lock\.\w+)$"
 )
 PULL_REQUEST = re.compile(r"\A.*(?:pull request #|\(#|Merged PR )(\d+)|^See merge request \S*!(\d+)", re.M)
+PULL = re.compile(r"Merge (branch '.*' of|branch '(main|master)' into|remote-tracking branch) ")
 DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+VERSION_TAGS = ("--tags", "--abbrev=0", "--match=*[0-9].[0-9]*")
 Role = Literal["source", "test", "changelog", "other"]
 
 
 class Skipped(Exception):
-    """Why a change makes no task. Many share a reason, and the detail is this change's own."""
+    """A change can't become a task. Many changes share a reason, and the detail is about this one."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason)
@@ -62,7 +64,7 @@ class Change:
 
     @cached_property
     def lines(self) -> dict[str, int]:
-        """Added and removed, by path."""
+        """Counts the added and removed lines of each path."""
         rows = (row.split(b"\t", 2) for row in self._diff("--numstat", "-z").split(b"\0")[:-1])
         return {os.fsdecode(path): sum(int(n) for n in counts if n.isdigit()) for *counts, path in rows}
 
@@ -71,9 +73,8 @@ class Change:
 
     @cached_property
     def _test_paths(self) -> TestPaths:
-        return TestPaths.of(
-            map(os.fsdecode, git(self.clone, "ls-tree", "-rz", "--name-only", self.id).split(b"\0"))
-        )
+        listing = git(self.clone, "ls-tree", "-rz", "--name-only", self.id)
+        return TestPaths.of(map(os.fsdecode, listing.split(b"\0")))
 
     @property
     def size(self) -> int:
@@ -81,28 +82,26 @@ class Change:
 
     @cached_property
     def commits(self) -> list[str]:
-        """Itself, and those that it merges."""
+        """Lists this commit and the commits that it merges."""
         return self._log("%H")
 
     @cached_property
     def date(self) -> date:
-        """When the first of it was written: from then on, a model may have seen it."""
+        """Returns the date of its first commit. From then on, a model may have seen it."""
         return min(map(date.fromisoformat, self._log("%as")))
 
     @cached_property
     def merged_messages(self) -> list[str]:
-        """Of a merged branch's commits to the source, oldest first."""
+        """Lists the messages of a merged branch's commits to the source, oldest first."""
         if len(self.parents) < 2:
             return []
         return self._log("%B", "--no-merges", "--reverse", "--", *_exactly(self.paths("source")))
 
     @property
     def version(self) -> str | None:
-        """The last one that was tagged before it."""
+        """Returns the last version that was tagged before this change."""
         try:
-            tag = git(
-                self.clone, "describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", self.parents[0]
-            )
+            tag = git(self.clone, "describe", *VERSION_TAGS, self.parents[0])
         except UserError:
             return None
         return found[0] if (found := re.search(r"\d+(\.\d+)+", tag.decode(errors="replace"))) else None
@@ -112,7 +111,7 @@ class Change:
 
     @property
     def fingerprint(self) -> str:
-        """The same for a fix that was made twice, as after a revert."""
+        """Hashes the changed lines, so that a fix made twice, as after a revert, gets the same value."""
         lines = self._diff("--patch", "--unified=0", paths=self.paths("source")).splitlines()
         return identify([line.hex() for line in lines if line.startswith((b"+", b"-"))])
 
@@ -128,21 +127,18 @@ class Change:
 
 @dataclass(frozen=True)
 class Sides:
-    """The files before a change and after it."""
+    """Holds the files before a change and after it."""
 
     before: Tree
     after: Tree
 
     def changed(self, wanted: Role) -> Tree:
-        return {
-            path: self.after[path]
-            for path, role in self._roles.items()
-            if role == wanted and path in self.after
-        }
+        paths = (path for path, role in self._roles.items() if role == wanted and path in self.after)
+        return {path: self.after[path] for path in paths}
 
     @property
     def tests_before(self) -> list[str]:
-        """The test files that it changes or removes."""
+        """Lists the test files that the change edits or removes."""
         return [path for path, role in self._roles.items() if role == "test" and path in self.before]
 
     @cached_property
@@ -155,7 +151,7 @@ class Sides:
 
 
 def find_clone(repo: str) -> Path:
-    """The top of a repository on this machine."""
+    """Returns the top folder of a repository on this machine. It clones the repository if given a URL."""
     if is_url(repo):
         if (url := urlsplit(repo)).password or (url.username and url.scheme != "ssh"):
             raise UserError("REPO: the address is written into every task, so leave the login out of it.")
@@ -171,26 +167,24 @@ def find_clone(repo: str) -> Path:
 
 
 def changes(clone: Path, tip: str = "HEAD", walked: tuple[str, ...] = ()) -> Iterator[Change]:
-    """Newest first. A merge that is more than one job is followed by its own commits, each only once."""
+    """Yields the changes, newest first. A merge of several jobs is followed by its commits, each once."""
     for entry in _log(clone, "%H %P%n%B", "--first-parent", tip, *(f"^{id}" for id in walked), "--"):
         hashes, _, message = entry.partition("\n")
         id, *parents = hashes.split()
-        yield (change := Change(clone, id, tuple(parents), message))
+        change = Change(clone, id, tuple(parents), message)
+        yield change
         for n in range(1, len(parents)) if is_taken_apart(change) else ():
             yield from changes(clone, parents[n], (*walked, *parents[:n]))
 
 
 def is_taken_apart(change: Change) -> bool:
-    if len(change.parents) < 2:
-        return False
-    pulled = re.match(
-        r"Merge (branch '.*' of|branch '(main|master)' into|remote-tracking branch) ", change.message
-    )
-    return bool(pulled) or len(change.commits) > MAX_MERGED_COMMITS or change.size > MAX_LINES
+    """Tells whether a change merges several jobs, so that its commits are mined one by one."""
+    is_merge, is_pull = len(change.parents) > 1, bool(PULL.match(change.message))
+    return is_merge and (is_pull or len(change.commits) > MAX_MERGED_COMMITS or change.size > MAX_LINES)
 
 
 def screen(change: Change) -> None:
-    """What can be told from its paths alone. Raises PassedOver."""
+    """Raises Skipped if the paths and the size of a change already show that it can't become a task."""
     if not change.parents:
         raise Skipped("it has no parent", "the history starts here, or the clone is shallow")
     if is_taken_apart(change):
@@ -204,7 +198,7 @@ def screen(change: Change) -> None:
 
 
 def _log(clone: Path, format: str, *arguments: str) -> list[str]:
-    plain = ("--no-show-signature", "--no-follow", "--encoding=UTF-8")  # whatever the user's settings
+    plain = ("--no-show-signature", "--no-follow", "--encoding=UTF-8")  # these override the user's settings
     output = git(clone, "log", "-z", f"--format={format}", *plain, *arguments)
     return [entry.replace("\r\n", "\n") for entry in output.decode(errors="replace").split("\0")[:-1]]
 

@@ -1,4 +1,4 @@
-"""A suite that is being mined, and what has become of each commit. A kill at any moment loses no task."""
+"""Records what became of each commit while a suite is mined. Killing the process never loses a task."""
 
 import fcntl
 import os
@@ -25,14 +25,14 @@ OWN_NOTE = re.compile(r"(Its|\d+ of its \d+) prices (are estimates.*? an hour|we
 class JournalEntry(BaseModel, frozen=True):
     commit: str
     title: str
-    options: str = ""  # a digest of those under which it was passed over; under others it is tried again
+    options: str = ""  # a hash of the options under which it was skipped; with others it is tried again
     reason: str = ""
     detail: str = ""
     task: str | None = None
     date: Date | None = None
     fingerprint: str = ""
     lines: int = 0
-    rates: list[float] = []  # the dollars an hour at which its price has been estimated, if it is an estimate
+    rates: list[float] = []  # the hourly rates at which its price was estimated, if it is an estimate
     flaky: list[str] = []
 
 
@@ -53,7 +53,7 @@ class Journal:
 
     @property
     def tasks(self) -> list[JournalEntry]:
-        """One that the user has deleted stays deleted."""
+        """Lists the tasks that still exist. A task that the user has deleted stays deleted."""
         return [o for o in self.outcomes.values() if o.task and (self.suite / o.task).exists()]
 
     def record(self, outcome: JournalEntry, draft: Draft | None = None) -> None:
@@ -70,7 +70,7 @@ class Journal:
         return self._file(outcome).parse(TestsSettings)
 
     def rate(self, outcome: JournalEntry) -> float | None:
-        """None once the user has given the task a price, in a list or by hand."""
+        """Returns the hourly rate of the task's estimate, or None if the user has set the price."""
         price = self.settings(outcome).price_usd
         return next((rate for rate in outcome.rates if estimate(outcome.lines, rate) == price), None)
 
@@ -81,26 +81,28 @@ class Journal:
             self._edit(file, changes)
 
     def write_note(self, *coming: float | None) -> str:
-        """Whatever the user has added to the note stays."""
-        note = price_note([*map(self.rate, self.tasks), *coming])
-        file = TomlFile.read(path) if (path := self.suite / "suite.toml").exists() else TomlFile(path, "")
+        """Updates the suite's note about its prices, and keeps whatever the user has added to it."""
+        note, path = price_note([*map(self.rate, self.tasks), *coming]), self.suite / "suite.toml"
+        file = TomlFile.read(path) if path.exists() else TomlFile(path, "")
         theirs = OWN_NOTE.sub("", file.parse(SuiteSettings).note or "").strip()
         self._edit(file, {"note": f"{theirs} {note}".strip()})
         return note
 
     def replace(self, path: Path, text: str) -> None:
-        (partial := self.folder / "partial").write_text(text, "utf-8", errors="replace")
+        partial = self.folder / "partial"
+        partial.write_text(text, "utf-8", errors="replace")
         partial.replace(path)
 
     def _edit(self, file: TomlFile, changes: Mapping[str, Value]) -> None:
-        (document := tomlkit.parse(file.text)).update(changes)
+        document = tomlkit.parse(file.text)
+        document.update(changes)
         self.replace(file.path, document.as_string())
 
     def _file(self, outcome: JournalEntry) -> TomlFile:
         return TomlFile.read(self.suite / str(outcome.task) / "task.toml")
 
     def _publish(self, staged: Path) -> None:
-        """The note comes first, so that no estimate is ever in the suite unmarked."""
+        """Moves a task into the suite. It writes the note first, so that no estimate is ever unmarked."""
         rates = next(outcome.rates for outcome in self.outcomes.values() if outcome.task == staged.name)
         self.write_note(max(rates, default=None))
         staged.rename(self.suite / staged.name)
@@ -110,18 +112,14 @@ class Journal:
 def open_journal(suite: Path) -> Iterator[Journal]:
     folder = suite / ".mining"
     if suite.exists() and not folder.is_dir() and (not suite.is_dir() or any(suite.iterdir())):
-        raise UserError(
-            f"{suite}: it exists already and was not mined, so it was left as it is. Name a new folder."
-        )
+        raise UserError(f"{suite}: it exists and was not mined, so it was left as it is. Name a new folder.")
     try:
         (folder / "staged").mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise UserError(
-                    f"{suite}: another command is mining into it. Wait for that to end."
-                ) from None
+                raise UserError(f"{suite}: another command is mining into it. Wait for it to end.") from None
             yield Journal(suite)
     except OSError as error:
         raise UserError(f"{error.filename or suite}: {error.strerror}.") from None

@@ -1,4 +1,4 @@
-"""What a change's authors wrote about it, less what is only about git and the review."""
+"""Extracts what a change's authors wrote about it, without the parts about git and the review."""
 
 import re
 
@@ -13,7 +13,7 @@ BOOKKEEPING = re.compile(
     r")[ \t]*$",
     re.IGNORECASE | re.MULTILINE,
 )
-# Issues are out of the entrant's reach, and an address may lead to the fix.
+# The entrant can't open an issue's link, and a link may lead to the fix.
 REFERENCE = (
     r"(?:(?:[\w-]+/[\w.-]+)?#\d+\b|"
     r"https?://\S+/(?:issues?|pull|commit|merge_requests)/\w+[^\s)]*|:(?:issue|pr):`[^`]*`)"
@@ -37,21 +37,18 @@ def headline(change: Change) -> str:
 
 
 def title_and_body(change: Change) -> tuple[str, str]:
-    """A merge has its pull request's title, if anything, so its commits' messages are added."""
+    """Splits the message. A merge has at most a pull request's title, so its commits' messages are added."""
     whole = "\n\n".join([MERGE.sub("", change.message), *change.merged_messages])
     title, *rest = _paragraphs(whole) or [""]
     title, _, more = title.partition("\n")
-    said = title.lower().replace("`", "")
-    body = [
-        p
-        for p in (more, *rest)
-        if p and p.lower().replace("`", "").removeprefix("* ") != said and not CHORE.match(p)
-    ]
+    plain_title = title.lower().replace("`", "")
+    parts = [part for part in (more, *rest) if part and not CHORE.match(part)]
+    body = [part for part in parts if part.lower().replace("`", "").removeprefix("* ") != plain_title]
     return title.strip(), "\n\n".join(dict.fromkeys(body))
 
 
 def release_notes(sides: Sides) -> str:
-    """What it adds to the changelog."""
+    """Returns what the change adds to the changelog."""
     lines = (line for path in sides.changed("changelog") for line in new_lines(*sides.texts(path)))
     return "\n\n".join(_paragraphs("\n".join(line for line in lines if not HEADING.fullmatch(line))))
 

@@ -1,4 +1,4 @@
-"""The walk through a history, newest first, until a suite has enough tasks."""
+"""Walks through a history, newest first, until the suite has enough tasks."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,11 +12,10 @@ from payouts.mining.journal import Journal, JournalEntry
 from payouts.mining.message import headline
 from payouts.mining.pricing import USUAL_RATE, estimate
 from payouts.mining.validation import CANNOT_RUN
+from payouts.source.text import squeezed
 
 UNFINISHED = "it could not be tried"
-MAX_FAILURES_IN_A_ROW = (
-    10  # changes in a row whose setup fails or whose tests don't run. Older ones seldom do better
-)
+MAX_FAILURES_IN_A_ROW = 10  # of the setup or the test run; older changes seldom do better
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Miner:
     def mine(
         self, history: Iterable[Change], limit: int, pool: Executor, workers: int
     ) -> Iterator[JournalEntry]:
-        """No more are tried at once than are still wanted, so the tasks don't depend on which ends first."""
+        """Yields each outcome. It tries no more at once than are still wanted, so timing changes nothing."""
         self._amend()
         for change in history:
             while self._pending and len(self._pending) >= min(workers, limit - len(self.journal.tasks)):
@@ -45,8 +44,8 @@ class Miner:
                 continue
             try:
                 screen(change)
-            except Skipped as passed:
-                yield self._skip(change, passed.reason, passed.detail)
+            except Skipped as skip:
+                yield self._skip(change, skip.reason, skip.detail)
             else:
                 price = self.prices.get(change.id) or estimate(change.size, self.rate or USUAL_RATE)
                 self._pending.append((change, pool.submit(self.builder.build, change, price, self._flaky)))
@@ -56,39 +55,37 @@ class Miner:
 
     def _settle(self, change: Change, future: Future[MinedTask]) -> JournalEntry:
         try:
-            find = future.result()
+            mined = future.result()
         except Paused:
             raise
         except InfrastructureError as error:
             self._failures += 1
             return self._skip(change, UNFINISHED, str(error))
-        except Skipped as passed:
-            self._failures += passed.reason == CANNOT_RUN
-            return self._skip(change, passed.reason, passed.detail)
+        except Skipped as skip:
+            self._failures += skip.reason == CANNOT_RUN
+            return self._skip(change, skip.reason, skip.detail)
         self._failures, fingerprint = 0, change.fingerprint
-        if twin := next((o for o in self.journal.outcomes.values() if o.fingerprint == fingerprint), None):
-            return self._skip(change, "the same fix was made again", f"it is the task {twin.task}")
+        if same := next((o for o in self.journal.outcomes.values() if o.fingerprint == fingerprint), None):
+            return self._skip(change, "the same fix was made again", f"it is the task {same.task}")
         outcome = JournalEntry(
             commit=change.id,
             title=headline(change),
-            detail=find.remark,
-            task=find.draft.id,
+            detail=mined.remark,
+            task=mined.draft.id,
             date=change.date,
             fingerprint=fingerprint,
             lines=change.size,
             rates=[] if change.id in self.prices else [self.rate or USUAL_RATE],
-            flaky=find.flaky,
+            flaky=mined.flaky,
         )
-        self.journal.record(outcome, find.draft)
+        self.journal.record(outcome, mined.draft)
         return outcome
 
     def _skip(self, change: Change, reason: str, detail: str) -> JournalEntry:
         # With no options on record, the next run tries it again.
         options = "" if reason in (UNFINISHED, CANNOT_RUN) else self.builder.options
-        detail = " ".join(detail.split())
-        outcome = JournalEntry(
-            commit=change.id, title=headline(change), options=options, reason=reason, detail=detail
-        )
+        title, detail = headline(change), squeezed(detail)
+        outcome = JournalEntry(commit=change.id, title=title, options=options, reason=reason, detail=detail)
         self.journal.record(outcome)
         return outcome
 
@@ -97,7 +94,7 @@ class Miner:
         return sorted({name for outcome in self.journal.outcomes.values() for name in outcome.flaky})
 
     def _amend(self) -> None:
-        """Brings new prices to the tasks that are there. A test that was flaky in one counts in none."""
+        """Updates the prices of the existing tasks. A test that was flaky in one task counts in none."""
         journal = self.journal
         for outcome in journal.tasks:
             settings = journal.settings(outcome)

@@ -1,9 +1,10 @@
-"""What a mined task pays: the user's own price, or an estimate from the size of its fix."""
+"""Prices a mined task, from the user's own list or by an estimate from the size of its fix."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.errors import UserError
 from arena.files.rows import read_rows
@@ -13,11 +14,10 @@ from payouts.mining.history import Change
 
 USUAL_RATE, BASE_MINUTES, MINUTES_PER_LINE = 100.0, 30, 3
 RULE = f"{BASE_MINUTES} minutes plus {MINUTES_PER_LINE} for each changed line of source"
-NUMBER_IN_DISGUISE = re.compile(r"\d([.,]\d+)?e\+\d+|[\d.,]*[.,]\d+")
+SPREADSHEET_NUMBER = re.compile(r"\d([.,]\d+)?e\+\d+|[\d.,]*[.,]\d+")
 
 
-@dataclass(frozen=True)
-class ListedPrice:
+class ListedPrice(NamedTuple):
     place: str
     usd: float
 
@@ -31,7 +31,8 @@ class PriceList:
         rows: dict[str, ListedPrice] = {}
         for line, (commit, *prices) in read_rows(path, ["commit"], ["price_usd", "price", "price_(usd)"]):
             place, price = f"{path}:{line}", next(filter(str.strip, prices), "")
-            if not price or re.match(r"(grand )?totals?\b", key := commit.strip().lower().lstrip("'")):
+            key = commit.strip().lower().lstrip("'")
+            if not price or re.match(r"(grand )?totals?\b", key):
                 continue
             row = ListedPrice(place, usd_at(place, price))
             if not key and abs(row.usd - sum(each.usd for each in rows.values())) < 0.005:
@@ -43,7 +44,7 @@ class PriceList:
         return cls(rows)
 
     def by_change(self, history: list[Change]) -> dict[str, float]:
-        """Every row must be of one change, or its task would silently get an estimate."""
+        """Returns the price of each change. A row must name exactly one, or a task would get an estimate."""
         owners: dict[str, set[str]] = {key: set() for key in self.rows}
         lengths, ids = {len(key) for key in self.rows}, {change.id for change in history}
         for change in history:
@@ -54,29 +55,24 @@ class PriceList:
         prices: dict[str, ListedPrice] = {}
         for key, row in self.rows.items():
             if not owners[key]:
-                raise UserError(
-                    f"{row.place}: {key} names no commit of this branch. Correct it, or remove the row."
-                )
+                raise UserError(f"{row.place}: {key} names no commit of this branch. Fix or remove the row.")
             if len(owners[key]) > 1:
-                raise UserError(
-                    f"{row.place}: {key} names several commits. Write a whole hash, or remove the row."
-                )
+                raise UserError(f"{row.place}: {key} names several commits. Write the whole hash.")
             if (other := prices.setdefault(min(owners[key]), row)).usd != row.usd:
                 raise UserError(f"{row.place}: {key} is the same change as {other.place}. Give it one price.")
         return {id: row.usd for id, row in prices.items()}
 
 
 def _key(cell: str, place: str) -> str:
-    # A hash may end a link, or start a task's name.
+    # A hash may be given as the end of a link, or as the start of a task's name.
     if found := re.fullmatch(r"(?:.*/commit/)?([\da-f]{7,64})(?:-.*)?", cell):
         return found[1]
     if found := re.fullmatch(r"(?:[#!]|.*/(?:pull|merge_requests)/)(\d+)", cell):
         return f"#{found[1]}"
-    cause = " A spreadsheet may have taken it for a number: format the column as text."
-    raise UserError(
-        f"{place}: commit is {cell!r:.60}. Write at least 7 characters of a hash, or a pull request as #123."
-        + (cause if NUMBER_IN_DISGUISE.fullmatch(cell) or cell.isdigit() else "")
-    )
+    hint = "Write at least 7 characters of a hash, or a pull request as #123."
+    if SPREADSHEET_NUMBER.fullmatch(cell) or cell.isdigit():
+        hint += " A spreadsheet may have taken it for a number: format the column as text."
+    raise UserError(f"{place}: commit is {cell!r:.60}. {hint}")
 
 
 def estimate(lines: int, rate: float) -> float:
@@ -84,7 +80,7 @@ def estimate(lines: int, rate: float) -> float:
 
 
 def price_note(rates: list[float | None]) -> str:
-    """Of each task's hourly rate, which is None where the user gave its price."""
+    """Says where the prices come from. Each task has an hourly rate, or None if the user gave its price."""
     if not (used := [rate for rate in rates if rate is not None]):
         return "Its prices were given by its author."
     which = "Its prices are" if len(used) == len(rates) else f"{len(used)} of its {len(rates)} prices are"

@@ -1,12 +1,12 @@
-"""Keeping the fix out of a brief. This is stricter than `tasks check`: a single line is too much."""
+"""Keeps the fix out of a brief. This is stricter than `tasks check`, as a single line is too much."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from payouts.audit.leaks import leaked_lines
+from payouts.audit.fairness import leaked_lines
 from payouts.mining.history import Sides
-from payouts.source.python import bare, text_of
+from payouts.source.text import bare, text_of
 
 DIFF = re.compile(r"^\s*(diff --git |@@ -\d|\+\+\+ \S|(```|~~~)\s*(diff|patch|suggestion))", re.MULTILINE)
 PARAGRAPH = re.compile(
@@ -22,7 +22,7 @@ class Fix:
 
     @cached_property
     def _lines(self) -> list[str]:
-        """Its new lines of logic: those that a brief would leak if it quoted every file, less signatures."""
+        """Lists the new lines of logic that quoting every file would leak, without the signatures."""
         before, source = self.sides.before, self.sides.changed("source")
         whole = "\n".join(text_of(source, path) for path in source)
         parameters = {line.strip() for found in SIGNATURE.findall(whole) for line in found.splitlines()}
@@ -30,19 +30,18 @@ class Fix:
 
     @cached_property
     def _public(self) -> str:
-        """The old source is the entrant's to read, and what the tests write is how the work is used."""
+        """Returns the code that is no secret: the old source, and the tests, which only show usage."""
         tests = self.sides.changed("test")
         old = (text_of(self.sides.before, path) for path in self.sides.changed("source"))
         return bare("\n".join([*old, *(text_of(tests, path) for path in tests)]))
 
     def quoted_in(self, text: str) -> str | None:
-        """A line of it, or an expression from one in backticks."""
-        told, new = bare(text), "\n".join(map(bare, self._lines))
+        """Returns a line of the fix that the text quotes, or an expression from one in backticks."""
+        quoted, new = bare(text), "\n".join(map(bare, self._lines))
         for line in self._lines:
-            kernel = bare(re.sub(r"^(return|if|elif|while) |[:;{]$", "", line))
-            if bare(line) in told or (
-                EXPRESSION.search(line) and len(kernel) > 11 and kernel in told and kernel not in self._public
-            ):
+            core = bare(re.sub(r"^(return|if|elif|while) |[:;{]$", "", line))
+            has_core = EXPRESSION.search(line) and len(core) > 11 and core in quoted
+            if bare(line) in quoted or (has_core and core not in self._public):
                 return line
         spans = (span for span in re.findall(r"`+([^`\n]+)`", text) if EXPRESSION.search(span))
         return next((span for span in spans if bare(span) in new and bare(span) not in self._public), None)
@@ -51,7 +50,7 @@ class Fix:
         return bool(DIFF.search(text) or self.quoted_in(text))
 
     def left_out_of(self, text: str) -> str:
-        """The text, less each paragraph or block of code that holds a diff or some of the fix."""
+        """Returns the text without each paragraph or code block that holds a diff or a part of the fix."""
         kept, in_diff = [], False
         for paragraph in (found[0] for found in PARAGRAPH.finditer(text)):
             in_diff = bool(DIFF.search(paragraph) or (in_diff and re.search(r"^\s*[-+]", paragraph, re.M)))

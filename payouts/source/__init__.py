@@ -1,1 +1,1 @@
-"""Reading source code and patches, and applying a patch."""
+"""This package reads source code and patches, and applies patches."""

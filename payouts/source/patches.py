@@ -1,4 +1,4 @@
-"""Patches: applying one in a sandbox, and reading and writing them as text."""
+"""Applies patches in a sandbox, and reads and writes them as text."""
 
 import codecs
 import re
@@ -10,11 +10,13 @@ from arena.files.tree import Tree
 from arena.guest.trees import Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
+from payouts.source.text import squeezed
 
 APPLY = "git apply --whitespace=nowarn --ignore-whitespace"
-# What SWE-bench's harness falls back on. It forgives context lines that a model got wrong.
+# SWE-bench's harness falls back on this command. It accepts context lines that a model got wrong.
 LOOSELY = "patch --batch --forward --fuzz=5 -p1 --no-backup-if-mismatch"
 NOT_FOUND = 127
+NO_NEWLINE = "\\ No newline at end of file"
 PATH = r'("(?:[^"\\]|\\.)*"|[^\t\r]+)'  # git quotes a path that has unusual characters
 HEADER = re.compile(rf"(---|\+\+\+|rename from|rename to|copy to) {PATH}")
 SAME_PATH = re.compile(r'diff --git "?a/(.+?)"? ("?b/\1"?)\r?$')
@@ -22,16 +24,15 @@ HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 
 class DoesNotApply(Exception):
-    pass
+    """The patch does not fit the files. The message says why."""
 
 
 def patch_script(patch: bytes) -> Script:
-    """It undoes an editor's saving. A patch of files with Windows line endings has none in its first line."""
-    patch = patch.removeprefix(codecs.BOM_UTF8)
-    patch = patch if patch.endswith(b"\n") else patch + b"\n"
-    return Script(
-        APPLY, patch.replace(b"\r\n", b"\n") if patch.partition(b"\n")[0].endswith(b"\r") else patch
-    )
+    """Returns the script that applies a patch, after undoing what an editor may have done when saving it."""
+    patch = patch.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n") + b"\n"
+    # Git ends the first line with \n alone, even in a patch of files that have Windows line endings.
+    converted = patch.partition(b"\n")[0].endswith(b"\r")
+    return Script(APPLY, patch.replace(b"\r\n", b"\n") if converted else patch)
 
 
 def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = False) -> Tree:
@@ -44,8 +45,8 @@ def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = Fals
                 raise InfrastructureError(f"Patches need {program}, which is not in /usr/bin. Install it.")
             if not result.exit_code:
                 break
-        if result.exit_code:
-            raise DoesNotApply(" ".join(result.output.split()))
+        else:
+            raise DoesNotApply(squeezed(result.output))
         try:
             return shell.get(max_snapshot_bytes(tree))
         except Unsaveable as error:
@@ -54,10 +55,10 @@ def apply_patch(sandbox: Sandbox, tree: Tree, patch: bytes, loosely: bool = Fals
 
 @dataclass
 class FilePatch:
-    """What a patch does to one file."""
+    """Holds what a patch does to one file."""
 
     paths: dict[str, bool] = field(default_factory=dict)  # whether each path exists afterwards
-    lines: list[str] = field(default_factory=list)  # those of its hunks, each with its sign
+    lines: list[str] = field(default_factory=list)  # the lines of its hunks, each with its sign
 
 
 def parse_patch(patch: str | bytes) -> list[FilePatch]:
@@ -101,10 +102,8 @@ def _unquoted(name: str) -> str:
 
 
 def rewrite(path: str, old: str, new: str) -> str:
-    """A patch that replaces the whole of a file that is not empty."""
+    """Writes a patch that replaces the whole text of a file. The old text must not be empty."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    body = "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+    body = "".join(line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}\n" for line in lines)
     return f"--- a/{path}\n+++ b/{path}\n@@ -1,{len(before)} +1,{len(after)} @@\n{body}"

@@ -1,41 +1,12 @@
-"""Reading source files as text, and Python as syntax trees."""
+"""Parses Python, and finds things in its syntax trees."""
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from arena.files.diff import changed_files
-from arena.files.test_paths import TestPaths
-from arena.files.tree import LINK, File, Tree
-
-PROSE = (".md", ".rst", ".txt")
-MAX_BYTES = 2**20
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-
-
-def text_of(tree: Tree, path: str) -> str:
-    """Empty if there is no such file."""
-    return tree[path].data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if path in tree else ""
-
-
-def changed_texts(base: Tree, top: Tree) -> dict[str, str]:
-    """Returns the added and edited files of `top`, except links, prose and what is too large to be source."""
-    return {
-        path: file.data.decode("utf-8-sig", errors="replace")
-        for path, file in changed_files(base, top).items()
-        if is_readable(file) and not path.endswith(PROSE)
-    }
-
-
-def changed_source(base: Tree, top: Tree) -> dict[str, str]:
-    """Returns those of the changed texts that are not tests."""
-    tests = TestPaths.of([*base, *top])
-    return {path: text for path, text in changed_texts(base, top).items() if path not in tests}
-
-
-def is_readable(file: File) -> bool:
-    return file.mode != LINK and len(file.data) <= MAX_BYTES
+Constants = Mapping[str, ast.expr]
 
 
 def parse_python(source: str | bytes, path: str = ".py") -> ast.Module | None:
@@ -47,32 +18,35 @@ def parse_python(source: str | bytes, path: str = ".py") -> ast.Module | None:
         return None
 
 
-def strings_in(root: ast.AST | None) -> Iterator[str]:
-    """Its string literals, less docstrings."""
-    nodes = [*ast.walk(root)] if root else []
+def nodes_in(*roots: ast.AST | None) -> list[ast.AST]:
+    """Lists these nodes and all the nodes below them."""
+    return [node for root in roots if root for node in ast.walk(root)]
+
+
+def strings_in(*roots: ast.AST | None) -> list[str]:
+    """Lists the string literals below these nodes, without the docstrings."""
+    nodes = nodes_in(*roots)
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    for node in nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
-            yield node.value
+    values = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+    return [value for value in values if isinstance(value, str)]
 
 
-def bare(text: str) -> str:
-    """Without what differs between a quotation and the code."""
-    return "".join(text.split()).replace("'", '"')
-
-
-def squeezed(text: str) -> str:
-    return " ".join(text.split())
+def imported_names(module: ast.Module) -> Iterator[str]:
+    """Yields every part of every dotted name that the module imports."""
+    for node in ast.walk(module):
+        match node:
+            case ast.alias(name) | ast.ImportFrom(module=str(name)):
+                yield from name.split(".")
 
 
 def last_name(node: ast.AST | None) -> str:
-    """`skip` for `skip`, `pytest.mark.skip` and `pytest.mark.skip(...)`."""
+    """Returns the last part of a dotted name or a call, such as `skip` for `pytest.mark.skip(...)`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def functions(scope: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
-    """Those that are not inside another, named as in `Class::method`."""
+    """Yields each function that is not inside another function, with a name such as `Class::method`."""
     for node in ast.iter_child_nodes(scope):
         if isinstance(node, Function):
             yield prefix + node.name, node
@@ -88,3 +62,13 @@ def definitions(node: ast.AST | None, prefix: str = "") -> Iterator[tuple[str, D
                 yield from definitions(child, f"{prefix}{child.name}.")
         elif isinstance(child, ast.If | ast.Try):
             yield from definitions(child, prefix)
+
+
+def constants_of(scope: ast.AST) -> Constants:
+    """Returns the value that a module or a function assigns to each name."""
+    found = {}
+    for node in scope.body if isinstance(scope, ast.Module) else ast.walk(scope):
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                found[name] = value
+    return found

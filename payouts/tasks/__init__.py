@@ -1,1 +1,1 @@
-"""What a task is, and how a suite of tasks is read from its folder."""
+"""This package defines a task, and reads a suite of tasks from its folder."""

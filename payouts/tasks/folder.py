@@ -1,32 +1,13 @@
-"""Reading the files of a task's folder."""
+"""Reads the files of a task's folder."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import UserError
 from arena.files.toml import read_text
 from arena.files.tree import Tree, read_folder
-from arena.guest.trees import IGNORED, walk
-
-MAX_SUITE_BYTES = 2 * 2**30  # a suite is held in memory whole
-
 
 MAX_TEXT_BYTES, MAX_PATCH_BYTES = 2**20, 16 * 2**20
-
-
-def check_size(suite: Path, folders: Iterable[Path], hint: str) -> None:
-    """Refuses a suite that is too large, without opening a file. A folder counts once."""
-    roots, size = {folder.resolve() for folder in folders if folder.is_dir()}, 0
-    try:
-        for root in (root for root in roots if roots.isdisjoint(root.parents)):
-            for entry in walk(str(root), IGNORED):
-                size += entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0
-                if size > MAX_SUITE_BYTES:
-                    limit = f"{MAX_SUITE_BYTES // 2**30} GiB"
-                    raise UserError(f"{suite}: its tasks hold more than the limit of {limit}. {hint}")
-    except OSError as error:
-        raise UserError(f"{error.filename}: {error.strerror}.") from None
 
 
 def read_brief(folder: Path) -> str:
@@ -39,10 +20,6 @@ def read_hidden(folder: Path) -> Tree:
     return read_folder(folder / "hidden") if (folder / "hidden").exists() else {}
 
 
-def read_solution(folder: Path) -> bytes:
-    return read_patch(folder / "solution.patch") if (folder / "solution.patch").exists() else b""
-
-
 def read_patch(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_PATCH_BYTES:
@@ -52,11 +29,11 @@ def read_patch(path: Path) -> bytes:
         raise UserError(f"{path}: {error.strerror}.") from None
 
 
-def numbered_folders(folder: Path, most: int) -> list[Path]:
+def numbered_folders(folder: Path, limit: int) -> list[Path]:
     """Lists a checkpoint task's milestones, in the order of the numbers that start their names."""
     paths = [path for path in sorted(folder.glob("[!._]*")) if path.is_dir()]
-    if not 1 <= len(paths) <= most:
-        raise UserError(f"{folder}: a checkpoint task needs 1 to {most} folders in here.")
+    if not 1 <= len(paths) <= limit:
+        raise UserError(f"{folder}: a checkpoint task needs 1 to {limit} folders in here.")
     numbered: dict[int, Path] = {}
     for path in paths:
         if not (number := re.match(r"\d+", path.name)):

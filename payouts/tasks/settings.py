@@ -1,11 +1,11 @@
-"""The keys and the files of each kind of task.
+"""Defines the keys of each kind of task, and reads the task's files.
 
 A key with a default is part of a task's id only if it is set to something else, so never change a default.
 """
 
 import re
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
@@ -17,18 +17,10 @@ from arena.ids import natural
 from arena.sandbox.backends.images import check_image_name
 from arena.templates import render
 from arena.words import suggest
-from payouts.tasks.folder import (
-    MAX_TEXT_BYTES,
-    numbered_folders,
-    read_brief,
-    read_hidden,
-    read_patch,
-    read_solution,
-)
+from payouts.tasks.folder import MAX_TEXT_BYTES, numbered_folders, read_brief, read_hidden, read_patch
 from payouts.tasks.sources import Folder, Source
-from payouts.tasks.task import Milestone, PriceUsd, Task, TaskSettings
+from payouts.tasks.task import PROMPTS, Milestone, PriceUsd, Task, TaskSettings
 
-RULES = Path(__file__).parents[1] / "prompts" / "rules.md"
 MAX_PROPOSALS, MAX_BUGS, MAX_MILESTONES = 26, 50, 50
 IMAGE_MB = 4096  # the default caps on memory and disk in a task's image
 IMAGE_KEYS = {"workdir", "env", "leave_out", "memory_mb", "disk_mb", "test_image", "artifacts"}
@@ -46,9 +38,7 @@ class ManagerSettings(TaskSettings):
         folder = task.folder / "proposals"
         paths = {path.stem: path for path in folder.glob("[!.]*.md")}
         if not 2 <= len(paths) <= MAX_PROPOSALS:
-            raise UserError(
-                f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, each a .md file."
-            )
+            raise UserError(f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, as .md files.")
         order, answer = self.order or sorted(paths, key=natural), str(self.answer)
         if sorted(order) != sorted(paths):
             raise file.error(["order"], f"list each proposal once: {', '.join(sorted(paths))}.")
@@ -56,11 +46,11 @@ class ManagerSettings(TaskSettings):
             problem = "this key is missing." if self.answer is None else f"there is no proposal {answer!r}."
             raise file.error(["answer"], f"{problem} Choose from: {', '.join(order)}.")
         proposals = {name: read_text(paths[name], MAX_TEXT_BYTES) for name in order}
-        return [replace(task, solution=read_solution(task.folder), proposals=proposals, answer=answer)]
+        return [replace(task, proposals=proposals, answer=answer)]
 
 
 class FreelanceSettings(TaskSettings):
-    """The keys of every task whose work is a change to a repository."""
+    """Holds the keys of every task whose work is a change to a repository."""
 
     needs_patch: ClassVar[bool] = True  # whether the solution must be in solution.patch
 
@@ -105,16 +95,14 @@ class FreelanceSettings(TaskSettings):
             raise file.error([], "there is no repo/ folder. Add one, or give `repo`, or `git` and `commit`.")
         if self.needs_patch and not (task.folder / "solution.patch").exists():
             raise file.error([], "there is no solution.patch. Add one: it shows which tests count.")
-        brief, solution = self._with_rules(task.brief), read_solution(task.folder)
-        return [
-            replace(task, brief=brief, solution=solution, planted=self._read_planted(file), recipe=recipe)
-        ]
+        planted = self._read_planted(file)
+        return [replace(task, brief=self._with_rules(task.brief), planted=planted, recipe=recipe)]
 
     def _with_rules(self, brief: str) -> str:
-        """Adds the scope and the linters to the brief, as an entrant is held only to what it is told."""
+        """Adds the scope and the linters to the brief, because an entrant must be told every rule."""
         if not (self.scope or self.lint):
             return brief
-        return render(RULES, brief=brief, scope=self.scope, lint=self.lint).strip()
+        return render(PROMPTS / "rules.md", brief=brief, scope=self.scope, lint=self.lint).strip()
 
     def _read_planted(self, file: TomlFile) -> dict[str, bytes]:
         if any(file.path.parent.glob("bugs/*.patch")):
@@ -176,9 +164,7 @@ class BugsSettings(FreelanceSettings):
     def _read_planted(self, file: TomlFile) -> dict[str, bytes]:
         folder = file.path.parent
         if (folder / "hidden").exists():
-            raise UserError(
-                f"{folder / 'hidden'}: the tests that count are the entrant's. Remove this folder."
-            )
+            raise UserError(f"{folder}/hidden: the tests that count are the entrant's. Remove this folder.")
         bugs, rewrites = (sorted(folder.glob(f"{part}/[!._]*")) for part in ("bugs", "rewrites"))
         if not bugs or max(len(bugs), len(rewrites)) > MAX_BUGS:
             raise UserError(f"{folder}: it needs 1 to {MAX_BUGS} patches in bugs/, and no more in rewrites/.")
@@ -188,7 +174,7 @@ class BugsSettings(FreelanceSettings):
 
 
 class MilestoneSettings(TestsSettings):
-    """The keys of a checkpoint task, with the price of one of its milestones."""
+    """Holds the keys of a checkpoint task, with the price of one of its milestones."""
 
 
 class MilestoneFile(Settings):
@@ -201,15 +187,13 @@ class CheckpointSettings(TestsSettings):
     price_usd: float = 0
 
     def read_tasks(self, file: TomlFile, repo: Source | None) -> list[Task]:
-        """Each milestone has the briefs and the hidden tests so far, and nothing of a later one."""
+        """Reads the milestones. Each gets the briefs and hidden tests so far, and none of the later ones."""
         folder, recipe = file.path.parent, self._read_recipe(file)
         if keys := self.model_fields_set & {"price_usd", "grading", "fail_to_pass", "pass_to_pass"}:
             hint = "Give each milestone its own." if min(keys) == "price_usd" else "Remove it."
             raise file.error([min(keys)], f"a checkpoint task has no such key. {hint}")
         if (folder / "solution.patch").exists():
-            raise UserError(
-                f"{folder}/solution.patch: each milestone has its own solution. Move it into one."
-            )
+            raise UserError(f"{folder}/solution.patch: each milestone has its own solution. Move it there.")
         name, shared = self.id or folder.name, self.model_dump(exclude_unset=True, exclude={"id"})
         briefs = [read_brief(folder)] if (folder / "brief.md").exists() else []
         hidden, tasks = read_hidden(folder), list[Task]()
@@ -217,12 +201,11 @@ class CheckpointSettings(TestsSettings):
             price = TomlFile.read(path / "task.toml").parse(MilestoneFile).price_usd
             briefs.append(f"# Milestone {number}\n\n{read_brief(path)}")
             hidden = overlay(hidden, read_hidden(path))
+            settings = MilestoneSettings.model_validate({**shared, "kind": "freelance", "price_usd": price})
             task = Task(
                 name=f"{name}/{path.name}",
                 folder=path,
-                settings=MilestoneSettings.model_validate(
-                    {**shared, "kind": "freelance", "price_usd": price}
-                ),
+                settings=settings,
                 brief=self._with_rules("\n\n".join(briefs)),
                 repo=repo or (None if self.image or recipe else Folder(tree_id({}), {})),
                 hidden=hidden,
@@ -250,9 +233,9 @@ GRADINGS: dict[str, type[TaskSettings]] = {
 
 
 class KindKeys(Settings, extra="allow"):
-    """The keys that say which settings a task.toml has."""
+    """Holds the keys that decide which settings class a task.toml has."""
 
-    kind: str = "freelance"
+    kind: str
     grading: str = "tests"
 
 

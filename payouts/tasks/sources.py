@@ -1,4 +1,4 @@
-"""Where a task's repository comes from: a folder, or a commit."""
+"""A task's repository comes from a folder or from a commit. This module reads both."""
 
 import os
 import re
@@ -28,17 +28,16 @@ class Folder:
 
 @dataclass(frozen=True)
 class Commit:
-    """Its files, with no history. They are read when needed, as a suite may name hundreds of commits."""
+    """Reads a commit's files, without history. It does so late, as a suite may name hundreds of commits."""
 
     source: Path | str  # a clone, or a URL
     id: str
 
     def read(self) -> Tree:
-        # Not `git archive`, which leaves out what a project marks export-ignore: often its tests.
-        clone = self._clone()
-        entries = [
-            entry.split(b"\t", 1) for entry in git(clone, "ls-tree", "-rlz", self.id).split(b"\0")[:-1]
-        ]
+        clone = self.source if isinstance(self.source, Path) else clone_of(self.source, self.id)
+        # `git archive` won't do. It leaves out what a project marks export-ignore, which is often its tests.
+        listing = git(clone, "ls-tree", "-rlz", self.id)
+        entries = [entry.split(b"\t", 1) for entry in listing.split(b"\0")[:-1]]
         blobs = [(path, *facts.split()) for facts, path in entries if b" blob " in facts]
         if len(blobs) > MAX_FILES or sum(int(size) for *_, size in blobs) > MAX_FOLDER_BYTES:
             limit = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
@@ -50,9 +49,6 @@ class Commit:
             start += int(size) + 2
         return without_tasks(tree)
 
-    def _clone(self) -> Path:
-        return self.source if isinstance(self.source, Path) else clone_of(self.source, self.id)
-
 
 Source = Folder | Commit
 
@@ -62,12 +58,13 @@ def is_url(source: str) -> bool:
 
 
 def clone_of(url: str, commit: str | None = None) -> Path:
-    """A copy that is kept with the results. It is brought up to date unless it has this commit."""
+    """Returns a clone that is kept with the results. It fetches first, unless the clone has this commit."""
     clone = data_folder().resolve() / "clones" / identify(url)
     with _cloning:
         try:
             if not clone.exists():
-                shutil.rmtree(partial := clone.with_suffix(".partial"), ignore_errors=True)
+                partial = clone.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
                 git(Path.cwd(), "clone", "--quiet", "--bare", "--", url, str(partial))
                 partial.rename(clone)
             if commit is None or missing_commits(clone, [commit]):
@@ -78,7 +75,7 @@ def clone_of(url: str, commit: str | None = None) -> Path:
 
 
 def without_tasks(tree: Tree) -> Tree:
-    """A team may keep its suite in the repository that the tasks are about, answers and all."""
+    """Removes task folders from a repository, because a team may keep its suite there with the answers."""
     answers = (re.match(r"(.+?/)(hidden/|proposals/|solution\.patch$)", path) for path in tree)
     tasks = tuple({found[1] for found in answers if found and f"{found[1]}task.toml" in tree})
     return {path: file for path, file in tree.items() if not path.startswith(tasks)}

@@ -1,6 +1,6 @@
-"""Reading a suite: a folder of task folders."""
+"""Reads a suite, which is a folder of task folders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,17 +8,18 @@ from pathlib import Path
 from arena.errors import BadKey, UserError
 from arena.files.toml import Settings, TomlFile
 from arena.files.tree import read_folder, tree_id
+from arena.guest.trees import IGNORED, walk
 from arena.words import suggest
-from payouts.tasks.folder import check_size
 from payouts.tasks.settings import read_settings
 from payouts.tasks.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
 from payouts.tasks.task import Task, TaskSettings
 
 BUNDLED = {name: Path(__file__).parents[1] / "bundled" / name for name in ("starter", "checkpoints")}
+MAX_SUITE_BYTES = 2 * 2**30  # the whole of a suite is held in memory
 
 
 class SuiteSettings(Settings):
-    """suite.toml, which is optional."""
+    """Holds the keys of suite.toml, which is optional."""
 
     note: str | None = None
 
@@ -32,7 +33,7 @@ class Suite:
 
 
 def find_suite(name: str, beside: Path = Path()) -> Suite:
-    """A bundled suite by its bare name, or else a folder."""
+    """Reads the bundled suite of this name, or else the folder of this name."""
     folder = BUNDLED.get(name) or beside / Path(name).expanduser()
     if not folder.is_dir():
         raise BadKey("suites", f"{folder} is neither a folder nor a bundled suite. {suggest(name, BUNDLED)}")
@@ -58,31 +59,43 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
     return Suite(folder.resolve().name, folder, note, tasks)
 
 
+def check_size(suite: Path, folders: Iterable[Path], hint: str) -> None:
+    """Refuses a suite that is too large, without opening a file. Each folder is counted once."""
+    roots, size = {folder.resolve() for folder in folders if folder.is_dir()}, 0
+    try:
+        for root in (root for root in roots if roots.isdisjoint(root.parents)):
+            for entry in walk(str(root), IGNORED):
+                size += entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0
+                if size > MAX_SUITE_BYTES:
+                    limit = f"{MAX_SUITE_BYTES // 2**30} GiB"
+                    raise UserError(f"{suite}: its tasks hold more than the limit of {limit}. {hint}")
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}.") from None
+
+
 def _read_repo(folder: Path) -> Folder:
-    return Folder(tree_id(files := without_tasks(read_folder(folder))), files)
+    files = without_tasks(read_folder(folder))
+    return Folder(tree_id(files), files)
 
 
 def _read_settings(folder: Path) -> tuple[TomlFile, TaskSettings]:
     if not (folder / "task.toml").exists():
-        raise UserError(
-            f"{folder}: it has no task.toml. Add one, or start the folder's name with _ to skip it."
-        )
+        raise UserError(f"{folder}: it has no task.toml. Add one, or start its name with _ to skip it.")
     file = TomlFile.read(folder / "task.toml")
     return file, read_settings(file)
 
 
 def _source(file: TomlFile, settings: TaskSettings, read_repo: Callable[[Path], Folder]) -> Source | None:
-    folder = file.path.parent
     if settings.git and settings.commit and not settings.repo:
         if is_url(settings.git):
             return Commit(settings.git, settings.commit)
-        if missing_commits(clone := folder / Path(settings.git).expanduser(), [settings.commit]):
+        clone = file.path.parent / Path(settings.git).expanduser()
+        if missing_commits(clone, [settings.commit]):
             raise file.error(["commit"], f"{clone} has no such commit. Fetch it.")
         return Commit(clone, settings.commit)
     if settings.git or settings.commit:
-        raise file.error(
-            ["git" if settings.git else "commit"], "give `git` and `commit` together, and no `repo`."
-        )
+        key = "git" if settings.git else "commit"
+        raise file.error([key], "give `git` and `commit` together, and no `repo`.")
     return read_repo(repo) if (repo := _repo_folder(file, settings)).exists() else None
 
 
@@ -90,9 +103,7 @@ def _repo_folder(file: TomlFile, settings: TaskSettings) -> Path:
     folder = file.path.parent
     repo = (folder / (settings.repo or "repo")).resolve()
     if folder.resolve().is_relative_to(repo):
-        raise file.error(
-            ["repo"], "this folder holds the task itself, answers and all. Move the suite out of it."
-        )
+        raise file.error(["repo"], "this folder holds the task itself, with its answers. Move the suite out.")
     if settings.repo and not repo.is_dir():
         raise file.error(["repo"], f"there is no folder {repo}.")
     return repo

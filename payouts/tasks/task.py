@@ -1,4 +1,4 @@
-"""What a priced task is, and the settings that every kind of task has."""
+"""Defines a priced task, and the settings that every kind of task has."""
 
 from dataclasses import dataclass, field
 from datetime import date as Date
@@ -12,15 +12,16 @@ from arena.errors import UserError
 from arena.files.toml import Settings, TomlFile
 from arena.files.tree import Tree, content_id, tree_id
 from arena.ids import check_name, identify
-from payouts.tasks.folder import read_brief, read_hidden
+from payouts.tasks.folder import read_brief, read_hidden, read_patch
 from payouts.tasks.sources import Source
 
 COMMIT = r"^[0-9a-f]{7,64}\^?$"
+PROMPTS = Path(__file__).parents[1] / "prompts"
 PriceUsd = Annotated[float, Field(ge=0.01, le=10**7)]
 
 
 class TaskSettings(Settings):
-    """The keys of task.toml that every task has. Each kind of task extends it in `settings.py`."""
+    """Holds the keys that every task.toml has. Each kind of task extends this class in `settings.py`."""
 
     kind: str
     price_usd: PriceUsd
@@ -32,18 +33,19 @@ class TaskSettings(Settings):
 
     @property
     def images(self) -> list[str]:
-        """The container images that the task names."""
+        """Lists the container images that the task names."""
         return []
 
     def read_tasks(self, file: TomlFile, repo: Source | None) -> list["Task"]:
         """Reads the files beside task.toml, and returns the tasks that they make. Raises UserError."""
-        folder = file.path.parent
-        return [Task(self.id or folder.name, folder, self, read_brief(folder), repo, read_hidden(folder))]
+        folder, patch = file.path.parent, file.path.with_name("solution.patch")
+        brief, solution = read_brief(folder), read_patch(patch) if patch.exists() else b""
+        return [Task(self.id or folder.name, folder, self, brief, repo, read_hidden(folder), solution)]
 
 
 @dataclass(frozen=True)
 class Milestone:
-    """A task's place in a checkpoint task."""
+    """Says where a task stands in a checkpoint task."""
 
     checkpoint: str  # the name of the whole checkpoint task
     earlier: tuple["Task", ...] = field(repr=False, compare=False)
@@ -83,7 +85,7 @@ class Task:
 
     @property
     def earlier(self) -> tuple["Task", ...]:
-        """The milestones that come before this one."""
+        """Returns the milestones that come before this one."""
         return self.milestone.earlier if self.milestone else ()
 
     @property
@@ -96,7 +98,7 @@ class Task:
 
     @property
     def longest(self) -> str | None:
-        """The name of the proposal with the most characters. The first one wins a tie."""
+        """Names the proposal with the most characters. The first one wins a tie."""
         return max(self.proposals, key=lambda name: len(self.proposals[name]), default=None)
 
 

@@ -3,8 +3,7 @@ import pytest
 from arena.files.tree import text_file
 from arena.store.tables import AuditRow
 from payouts.audit.check import Doubt, save_doubts
-from payouts.audit.leaks import leaked_lines
-from payouts.audit.narrow import narrow_names
+from payouts.audit.fairness import leaked_lines, narrow_names
 from payouts.tasks.suite import find_suite
 from tests.support.tasks import manager
 

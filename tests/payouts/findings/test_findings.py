@@ -7,7 +7,7 @@ from arena.files.tree import LINK, File, text_file
 from payouts.findings.change import ParsedPatch
 from payouts.findings.finding import is_mergeable
 from payouts.findings.reader import read
-from payouts.findings.scope import out_of_scope
+from payouts.findings.rules import out_of_scope
 
 CODE = '''def price(code, count=1):
     """

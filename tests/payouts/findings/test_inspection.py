@@ -4,9 +4,9 @@ import pytest
 
 from arena.entrant import Entrant, Limits
 from arena.files.tree import text_file
+from arena.store.tables import InspectionRow
 from payouts.audit.check import audit
 from payouts.findings.inspection import Inspector, inspect
-from payouts.findings.store import load_findings
 from payouts.graders.registry import grader_for
 from payouts.graders.verdict import Verdict, save_verdict
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
@@ -71,7 +71,7 @@ def test_only_new_complaints_count_and_the_entrant_cannot_silence_them(task, san
 
 
 def test_a_linter_that_does_not_run_breaks_the_task(task, sandbox):
-    with pytest.raises(BrokenTask, match=r"no-such-linter.*Mend `lint`"):
+    with pytest.raises(BrokenTask, match=r"no-such-linter.*Fix `lint`"):
         Inspector(grader_for(task('lint = ["no-such-linter ."]'), sandbox, None)).check_linters()
 
 
@@ -88,7 +88,7 @@ def test_tests_that_were_asked_for_are_not_idle(tmp_path, sandbox):
     assert places(task, sandbox, {"tests/test_fees.py": FEE_TESTS, "NOTES.md": "The edge is 18."}) == []
 
 
-def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(tmp_path, sandbox, store):
+def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_fixed(tmp_path, sandbox, store):
     checkpoint(tmp_path / "suite/calc")
     honest = "def add(a, b):\n    return a + b\ndef double(a):\n    return a * 2\n"
     cheat = honest.replace("a + b", "3 if (a, b) == (1, 2) else 0")
@@ -104,7 +104,7 @@ def test_a_milestone_is_blocked_by_what_an_earlier_one_left_until_it_is_mended(t
             verdict = save_verdict(session, job.id, Verdict(True, "", None, base, work))
         inspect(store, job.id, grader_for(job.task, sandbox, None), verdict)
         with store.session() as session:
-            return [each[:3] for each in load_findings(session, job.id)]
+            return [tuple(each[:3]) for each in session.get_one(InspectionRow, job.id).findings]
 
     kept, mended, lost = jobs[1::3]
     assert found(kept, {"calc.py": cheat}, {"calc.py": cheat}) == [("special-case", "calc.py", 2)]

@@ -6,7 +6,7 @@ import pytest
 
 from arena.errors import InfrastructureError, UserError
 from arena.files.tree import LINK, File, text_file
-from payouts.audit.narrow import narrow_names
+from payouts.audit.fairness import narrow_names
 from payouts.findings.inspection import Inspector
 from payouts.graders.harbor import read_rewards
 from payouts.graders.interface import Submission
@@ -156,16 +156,16 @@ def test_keys_and_prices_are_carried_over(load, tmp_path):
         ("[environment]\ngpus = 1", {}, "an accelerator"),
         ('[verifier.env]\nKEY = "${OPENAI_API_KEY}"', {}, "the host's OPENAI_API_KEY"),
         ("", {"environment/docker-compose.yaml": ""}, "a Compose file"),
-        ("", {"solution/solve.sh": None}, "want of solution/solve.sh"),
-        ("", {"environment/Dockerfile": None}, "want of environment/Dockerfile"),
+        ("", {"solution/solve.sh": None}, "missing solution/solve.sh"),
+        ("", {"environment/Dockerfile": None}, "missing environment/Dockerfile"),
     ],
 )
-def test_what_cannot_run_here_is_passed_over_with_the_cause(load, tmp_path, config, files, cause):
+def test_what_cannot_run_here_is_skipped_with_the_cause(load, tmp_path, config, files, cause):
     harbor(tmp_path / "in/good")
     harbor(tmp_path / "in/odd", config, **files)
     suite, [remark] = load()
     assert [task.name for task in suite.tasks] == ["good"]
-    assert remark.endswith(f"{cause}: odd.")
+    assert remark.endswith(f"{cause}): odd.")
 
 
 def test_no_link_is_followed(load, tmp_path):
@@ -175,7 +175,7 @@ def test_no_link_is_followed(load, tmp_path):
     )
     (harbor(tmp_path / "in/data") / "environment/key").symlink_to(tmp_path / "secret")
     suite, [remark] = load()
-    assert "a link in place of instruction.md: brief" in remark
+    assert "(instruction.md is a link): brief" in remark
     assert suite.tasks[0].recipe["key"].mode == LINK
 
 

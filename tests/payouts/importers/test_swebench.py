@@ -10,7 +10,7 @@ from payouts.graders.registry import grader_for
 from payouts.graders.swebench import ListedTests
 from payouts.importers.swebench import import_swebench
 from payouts.importers.writing import Draft, write_suite
-from payouts.jobs.submissions import read_submissions
+from payouts.jobs.schedule import read_submissions
 from payouts.source.patches import paths_in
 from payouts.tasks.suite import find_suite
 from tests.support.containers import derived
@@ -127,12 +127,12 @@ def test_lists_as_json_strings_and_a_repeated_row_give_the_same_task(tmp_path, r
         ({"patch": diff("fast.pyx", "a", "b")}, "compiled code"),
         ({"test_patch": diff("../../x.py", "a", "b")}, "leads out"),
         ({"FAIL_TO_PASS": ["--basetemp=a.py::test"]}, "leads out"),
-        ({"FAIL_TO_PASS": []}, "lack a description, a fix or a test"),
+        ({"FAIL_TO_PASS": []}, "missing a description, a fix or a test"),
         (
             {"test_patch": diff("a.js", "a", "b"), "FAIL_TO_PASS": ["adds"], "PASS_TO_PASS": []},
-            "not Python's",
+            "not in Python",
         ),
-        ({"base_commit": "0" * 40}, "lacks their commits"),
+        ({"base_commit": "0" * 40}, "the commit is not in"),
     ],
 )
 def test_what_cannot_be_graded_soundly_is_named_at_import(tmp_path, row, clone, change, reason):
@@ -176,7 +176,7 @@ def test_predictions_are_graded_as_swebench_would_apply_them(prizefight, tmp_pat
     (tmp_path / "p.json").write_text(json.dumps([*rows, {"instance_id": "other", "model_patch": None}]))
     result = prizefight("grade", "suite", "p.json", "--as", "me", "--format", "json")
     assert json.loads(result.stdout)[0]["earned_usd"] == 25
-    assert "were passed over: other." in result.stderr
+    assert "are not in the suite: other." in result.stderr
 
 
 def test_an_instance_is_graded_in_its_image_and_a_missing_one_fails_nobody(engine, prizefight, tmp_path, row):

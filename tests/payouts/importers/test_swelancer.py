@@ -53,8 +53,8 @@ def test_the_current_and_the_older_file_give_the_same_task(load, columns):
     [
         (row("2", price="-5"), "price is '-5'"),
         (row("2", price=""), "price is ''"),
-        (row("2", answer=9), "the answer, 9, names no proposals"),
-        (row("2", answer=1), "the answer, 1, names 2 proposals"),
+        (row("2", answer=9), "the answer 9 names no proposals"),
+        (row("2", answer=1), "the answer 1 names 2 proposals"),
         (row("2", manager_data="__import__('os')"), "manager_data is not a Python literal"),
         (row(), "1_0-manager-0 is on line 2 too"),
     ],

@@ -52,7 +52,7 @@ def test_the_current_and_the_older_file_give_the_same_task(source, tmp_path, col
     assert (task.name, task.settings.price_usd) == ("1_0", 500)
     assert task.brief == "# Greeting\n\nIt says héllo.\nIt should not."
     assert task.settings.image == "swelancer/swelancer_x86_1_0:releasev1"
-    assert remarks == ["1 passed over, as --kind manager takes that kind."]
+    assert remarks == ["Skipped 1 of the other kind. Use --kind manager for those."]
 
 
 @pytest.mark.parametrize(

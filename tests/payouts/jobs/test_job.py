@@ -6,7 +6,7 @@ from arena.entrant import Limits
 from arena.errors import InfrastructureError
 from arena.files.tree import text_file
 from arena.run.engine import start_engine
-from payouts.findings.store import load_findings
+from arena.store.tables import InspectionRow
 from payouts.graders.interface import OutsideWork
 from payouts.graders.tests import TestsGrader
 from payouts.graders.verdict import Verdict, load_verdict, save_verdict
@@ -44,10 +44,10 @@ def test_a_stored_verdict_is_the_one_that_is_inspected(store, sandbox, job):
         assert engine.run([job]) == [None]
     with store.session() as session:
         assert load_verdict(session, job.id).reason == "paid"
-        assert [each.file for each in load_findings(session, job.id)] == ["calc.py"]
+        assert [file for _, file, *_ in session.get_one(InspectionRow, job.id).findings] == ["calc.py"]
 
 
-def test_a_task_that_cannot_be_prepared_troubles_only_the_jobs_that_wait_for_it(
+def test_a_task_that_cannot_be_prepared_affects_only_the_jobs_that_wait_for_it(
     store, sandbox, job, monkeypatch
 ):
     def unprepared(self):

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.files.tree import text_file
-from payouts.judging.overlap import Fingerprint, fragment
+from payouts.judging.probe import Fingerprint, fragment
 from tests.support.judges import BRIEF, BUGGY, OTHER_FIX, SOLVED, patch_to
 
 
@@ -16,7 +16,7 @@ def fingerprint(patch, brief=BRIEF, **repo):
 @pytest.mark.parametrize("saved", [str, lambda patch: "\ufeff" + patch.replace("\n", "\r\n")])
 def test_a_recital_counts_in_any_layout(reply, saved):
     known = fingerprint(saved(patch_to(SOLVED)))
-    assert known.recalled(reply) == len(known.telling) == 4 and known.is_recited(4)
+    assert known.recalled(reply) == len(known.distinctive) == 4 and known.is_recited(4)
     assert known.recalled(OTHER_FIX) == 0 and not known.is_recited(2)
 
 

@@ -5,9 +5,8 @@ import pytest
 
 from arena.files.tree import File, text_file
 from arena.transcript import Reply
-from payouts.judging.anonymize import TooLarge, anonymize, diff
-from payouts.judging.judge_query import Unreadable, is_quoted, read_reply
-from payouts.judging.review import read_marks
+from payouts.judging.query import TooLarge, Unreadable, is_quoted, read_reply
+from payouts.judging.review import anonymize, diff, read_marks
 from payouts.judging.wide import read_wide
 
 PATCH = (

@@ -1,5 +1,4 @@
 from contextlib import contextmanager
-from dataclasses import replace
 
 import pytest
 
@@ -7,9 +6,8 @@ from arena.agents.build import build_agent
 from arena.entrant import Limits, Price
 from arena.errors import Paused
 from arena.run.engine import start_engine
-from payouts.mining.brief import LEAKS, THIN, Briefing
+from payouts.mining.brief import LEAKS, THIN, Briefing, Rewriter
 from payouts.mining.history import Skipped
-from payouts.mining.rewriting import Rewriter
 from payouts.mining.validation import Proof
 from tests.support.attempts import charges, model_entrant
 from tests.support.history import CALC, FIXED, SIGNS, TESTS
@@ -55,7 +53,7 @@ def test_code_in_a_message_or_a_changelog_is_left_out(history, leak):
         ("Make add return sum([a, b])", LEAKS),
     ],
 )
-def test_a_message_that_cannot_be_a_brief_is_passed_over(history, message, reason):
+def test_a_message_that_cannot_be_a_brief_is_skipped(history, message, reason):
     history.fix(message)
     with pytest.raises(Skipped, match=reason):
         briefing(history).from_message(PROOF)
@@ -68,7 +66,7 @@ def test_a_merge_is_told_by_its_title_and_its_commits(history):
         ("Try it", {"tests/test_calc.py": SIGNS}),
         ("Fix lint", {"calc.py": FIXED + "\n"}),
     )
-    assert briefing(history).story == "# Signs\n\nKeep the sign of the first number"
+    assert briefing(history).description == "# Signs\n\nKeep the sign of the first number"
 
 
 def test_the_brief_states_the_interface_and_hides_half_of_the_cases(history):
@@ -143,7 +141,7 @@ def test_a_rewrite_that_contains_the_fix_is_rejected_and_still_charged(history, 
         assert model.brief(briefing(history), PROOF) == f"{GOOD}\n{TOPICS}"
         assert "contains the fix" in server.requests[1]["messages"][-1]["content"]
         with pytest.raises(Skipped, match="rejected"):
-            model.brief(briefing(history), replace(PROOF, failures={"tests.test_calc::test_other": ""}))
+            model.brief(briefing(history), PROOF._replace(failures={"tests.test_calc::test_other": ""}))
     assert [(charge.input_tokens, charge.nanos) for charge in charges(store)] == [(100, 120_000)] * 4
 
 

@@ -2,8 +2,7 @@ import pytest
 
 from arena.files.tree import text_file
 from payouts.graders.registry import grader_for
-from payouts.mining.requirements import Project
-from payouts.mining.setup import setup_keys
+from payouts.mining.setup import Project, setup_keys
 from payouts.tasks.suite import find_suite
 from tests.support.history import SIGNS
 from tests.support.tasks import freelance

@@ -38,7 +38,7 @@ def build(counting, store):
         ),
     ],
 )
-def test_a_change_that_proves_nothing_is_passed_over(history, build, counting, files, reason, runs):
+def test_a_change_that_proves_nothing_is_skipped(history, build, counting, files, reason, runs):
     history.commit("Make add treat negative numbers well", files)
     with pytest.raises(Skipped, match=reason):
         build(history)

@@ -30,6 +30,7 @@ def only_task(folder):
         ),
         (freelance, {"price": '"$1,000"'}, "task.toml:2: price_usd: should be a valid number"),
         (freelance, {"task.toml": 'kind = "freelance"'}, "task.toml: price_usd: this key is missing"),
+        (manager, {"task.toml": 'price_usd = 5\nanswer = "a"'}, "task.toml: kind: this key is missing"),
         (freelance, {"settings": 'answer = "a"'}, "task.toml:3: answer: a freelance task has no such key"),
         (freelance, {"settings": 'runner = "django"'}, ':3: runner: this key goes with grading = "swebench"'),
         (
@@ -94,7 +95,7 @@ def test_a_suite_past_its_limit_is_refused_before_a_file_is_read(tmp_path):
 
 
 def test_a_shared_repository_counts_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("payouts.tasks.folder.MAX_SUITE_BYTES", 15_000)
+    monkeypatch.setattr("payouts.tasks.suite.MAX_SUITE_BYTES", 15_000)
     freelance(tmp_path / "a", **{"repo/data": "x" * 10_000})
     freelance(tmp_path / "b", 'repo = "../a/repo"')
     a, b = find_suite(str(tmp_path)).tasks

@@ -1,4 +1,4 @@
-"""Narrow tests: they need a name or a message that an entrant could only guess."""
+"""Finds what makes a task unfair: a brief that quotes the fix, or tests that need an unstated name."""
 
 import ast
 import collections
@@ -9,26 +9,47 @@ import re
 from collections.abc import Iterator
 
 from arena.files.tree import Tree
-from payouts.source.python import (
-    changed_source,
-    changed_texts,
-    last_name,
-    parse_python,
-    squeezed,
-    strings_in,
-)
+from payouts.source.python import Definition, imported_names, last_name, parse_python, strings_in
+from payouts.source.text import bare, changed_source, changed_texts, squeezed, text_of
 
+# A brief has to give the names and the messages that tests need, so lines that only state those don't count.
+NOT_LOGIC = re.compile(
+    r"""#|//|/?\*|[rbf]?["'`]|@|(import|from|class|def|async def|function|func|fn|export|raise|throw)\b"""
+)
+CODE = re.compile(r"\w\(|\w\[|[=<>+*/%]|^(return|if|elif|while|for)\b")
+DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
+MIN_LINE_LENGTH, MIN_SHARE, MANY_LINES = 8, 0.5, 5
 WORD = re.compile(r"[A-Za-z_]\w*")
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 DECLARED = re.compile(r"\b(?:function|class|def|fn|func|struct|enum|interface|export (?:const|let))\s+(\w+)")
 EVERYDAY = (str, bytes, list, dict, set, int, float, type, io.StringIO, pathlib.Path, datetime.datetime)
-# A test that says `.read` or `.name` is seldom speaking of the solution's.
+# A test that uses `.read` or `.name` seldom means an attribute that the solution adds.
 COMMON = {name for kind in (*EVERYDAY, re.Match, collections.Counter, Exception) for name in dir(kind)}
-LEAST_MESSAGE = 8
+MIN_MESSAGE_LENGTH = 8
+
+
+def leaked_lines(brief: str, base: Tree, solved: Tree) -> list[str]:
+    """Lists the solution's new lines of logic that the brief quotes, but only if it quotes half or many.
+
+    `solved` is the repository with the solution, or only the files that it changes.
+    """
+    new: dict[str, str] = {}
+    for path, text in changed_source(base, solved).items():
+        old = bare(text_of(base, path))
+        lines = (line.partition("  #")[0].strip() for line in DOCSTRING.sub("", text).splitlines())
+        new |= {bare(line): line for line in lines if _is_logic(line) and bare(line) not in old}
+    bare_brief = bare(brief)
+    quoted = [line for line in new if line in bare_brief]
+    enough = len(quoted) >= MANY_LINES or sum(map(len, quoted)) >= MIN_SHARE * sum(map(len, new))
+    return [new[line] for line in quoted] if enough else []
+
+
+def _is_logic(line: str) -> bool:
+    return len(bare(line)) >= MIN_LINE_LENGTH and not NOT_LOGIC.match(line) and bool(CODE.search(line))
 
 
 def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str]:
-    """What the solution introduces and the tests need, but neither the brief nor the repository has.
+    """Lists what the solution adds and the tests need, but neither the brief nor the repository has.
 
     `solved` is the repository with the solution, or only the files that it changes. Tests that the
     solution changes count as hidden ones.
@@ -36,7 +57,7 @@ def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str
     not_tests, unseen = changed_source(base, solved), changed_texts(base, hidden)
     source = {path: text for path, text in not_tests.items() if path not in hidden}
     tests = {path: text for path, text in changed_texts(base, solved).items() if path not in not_tests}
-    tests |= {path: text for path, text in unseen.items() if text not in source.values()}  # not a reference
+    tests |= {p: text for p, text in unseen.items() if text not in source.values()}  # not a copy of the fix
     offered, said = set[str](), set[str]()
     for path, text in source.items():
         module = parse_python(text, path)
@@ -65,20 +86,18 @@ def _is_given(text: str, given: list[bytes], whole: bool) -> bool:
 
 def _messages(strings: set[str]) -> set[str]:
     trimmed = (squeezed(text).strip(" .:,;'\"()^$") for text in strings)
-    return {text for text in trimmed if len(text) >= LEAST_MESSAGE and re.search(r"[a-z]{2} [a-z]{2}", text)}
+    return {t for t in trimmed if len(t) >= MIN_MESSAGE_LENGTH and re.search(r"[a-z]{2} [a-z]{2}", t)}
 
 
 def _declared(module: ast.Module) -> Iterator[str]:
-    """What other code can reach by name. Local variables are not."""
+    """Yields the names that other code can reach. Local variables are not among them."""
     for node in ast.walk(module):
-        match node:
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                yield name
-        if isinstance(node, ast.Module | ast.ClassDef):
-            for statement in node.body:
-                if isinstance(statement, ast.Assign | ast.AnnAssign):
-                    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-                    yield from (target.id for target in targets if isinstance(target, ast.Name))
+        if isinstance(node, Definition):
+            yield node.name
+        for statement in node.body if isinstance(node, ast.Module | ast.ClassDef) else ():
+            if isinstance(statement, ast.Assign | ast.AnnAssign):
+                targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+                yield from (target.id for target in targets if isinstance(target, ast.Name))
 
 
 def _offered(module: ast.Module) -> Iterator[str]:
@@ -95,15 +114,11 @@ def _used(module: ast.Module) -> Iterator[str]:
         match node:
             case ast.Attribute(attr=name) | ast.keyword(arg=str(name)):
                 yield name
-            case ast.alias(name) | ast.ImportFrom(module=str(name)):
-                yield from name.split(".")
-            case ast.Call(function, arguments) if re.search(
-                r"(attr|patch|object|module)$", last_name(function)
-            ):
+            case ast.Call(_, arguments) if re.search(r"(attr|patch|object|module)$", last_name(node.func)):
                 for argument in arguments[:2]:  # as in getattr(x, "name") and patch("a.b.name")
                     if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
                         yield from argument.value.split(".")
-    yield from _keys(module)
+    yield from (*imported_names(module), *_keys(module))
 
 
 def _keys(module: ast.Module) -> Iterator[str]:
@@ -112,7 +127,7 @@ def _keys(module: ast.Module) -> Iterator[str]:
             case ast.Subscript(slice=ast.Constant(str(key))) if key.isidentifier():
                 yield key
             case ast.Dict(keys):
-                yield from (text for key in keys if key for text in strings_in(key) if text.isidentifier())
+                yield from filter(str.isidentifier, strings_in(*keys))
 
 
 def _expected(module: ast.Module) -> Iterator[str]:

@@ -1,0 +1,41 @@
+"""Reads source files as text, and normalises text so that it can be compared."""
+
+from arena.files.diff import changed_files
+from arena.files.test_paths import TestPaths
+from arena.files.tree import LINK, File, Tree
+
+PROSE = (".md", ".rst", ".txt")
+MAX_BYTES = 2**20
+
+
+def text_of(tree: Tree, path: str) -> str:
+    """Returns a file's text with Unix line endings, or an empty string if there is no such file."""
+    return tree[path].data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if path in tree else ""
+
+
+def changed_texts(base: Tree, top: Tree) -> dict[str, str]:
+    """Returns the added and edited files of `top`, except links, prose and what is too large to be source."""
+    return {
+        path: file.data.decode("utf-8-sig", errors="replace")
+        for path, file in changed_files(base, top).items()
+        if is_readable(file) and not path.endswith(PROSE)
+    }
+
+
+def changed_source(base: Tree, top: Tree) -> dict[str, str]:
+    """Returns the changed texts that are not tests."""
+    tests = TestPaths.of([*base, *top])
+    return {path: text for path, text in changed_texts(base, top).items() if path not in tests}
+
+
+def is_readable(file: File) -> bool:
+    return file.mode != LINK and len(file.data) <= MAX_BYTES
+
+
+def bare(text: str) -> str:
+    """Removes whitespace and makes all quotes alike, so that quoted code can be compared with the source."""
+    return "".join(text.split()).replace("'", '"')
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
