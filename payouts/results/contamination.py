@@ -4,8 +4,7 @@ import polars as pl
 
 from arena.results.costs import in_dollars
 from arena.store.database import Store
-from payouts.judging.overlap import MEMORISED, NOT_RECALLED
-from payouts.judging.probe import ROLE, Probe
+from payouts.judging.probe import MEMORISED, NOT_RECALLED, ROLE, Probe
 from payouts.results.earnings import current_jobs
 from payouts.results.judging import Noted, cost_note, current_queries
 

@@ -114,8 +114,7 @@ def grade(
     from arena.entrant import Limits
     from arena.ids import check_name
     from arena.store.database import Store
-    from payouts.jobs.schedule import enter_jobs, job_errors, prepare
-    from payouts.jobs.submissions import read_submissions, replaced_by
+    from payouts.jobs.schedule import enter_jobs, job_errors, prepare, read_submissions, replaced_by
     from payouts.results.earnings import job_results, pass_at_ks, verdict_table
     from payouts.tasks.suite import find_suite
     from tui.cli.output import say

@@ -67,7 +67,7 @@ def reviews_left(plan: "Plan") -> list[Left]:
     """For `run --dry-run`. A patch's size is not known beforehand, so each is taken to be the largest."""
     from arena.models.client import max_query_cost
     from arena.store.database import Store
-    from payouts.judging.judge_query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
+    from payouts.judging.query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
 
     if plan.panel is None:
         return []

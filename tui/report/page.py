@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from arena.errors import UserError
 from arena.results.history import ORDER_NOTE
 from arena.words import counted
-from payouts.judging.overlap import MEMORISED
+from payouts.judging.probe import MEMORISED
 from tui.report import sections
 from tui.report.findings import MERGEABLE_COLUMNS, SHARED_DOUBT_COLUMNS, SHARED_FINDING_COLUMNS
 from tui.results import Results

@@ -5,8 +5,8 @@ import pytest
 from arena.files.test_paths import TestPaths
 from arena.files.tree import text_file
 from arena.testrun.protected import ProtectedFiles
-from payouts.findings.scope import out_of_scope
-from payouts.judging.overlap import Fingerprint
+from payouts.findings.rules import out_of_scope
+from payouts.judging.probe import Fingerprint
 from payouts.mining.history import Sides
 from payouts.source.patches import rewrite
 
