@@ -1,1 +1,1 @@
-"""What codebases compete on."""
+"""The objectives that codebases compete on."""

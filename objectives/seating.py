@@ -1,15 +1,17 @@
-"""Who sits where."""
+"""Assigns sides to seats, and turns a result by seat into a result by side."""
 
 import random
+from collections.abc import Callable
 
 from arena.tournament.objective import Game
 from objectives.kit.results import Played
 
 
-def rotations(sides: int, seed: int) -> list[list[int]]:
-    """Seatings in which every side takes every seat once. The seed says who sits beside whom."""
+def play_rotations(sides: int, seed: int, play: Callable[[list[int], int], Played]) -> list[Game]:
+    """Plays a seed so that every side takes every seat once. The seed decides which sides are neighbours."""
     order = [0, *random.Random(f"{seed} seats").sample(range(1, sides), sides - 1)]
-    return [order[shift:] + order[:shift] for shift in range(sides)]
+    seatings = (order[shift:] + order[:shift] for shift in range(sides))
+    return [by_side(play(seats, seed), seats) for seats in seatings]
 
 
 def by_side(played: Played, seats: list[int]) -> Game:

@@ -4,12 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-from arena.guest import supervisor
-from arena.guest.channel import Closed
+from arena.guest.supervisor import supervise
 
-del os.environ["PYTHONPATH"]  # the commands that it runs have no use for the guest's code
-try:
-    import_module(sys.argv[1]).main(*map(int, sys.argv[2:]))
-except Closed:
-    supervisor.kill_all()
-    os._exit(0)
+del os.environ["PYTHONPATH"]  # the commands that the guest runs do not need its code
+supervise(import_module(sys.argv[1]).main, int(sys.argv[2]), int(sys.argv[3]))

@@ -1,14 +1,16 @@
-"""The starting side's end of a guest program. Agents use it too, to spar inside their sandbox."""
+"""The host's connection to a guest program. Agents use it too, when they spar inside their sandbox."""
 
 import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from tempfile import TemporaryFile
+from typing import Any
 
-from arena.guest.channel import Channel, Closed
+from arena.guest.channel import Channel, Closed, Message, decode, method_call
 
-MAX_SILENCE_SECONDS = 120  # seconds that a healthy guest may stay silent on an overloaded machine
+MAX_SILENCE_SECONDS = 120  # a healthy guest may stay silent for this long on an overloaded machine
 
 
 class GuestLost(Exception):
@@ -19,7 +21,7 @@ class GuestConnection:
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], files: Sequence[int] = ()
     ) -> None:
-        self._errors = TemporaryFile()  # noqa: SIM115 - closed with the link
+        self._errors = TemporaryFile()  # noqa: SIM115 - `close` closes it
         self._process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -27,17 +29,31 @@ class GuestConnection:
             stderr=self._errors,
             env=environment,
             pass_fds=files,
-            start_new_session=True,  # no terminal to type into, and no Ctrl-C from it
+            start_new_session=True,  # so that it can't type into the terminal, and gets no Ctrl-C from it
         )
         assert self._process.stdin and self._process.stdout
         self._channel = Channel(self._process.stdout.fileno(), self._process.stdin.fileno())
         self._exchange(None, MAX_SILENCE_SECONDS)
 
-    def ask(self, tag: bytes, body: bytes = b"", seconds: float = 0) -> tuple[bytes, bytes]:
-        """Sends a request that may take so many seconds, and returns the answer."""
-        return self._exchange((tag, body), seconds + MAX_SILENCE_SECONDS)
+    def ask(self, tag: bytes, body: bytes = b"", timeout: float = 0) -> Message:
+        """Sends a request that may take `timeout` seconds, and returns the answer."""
+        return self._exchange((tag, body), timeout + MAX_SILENCE_SECONDS)
 
-    def _exchange(self, request: tuple[bytes, bytes] | None, seconds: float) -> tuple[bytes, bytes]:
+    def call(
+        self, method: str, payload: bytes = b"", timeout: float = 0, **fields: object
+    ) -> tuple[Any, bytes]:
+        """Calls a method of the guest, and returns the value and the bytes of its reply."""
+        return decode(self.ask(*method_call(method, payload, **fields), timeout)[1])
+
+    def reset(self) -> bool:
+        """Ends the guest's processes. If that fails or any file has changed, it closes and returns False."""
+        with suppress(GuestLost):
+            if not self._errors.closed and self.call("reset")[0]:
+                return True
+        self.close()
+        return False
+
+    def _exchange(self, request: Message | None, seconds: float) -> Message:
         try:
             if request:
                 self._channel.send(*request)

@@ -1,21 +1,18 @@
 """The guest program that takes files, runs commands and gives files back."""
 
 import os
-import select
-import signal
 import time
-from collections.abc import Callable
-from typing import Any
 
 from arena.guest import supervisor
-from arena.guest.channel import Channel, Closed, decode, encode
+from arena.guest.channel import Closed, Message
+from arena.guest.children import OutputPipes, memory_file, spawn_bash
+from arena.guest.program import Guest, reply
 from arena.guest.trees import Index, Unsaveable, pack, read_tree, unpack, write_tree
-
-Response = tuple[dict[str, Any], bytes]
+from arena.guest.watchdog import Limit, Watchdog
 
 
 class Excerpt:
-    """The start and the end of a stream."""
+    """Keeps the start and the end of a stream."""
 
     def __init__(self, max_bytes: int) -> None:
         self.half, self.kept, self.dropped = max_bytes // 2, bytearray(), 0
@@ -31,115 +28,74 @@ class Excerpt:
         return bytes(self.kept[: self.half] + gap + self.kept[self.half :])
 
 
-def memory_file(data: bytes) -> int:
-    file = os.memfd_create("input")
-    os.pwrite(file, data, 0)
-    return file
-
-
-class Shell:
+class ShellGuest(Guest):
     def __init__(self, memory_bytes: int) -> None:
-        self.memory_bytes = memory_bytes
-        self.pipes: set[int] = set()  # background jobs may go on writing to an earlier command's pipe
-        self.next_look = 0.0
+        super().__init__(memory_bytes)
+        self.pipes = OutputPipes()  # background jobs may go on writing to an earlier command's pipe
+        self.watchdog = Watchdog(memory_bytes)
 
-    def put(self, payload: bytes, folder: str, index: Index) -> Response:
+    def receive(self) -> Message | None:
+        seconds = supervisor.TICK if supervisor.descendants() else 3600
+        while 0 not in self.pipes.wait(0, seconds=seconds):
+            if self.check_memory():
+                supervisor.kill_all()
+        return self.host.receive()
+
+    def check_memory(self) -> Limit | None:
+        return self.watchdog.check()
+
+    def put(self, payload: bytes, folder: str, index: Index) -> Message:
         try:
             write_tree(folder, unpack(index, payload))
         except OSError as error:
-            return {"error": str(error)}, b""
-        return {}, b""
+            return reply({"error": str(error)})
+        return reply({})
 
-    def get(self, _: bytes, folder: str, max_bytes: int, ignored: list[str]) -> Response:
+    def get(self, _: bytes, folder: str, max_bytes: int, ignored: list[str]) -> Message:
         supervisor.kill_all()
         try:
             index, payload = pack(read_tree(folder, max_bytes, ignored, mounts=False))
         except Unsaveable as error:
-            return {"error": str(error)}, b""
-        return {"index": index}, payload
+            return reply({"error": str(error)})
+        return reply({"index": index}, payload)
 
-    def run(self, stdin: bytes, command: str, seconds: float, max_bytes: int) -> Response:
+    def run(self, stdin: bytes, command: str, seconds: float, max_bytes: int) -> Message:
         started, cpu_before = time.monotonic(), supervisor.total_cpu(supervisor.descendants())
+        output, killed_for = Excerpt(max_bytes), None
         try:
-            pid, pipe = self._spawn(command, stdin)
+            pid = self.spawn(command, stdin, output)
         except BlockingIOError:  # earlier commands left the process table full
             supervisor.kill_all()
-            pid, pipe = self._spawn(command, stdin)
-        except OSError as error:  # root has broken its own container, which is no fault of the sandbox's
-            return {"exit_code": 127, "killed_for": None, "seconds": 0, "cpu_seconds": 0}, str(error).encode()
-        output, killed_for = Excerpt(max_bytes), None
+            pid = self.spawn(command, stdin, output)
+        except OSError as error:  # root has broken its own container, which is not the sandbox's fault
+            return reply({"exit_code": 127}, str(error).encode())
         ended = os.pidfd_open(pid)
         while (code := supervisor.reap().get(pid)) is None:
-            if 0 in self.wait([0, ended], {pipe: output}):
+            if 0 in self.pipes.wait(0, ended):
                 raise Closed
-            killed_for = "time" if time.monotonic() - started > seconds else self.broken_cap()
+            killed_for = "time" if time.monotonic() - started > seconds else self.check_memory()
             if killed_for:
                 code = supervisor.kill_all()[pid]
                 break
         os.close(ended)
-        self.wait([], {pipe: output}, seconds=0)
-        return {
-            "exit_code": code if code >= 0 else 128 - code,
+        self.pipes.wait(seconds=0)
+        result = {
+            "exit_code": shell_exit_code(code),
             "killed_for": killed_for,
             "seconds": time.monotonic() - started,
             "cpu_seconds": supervisor.total_cpu(supervisor.descendants()) - cpu_before,
-        }, bytes(output)
+        }
+        return reply(result, bytes(output))
 
-    def _spawn(self, command: str, stdin: bytes) -> tuple[int, int]:
-        # The command travels in a file, because an argument is limited to 128 KiB.
-        pipe, sink = os.pipe()
-        self.pipes.add(pipe)
-        files = [memory_file(stdin), sink, sink, memory_file(command.encode(errors="replace"))]
-        try:
-            return os.posix_spawnp(
-                "bash",
-                ["bash", "-c", 'eval "$(</dev/fd/3)" 3<&-'],
-                os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(files)],
-                setsid=True,
-                setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],
-            ), pipe
-        finally:
-            for file in set(files):
-                os.close(file)
-
-    def wait(self, files: list[int], keep: dict[int, Excerpt], seconds: float = supervisor.TICK) -> list[int]:
-        """Waits for any of the files to be ready, and empties the pipes meanwhile."""
-        ready = select.select([*files, *self.pipes], [], [], seconds)[0]
-        for pipe in self.pipes.intersection(ready):
-            if not (chunk := os.read(pipe, 2**20)):
-                self.pipes.remove(pipe)
-                os.close(pipe)
-            elif pipe in keep:
-                keep[pipe].add(chunk)
-        return ready
-
-    def broken_cap(self) -> str | None:
-        if time.monotonic() < self.next_look:
-            return None
-        self.next_look = time.monotonic() + supervisor.TICK
-        return "memory" if supervisor.over_memory(supervisor.descendants(), self.memory_bytes) else None
+    def spawn(self, command: str, stdin: bytes, output: Excerpt) -> int:
+        # The command is passed in a file, because an argument is limited to 128 KiB.
+        sink, script = self.pipes.open(output.add), memory_file(command.encode(errors="replace"))
+        return spawn_bash('eval "$(</dev/fd/3)" 3<&-', memory_file(stdin), sink, sink, script)
 
 
-def main(memory_bytes: int, processes: int) -> None:
-    supervisor.apply_limits(memory_bytes, processes)
-    serve(Shell(memory_bytes), {})
+def shell_exit_code(code: int) -> int:
+    return code if code >= 0 else 128 - code
 
 
-def serve(shell: Shell, more: dict[bytes, Callable[..., Response]]) -> None:
-    host = Channel(0, 1)
-    actions: dict[bytes, Callable[..., Response]] = {
-        b"p": shell.put,
-        b"g": shell.get,
-        b"r": shell.run,
-        **more,
-    }
-    host.send(b"+")
-    while True:
-        jobs = supervisor.descendants()
-        while 0 not in shell.wait([0], {}, seconds=supervisor.TICK if jobs else 3600):
-            if shell.broken_cap():
-                supervisor.kill_all()
-        if message := host.receive():
-            fields, payload = decode(message[1])
-            host.send(b"+", encode(*actions[message[0]](payload, **fields)))
+def main(memory_bytes: int) -> None:
+    ShellGuest(memory_bytes).serve()

@@ -1,7 +1,7 @@
-"""Watching, capping and ending the processes below this one.
+"""Measures, limits and ends the descendants of this process.
 
 A guest program is its sandbox's first process, so the code it runs can't signal it, and everything in
-the sandbox ends when it does. It leaves when its standard input closes, as happens however the host dies.
+the sandbox ends with it. It exits when its standard input closes, which happens however the host dies.
 """
 
 import ctypes
@@ -10,14 +10,17 @@ import os
 import resource
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from arena.guest.channel import Closed
+
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
-ANY_KIND = 0x40000000  # __WALL: of child, even one that sends no SIGCHLD
-TICK = 0.05  # seconds between looks at the processes
+WAIT_ALL = 0x40000000  # __WALL makes a wait include children that send no SIGCHLD
+TICK = 0.05  # seconds between checks of the processes
 PAGE, JIFFY = os.sysconf("SC_PAGE_SIZE"), 1 / os.sysconf("SC_CLK_TCK")
-libc = ctypes.CDLL(None)  # any host imports this module, and only Linux has prctl
+libc = ctypes.CDLL(None)  # prctl is looked up later, because hosts other than Linux import this module too
 
 
 class Process(NamedTuple):
@@ -25,9 +28,11 @@ class Process(NamedTuple):
     parent: int
     reaped_cpu: float  # seconds used by the children it has waited for
     resident: int
+    ignores_children: bool  # it ignores SIGCHLD, so the kernel does not add up its children's time
 
 
-def apply_limits(memory_bytes: int, processes: int) -> None:
+def supervise(main: Callable[[int], None], memory_bytes: int, processes: int) -> None:
+    """Applies the limits, and runs a guest program until the host disconnects."""
     libc.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes this process's memory and pipes to its children
     libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a first process gets only the signals it handles
@@ -37,12 +42,17 @@ def apply_limits(memory_bytes: int, processes: int) -> None:
     for kind, cap in caps.items():
         with suppress(ValueError):  # a lower cap is in force already
             resource.setrlimit(kind, (cap, cap))
+    try:
+        main(memory_bytes)
+    except Closed:
+        kill_all()
+        os._exit(0)
 
 
 def prepare_to_fork() -> None:
-    """Does once what would cost every fork of this process milliseconds."""
+    """Does some work once that would otherwise cost milliseconds in every fork of this process."""
     compile("", "", "exec")  # the first call makes all the classes of `ast`
-    gc.freeze()  # or a fork's first collections would copy every page that it shares with this process
+    gc.freeze()  # otherwise a fork's first collections would copy every page that it shares
 
 
 def _stat(path: str) -> list[bytes]:
@@ -51,17 +61,17 @@ def _stat(path: str) -> list[bytes]:
 
 
 def descendants() -> list[Process]:
-    """This process's descendants."""
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | ANY_KIND)
-    except ChildProcessError:  # orphans come to it, so with no child it has none
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | WAIT_ALL)
+    except ChildProcessError:  # this process inherits orphans, so if it has no child it has no descendant
         return []
     children: dict[int, list[Process]] = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError):  # it has just ended
             stat = _stat(f"/proc/{pid}")
             reaped_cpu = (int(stat[13]) + int(stat[14])) * JIFFY
-            process = Process(int(pid), int(stat[1]), reaped_cpu, int(stat[21]) * PAGE)
+            ignores_children = bool(int(stat[30]) & 1 << (signal.SIGCHLD - 1))
+            process = Process(int(pid), int(stat[1]), reaped_cpu, int(stat[21]) * PAGE, ignores_children)
             children.setdefault(process.parent, []).append(process)
     found = children.pop(os.getpid(), [])
     for process in found:
@@ -70,7 +80,7 @@ def descendants() -> list[Process]:
 
 
 def own_cpu(pid: int) -> float:
-    """Seconds used by all of a process's threads, from the clock that clock_getcpuclockid(3) names."""
+    """Returns the seconds used by all threads of a process. clock_getcpuclockid(3) names the same clock."""
     try:
         return time.clock_gettime(~pid << 3 | 2)
     except OSError:
@@ -78,13 +88,13 @@ def own_cpu(pid: int) -> float:
 
 
 def total_cpu(processes: list[Process]) -> float:
-    """Seconds used by everything this process ever started."""
+    """Returns the seconds used by everything that this process ever started."""
     reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
     return reaped.ru_utime + reaped.ru_stime + sum(own_cpu(p.pid) + p.reaped_cpu for p in processes)
 
 
 def any_working(processes: list[Process]) -> bool:
-    """Whether any thread is running, or waiting its turn for a core or the disk."""
+    """Says whether any thread is running, or is waiting for a core or for the disk."""
     for process in processes:
         with suppress(OSError, IndexError):
             threads = os.scandir(f"/proc/{process.pid}/task")
@@ -109,7 +119,7 @@ def _proportional(process: Process) -> int:
 
 
 def reap() -> dict[int, int]:
-    """The exit codes of the children that have ended."""
+    """Returns the exit codes of the children that have ended."""
     codes = {}
     with suppress(ChildProcessError):
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -122,7 +132,7 @@ def kill_all() -> dict[int, int]:
     codes = {}
     with suppress(ChildProcessError):
         while True:
-            # Only a sandbox's first process may say -1, which no forking can outrun.
+            # No fork can escape a signal to pid -1, but only a sandbox's first process may safely send one.
             for pid in [-1] if os.getpid() == 1 else [process.pid for process in descendants()]:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

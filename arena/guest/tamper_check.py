@@ -1,15 +1,15 @@
-"""Whether code has left anything behind in its sandbox."""
+"""Detects whether code has left anything behind in its sandbox."""
 
 import os
 from contextlib import suppress
 
-from arena.guest.trees import walk
+from arena.guest.trees import WORKSPACE, walk
 
-WRITABLE = ("/workspace", "/tmp", "/dev/shm")
+WRITABLE = (WORKSPACE, "/tmp", "/dev/shm")
 
 
-def _lasting() -> list[object]:
-    """Shared memory, queues and semaphores outlive their processes, as does what those set on this one."""
+def _kernel_state() -> list[object]:
+    """Shared memory, queues and semaphores outlive a process. So do settings that it changed on the guest."""
     found = [os.getpriority(os.PRIO_PROCESS, 0), os.sched_getscheduler(0), os.sched_getaffinity(0)]
     for name in ("sysvipc/shm", "sysvipc/msg", "sysvipc/sem", "self/limits"):
         with suppress(FileNotFoundError), open(f"/proc/{name}", "rb", buffering=0) as file:
@@ -18,22 +18,19 @@ def _lasting() -> list[object]:
 
 
 def _fingerprint() -> object:
-    """A value that changes when any file does."""
+    """Returns a value that changes when any file changes."""
     try:
-        files = [
-            (e.path, e.stat(follow_symlinks=False).st_ctime_ns)
-            for f in WRITABLE
-            for e in walk(f, mounts=False)
-        ]
-        return files, [os.stat(folder).st_mode for folder in WRITABLE], _lasting()
+        entries = (entry for folder in WRITABLE for entry in walk(folder, mounts=False))
+        files = [(entry.path, entry.stat(follow_symlinks=False).st_ctime_ns) for entry in entries]
+        return files, [os.stat(folder).st_mode for folder in WRITABLE], _kernel_state()
     except OSError:
         return None
 
 
 def _checksum() -> int:
-    """Of the codebase's bytes. A write through a memory map changes no time, so only this shows it."""
+    """Hashes the workspace. A write through a memory map changes no timestamp, so only this detects it."""
     total = 0
-    for entry in walk(WRITABLE[0], mounts=False):
+    for entry in walk(WORKSPACE, mounts=False):
         if entry.is_file(follow_symlinks=False):
             with open(entry, "rb", buffering=0) as file:
                 while chunk := file.read(2**16):
@@ -42,10 +39,10 @@ def _checksum() -> int:
 
 
 class FileState:
-    """The sandbox as it is when this is made."""
+    """Records the state that the sandbox has now."""
 
     def __init__(self) -> None:
         self._files, self._bytes = _fingerprint(), _checksum()
 
     def unchanged(self) -> bool:
-        return self._files == _fingerprint() and self._bytes == _checksum()  # so no new file is ever read
+        return self._files == _fingerprint() and self._bytes == _checksum()  # so a new file is never read

@@ -1,14 +1,15 @@
-"""Reading, writing and packing trees of files."""
+"""Reads, writes and packs trees of files."""
 
 import os
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
+WORKSPACE = "/workspace"
 PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # git's modes
 IGNORED = frozenset(
     {".git", ".prizefight", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
-MAX_FILES, MAX_PATH_BYTES = 100_000, 1000  # a tree within these fits wherever it is laid out again
+MAX_FILES, MAX_PATH_BYTES = 100_000, 1000  # a tree within these limits can be written anywhere
 
 
 class File(NamedTuple):
@@ -25,7 +26,7 @@ class Unsaveable(Exception):
 
 
 def walk(folder: str, ignored: Container[str] = (), mounts: bool = True) -> Iterator[os.DirEntry[str]]:
-    """Every entry below a folder, at any depth, without following links."""
+    """Yields every entry below a folder, at any depth, without following links."""
     pending, device = [folder], os.stat(folder).st_dev
     while pending:
         for entry in list(os.scandir(pending.pop())):

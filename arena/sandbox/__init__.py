@@ -1,1 +1,1 @@
-"""Isolation for entrants' code: one interface, several back ends."""
+"""Isolates entrants' code. There is one interface, with several back ends."""

@@ -1,11 +1,13 @@
-"""What a sandbox back end is asked for, and what it must provide."""
+"""The interface that every sandbox back end implements."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from arena.guest.connection import GuestConnection
+from arena.errors import SandboxError
+from arena.guest.connection import GuestConnection, GuestLost
 
 ROOT = Path(__file__).parents[2]
 WORKSPACE = "/workspace"
@@ -14,17 +16,17 @@ GUEST_PATH = "/opt/prizefight"  # where guest programs are imported from
 
 @dataclass(frozen=True)
 class Spec:
-    """One sandbox. It starts with empty writable folders, and sees installed programs and nothing else."""
+    """Describes one sandbox. It starts with empty writable folders, and sees only installed programs."""
 
     memory_mb: int = 2048  # for all its processes together
     disk_mb: int = 1024  # for each writable folder
-    processes: int = 256  # threads count
-    folders: tuple[str, ...] = ()  # writable, besides /workspace, /tmp and /dev/shm
+    processes: int = 256  # threads count as processes
+    folders: tuple[str, ...] = ()  # writable folders besides /workspace, /tmp and /dev/shm
     shared: Mapping[str, Path] = field(default_factory=dict)  # host paths to show read-only, by inner path
     environment: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
-    sandbox: "Sandbox | None" = None  # the back end that it needs, whatever the run's is
-    left_out: tuple[str, ...] = ()  # names of files and folders that never come back from it
+    sandbox: "Sandbox | None" = None  # a back end to use in place of the one that the run uses
+    left_out: tuple[str, ...] = ()  # names of files and folders that are never read back from it
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ class Installation:
     """The programs that a back end's sandboxes have."""
 
     path: str  # their PATH
-    release: str  # Python's, such as 3.11
+    release: str  # the version of Python, such as 3.11
     packages: tuple[str, ...]  # the folders of Python's packages
-    image: str | None = None  # the id of the image that they come from, unless they are the host's
+    image: str | None = None  # the id of the image that they come from, or None if they are the host's
 
 
 class Sandbox(Hashable, Protocol):
@@ -50,6 +52,14 @@ class Sandbox(Hashable, Protocol):
         """Starts a guest program, named by its module, in a new sandbox. Raises SandboxError."""
 
 
+@contextmanager
+def as_sandbox_error(summary: str = "The sandbox was lost") -> Iterator[None]:
+    try:
+        yield
+    except (GuestLost, OSError) as error:
+        raise SandboxError(f"{summary}: {error}") from None
+
+
 def share_code(*paths: str) -> dict[str, Path]:
-    """`Spec.shared` entries that make parts of Prizefight importable by guest programs."""
+    """Returns `Spec.shared` entries that make parts of Prizefight importable by guest programs."""
     return {f"{GUEST_PATH}/{path}": ROOT / path for path in paths}

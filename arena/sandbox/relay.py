@@ -9,8 +9,8 @@ from arena.sandbox.shell import MAX_OUTPUT, Shell
 @dataclass(frozen=True)
 class Request:
     path: str
-    headers: Mapping[str, str]  # names in lower case
-    abandoned: bool  # its sender has hung up already
+    headers: Mapping[str, str]  # the names are in lower case
+    abandoned: bool  # its sender has already disconnected
     body: bytes
 
 
@@ -29,22 +29,22 @@ class RelayShell(Shell):
     program = "arena.guest.relay"
 
     def address(self) -> str:
-        """Where the job can send requests."""
-        return f"http://127.0.0.1:{self._ask(b'o', {})[0]['port']}"
+        """Returns the URL to which the job can send requests."""
+        return f"http://127.0.0.1:{self._call('port')[0]}"
 
     def launch(self, command: str) -> None:
-        self._ask(b"l", {"command": command, "max_bytes": MAX_OUTPUT})
+        self._call("launch", command=command, max_bytes=MAX_OUTPUT)
 
     def news(self, seconds: float) -> Request | Exit | None:
-        """Waits at most so long. A request is given again until it is answered."""
-        fields, body = self._ask(b"n", {"seconds": seconds}, seconds=seconds)
+        """Waits for a request or for the job's exit. The same request is returned until it is answered."""
+        fields, body = self._call("next_event", seconds=seconds)
         if "request" in fields:
             return Request(**fields["request"], body=body)
         return Exit(fields["exit_code"]) if fields else None
 
     def answer(self, status: int, content_type: str, body: bytes) -> Delivery:
-        return Delivery(**self._ask(b"a", {"status": status, "content_type": content_type}, body)[0])
+        return Delivery(**self._call("answer", body, status=status, content_type=content_type)[0])
 
     def finish(self) -> str:
-        """Ends every process, and gives what the job printed."""
-        return self._ask(b"f", {})[1].decode(errors="replace")
+        """Ends every process, and returns what the job printed."""
+        return self._call("finish")[1].decode(errors="replace")

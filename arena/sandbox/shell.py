@@ -1,4 +1,4 @@
-"""A sandbox to run commands in. Files cross its wall only as data, through a pipe."""
+"""A sandbox to run commands in. Files go in and out only as data, through a pipe."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from arena.errors import SandboxError
-from arena.guest.channel import decode, encode
-from arena.guest.connection import GuestLost
+from arena.guest.connection import MAX_SILENCE_SECONDS
 from arena.guest.trees import IGNORED, Tree, Unsaveable, pack, unpack
-from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec, as_sandbox_error
 
 MAX_OUTPUT = 10_000
 
@@ -18,9 +17,9 @@ MAX_OUTPUT = 10_000
 class Result:
     output: str  # standard output and error together, with the middle left out when it is too long
     exit_code: int
-    killed_for: Literal["time", "memory"] | None
-    seconds: float
-    cpu_seconds: float
+    killed_for: Literal["time", "memory"] | None = None
+    seconds: float = 0
+    cpu_seconds: float = 0
 
 
 class Shell:
@@ -28,7 +27,7 @@ class Shell:
 
     def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
         self._spec = spec = spec or Spec()
-        self._link = (spec.sandbox or sandbox).start(self.program, spec)
+        self._connection = (spec.sandbox or sandbox).start(self.program, spec)
 
     @classmethod
     @contextmanager
@@ -42,32 +41,38 @@ class Shell:
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
         index, payload = pack(tree)
-        answer, _ = self._ask(b"p", {"folder": folder, "index": index}, payload)
+        answer, _ = self._call("put", payload, folder=folder, index=index)
         if "error" in answer:
             raise SandboxError(f"The files did not fit in the sandbox: {answer['error']}")
 
     def get(self, max_bytes: int, folder: str = WORKSPACE, ignored: Iterable[str] = IGNORED) -> Tree:
         """Ends every process, then reads a folder. Raises Unsaveable."""
         ignored = [*ignored, *self._spec.left_out]
-        answer, payload = self._ask(b"g", {"folder": folder, "max_bytes": max_bytes, "ignored": ignored})
+        answer, payload = self._call("get", folder=folder, max_bytes=max_bytes, ignored=ignored)
         if "error" in answer:
             raise Unsaveable(answer["error"])
         return unpack(answer["index"], payload)
 
     def run(self, command: str, seconds: float, stdin: bytes = b"", max_output: int = MAX_OUTPUT) -> Result:
-        """Runs a bash command in the workspace. A broken cap ends every process in the sandbox."""
-        fields = {"command": command, "seconds": seconds, "max_bytes": max_output}
-        answer, output = self._ask(b"r", fields, stdin, seconds)
+        """Runs a bash command in the workspace. Exceeding a limit ends every process in the sandbox."""
+        answer, output = self._call("run", stdin, command=command, seconds=seconds, max_bytes=max_output)
         return Result(output.decode(errors="replace"), **answer)
 
-    def _ask(self, tag: bytes, fields: object, payload: bytes = b"", seconds: float = 0) -> tuple[Any, bytes]:
-        try:
-            return decode(self._link.ask(tag, encode(fields, payload), seconds)[1])
-        except GuestLost as error:
-            raise SandboxError(f"The sandbox was lost: {error}") from None
+    def _call(self, method: str, payload: bytes = b"", **fields: Any) -> tuple[Any, bytes]:
+        with as_sandbox_error():
+            return self._connection.call(method, payload, timeout=fields.get("seconds", 0), **fields)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._link.close()
+        self._connection.close()
+
+
+def probe(sandbox: Sandbox, command: str = "true") -> str:
+    """Runs a command in a new sandbox, and returns its output. Raises SandboxError if either one fails."""
+    with Shell(sandbox) as shell:
+        result = shell.run(command, seconds=MAX_SILENCE_SECONDS)
+    if result.exit_code:
+        raise SandboxError(result.output.strip())
+    return result.output

@@ -1,8 +1,8 @@
-"""Choosing matches to settle who is first. Mathematics only: no I/O.
+"""Chooses the matches that best settle who is first.
 
 The next pair is the one that maximises √(pᵢpⱼ)·V·I: pᵢ is the chance that i is best, V the variance of
-the pair's difference d, and I = 0.637·exp(−0.4·d²/2β²)/2β² about what one match tells of d. A match that is
-chosen but not yet played shrinks the covariance as if it had been: Σ ← Σ − ΣxxᵀΣ/(V + 1/I).
+the pair's difference d, and I = 0.637·exp(−0.4·d²/2β²)/2β² roughly the information that one match gives
+about d. A chosen match shrinks the covariance as if it had been played: Σ ← Σ − ΣxxᵀΣ/(V + 1/I).
 
 TrueSkill's prior expects entrants to be far apart, so among close ones it takes a lucky streak for proof, and
 stopping at the first proof seeks such streaks out. The stated confidence therefore has to hold under a prior
@@ -23,14 +23,14 @@ Pair = tuple[str, str]
 
 
 def leader(tally: Tally) -> tuple[str, float]:
-    """Who has the highest rating, and the confidence that it is the best."""
+    """Returns the entrant with the highest rating, and the confidence that it is the best."""
     fits = [fit_trueskill(tally, prior) for prior in (SIGMA, CLOSE_FIELD)]
     first = int(fits[0].mu.argmax())
     return fits[0].names[first], min(float(_chances(fit)[first]) for fit in fits)
 
 
 def next_pairs(names: Sequence[str], tally: Tally) -> list[Pair]:
-    """With no results yet, a chain through everyone. Each pair is in order of name."""
+    """If there are no results yet, the pairs form a chain through everyone. Each pair is sorted by name."""
     if not tally:
         return list(zip(sorted(names), sorted(names)[1:], strict=False))
     fit, pairs = fit_trueskill(tally, BETA), []
@@ -40,7 +40,7 @@ def next_pairs(names: Sequence[str], tally: Tally) -> list[Pair]:
     for _ in range(WAVE):
         variance = fit.covariance[i, i] + fit.covariance[j, j] - 2 * fit.covariance[i, j]
         worth = np.sqrt(chances[i] * chances[j]) * variance * information
-        best = (worth / worth.max()).round(6).argmax()  # rounded, so that ties fall alike on every machine
+        best = (worth / worth.max()).round(6).argmax()  # rounding breaks ties alike on every machine
         pairs.append((fit.names[i[best]], fit.names[j[best]]))
         along = fit.covariance[i[best]] - fit.covariance[j[best]]
         learnt = np.outer(along, along) / (variance[best] + 1 / information[best])

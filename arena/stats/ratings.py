@@ -1,4 +1,4 @@
-"""Ratings from all matches at once, so that their order does not matter. Mathematics only: no I/O."""
+"""Fits ratings to all matches at once, so that their order does not matter."""
 
 import warnings
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_ndtr, ndtri
 
 with warnings.catch_warnings():
-    warnings.simplefilter("ignore", SyntaxWarning)  # an escape in one of its docstrings
+    warnings.simplefilter("ignore", SyntaxWarning)  # one of its docstrings has an invalid escape
     import trueskill
 
 Floats = NDArray[np.float64]
@@ -22,7 +22,7 @@ ELO_PRIOR_VARIANCE = 50  # in log-odds: just enough to keep an unbeaten entrant'
 
 
 class PairResult(NamedTuple):
-    winner: str  # either one, in a draw
+    winner: str  # in a draw, this is either entrant
     loser: str
     drawn: bool = False
 
@@ -40,29 +40,29 @@ class Fit:
 
     @property
     def sigma(self) -> Floats:
-        """Of each skill less the field's mean. Matches say nothing of a shift common to all."""
+        """This is the deviation of each skill minus the mean skill. Matches can't show a shift of all."""
         variance: Floats = (
             np.diag(self.covariance) - 2 * self.covariance.mean(axis=1) + self.covariance.mean()
         )
         return np.sqrt(variance)
 
     def difference(self, first: str, second: str) -> tuple[float, float]:
-        """The mean and the standard deviation of first − second."""
+        """Returns the mean and the standard deviation of first − second."""
         i, j, covariance = self.names.index(first), self.names.index(second), self.covariance
         return self.mu[i] - self.mu[j], np.sqrt(covariance[i, i] + covariance[j, j] - 2 * covariance[i, j])
 
     def sample_skills(self) -> Floats:
-        """Many seeded samples from the belief."""
+        """Draws many seeded samples from the belief."""
         rng = np.random.default_rng(0)
         return rng.multivariate_normal(self.mu, self.covariance, SAMPLES, method="cholesky")
 
     def sample_ranks(self) -> NDArray[np.intp]:
-        """Everyone's rank, from 1, in each such sample."""
+        """Returns everyone's rank, counted from 1, in each of those samples."""
         return (-self.sample_skills()).argsort(axis=1).argsort(axis=1) + 1
 
 
 class Design:
-    """Groups of like matches, each a count n and a vector x = e_winner − e_loser, in a canonical order."""
+    """Groups equal matches, in a fixed order. A group is a count n and a vector x = e_winner − e_loser."""
 
     def __init__(self, tally: Tally) -> None:
         self.names = sorted({name for outcome in tally for name in outcome[:2]})
@@ -74,20 +74,22 @@ class Design:
         self.count = np.array([groups[key] for key in sorted(groups)], dtype=float)
 
     def vector(self, weights: Floats) -> Floats:
-        """Σ n·weight·x"""
+        """Returns Σ n·weight·x"""
         size, weighted = len(self.names), self.count * weights
         return np.subtract(np.bincount(self.winner, weighted, size), np.bincount(self.loser, weighted, size))
 
     def covariance(self, weights: Floats, prior_variance: float) -> Floats:
-        """(I/prior + Σ n·weight·xxᵀ)⁻¹"""
-        links = np.zeros((len(self.names),) * 2)
-        np.add.at(links, (self.winner, self.loser), self.count * weights)
-        links = links + links.T
-        return np.linalg.inv(np.diag(links.sum(axis=1) + 1 / prior_variance) - links).astype(np.float64)
+        """Returns (I/prior + Σ n·weight·xxᵀ)⁻¹"""
+        pair_weights = np.zeros((len(self.names),) * 2)
+        np.add.at(pair_weights, (self.winner, self.loser), self.count * weights)
+        pair_weights = pair_weights + pair_weights.T
+        return np.linalg.inv(np.diag(pair_weights.sum(axis=1) + 1 / prior_variance) - pair_weights).astype(
+            np.float64
+        )
 
 
 def fit_trueskill(tally: Tally, prior_sigma: float = SIGMA) -> Fit:
-    """TrueSkill's model with no drift, solved by expectation propagation with a full covariance.
+    """Fits TrueSkill's model with no drift, by expectation propagation with a full covariance.
 
     Each group has a Gaussian site on its skill difference, with precision r and precision-mean h. A sweep
     takes one match's site out of the belief, applies TrueSkill's update to what is left (the cavity), and
@@ -115,7 +117,7 @@ def fit_trueskill(tally: Tally, prior_sigma: float = SIGMA) -> Fit:
 
 
 def _truncation(t: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    """TrueSkill's v and w: the mean, and the lost variance, of a standard normal cut to what was observed.
+    """Returns TrueSkill's v and w: the mean and lost variance of a standard normal cut to the outcome.
 
     A win cuts it to (−∞, t − margin) and a draw to (−|t| − margin, −|t| + margin), up to sign. The masses are
     taken in log space, since an upset can lie far enough out to underflow.
@@ -129,7 +131,7 @@ def _truncation(t: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[Fl
 
 
 def fit_elo(tally: Tally) -> Fit:
-    """Bradley–Terry by Newton's method, a draw being half a win. The covariance is the inverse Hessian."""
+    """Fits Bradley–Terry by Newton's method. A draw is half a win. The covariance is the inverse Hessian."""
     design = Design(tally)
     score, strength = np.where(design.drawn, 0.5, 1.0), np.zeros(len(design.names))
     for _ in range(1000):

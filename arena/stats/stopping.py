@@ -1,4 +1,4 @@
-"""When a round has been played far enough.
+"""Decides when a round has had enough games.
 
 Each pair of games shares an opening with the seats swapped, and gives x = (wins − losses)/2. Between equal
 bots the sum S of these is a martingale whose variance is measured by V = Σx². Robbins's normal-mixture
@@ -7,7 +7,7 @@ looked at, so the round may be checked after every pair. With more sides, a seed
 seating, every two sides have such a sum, and α is shared out among them. Neighbouring places of k are only
 1/(k − 1) apart, so m shrinks by the square of that.
 
-A lead in timed games counts only if it is significant, or would stand had every close timing gone against it.
+A lead in timed games counts only if it is significant, or would survive the loss of every close timing.
 """
 
 import math
@@ -22,8 +22,8 @@ ROUNDING = 1e-9  # fractions of a point that cancel out must not leave a lead
 class Lead:
     total: float = 0
     variance: float = 0
-    sure: float = 0  # the part of the total that no timing could have turned
-    close: int = 0  # how many results one could have
+    sure: float = 0  # the part of the total that timing noise could not have changed
+    close: int = 0  # how many results timing noise could have changed
     sides: int = 2
 
     def after(self, pair: float, close: bool = False) -> "Lead":

@@ -1,4 +1,4 @@
-"""Plays and replays a game of Battlesnake, speaking the official API's JSON."""
+"""Plays and replays a game of Battlesnake, using the JSON of the official API."""
 
 import json
 import random
@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from objectives.battlesnake.rules import SIZE, STEPS, Cell, Snake, advance, neighbours
-from objectives.kit.bot import Bot, Dead, Fault
-from objectives.kit.results import LETTERS, Played, highest
+from objectives.kit.bot import Bot, SurvivalGame
+from objectives.kit.faults import Fault
+from objectives.kit.results import LETTERS, Played
 
 FUNCTION = "move"
-SPEAKS = "http"
+PROTOCOL = "http"
 MOVE_SECONDS = 0.5
-FOOD_CHANCE = 0.14  # what the official engine's dice give for its setting of 15
+FOOD_CHANCE = 0.14  # this is the real chance in the official engine, when its setting is 15
 MOVES = {move[0]: move for move in STEPS}
 CELLS = [(x, y) for x in range(SIZE) for y in range(SIZE)]
 CENTRE = (5, 5)
@@ -32,14 +33,15 @@ RULESET = {
         ),
     },
 }
-# A state is built from ready-made pieces of JSON, several times faster than json.dumps can.
+GAME = {"ruleset": RULESET, "map": "standard", "timeout": 500, "source": ""}
+# A state is built from ready-made pieces of JSON, which is several times faster than json.dumps.
 CELL_JSON = {(x, y): f'{{"x":{x},"y":{y}}}' for x in range(-1, SIZE + 1) for y in range(-1, SIZE + 1)}
-LOOKS = '{"color":"#888888","head":"default","tail":"default"}'
-UNCHANGING = f'"latency":"0","shout":"","squad":"","customizations":{LOOKS}'
+CUSTOMIZATIONS = '{"color":"#888888","head":"default","tail":"default"}'
+FIXED_FIELDS = f'"latency":"0","shout":"","squad":"","customizations":{CUSTOMIZATIONS}'
 
 
 def opening(players: int, rng: random.Random) -> tuple[list[Cell], list[Cell]]:
-    """Starting cells and food, laid out as the official engine does."""
+    """Returns the starting cells and the food, placed as the official engine places them."""
     corners, edges = [(1, 1), (1, 9), (9, 1), (9, 9)], [(1, 5), (5, 1), (5, 9), (9, 5)]
     starts = [cell for group in rng.sample([corners, edges], 2) for cell in rng.sample(group, 4)][:players]
     food: list[Cell] = []
@@ -55,66 +57,37 @@ def opening(players: int, rng: random.Random) -> tuple[list[Cell], list[Cell]]:
 
 
 def spawn(snakes: Sequence[Snake], food: list[Cell], rng: random.Random) -> Cell | None:
-    """New food, if any. It never lands where a snake could move next."""
+    """Returns the cell of new food, if there is any. Food never appears where a snake could move next."""
     if food and rng.random() >= FOOD_CHANCE:
         return None
-    taken = {
-        *food,
-        *(cell for snake in snakes for cell in (*snake.body, *neighbours(snake.body[0]).values())),
-    }
+    taken = set(food)
+    for snake in snakes:
+        taken.update(snake.body, neighbours(snake.body[0]).values())
     return rng.choice([cell for cell in CELLS if cell not in taken] or [None])
 
 
 def play(bots: Sequence[Bot], rng: random.Random) -> Played:
     starts, food = opening(len(bots), rng)
     snakes = [Snake([start] * 3) for start in starts]
-    record: dict[str, Any] = {
-        "starts": [*map(list, starts)],
-        "food": [*map(list, food)],
-        "turns": [],
-        "spawns": {},
-    }
-    game = json.dumps(
-        {
-            "id": f"{rng.getrandbits(60):x}",
-            "ruleset": RULESET,
-            "map": "standard",
-            "timeout": 500,
-            "source": "",
-        }
-    )
-    faults: list[str | None] = [None] * len(bots)
-    forfeits, moves, turn, asked = [False] * len(bots), ["up"] * len(bots), 0, 0
-    lasted = [0] * len(bots)  # turns survived
+    opening_record, spawns = {"starts": [*map(list, starts)], "food": [*map(list, food)]}, {}
+    game, survival = json.dumps({"id": f"{rng.getrandbits(60):x}", **GAME}), SurvivalGame(bots, _ask)
+    letters = "u" * len(bots)  # a snake whose move fails repeats its last move, and at first goes up
 
     _notify(bots, ['["info"]'] * len(bots))
-    _notify(bots, _requests("start", game, turn, snakes, food))
+    _notify(bots, _requests("start", game, 0, snakes, food))
     while len(living := [seat for seat, snake in enumerate(snakes) if not snake.death]) > 1:
-        requests, letters = _requests(FUNCTION, game, turn, snakes, food), ["-"] * len(bots)
-        for seat in living:
-            try:
-                moves[seat], forfeits[seat] = _ask(bots[seat], requests[seat]), False
-            except Fault as fault:
-                faults[seat], forfeits[seat] = str(fault), True
-                snakes[seat].death = "forfeited" if isinstance(fault, Dead) else None
-            letters[seat] = "x" if snakes[seat].death else moves[seat][0]
-        _play_turn(snakes, food, "".join(letters))
-        turn, asked = turn + 1, asked + len(living)
-        lasted = [turns + (not snake.death) for turns, snake in zip(lasted, snakes, strict=True)]
-        record["turns"].append("".join(letters))
+        requests = _requests(FUNCTION, game, len(survival.turns), snakes, food)
+        letters = survival.ask_all({seat: requests[seat] for seat in living}, defaults=letters)
+        _play_turn(snakes, food, letters)
         if cell := spawn([snake for snake in snakes if not snake.death], food, rng):
             food.append(cell)
-            record["spawns"][str(turn)] = list(cell)
-    _notify(bots, _requests("end", game, turn, snakes, food))
-
-    ending = ", ".join(f"{LETTERS[seat]} {snake.death}" for seat, snake in enumerate(snakes) if snake.death)
-    forfeits = [failed and bool(snake.death) for failed, snake in zip(forfeits, snakes, strict=True)]
-    winner, points = highest(lasted)
-    return Played(winner, asked, ending, faults, forfeits, record, points)
+            spawns[str(len(survival.turns))] = list(cell)
+    _notify(bots, _requests("end", game, len(survival.turns), snakes, food))
+    record = {**opening_record, "turns": survival.turns, "spawns": spawns}
+    return survival.result([snake.death for snake in snakes], record)
 
 
 def _play_turn(snakes: list[Snake], food: list[Cell], letters: str) -> None:
-    """A letter for each seat: its move's first, `x` where it forfeits, `-` where it is out already."""
     for snake, letter in zip(snakes, letters, strict=True):
         snake.death = "forfeited" if letter == "x" else snake.death
     movers = [snake for snake in snakes if not snake.death]
@@ -125,7 +98,7 @@ def _play_turn(snakes: list[Snake], food: list[Cell], letters: str) -> None:
 def _ask(bot: Bot, request: str) -> str:
     match reply := bot.call(request, MOVE_SECONDS, grace=MOVE_SECONDS):
         case {"move": str(move)} if move in STEPS:
-            return move
+            return move[0]
     raise Fault(f'returned {reply!r:.80}, which is not {{"move": "up"}} or down, left or right')
 
 
@@ -138,7 +111,7 @@ def _notify(bots: Sequence[Bot], requests: Sequence[str]) -> None:
 def _requests(function: str, game: str, turn: int, snakes: list[Snake], food: list[Cell]) -> list[str]:
     each = [
         f'{{"id":"{LETTERS[seat]}","name":"{LETTERS[seat]}","health":{snake.health},"body":{_cells(snake.body)},'
-        f'"head":{CELL_JSON[snake.body[0]]},"length":{len(snake.body)},{UNCHANGING}}}'
+        f'"head":{CELL_JSON[snake.body[0]]},"length":{len(snake.body)},{FIXED_FIELDS}}}'
         for seat, snake in enumerate(snakes)
     ]
     living = ",".join(text for text, snake in zip(each, snakes, strict=True) if not snake.death)

@@ -1,12 +1,12 @@
-"""Objectives that are folders: a repository, and a judge.py or an outside referee."""
+"""Objectives that are folders. A folder holds a repository, and a judge.py or an outside referee."""
 
 from pathlib import Path
 
 from objectives.folder.contents import read_contents
-from objectives.folder.judged import Judged
-from objectives.folder.refereed import Refereed
+from objectives.folder.judged import JudgedObjective
+from objectives.folder.refereed import RefereedObjective
 
 
-def load(path: str | Path) -> Judged | Refereed:
+def load(path: str | Path) -> JudgedObjective | RefereedObjective:
     contents = read_contents(Path(path))
-    return Refereed(contents) if contents.settings.referee else Judged(contents)
+    return RefereedObjective(contents) if contents.settings.referee else JudgedObjective(contents)

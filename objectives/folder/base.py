@@ -1,4 +1,4 @@
-"""What both kinds of folder have in common."""
+"""The base class of judged and refereed folder objectives."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from arena.files.tree import MAX_FOLDER_BYTES, Tree, below, to_tar, tree_id
 from arena.guest.trees import Unsaveable
 from arena.ids import identify
 from arena.sandbox.backends.task_image import in_image
-from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import Frame, stored_frames
@@ -21,10 +21,10 @@ from objectives.folder.gate import STEP_SECONDS, Gate
 TEMPLATES = Path(__file__).parents[1] / "templates"
 VERSION = 1  # raise it when a game is decided differently
 BREAK = "find . -name '*.py' -exec sh -c 'echo \"def oops(:\" >> \"$0\"' {} ';'"
-MEND = "find . -name '*.py' -exec sed -i '/^def oops(:$/d' {} +"
+FIX = "find . -name '*.py' -exec sed -i '/^def oops(:$/d' {} +"
 
 
-class Unbuilt(Exception):
+class BuildFailed(Exception):
     """The codebase's build failed."""
 
 
@@ -48,9 +48,8 @@ class FolderObjective:
 
     @property
     def brief(self) -> str:
-        terms = render(
-            TEMPLATES / "folder.md", settings=self.settings, extras=self.extras.get("/practice", {})
-        )
+        practice = self.extras.get("/practice", {})
+        terms = render(TEMPLATES / "folder.md", settings=self.settings, extras=practice)
         return f"{self.contents.brief.strip()}\n{terms}"
 
     @property
@@ -76,31 +75,29 @@ class FolderObjective:
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:
         improve = Script("tar -xm", to_tar(self.contents.reference))
-        breaker = Script(BREAK) if round_number == 2 else Script(f"{MEND}; tar -xm", improve.stdin)
+        breaker = Script(BREAK) if round_number == 2 else Script(f"{FIX}; tar -xm", improve.stdin)
         return {"reference": improve, "rewriter": improve, "breaker": breaker}
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
         try:
-            if self.settings.build:
-                self.built(sandbox, codebase)
-        except Unbuilt as error:
+            self.build(sandbox, codebase)
+        except BuildFailed as error:
             return str(error)
         return Gate(self.settings, self.starter, self.edit_spec).check(sandbox, codebase)
 
-    def built(self, sandbox: Sandbox, codebase: Tree) -> Tree:
-        """The codebase with what its build makes. Raises Unbuilt."""
+    def build(self, sandbox: Sandbox, codebase: Tree) -> Tree:
+        """Returns the codebase together with the files that its build makes. Raises BuildFailed."""
         if not self.settings.build:
             return codebase
-        with Shell(sandbox, self.edit_spec) as shell:
-            shell.put(codebase)
+        with Shell.with_files(sandbox, self.edit_spec, {WORKSPACE: codebase}) as shell:
             result = shell.run(self.settings.build, STEP_SECONDS, max_output=2000)
             if result.exit_code:
                 cause = f"ran out of {result.killed_for}" if result.killed_for else "failed"
-                raise Unbuilt(f"The build {cause}:\n{result.output.strip()}")
+                raise BuildFailed(f"The build {cause}:\n{result.output.strip()}")
             try:
                 return shell.get(2 * MAX_FOLDER_BYTES, ignored=())
             except Unsaveable as error:
-                raise Unbuilt(f"The build's result can't be kept, as {error}.") from None
+                raise BuildFailed(f"The build's result can't be kept, as {error}.") from None
 
     def replay(self, record: Any) -> list[Frame]:
         return stored_frames(record)

@@ -1,29 +1,30 @@
-"""The objective that an outside engine makes: it gets the entrants' folders and a seed, and prints scores."""
+"""An objective with an outside referee, which gets the entrants' folders and a seed, and prints scores."""
 
 import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from arena.errors import InfrastructureError
 from arena.files.tree import LINK, File, Tree
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.tournament.objective import Game
-from objectives.folder.base import FolderObjective, Unbuilt
-from objectives.folder.runner import Runner
-from objectives.kit.results import LETTERS, Played, placing
-from objectives.seating import by_side, rotations
+from objectives.folder.base import BuildFailed, FolderObjective
+from objectives.folder.runner import CommandRunner
+from objectives.kit.results import LETTERS, Played, highest
+from objectives.seating import play_rotations
 
 ENTRANTS = ".entrants"
 MAX_REPLAY = 20_000  # characters of the engine's output that are kept
 
 
-class Crashed(InfrastructureError):
+class RefereeCrashed(InfrastructureError):
     """The referee gave no scores, and no limit of time or memory was the cause."""
 
 
 @dataclass(frozen=True)
-class Refereed(FolderObjective):
+class RefereedObjective(FolderObjective):
     @property
     def players(self) -> range:
         return range(2, (self.settings.max_players or 2) + 1)
@@ -34,59 +35,56 @@ class Refereed(FolderObjective):
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
         try:
             return self._play(sandbox, codebases, seeds, stand_in=False)
-        except Crashed:
+        except RefereeCrashed:
             return self._play(sandbox, codebases, seeds, stand_in=True)
 
     def _play(
         self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int], stand_in: bool
     ) -> list[list[Game]]:
-        """With `stand_in`, the engine has the starter too, so as to tell whose files crash it."""
+        """If `stand_in` is set, the engine also gets the starter, to find out whose files crash it."""
         files = dict(self.contents.private)
-        for side, codebase in enumerate([*codebases, *[self.starter] * stand_in]):
+        for side, codebase in enumerate([*codebases, self.starter] if stand_in else codebases):
             try:
-                built = self.built(sandbox, codebase)
-            except Unbuilt as error:
-                raise InfrastructureError(f"{self.name}: a build that had passed did not. {error}") from None
-            # No links: one could lead the engine to a rival's files, or to its own.
+                built = self.build(sandbox, codebase)
+            except BuildFailed as error:
+                raise InfrastructureError(
+                    f"{self.name}: a build passed before, but now fails. {error}"
+                ) from None
+            # Symbolic links are removed, because one could lead the engine to a rival's files or its own.
             plain = {path: file for path, file in built.items() if file.mode != LINK} or {".keep": File(b"")}
             files |= {f"{ENTRANTS}/{side}/{path}": file for path, file in plain.items()}
-        with closing(Runner(sandbox, files, self.settings)) as engine:
-            return [
-                [
-                    by_side(self._game(engine, seats, seed, stand_in), seats)
-                    for seats in rotations(len(codebases), seed)
-                ]
-                for seed in seeds
-            ]
+        with closing(CommandRunner(sandbox, files, self.settings)) as engine:
+            play_one = partial(self._game, engine, stand_in)
+            return [play_rotations(len(codebases), seed, play_one) for seed in seeds]
 
-    def _game(self, engine: Runner, seats: list[int], seed: int, stand_in: bool) -> Played:
+    def _game(self, engine: CommandRunner, stand_in: bool, seats: list[int], seed: int) -> Played:
         try:
             scores, log = self._ask(engine, seats, seed)
             fault = "the referee gave it no score"
-        except Crashed as crash:
+        except RefereeCrashed as crash:
             if not stand_in:
                 raise
             scores, log = self._without_culprits(engine, seats, seed, crash), str(crash)
             fault = "the referee could not play it, though it can play the starting codebase"
         sign, forfeits = -1 if self.settings.better == "lower" else 1, [math.isnan(s) for s in scores]
-        merits = [(0, 0.0) if math.isnan(score) else (1, sign * score) for score in scores]
-        winner, points = placing(len(seats), lambda seat, rival: merits[seat] > merits[rival])
+        winner, points = highest([(0, 0.0) if math.isnan(score) else (1, sign * score) for score in scores])
         ending = ", ".join(f"{letter} {score:g}" for letter, score in zip(LETTERS, scores, strict=False))
         pages = [page.strip("\n") for page in log[-MAX_REPLAY:].split("\f") if page.strip()]
         record = {
             "private": [[f"The referee's output, page {n}", page] for n, page in enumerate(pages, start=1)],
             "frames": [["The scores", ending]],
         }
-        return Played(
-            winner, 1, ending, [fault if out else None for out in forfeits], forfeits, record, points
-        )
+        faults = [fault if forfeit else None for forfeit in forfeits]
+        return Played(winner, 1, ending, faults, forfeits, record, points)
 
-    def _without_culprits(self, engine: Runner, seats: list[int], seed: int, crash: Crashed) -> list[float]:
+    def _without_culprits(
+        self, engine: CommandRunner, seats: list[int], seed: int, crash: RefereeCrashed
+    ) -> list[float]:
         """A side that crashes the engine among starters has no score, and a starter takes its seat."""
         starter, culprits = len(seats), set(seats)
         self._ask(engine, [starter for _ in seats], seed)
         for suspect in seats:
-            with suppress(Crashed):
+            with suppress(RefereeCrashed):
                 self._ask(engine, [side if side == suspect else starter for side in seats], seed)
                 culprits.remove(suspect)
         if not culprits:
@@ -94,8 +92,8 @@ class Refereed(FolderObjective):
         scores, _ = self._ask(engine, [starter if side in culprits else side for side in seats], seed)
         return [math.nan if side in culprits else score for side, score in zip(seats, scores, strict=True)]
 
-    def _ask(self, engine: Runner, seats: list[int], seed: int) -> tuple[list[float], str]:
-        """The scores, and what was printed before them."""
+    def _ask(self, engine: CommandRunner, seats: list[int], seed: int) -> tuple[list[float], str]:
+        """Returns the scores, and what the engine printed before them."""
         folders = " ".join(f"{WORKSPACE}/{ENTRANTS}/{side}" for side in seats)
         answer = engine.run(f"{str(self.settings.referee).strip()} {folders} {seed % 2**31}")
         log, _, last = answer.output.decode(errors="replace").strip().rpartition("\n")
@@ -104,6 +102,6 @@ class Refereed(FolderObjective):
             if len(scores) == len(seats) and not answer.fault:
                 return scores, log
         fault = answer.fault or f"ended with {last!r:.200}, not with a line of {len(seats)} scores"
-        # A long game may be a good one, so a limit that the referee meets is nobody's loss.
-        kind = Crashed if fault.startswith(("ended", "exited", "was killed")) else InfrastructureError
+        # A long game may be a good one, so nobody loses when the referee exceeds a limit.
+        kind = RefereeCrashed if fault.startswith(("ended", "exited", "was killed")) else InfrastructureError
         raise kind(f"{self.name}: the referee {fault}, so the round was not scored.\n{answer.errors}".strip())

@@ -1,4 +1,4 @@
-"""Writing an objective to start from."""
+"""Writes an example objective for a user to start from."""
 
 from pathlib import Path
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from objectives.gomoku.rules import SIZE, Board, empty_board, is_free, makes_five
-from objectives.kit.bot import Bot, Fault
+from objectives.kit.bot import Bot
+from objectives.kit.faults import Fault
 from objectives.kit.results import Played
 
 FUNCTION = "get_move"
-SPEAKS = "lines"
+PROTOCOL = "lines"
 MOVE_SECONDS = 1.0
 COLORS = ("black", "white")
 OPENING_STONES = 4
@@ -36,9 +37,8 @@ def play(bots: Sequence[Bot], rng: random.Random) -> Played:
             winner, ending = seat, f"{COLORS[seat]} made five"
             break
     record = {"opening": OPENING_STONES, "stones": [list(stone) for stone in stones]}
-    return Played(
-        winner, len(stones) - OPENING_STONES, ending, faults, [f is not None for f in faults], record
-    )
+    forfeits = [fault is not None for fault in faults]
+    return Played(winner, len(stones) - OPENING_STONES, ending, faults, forfeits, record)
 
 
 def _ask(bot: Bot, board: Board, color: str) -> tuple[int, int]:
@@ -56,8 +56,7 @@ def replay(record: Any) -> list[tuple[list[str], str]]:
         move, letter = number + 1 - record["opening"], "ab"[number % 2]
         cells[row][col] = letter.upper() if move > 0 else letter
         caption = f"Move {move}: {COLORS[number % 2]} ({letter}) at row {row}, col {col}"
-        positions.append(
-            (["".join(line) for line in cells], caption if move else "Opening: a is black, b white")
-        )
+        rows = ["".join(line) for line in cells]
+        positions.append((rows, caption if move else "Opening: a is black, b white"))
         cells[row][col] = letter
     return positions[record["opening"] - 1 :]

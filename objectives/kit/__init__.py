@@ -1,2 +1,1 @@
-"""Running bots and refereeing their games. It also runs inside sandboxes, so it needs only the standard
-library and the guest package."""
+"""Hosts bots and judges. It runs in sandboxes, so it imports only `arena.guest` and the standard library."""

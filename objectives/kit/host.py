@@ -1,159 +1,111 @@
-"""The guest program that keeps one bot: a fresh process for each game, and a clock that it can't touch."""
+"""The guest program that hosts one bot. It forks a process for each game, and keeps the clock outside it."""
 
 import os
-import time
+import signal
 from contextlib import suppress
-from itertools import pairwise
+from math import inf
 from typing import Any
 
 from arena.guest import supervisor
-from arena.guest.channel import Channel, Closed, decode
-from arena.guest.tamper_check import WRITABLE, FileState
-from arena.guest.trees import unpack, write_tree
+from arena.guest.channel import ERROR, METHOD, OK, Channel, Message, frame
+from arena.guest.children import ChildStopped, ForkedChild, describe_exit
+from arena.guest.program import Guest
+from arena.guest.trees import Index
+from arena.guest.watchdog import Limit, Watchdog
 from objectives.kit import player
-from objectives.kit.player import DEAD, FAILED, LOAD_SECONDS, VALUE
+from objectives.kit.faults import FATAL, IDLE_FACTOR, LOAD_SECONDS
 
-MAX_REPLY = 2**16
-IDLE_FACTOR = 2  # a bot may sleep or block for this many times its CPU limit
-
-Message = tuple[bytes, bytes]
+MAX_REPLY_BYTES = 2**16
 
 
-class BotStopped(Exception):
-    """The bot has been stopped, and takes no further part in this game."""
+class BotProcess(ForkedChild):
+    stop_reason: str | None = None  # once this is set, the bot takes no further part in the game
 
-
-class BotProcess:
-    """A bot's processes during one game."""
-
-    def __init__(self, memory_bytes: int, cores: set[int], entry: dict[str, Any], output: str) -> None:
-        self.memory_bytes, self.allowance = memory_bytes, float(LOAD_SECONDS)
-        self.death: str | None = None
-        self.charged = self.earlier = supervisor.total_cpu([])
-        requests, replies = os.pipe(), os.pipe()
-        if (pid := os.fork()) == 0:
-            try:
-                _leave_host(keep=(requests[0], replies[1]), output=output)
-                os.sched_setaffinity(0, cores)  # on a single one, a rival could take half of it
-                player.play(Channel(requests[0], replies[1]), **entry)
-            except SystemExit as error:
-                os._exit(error.code if isinstance(error.code, int) else 0)
-            finally:
-                os._exit(1)
-        os.close(requests[0])
-        os.close(replies[1])
-        os.set_blocking(requests[1], False)
-        self.pid, self.channel = pid, Channel(replies[0], requests[1], MAX_REPLY)
-        self.loadavg, self.alone = os.open("/proc/loadavg", os.O_RDONLY), b" %d\n" % pid
-
-    def ask(self, request: bytes | None, seconds: float, grace: float = 0) -> Message:
-        """The bot's reply. One that comes within `grace` of its limit fails, but the bot lives on."""
+    def call(self, request: bytes, seconds: float, grace: float = 0) -> Message:
+        """A reply that is late by less than `grace` fails, but the bot stays in the game."""
+        watchdog, self._stated_limit = self.watchdog, seconds
+        watchdog.cpu_limit, watchdog.idle_limit, watchdog.idle = seconds + grace, seconds * IDLE_FACTOR, 0.0
         try:
-            if self.death is None:
-                self.allowance = seconds + grace
-                answer = self._wait(request, seconds)
-                if (used := self._uncharged()) > self.allowance:
-                    raise self._out_of_time(seconds)
-                self.charged += used
-                return answer if used <= seconds else (FAILED, str(self._out_of_time(seconds)).encode())
-        except BotStopped as out:
-            self.kill(str(out))
-        return DEAD, str(self.death).encode()
+            if self.stop_reason is None:
+                tag, body = self.ask(request)
+                if tag == FATAL:
+                    raise ChildStopped(body.decode(errors="replace"))
+                used = self.cpu_used()
+                if used > watchdog.cpu_limit:
+                    raise ChildStopped(self.describe("cpu"))
+                watchdog.charged += used
+                if used > seconds:
+                    return ERROR, self.describe("cpu").encode()
+                return OK if tag == OK else ERROR, body
+        except ChildStopped as reason:
+            self._stop(str(reason))
+        return FATAL, str(self.stop_reason).encode()
 
-    def _wait(self, request: bytes | None, seconds: float) -> Message:
-        # Idleness is counted in looks that find nothing runnable, so a busy machine is not held against it.
-        idle, next_look = 0.0, time.monotonic() + supervisor.TICK
+    def check_between_moves(self) -> None:
+        self._stated_limit, self.watchdog.idle_limit = self.watchdog.cpu_limit, inf
         try:
-            if request:
-                self.channel.send(b"?", request)
-            while (answer := self.channel.glance(supervisor.TICK)) is None:
-                if time.monotonic() >= next_look:
-                    next_look = time.monotonic() + supervisor.TICK
-                    idle += 0 if supervisor.any_working(self.inspect(seconds)) else supervisor.TICK
-                if idle > seconds * IDLE_FACTOR:
-                    raise BotStopped(f"timed out: it slept or blocked for over {seconds * IDLE_FACTOR:g} s")
-        except Closed:
-            code = supervisor.kill_all().get(self.pid, 0)
-            raise BotStopped(_exited(code) if code != -9 else "sent something that is not a reply") from None
-        if answer[0] == DEAD:
-            raise BotStopped(answer[1].decode(errors="replace"))
-        return VALUE if answer[0] == VALUE else FAILED, answer[1]
+            self.check()
+        except ChildStopped as reason:
+            self._stop(f"{reason}, between moves")
 
-    def inspect(self, seconds: float) -> list[supervisor.Process]:
-        processes = supervisor.descendants()
-        if supervisor.total_cpu(processes) - self.charged > self.allowance:
-            raise self._out_of_time(seconds)
-        if supervisor.over_memory(processes, self.memory_bytes):
-            raise BotStopped(f"used more than {self.memory_bytes // 2**20} MiB of memory")
+    def check(self) -> None:
+        super().check()
         if (code := supervisor.reap().get(self.pid)) is not None:
-            raise BotStopped(_exited(code))
-        return processes
+            raise ChildStopped(describe_exit(code))
 
-    def _uncharged(self) -> float:
-        """CPU time since the last reply. The newest pid says cheaply whether the bot is still alone."""
-        if os.pread(self.loadavg, 128, 0).endswith(self.alone) and (own := supervisor.own_cpu(self.pid)):
-            return self.earlier + own - self.charged
-        return supervisor.total_cpu(supervisor.descendants()) - self.charged
+    def describe(self, limit: Limit | None) -> str:
+        if limit:
+            return self.watchdog.describe(limit, self._stated_limit)
+        code = supervisor.kill_all().get(self.pid, 0)
+        return "sent something that is not a reply" if code == -signal.SIGKILL else describe_exit(code)
 
-    @staticmethod
-    def _out_of_time(seconds: float) -> BotStopped:
-        return BotStopped(f"timed out: it used over {seconds:g} s of CPU")
-
-    def kill(self, reason: str) -> None:
-        self.death = self.death or reason
+    def _stop(self, reason: str) -> None:
+        self.stop_reason = reason
         supervisor.kill_all()
 
-    def close(self) -> None:
-        self.kill("the game is over")
-        for file in (self.channel.source, self.channel.sink, self.loadavg):
-            os.close(file)
+
+class BotGuest(Guest):
+    def __init__(self, memory_bytes: int) -> None:
+        super().__init__(memory_bytes)
+        self.bot: BotProcess | None = None
+        self.all_cores = os.sched_getaffinity(0)
+
+    def receive(self) -> Message | None:
+        while self.bot and self.bot.stop_reason is None:
+            if message := self.host.receive(supervisor.TICK):
+                return message
+            self.bot.check_between_moves()
+        return self.host.receive()
+
+    def handle(self, tag: bytes, body: bytes) -> Message:
+        """A move is not sent as a method call, because parsing its JSON here would be too slow."""
+        if tag == METHOD or not self.bot:
+            return super().handle(tag, body)
+        seconds, grace, request = body.split(b" ", 2)
+        return self.bot.call(frame(tag, request), float(seconds), float(grace))
+
+    def load(self, payload: bytes, index: Index, core: int | None = None) -> Message:
+        if core is not None:  # a game then stays on one core, because waking another is expensive
+            with suppress(OSError):  # a container may have other cores
+                os.sched_setaffinity(0, {core})
+        return super().load(payload, index)
+
+    def begin(self, _: bytes, output: str, **entry: Any) -> Message:
+        def run(channel: Channel) -> None:
+            supervisor.libc.prctl(supervisor.PR_SET_DUMPABLE, 1, 0, 0, 0)
+            os.sched_setaffinity(0, self.all_cores)  # on a single core, a rival could take half of its time
+            player.play(channel, **entry)
+
+        self.bot = BotProcess(run, Watchdog(self.memory_bytes), MAX_REPLY_BYTES, output)
+        return self.bot.call(b"", LOAD_SECONDS)
+
+    def reset(self, _: bytes) -> Message:
+        if self.bot:
+            self.bot.close()
+        self.bot = None
+        return super().reset(_)
 
 
-def _exited(code: int) -> str:
-    return f"exited with code {code}" if code >= 0 else f"was killed by signal {-code}"
-
-
-def _leave_host(keep: tuple[int, int], output: str) -> None:
-    os.setsid()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), 1)
-    os.dup2(1, 2)
-    for below, above in pairwise((2, *sorted(keep), 32)):
-        os.closerange(below + 1, above)
-    supervisor.libc.prctl(supervisor.PR_SET_DUMPABLE, 1, 0, 0, 0)
-
-
-def main(memory_bytes: int, processes: int) -> None:
-    supervisor.apply_limits(memory_bytes, processes)
-    referee, life, file_state, cores = Channel(0, 1), None, None, os.sched_getaffinity(0)
+def main(memory_bytes: int) -> None:
     supervisor.prepare_to_fork()
-    referee.send(VALUE)
-    while True:
-        watching = life is not None and life.death is None
-        if (message := referee.receive(supervisor.TICK if watching else None)) is None:
-            assert life
-            try:
-                life.inspect(life.allowance)
-            except BotStopped as out:
-                life.kill(f"{out}, between moves")
-            continue
-        match message:
-            case b"c", body if life:
-                seconds, grace, request = body.split(b" ", 2)
-                referee.send(*life.ask(request, float(seconds), float(grace)))
-            case b"k", core:
-                with suppress(OSError):  # a container may have other cores
-                    os.sched_setaffinity(0, {int(core)})
-                referee.send(VALUE)
-            case b"p", body:
-                write_tree(WRITABLE[0], unpack(*decode(body)))
-                file_state = FileState()
-                referee.send(VALUE)
-            case b"b", body:
-                life = BotProcess(memory_bytes, cores, **decode(body)[0])
-                referee.send(*life.ask(None, LOAD_SECONDS))
-            case b"e", _:
-                if life:
-                    life.close()
-                life = None
-                referee.send(VALUE if file_state is None or file_state.unchanged() else FAILED)
+    BotGuest(memory_bytes).serve()

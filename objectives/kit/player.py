@@ -9,53 +9,46 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from arena.guest.channel import Channel
+from arena.guest.channel import ERROR, OK, Channel
+from objectives.kit.faults import FATAL, FatalFault, Fault
 
-VALUE, FAILED, DEAD = b"+", b"!", b"x"
-LOAD_SECONDS = 10
-
-Call = Callable[[str, list[Any]], Any]  # a function of the bot's, by its name and arguments
+Call = Callable[[str, list[Any]], Any]  # calls one of the bot's functions, given its name and arguments
 
 
-class Broken(Exception):
-    """A run.sh failed, in a way that needs no traceback."""
-
-
-class Ended(Broken):
-    """It will answer no more."""
-
-
-def play(host: Channel, folder: str, function: str, speaks: str, seed: int) -> None:
-    program = os.path.isfile(os.path.join(folder, "run.sh"))
+def play(host: Channel, folder: str, function: str, protocol: str, seed: int) -> None:
+    has_script = os.path.isfile(os.path.join(folder, "run.sh"))
     try:
         os.chdir(folder)
-        call = _start(function, speaks, seed) if program else _load(folder, function, seed)
+        call = _start_script(function, protocol, seed) if has_script else _import_main(folder, function, seed)
     except BaseException as error:
-        reason = f"{'run.sh' if program else 'main.py'} did not load:\n{_explain(error)}"
-        host.send(DEAD, reason.encode(errors="replace"))
+        reason = f"{'run.sh' if has_script else 'main.py'} did not load:\n{_explain(error)}"
+        host.send(FATAL, reason.encode(errors="replace"))
         return
     read, write = json.JSONDecoder().raw_decode, json.JSONEncoder(default=_plain).encode
-    host.send(VALUE, b"null")
+    host.send(OK, b"null")
     while request := host.receive():
         name, *arguments = read(request[1].decode())[0]
         try:
             reply = call(name, arguments)
-            answer = VALUE, write(reply if name == function else None).encode()
+            answer = OK, write(reply if name == function else None).encode()
         except Exception as error:
-            answer = DEAD if isinstance(error, Ended) else FAILED, _explain(error).encode(errors="replace")
+            answer = (
+                FATAL if isinstance(error, FatalFault) else ERROR,
+                _explain(error).encode(errors="replace"),
+            )
         sys.stdout.flush()
         host.send(*answer)
 
 
-def _start(function: str, speaks: str, seed: int) -> Call:
-    from objectives.kit.programs import Lines, Server  # slow to import, and most bots have no need
+def _start_script(function: str, protocol: str, seed: int) -> Call:
+    from objectives.kit.run_script import HttpScript, LineScript  # it is slow to import, and rarely needed
 
-    return Server(function, seed).call if speaks == "http" else Lines(seed).call
+    return HttpScript(function, seed).call if protocol == "http" else LineScript(seed).call
 
 
-def _load(folder: str, function: str, seed: int) -> Call:
+def _import_main(folder: str, function: str, seed: int) -> Call:
     sys.argv = ["main.py"]
-    sys.path[0] = folder  # in place of the guest's code, whose names the bot may use for its own files
+    sys.path[0] = folder  # this replaces the guest's code, whose names the bot may use for its own files
     for name in [name for name in sys.modules if name.partition(".")[0] in ("arena", "objectives")]:
         del sys.modules[name]
     if not os.path.isfile("main.py"):
@@ -70,13 +63,13 @@ def _load(folder: str, function: str, seed: int) -> Call:
 
 
 def _plain(value: Any) -> Any:
-    """Numbers and arrays of numpy's count as the plain ones they stand for."""
+    """Converts numpy's numbers and arrays to plain ones."""
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def _explain(error: BaseException) -> str:
-    """The end of a traceback, with only the bot's own frames."""
-    if isinstance(error, Broken):
+    """Returns the end of a traceback, with only the bot's own frames."""
+    if isinstance(error, Fault):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [f for f in report.stack if f.filename != __file__ and "importlib" not in f.filename]

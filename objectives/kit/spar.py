@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import sys
 from collections import Counter
@@ -20,35 +21,26 @@ OUTPUT = "/tmp/spar-output.txt"
 
 
 def referee_of(game: str) -> Referee:
-    """Of a bundled game, or of FAMILY:NAME."""
+    """Returns the referee of a bundled game, or of FAMILY:NAME."""
     family, _, name = game.partition(":")
     module = import_module(f"objectives.{family}.referee")
     return cast(Referee, module.referee_of(name) if name else module)
 
 
-def _connect() -> GuestConnection:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "arena.guest",
-        HOST,
-        str(MEMORY_MB * 2**20),
-        str(PROCESSES),
-    ]
-    return GuestConnection(command, {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])})
-
-
 def spar(
     game: str, mine: Path, other: Path, seeds: Sequence[int], players: int = 2
 ) -> Iterator[tuple[int, Played]]:
-    """Each game with my seat in it."""
+    """Yields each game, together with the seat that `mine` had in it."""
     Path(OUTPUT).write_bytes(b"")
-    me = Bot(_connect, str(mine.resolve()), OUTPUT)
-    rivals = [Bot(_connect, str(other.resolve())) for _ in range(players - 1)]
+    command = [sys.executable, "-Pm", "arena.guest", HOST, str(MEMORY_MB * 2**20), str(PROCESSES)]
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     with ExitStack() as stack:
-        for bot in (me, *rivals):
-            stack.enter_context(closing(bot))
+
+        def connect() -> GuestConnection:
+            return stack.enter_context(closing(GuestConnection(command, environment)))
+
+        me = Bot(connect, str(mine.resolve()), OUTPUT)
+        rivals = [Bot(connect, str(other.resolve())) for _ in range(players - 1)]
         for seed in seeds:
             for seat in range(players):
                 yield seat, play_game(referee_of(game), [*rivals[:seat], me, *rivals[seat:]], seed)
@@ -77,7 +69,8 @@ def _report(game: str, mine: Path, other: Path, seeds: range, players: int) -> N
 
 def _show(game: str, log: str, number: str, last: int) -> None:
     rows = (json.loads(line) for line in Path(log).read_text().splitlines())
-    if (row := next((row for row in rows if str(row["game"]) == number), None)) is None:
+    row = next((row for row in rows if str(row["game"]) == number), None)
+    if row is None:
         sys.exit(f"{log} has no game {number}.")
     for board, caption, *text in referee_of(game).replay(row["record"])[-last:]:
         print(caption, *(board if text else map(" ".join, board)), "", sep="\n")
@@ -98,7 +91,7 @@ def main(game: str, mine: Path, players: range) -> None:
     if options.show:
         _show(game, options.show[0], options.show[1], options.last)
     elif (other := options.other or Path("/logs/latest/code")).is_dir():
-        seeds = range(options.seed, options.seed + -(-options.games // options.players))
+        seeds = range(options.seed, options.seed + math.ceil(options.games / options.players))
         _report(game, mine, other, seeds, options.players)
     else:
         parser.error(f"{other} is not a folder")

@@ -1,4 +1,4 @@
-"""The `tuner` baseline: hill-climbs the WEIGHTS in main.py by self-play. Takes a game and a round."""
+"""The `tuner` baseline, which improves the WEIGHTS in main.py by self-play: tuner.py GAME ROUND."""
 
 import ast
 import random

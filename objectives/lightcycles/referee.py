@@ -6,12 +6,13 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from objectives.kit.bot import Bot, Dead, Fault
-from objectives.kit.results import LETTERS, Played, highest
+from objectives.kit.bot import Bot, SurvivalGame
+from objectives.kit.faults import Fault
+from objectives.kit.results import LETTERS, Played
 from objectives.lightcycles.rules import EMPTY, HEIGHT, MAX_TICKS, ROCK, STEPS, WIDTH, Cycle, Grid, advance
 
 FUNCTION = "get_move"
-SPEAKS = "lines"
+PROTOCOL = "lines"
 MOVE_SECONDS = 0.1
 ROCKS = 8  # in each quarter of the board
 CLEARING = 3  # cells kept free around a start
@@ -19,7 +20,7 @@ MARKS = {EMPTY: ".", ROCK: "#", **dict(enumerate(LETTERS))}
 
 
 def opening(players: int, rng: random.Random) -> dict[str, Any]:
-    """Starts evenly spread on a ring and facing inward, and rocks mirrored both ways."""
+    """Spreads the starts evenly on a ring, facing inward, and mirrors the rocks both ways."""
     turn, starts = rng.random(), []
     for seat in range(players):
         angle = 2 * math.pi * (turn + seat / players)
@@ -47,42 +48,24 @@ def _set_up(record: Any) -> tuple[Grid, list[Cycle]]:
 
 
 def play(bots: Sequence[Bot], rng: random.Random) -> Played:
-    record = {**opening(len(bots), rng), "ticks": []}
+    survival = SurvivalGame(bots, _ask)
+    record = {**opening(len(bots), rng), "ticks": survival.turns}
     grid, cycles = _set_up(record)
     rows = [*map(json.dumps, grid)]  # only the rows that change are written again
-    faults: list[str | None] = [None] * len(bots)
-    failed, lasted, asked = [False] * len(bots), [0] * len(bots), 0
-    while len(living := [c for c in cycles if not c.crash]) > 1 and len(record["ticks"]) < MAX_TICKS:
+    while len(living := [c for c in cycles if not c.crash]) > 1 and len(survival.turns) < MAX_TICKS:
         players = [{"id": c.id, "x": c.x, "y": c.y, "dir": c.dir, "alive": not c.crash} for c in cycles]
         shared = (
-            f'"tick":{len(record["ticks"])},"max_ticks":{MAX_TICKS},"width":{WIDTH},"height":{HEIGHT},'
+            f'"tick":{len(survival.turns)},"max_ticks":{MAX_TICKS},"width":{WIDTH},"height":{HEIGHT},'
             f'"players":{json.dumps(players)},"grid":[{",".join(rows)}]'
         )
-        letters = ["-"] * len(bots)
+        requests = {cycle.id: f'["{FUNCTION}",{{"you":{cycle.id},{shared}}}]' for cycle in living}
+        _play_tick(grid, cycles, survival.ask_all(requests, defaults=[cycle.dir for cycle in cycles]))
         for cycle in living:
-            seat = cycle.id
-            try:
-                letters[seat] = _ask(bots[seat], f'["{FUNCTION}",{{"you":{seat},{shared}}}]')
-                failed[seat] = False
-            except Fault as fault:
-                faults[seat], failed[seat] = str(fault), True
-                letters[seat] = "x" if isinstance(fault, Dead) else cycle.dir
-        record["ticks"].append("".join(letters))
-        _play_tick(grid, cycles, "".join(letters))
-        asked += len(living)
-        for cycle in living:
-            lasted[cycle.id] += not cycle.crash
             rows[cycle.y] = json.dumps(grid[cycle.y])
-
-    ending = ", ".join(f"{LETTERS[c.id]} {c.crash}" for c in cycles if c.crash) or "time ran out"
-    winner, points = highest(lasted)
-    return Played(
-        winner, asked, ending, faults, [failed[c.id] and bool(c.crash) for c in cycles], record, points
-    )
+    return survival.result([cycle.crash for cycle in cycles], record)
 
 
 def _play_tick(grid: Grid, cycles: list[Cycle], letters: str) -> None:
-    """A letter for each seat: its move, `x` where it forfeits, `-` where it is out already."""
     for cycle, letter in zip(cycles, letters, strict=True):
         cycle.crash = "forfeited" if letter == "x" else cycle.crash
     movers = [cycle for cycle in cycles if not cycle.crash]

@@ -28,9 +28,8 @@ class SpielGame(BotGame):
         from objectives.openspiel.referee import MAX_MOVES, referee_of
 
         referee = referee_of(self.name.partition(":")[2])
-        return render(
-            self.folder / "brief.md", referee=referee, release=version("open-spiel"), most=MAX_MOVES
-        )
+        template = self.folder / "brief.md"
+        return render(template, referee=referee, release=version("open-spiel"), most=MAX_MOVES)
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:
         return {name: script for name, script in super().scripts(round_number).items() if name != "tuner"}
@@ -43,11 +42,11 @@ class SpielGame(BotGame):
 
 @cache
 def _require_in_image(sandbox: Sandbox) -> None:
-    """Bots are promised the referee's own release, and must not lose for the lack of it."""
+    """Bots are promised the same release as the referee has. They must not lose because it is missing."""
     release = version("open-spiel")
-    asking = "python -c 'import pyspiel, importlib.metadata as m; print(m.version(\"open-spiel\"))'"
+    command = "python -c 'import pyspiel, importlib.metadata as m; print(m.version(\"open-spiel\"))'"
     with Shell(sandbox) as shell:
-        if shell.run(asking, seconds=120).output.split()[-1:] != [release]:
+        if shell.run(command, seconds=120).output.split()[-1:] != [release]:
             raise UserError(
                 f"The sandbox's image lacks open-spiel=={release}. Name one that has it in PRIZEFIGHT_IMAGE."
             )
@@ -58,7 +57,7 @@ def installed() -> bool:
 
 
 def catalogue() -> list[SpielGame]:
-    """Every game that makes a contest with its default parameters."""
+    """Returns every game that can rank bots with its default parameters."""
     if not installed():
         raise UserError(INSTALL)
     import pyspiel
@@ -71,7 +70,7 @@ def catalogue() -> list[SpielGame]:
 
 
 def load(name: str) -> SpielGame:
-    """A game's name, with its parameters if any: kuhn_poker(players=3)."""
+    """Takes a game's name, with any parameters, such as kuhn_poker(players=3)."""
     if not installed():
         raise UserError(f"openspiel:{name}: {INSTALL}")
     import pyspiel
@@ -80,15 +79,15 @@ def load(name: str) -> SpielGame:
 
     if not (parts := re.fullmatch(r"(\w+)(\([\w ,.=()+-]*\))?", name)):
         raise UserError(f"openspiel:{name}: write a game as NAME or NAME(key=value,key=value).")
-    if parts[1] not in pyspiel.registered_names():
-        raise UserError(
-            f"OpenSpiel has no game {parts[1]!r}. {suggest(parts[1], pyspiel.registered_names())}"
-        )
+    known = pyspiel.registered_names()
+    if parts[1] not in known:
+        raise UserError(f"OpenSpiel has no game {parts[1]!r}. {suggest(parts[1], known)}")
     try:
         referee = referee_of(name)
     except (pyspiel.SpielError, IndexError, ValueError) as error:
         raise UserError(f"openspiel:{name} does not load: {str(error).strip():.300}") from None
     players = referee.game.num_players()
-    if reason := referee.unfit() if 2 <= players <= MAX_PLAYERS else f"it is a game for {players}":
-        raise UserError(f"openspiel:{name} makes no contest, as {reason}. Choose another game.")
+    reason = referee.why_unsuitable() if 2 <= players <= MAX_PLAYERS else f"it is a game for {players}"
+    if reason:
+        raise UserError(f"openspiel:{name} can't rank bots, because {reason}. Choose another game.")
     return SpielGame(f"openspiel:{name}", version=1, players=range(players, players + 1))

@@ -9,31 +9,32 @@ from typing import Any
 
 import pyspiel
 
-from objectives.kit.bot import Bot, Fault
+from objectives.kit.bot import Bot
+from objectives.kit.faults import Fault
 from objectives.kit.results import LETTERS, Played, highest
 
 MOVE_SECONDS = 1.0
 MAX_MOVES = 5000
 OPENING_PLIES = 4
 OPENING_TRIES = 20
-TELLING_NAMES = {"dark_chess"}  # where the name of a move, such as Qxf7+, depends on hidden pieces
+REVEALING_NAMES = {"dark_chess"}  # in these games, a move's name such as Qxf7+ reveals hidden pieces
 Kind = pyspiel.GameType
 
 
 class SpielReferee:
     FUNCTION = "get_move"
-    SPEAKS = "lines"
+    PROTOCOL = "lines"
 
     def __init__(self, name: str) -> None:
         self.name, self.game = name, pyspiel.load_game(name)
         self.kind = self.game.get_type()
         self.open = self.kind.information == Kind.Information.PERFECT_INFORMATION
-        # With no dice and nothing hidden, bots that use no chance would play one game over and over.
+        # If a game has no chance and nothing hidden, deterministic bots would play the same game every time.
         fixed = self.open and self.kind.chance_mode == Kind.ChanceMode.DETERMINISTIC
         self.opening = min(OPENING_PLIES, self.game.max_game_length() // 4) if fixed else 0
 
-    def unfit(self) -> str | None:
-        """Why this game can't decide between bots."""
+    def why_unsuitable(self) -> str | None:
+        """Returns the reason why this game can't rank bots, if there is one."""
         kind = self.kind
         if kind.dynamics == Kind.Dynamics.MEAN_FIELD:
             return "its players are a population"
@@ -48,7 +49,7 @@ class SpielReferee:
     def play(self, bots: Sequence[Bot], rng: random.Random) -> Played:
         state, moves = self._start(rng), 0
         faults: list[str | None] = [None] * len(bots)
-        while not _roll(state, rng).is_terminal() and moves < MAX_MOVES:
+        while not _play_chance(state, rng).is_terminal() and moves < MAX_MOVES:
             actions = {}
             for seat in _movers(state):
                 try:
@@ -60,7 +61,8 @@ class SpielReferee:
             _apply(state, actions)
             moves += len(actions)
 
-        if any(forfeits := [fault is not None for fault in faults]):
+        forfeits = [fault is not None for fault in faults]
+        if any(forfeits):
             winner, points = highest([not forfeit for forfeit in forfeits])
             ending = ", ".join(f"{LETTERS[seat]} forfeited" for seat, out in enumerate(forfeits) if out)
         else:
@@ -77,7 +79,7 @@ class SpielReferee:
         for _ in range(OPENING_TRIES):
             state = self.game.new_initial_state()
             for _ in range(self.opening):
-                if not _roll(state, rng).is_terminal():
+                if not _play_chance(state, rng).is_terminal():
                     _apply(state, {seat: rng.choice(state.legal_actions(seat)) for seat in _movers(state)})
             if not state.is_terminal():
                 return state
@@ -85,7 +87,7 @@ class SpielReferee:
 
     def observe(self, state: Any, seat: int) -> dict[str, Any]:
         legal, kind = state.legal_actions(seat), self.kind
-        namer = self.game if kind.short_name in TELLING_NAMES else state
+        namer = self.game if kind.short_name in REVEALING_NAMES else state
         return {
             "game": self.name,
             "player": seat,
@@ -113,23 +115,23 @@ class SpielReferee:
         if "view" in record:
             return [(record["view"].splitlines(), "What you knew at the end", False)]
         state, actions = self.game.new_initial_state(), list(record.get("private", record)["actions"])
-        positions = [(_picture(state), "Start", False)]
+        positions = [(_draw(state), "Start", False)]
         while actions:
             if state.is_simultaneous_node():
                 taken = [actions.pop(0) for _ in range(state.num_players())]
                 step = {seat: taken[seat] for seat in _movers(state)}
             else:
                 step = {state.current_player(): actions.pop(0)}
-            said = ", ".join(
+            names = ", ".join(
                 f"{LETTERS[seat] if seat >= 0 else 'chance'}: {state.action_to_string(seat, action)}"
                 for seat, action in step.items()
             )
             _apply(state, step)
-            positions.append((_picture(state), f"Step {len(positions)}, {said}", False))
+            positions.append((_draw(state), f"Step {len(positions)}, {names}", False))
         return positions
 
 
-def _picture(state: Any) -> list[str]:
+def _draw(state: Any) -> list[str]:
     """OpenSpiel prints chess as one line of FEN, which few can read."""
     if state.get_game().get_type().short_name != "chess":
         return str(state).splitlines()
@@ -137,7 +139,7 @@ def _picture(state: Any) -> list[str]:
     return [*(f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(ranks)), "", "   a b c d e f g h"]
 
 
-def _roll(state: Any, rng: random.Random) -> Any:
+def _play_chance(state: Any, rng: random.Random) -> Any:
     while state.is_chance_node():
         outcomes, weights = zip(*state.chance_outcomes(), strict=True)
         state.apply_action(rng.choices(outcomes, weights)[0])

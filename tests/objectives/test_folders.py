@@ -11,7 +11,7 @@ from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
 from objectives.folder.judge import JudgeSandbox
-from objectives.folder.judged import Mark, _played
+from objectives.folder.judged import ScoredAnswer, _played
 from objectives.folder.runner import RunOutput
 from objectives.folder.scaffold import scaffold
 from objectives.seating import by_side
@@ -146,7 +146,9 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
 
 def timed(*seconds):
     """A case that took each side so long."""
-    marks = [Mark(RunOutput(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds]
+    marks = [
+        ScoredAnswer(RunOutput(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds
+    ]
     return by_side(_played(b"", marks, 100), [*range(len(seconds))])
 
 
@@ -159,13 +161,16 @@ def test_a_steady_fifth_tells_eight_timed_sides_apart():
 
 
 def test_scores_that_differ_only_by_rounding_are_level():
-    marks = [Mark(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
+    marks = [ScoredAnswer(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
     assert _played(b"", marks, 10).winner is None
 
 
 @pytest.mark.parametrize(("seconds", "close"), [(9, [[0, 1]]), (1, [])])
 def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
-    marks = [Mark(RunOutput(fault="timed out")), Mark(RunOutput(b"", seconds), 1, (1, 1), (1, 1))]
+    marks = [
+        ScoredAnswer(RunOutput(fault="timed out")),
+        ScoredAnswer(RunOutput(b"", seconds), 1, (1, 1), (1, 1)),
+    ]
     assert (_played(b"", marks, limit=10).winner, _played(b"", marks, limit=10).close) == (1, close)
 
 

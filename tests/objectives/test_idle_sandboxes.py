@@ -3,7 +3,8 @@
 import pytest
 
 from arena.files.tree import text_file
-from objectives import bot_game as lodging
+from arena.guest.channel import METHOD
+from objectives import bot_game
 from objectives.gomoku import gomoku
 
 # A sandbox numbers its processes from 1, so the bot's number says how many have run in it before.
@@ -12,7 +13,7 @@ TELLS_ITS_PID = "import os\n{before}\nraise ValueError(os.getpid())"
 
 @pytest.fixture(autouse=True)
 def nothing_idle():
-    lodging.close_idle()
+    bot_game._pool.close()
 
 
 def pid(sandbox, before=""):
@@ -46,17 +47,17 @@ def test_what_leaves_no_time_on_a_file_does_not_carry_over_either(sandbox, remem
 
 
 def test_only_the_latest_are_kept(sandbox, monkeypatch):
-    monkeypatch.setattr(lodging, "MAX_IDLE", 1)
+    monkeypatch.setattr(bot_game._pool, "max_idle", 1)
     assert [pid(sandbox, f"# {name}") for name in "abba"] == [2, 2, 3, 2]
 
 
 def test_a_large_codebase_is_not_kept(sandbox, monkeypatch):
-    monkeypatch.setattr(lodging, "MAX_IDLE_BYTES", 10)
+    monkeypatch.setattr(bot_game, "MAX_IDLE_BYTES", 10)
     assert [pid(sandbox), pid(sandbox)] == [2, 2]
 
 
 def test_a_sandbox_that_ended_while_idle_is_replaced(sandbox):
     pid(sandbox)
-    for link in lodging._idle:
-        link._channel.send(b"p", b"not a tree")
+    for connection in bot_game._pool._idle:
+        connection._channel.send(METHOD, b"not a request")
     assert pid(sandbox) == 2

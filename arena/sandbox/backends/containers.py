@@ -14,21 +14,22 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar, Self
 
 from arena.errors import SandboxError
-from arena.guest.connection import MAX_SILENCE_SECONDS, GuestConnection, GuestLost
+from arena.guest.connection import MAX_SILENCE_SECONDS, GuestConnection
 from arena.sandbox.backends.images import find_image
 from arena.sandbox.backends.launch import GUEST_CODE, accounts, find, guest_arguments
-from arena.sandbox.interface import WORKSPACE, Installation, Spec
-from arena.sandbox.shell import Shell
+from arena.sandbox.interface import WORKSPACE, Installation, Spec, as_sandbox_error
+from arena.sandbox.shell import probe
 
 USERS = range(10_000, 60_000)  # a rootless engine has only 65,536 to give
-# A user's cap on processes spans containers, and two may draw one user. So the engine holds the true cap.
+# A user's process limit spans containers, and two of them may get the same user. So that limit is raised
+# by this much, and the engine enforces the real one.
 SHARED_PROCESSES = 4096
 FLAGS = (
     "--rm",
     "--interactive",
     "--pull=never",
     "--init=false",  # the guest must be the first process
-    "--log-driver=none",  # a log would keep all that crosses the pipe
+    "--log-driver=none",  # a log would keep everything that goes through the pipe
     "--no-healthcheck",
     "--stop-signal=SIGKILL",
     "--cap-drop=ALL",
@@ -39,9 +40,9 @@ FLAGS = (
     "--tmpfs=/dev/mqueue:ro",
     "--workdir=/",
 )
-# What package managers and servers need to own files, change user and listen. None reaches past a container.
-ROOTS_POWERS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
-SURVEY = """
+# Package managers and servers need these to own files, change user and listen. They stay in the container.
+ROOT_CAPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
+DESCRIBE_IMAGE = """
 test -w /var/tmp && echo 'the engine leaves /var/tmp writable. If it is Podman, run it as podman' && exit 1
 hash git && python -c 'import numpy, pytest, site, sys, sysconfig
 print(sys.executable, sysconfig.get_python_version(), *site.getsitepackages(), sep="\\n")'
@@ -52,52 +53,46 @@ print(sys.executable, sysconfig.get_python_version(), *site.getsitepackages(), s
 class Containers:
     name: ClassVar[str]
     own_flags: ClassVar[tuple[str, ...]] = ()
-    own_tmpfs_options: ClassVar[str]  # they give a folder to the user, without which git refuses it
+    own_tmpfs_options: ClassVar[str]  # these make the user a folder's owner, which git requires
 
     installation: Installation
-    variables: tuple[tuple[str, str], ...]  # the image's own
-    python: str = "python"  # found in full once, as a task's PATH may lead to another
+    variables: tuple[tuple[str, str], ...]  # the image's environment variables
+    python: str = "python"  # this becomes a full path, because a task's PATH may lead to another Python
 
     @classmethod
     def of_image(cls, name: str | None) -> Self:
-        """With that image, or else the default one, as it is now. Raises SandboxError."""
+        """Uses the named image, or else the default one, as it is now. Raises SandboxError."""
         image = find_image(cls.name, name)
-        unsurveyed = cls(Installation(dict(image.variables)["PATH"], "", (), image.id), image.variables)
+        path = dict(image.variables)["PATH"]
         try:
-            with Shell(unsurveyed) as shell:
-                result = shell.run(SURVEY, seconds=MAX_SILENCE_SECONDS)
-            if result.exit_code:
-                raise SandboxError(result.output.strip().rpartition("\n")[2])
+            output = probe(cls(Installation(path, "", (), image.id), image.variables), DESCRIBE_IMAGE)
         except SandboxError as error:
-            raise SandboxError(
-                f"{error}\nThe image {image.name} needs `python` 3.11 or later, numpy, pytest, bash and git."
-            ) from None
-        python, release, *packages = result.output.splitlines()
-        found = replace(unsurveyed.installation, release=release, packages=tuple(packages))
-        return replace(unsurveyed, installation=found, python=python)
+            cause = str(error).rpartition("\n")[2]
+            needs = "`python` 3.11 or later, numpy, pytest, bash and git"
+            raise SandboxError(f"{cause}\nThe image {image.name} needs {needs}.") from None
+        python, release, *packages = output.splitlines()
+        return cls(Installation(path, release, tuple(packages), image.id), image.variables, python)
 
     def start(self, program: str, spec: Spec) -> GuestConnection:
-        loosely = replace(spec, processes=spec.processes + SHARED_PROCESSES)
-        guest = guest_arguments(self.python, program, loosely, dict(self.variables))
+        raised = replace(spec, processes=spec.processes + SHARED_PROCESSES)
+        guest = guest_arguments(self.python, program, raised, dict(self.variables))
         return self.attach(str(self.installation.image), ["env", *guest], spec)
 
     @classmethod
     def attach(cls, image: str, guest: Sequence[str], spec: Spec, as_root: bool = False) -> GuestConnection:
         """Runs a guest's command as the first process of a new container."""
         name, user = f"prizefight-{secrets.token_hex(8)}", 0 if as_root else secrets.choice(USERS)
-        try:
+        with as_sandbox_error("The sandbox did not start"):
             engine, folder = find(cls.name), None if as_root else TemporaryDirectory(prefix="prizefight-")
-            names = _written(accounts(user, user), Path(folder.name)) if folder else {}
+            names = _write_files(accounts(user, user), Path(folder.name)) if folder else {}
             flags = cls._flags(spec, user, {**names, **GUEST_CODE, **spec.shared})
             command = [engine, "run", f"--name={name}", f"--entrypoint={guest[0]}", *flags]
-            return Attachment([*command, image, *guest[1:]], name, folder)
-        except (GuestLost, OSError) as error:
-            raise SandboxError(f"The sandbox did not start: {error}") from None
+            return ContainerConnection([*command, image, *guest[1:]], name, folder)
 
     @classmethod
     def _flags(cls, spec: Spec, user: int, shared: Mapping[str, Path]) -> Iterator[str]:
         yield from (*FLAGS, *cls.own_flags)
-        yield from ["--read-only"] if user else (f"--cap-add={power}" for power in ROOTS_POWERS)
+        yield from ["--read-only"] if user else (f"--cap-add={cap}" for cap in ROOT_CAPS)
         yield f"--user={user}:{user}"
         yield f"--network={'host' if spec.network else 'none'}"
         yield f"--pids-limit={spec.processes}"
@@ -117,7 +112,7 @@ class Podman(Containers):
         "--pid=private",
         "--http-proxy=false",
         "--tmpfs=/run/secrets:ro,notmpcopyup",  # some systems put the host's subscription keys there
-        "--detach-keys=",  # files may hold any bytes
+        "--detach-keys=",  # files may hold any bytes, including the keys that would detach
     )
     own_tmpfs_options = "U,notmpcopyup"
 
@@ -127,8 +122,8 @@ class Docker(Containers):
     own_tmpfs_options = "uid={user},gid={user}"
 
 
-class Attachment(GuestConnection):
-    """A link through an engine's client. Killing the client would not end a guest that hangs."""
+class ContainerConnection(GuestConnection):
+    """Connects through an engine's client. A hung container outlives the client, so `close` removes it."""
 
     def __init__(self, command: Sequence[str], name: str, folder: TemporaryDirectory[str] | None) -> None:
         self._removal, self._folder = [command[0], "rm", "--force", name], folder
@@ -149,7 +144,7 @@ class Attachment(GuestConnection):
             self._folder.cleanup()
 
 
-def _written(texts: Mapping[str, str], folder: Path) -> dict[str, Path]:
+def _write_files(texts: Mapping[str, str], folder: Path) -> dict[str, Path]:
     files = {inner: folder / Path(inner).name for inner in texts}
     for inner, file in files.items():
         file.write_text(texts[inner])

@@ -1,4 +1,4 @@
-"""Finding and building the images that containers start from."""
+"""Finds and builds the images that containers start from."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ ANSWER_SECONDS, BUILD_SECONDS = 60, 3600
 
 def check_image_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w./:@-]{0,400}", name, re.ASCII):
-        raise ValueError(f"{name!r:.80} can't be the name of an image. One looks like node:22-slim.")
+        raise ValueError(f"{name!r:.80} can't be the name of an image. A name looks like node:22-slim.")
     return name
 
 
@@ -38,7 +38,7 @@ def default_name() -> str:
 
 
 def find_image(engine: str, name: str | None) -> Image:
-    """The image of ordinary sandboxes. A named one is never pulled. Raises SandboxError."""
+    """Finds the image for ordinary sandboxes. It never pulls a named image. Raises SandboxError."""
     check_running(engine)
     if image := inspect_image(engine, name or default_name()):
         return image
@@ -47,7 +47,7 @@ def find_image(engine: str, name: str | None) -> Image:
     print(f"Building the sandbox's image with {engine}. This happens once.", file=sys.stderr)
     recipe = [f"--tag={default_name()}", f"--file={CONTAINERFILE}", str(CONTAINERFILE.parent)]
     try:
-        _ask(engine, "build", *recipe, seconds=BUILD_SECONDS)
+        _run_engine(engine, "build", *recipe, seconds=BUILD_SECONDS)
     except SandboxError as error:
         raise SandboxError(
             f"The image did not build: {error}\nTo see why, run: {engine} build {' '.join(recipe)}"
@@ -56,13 +56,13 @@ def find_image(engine: str, name: str | None) -> Image:
 
 
 def check_running(engine: str) -> None:
-    """So that an engine that is down is not taken for one that lacks an image. Raises SandboxError."""
-    _ask(engine, "version")
+    """Raises SandboxError if the engine is down, so that this is not mistaken for a missing image."""
+    _run_engine(engine, "version")
 
 
 def inspect_image(engine: str, name: str) -> Image | None:
     try:
-        found = json.loads(_ask(engine, "image", "inspect", "--", name))[0]
+        found = json.loads(_run_engine(engine, "image", "inspect", "--", name))[0]
     except SandboxError as error:
         if re.search("no such image|image not known", str(error), re.IGNORECASE):
             return None
@@ -79,12 +79,12 @@ def build_image(engine: str, name: str, recipe: Tree) -> None:
     with TemporaryDirectory(prefix="prizefight-") as folder:
         write_tree(folder, recipe)
         try:
-            _ask(engine, "build", "--force-rm", f"--tag={name}", folder, seconds=BUILD_SECONDS)
+            _run_engine(engine, "build", "--force-rm", f"--tag={name}", folder, seconds=BUILD_SECONDS)
         except SandboxError as error:
             raise InfrastructureError(f"The image did not build: {error}") from None
 
 
-def _ask(engine: str, *arguments: str, seconds: float = ANSWER_SECONDS) -> bytes:
+def _run_engine(engine: str, *arguments: str, seconds: float = ANSWER_SECONDS) -> bytes:
     try:
         done = subprocess.run(
             [find(engine), *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds

@@ -1,4 +1,4 @@
-"""How every back end starts a guest program."""
+"""The parts of starting a guest program that all back ends share."""
 
 import shutil
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ ENVIRONMENT = {
 
 
 def guest_arguments(python: str, program: str, spec: Spec, base: Mapping[str, str]) -> list[str]:
-    """For env(1), which sets the whole environment and then becomes the guest."""
+    """Returns the arguments for env(1), which sets the whole environment and then becomes the guest."""
     environment = {**base, **ENVIRONMENT, **spec.environment, "PYTHONPATH": GUEST_PATH}
     arguments = ["-i", "-C", WORKSPACE, *(f"{name}={value}" for name, value in environment.items())]
     arguments += [python, "-P", "-s", "-m", "arena.guest", program]

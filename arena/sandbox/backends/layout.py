@@ -1,4 +1,4 @@
-"""What a namespace sandbox's file system holds."""
+"""Decides what the file system of a namespace sandbox holds."""
 
 import compileall
 import os
@@ -26,7 +26,7 @@ class Mount(NamedTuple):
 
 
 def layout(spec: Spec, hidden: tuple[Path, ...], uid: int, gid: int) -> list[Mount]:
-    """The mounts, each after those that it lies inside."""
+    """Returns the mounts in order, so that each one comes after the mounts that contain it."""
     texts = accounts(uid, gid)
     if not spec.network:
         texts["/etc/hosts"] = "127.0.0.1 localhost sandbox\n::1 localhost\n"
@@ -58,7 +58,7 @@ def _settings(patterns: Iterable[str]) -> Iterator[Mount]:
 
 @cache
 def _programs(hidden: tuple[Path, ...]) -> list[Mount]:
-    """The system's programs and this Python, less anything private that lies among them."""
+    """Mounts the system's programs and this Python, and hides any private folder among them."""
     python = Path(sys.executable)
     prefixes = {Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()}
     shown = [*SYSTEM, *(prefix / part for prefix in prefixes for part in PYTHON_PARTS)]
@@ -77,7 +77,7 @@ def _programs(hidden: tuple[Path, ...]) -> list[Mount]:
     ]
     wanted += [Mount("link", str(link), str(python.resolve())) for link in _chain_of_links(python)]
 
-    # A mask matters only over something shown, and a bind only where nothing shows it yet.
+    # A mask is needed only inside a visible folder, and a bind only where the path is not visible yet.
     placed = {Path(link.target): link for link in links}
     for mount in sorted(set(wanted), key=lambda mount: (mount.target.count("/"), mount)):
         around = next((placed[parent] for parent in Path(mount.target).parents if parent in placed), None)
@@ -87,7 +87,7 @@ def _programs(hidden: tuple[Path, ...]) -> list[Mount]:
 
 
 def _own_files(prefixes: Iterable[Path]) -> Iterator[Path]:
-    """Every copy of Prizefight: it holds hidden tests and strong bots, and its RECORD their hashes."""
+    """Yields every copy of Prizefight. A copy holds hidden tests and strong bots, and RECORD lists hashes."""
     records = [path for prefix in prefixes for path in prefix.glob("lib*/python*/*-packages/prizefight-*")]
     yield from records
     for folder in {ROOT, *(record.parent for record in records)}:

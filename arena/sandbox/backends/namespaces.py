@@ -10,15 +10,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.errors import SandboxError
-from arena.guest.connection import GuestConnection, GuestLost
+from arena.guest.children import memory_file
+from arena.guest.connection import GuestConnection
 from arena.sandbox.backends.launch import find, guest_arguments
 from arena.sandbox.backends.layout import Mount, layout
-from arena.sandbox.interface import Installation, Spec
+from arena.sandbox.interface import Installation, Spec, as_sandbox_error
 
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"}
-HOST = Installation(ENVIRONMENT["PATH"], sysconfig.get_python_version(), (sysconfig.get_path("purelib"),))
-SWITCHING_USER = ("setuid", "setgid", "setpcap")
+SITE_PACKAGES = sysconfig.get_path("purelib")
+SWITCH_USER_FLAGS = ("--cap-add", "cap_setuid", "--cap-add", "cap_setgid", "--cap-add", "cap_setpcap")
+NEW_ROOT = Path(__file__).with_name("new_root.py")
 
 PassFile = Callable[[str], str]  # hands the child a file with this text, and gives its descriptor's number
 
@@ -26,14 +27,11 @@ PassFile = Callable[[str], str]  # hands the child a file with this text, and gi
 @dataclass(frozen=True)
 class Namespaces(ABC):
     hidden: tuple[Path, ...] = ()  # host folders that must not show, even if they lie in /usr or in Python
-
-    @property
-    def installation(self) -> Installation:
-        return HOST
+    installation = Installation(ENVIRONMENT["PATH"], sysconfig.get_python_version(), (SITE_PACKAGES,))
 
     @abstractmethod
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
-        """The command that builds the sandbox and then runs its arguments as the first process."""
+        """Returns the command that builds the sandbox and then runs its arguments as the first process."""
 
     def start(self, program: str, spec: Spec) -> GuestConnection:
         spare = _spare_uid()
@@ -41,23 +39,19 @@ class Namespaces(ABC):
         demote = ["setpriv", "--no-new-privs", "--inh-caps=-all"]
         if spare:
             demote += [f"--reuid={spare}", f"--regid={spare}", "--clear-groups", "--bounding-set=-all"]
-        # The environment is set last, so that none of it can steer a program that still has privileges.
+        # The environment is set last, so that none of it can affect a program that still has privileges.
         guest = ["env", *guest_arguments(sys.executable, program, spec, ENVIRONMENT)]
 
         files: list[int] = []
-        with ExitStack() as stack:
+        with ExitStack() as stack, as_sandbox_error("The sandbox did not start"):
 
             def pass_file(text: str) -> str:
-                files.append(file := os.memfd_create("text"))
-                stack.callback(os.close, file)
-                os.pwrite(file, os.fsencode(text), 0)
-                return str(file)
+                files.append(memory_file(os.fsencode(text)))
+                stack.callback(os.close, files[-1])
+                return str(files[-1])
 
-            try:
-                launcher = self._launcher(mounts, spec, bool(spare), pass_file)
-                return GuestConnection([*launcher, *demote, *guest], {"PATH": "/usr/bin:/bin"}, files)
-            except (GuestLost, OSError) as error:
-                raise SandboxError(f"The sandbox did not start: {error}") from None
+            launcher = self._launcher(mounts, spec, bool(spare), pass_file)
+            return GuestConnection([*launcher, *demote, *guest], {"PATH": "/usr/bin:/bin"}, files)
 
 
 class Bubblewrap(Namespaces):
@@ -66,9 +60,7 @@ class Bubblewrap(Namespaces):
     def _launcher(self, mounts: list[Mount], spec: Spec, as_root: bool, pass_file: PassFile) -> list[str]:
         command = [find("bwrap"), "--as-pid-1", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
         command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--cap-drop", "ALL"]
-        command += (
-            [f for c in SWITCHING_USER for f in ("--cap-add", f"cap_{c}")] if as_root else ["--unshare-user"]
-        )
+        command += SWITCH_USER_FLAGS if as_root else ["--unshare-user"]
         command += [] if spec.network else ["--unshare-net"]
         for kind, target, source in mounts:
             command += ["--dir", os.path.dirname(target)]
@@ -96,17 +88,11 @@ class Unshare(Namespaces):
         command += [] if as_root else ["--user", "--map-current-user", "--keep-caps"]
         command += [] if spec.network else ["--net"]
         plan = "\0".join(["host" if spec.network else "own", *(field for mount in mounts for field in mount)])
-        return [
-            *command,
-            sys.executable,
-            "-IS",
-            str(Path(__file__).with_name("new_root.py")),
-            pass_file(plan),
-        ]
+        return [*command, sys.executable, "-IS", str(NEW_ROOT), pass_file(plan)]
 
 
 def _spare_uid() -> int | None:
-    """For root, a user of this sandbox's own: root escapes the process cap, and a shared user shares it."""
+    """Picks a user for this sandbox if we are root. Root has no process limit, and each user has only one."""
     if os.getuid() != 0:
         return None
     first, _, count = map(int, Path("/proc/self/uid_map").read_text().split()[-3:])

@@ -3,7 +3,7 @@
 This is the part of bubblewrap's work that unshare(1) leaves to its caller. It runs as a script:
 new_root.py PLAN_FD COMMAND...
 
-Every sandbox pays for its imports, so it does without json, re and socket.
+It avoids json, re and socket, because importing them would slow the start of every sandbox.
 """
 
 import ctypes
@@ -35,8 +35,8 @@ def bind(source: str, target: str) -> None:
     call("mount", source, target, None, BIND | RECURSIVE, None)
 
 
-def seal(writable: set[str]) -> None:
-    """Makes every other mount read-only, those that came along inside a bind too."""
+def remount_read_only(writable: set[str]) -> None:
+    """Makes every other mount read-only, including the mounts that came in with a recursive bind."""
     with open("/proc/self/mountinfo", "rb") as file:
         escaped = [line.split()[4] for line in file]
     for name in escaped:
@@ -72,7 +72,7 @@ def build(mounts: list[tuple[str, str, str]]) -> None:
             tmpfs(target, f"mode=1777,size={source}" if kind == "scratch" else "mode=755")
     call("umount2", OLD, DETACH)
     os.rmdir(OLD)
-    seal({"/proc", *(target for kind, target, _ in mounts if kind == "scratch")})
+    remount_read_only({"/proc", *(target for kind, target, _ in mounts if kind == "scratch")})
 
 
 def main() -> None:

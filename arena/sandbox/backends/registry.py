@@ -1,4 +1,4 @@
-"""Choosing a back end by really starting each."""
+"""Chooses a back end by starting each one until one works."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from arena.errors import SandboxError, UserError
 from arena.sandbox.backends.containers import Containers, Docker, Podman
 from arena.sandbox.backends.namespaces import Bubblewrap, Unshare
 from arena.sandbox.interface import Sandbox
-from arena.sandbox.shell import Shell
+from arena.sandbox.shell import probe
 from arena.words import suggest
 
 NAMESPACES: dict[str, type[Bubblewrap | Unshare]] = {"bubblewrap": Bubblewrap, "unshare": Unshare}
@@ -18,30 +18,27 @@ APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 def choose_sandbox(hidden: Iterable[Path] = ()) -> Sandbox:
-    """The first back end that works, or the one in PRIZEFIGHT_SANDBOX. It hides the current folder too."""
+    """Returns the first back end that works, or PRIZEFIGHT_SANDBOX. It also hides the current folder."""
     image = os.environ.get("PRIZEFIGHT_IMAGE") or None
-    failures = []
-    for name in (names := _candidates(image)):
+    names, failures = _candidates(image), []
+    for name in names:
         try:
             if name in ENGINES:
                 return ENGINES[name].of_image(image)
             sandbox = NAMESPACES[name](tuple(path.resolve() for path in (Path.cwd(), *hidden)))
-            with Shell(sandbox) as shell:
-                if (result := shell.run("true", seconds=60)).exit_code == 0:
-                    return sandbox
-                failures.append(f"  {name}: {result.output.strip()}")
+            probe(sandbox)
+            return sandbox
         except SandboxError as error:
             failures.append(f"  {name}: {error}".replace("\n", "\n    "))
     hints = [_hint()] if NAMESPACES.keys() & names else []
     hints += ["Containers need Podman or Docker, installed and running."] if ENGINES.keys() & names else []
-    raise UserError(
-        "\n".join(["No sandbox works here, and entrants' code never runs without one.", *failures, *hints])
-    )
+    summary = "No sandbox works here, and entrants' code never runs without one."
+    raise UserError("\n".join([summary, *failures, *hints]))
 
 
 def _candidates(image: str | None) -> list[str]:
-    wanted = os.environ.get("PRIZEFIGHT_SANDBOX") or "auto"
-    if wanted not in (known := ["auto", *NAMESPACES, *ENGINES]):
+    wanted, known = os.environ.get("PRIZEFIGHT_SANDBOX") or "auto", ["auto", *NAMESPACES, *ENGINES]
+    if wanted not in known:
         raise UserError(f"PRIZEFIGHT_SANDBOX: there is no sandbox {wanted!r}. {suggest(wanted, known)}")
     if wanted in NAMESPACES and sys.platform != "linux":
         raise UserError(f"PRIZEFIGHT_SANDBOX: {wanted} needs Linux. Use podman or docker.")

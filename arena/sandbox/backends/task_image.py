@@ -1,26 +1,41 @@
-"""Sandboxes in an image that a task or an objective names. It needs bash, and no Python."""
+"""Starts sandboxes in an image that a task or an objective names.
+
+The image needs bash. It may have an old Python or none, so guest programs run on a portable copy of ours.
+"""
 
 import json
 import os
+import platform
 import threading
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arena.errors import InfrastructureError, SandboxError
-from arena.files.tree import Tree, tree_id
-from arena.guest.connection import MAX_SILENCE_SECONDS, GuestConnection
+from arena.files.tree import MAX_FOLDER_BYTES, Tree, content_id, tree_id
+from arena.guest.connection import GuestConnection
+from arena.guest.trees import Unsaveable, write_tree
+from arena.ids import identify
 from arena.sandbox.backends.containers import SHARED_PROCESSES, Containers
 from arena.sandbox.backends.images import Image, build_image, check_running, inspect_image
 from arena.sandbox.backends.launch import ENVIRONMENT
-from arena.sandbox.backends.portable_python import PYTHON, RUNTIME, runtime_folder
-from arena.sandbox.backends.registry import ENGINES
+from arena.sandbox.backends.registry import ENGINES, choose_sandbox
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Installation, Spec, share_code
-from arena.sandbox.shell import Shell
+from arena.sandbox.shell import Shell, probe
 
 ENTRYPOINT = "arena/sandbox/image/entrypoint.py"
-ROOTS_ENVIRONMENT = {"HOME": "/root", "USER": "root"}
+ROOT_ENVIRONMENT = {"HOME": "/root", "USER": "root"}
 
 _building: dict[str, threading.Lock] = {}
+RUNTIME = "/.prizefight"  # it is at the top level, because root could rename a parent folder
+PYTHON = (
+    *(f"{RUNTIME}/bin/loader", "--library-path", f"{RUNTIME}/libraries"),
+    *(f"{RUNTIME}/bin/python", "-I", "-S", "-B", "-X", "utf8"),
+)
+PACKER = Path(__file__).parents[1] / "image" / "pack_python.py"
+
+_packing = threading.Lock()
 
 
 class MissingImage(InfrastructureError):
@@ -29,11 +44,11 @@ class MissingImage(InfrastructureError):
 
 @dataclass(frozen=True)
 class ImageSandbox:
-    """As strict as any other container, unless it has a `workdir`."""
+    """It is as strict as any other container, unless it has a `workdir`."""
 
     engine: type[Containers]
     image: Image
-    workdir: str | None = None  # the image's folder to be the workspace of root, who may write anywhere
+    workdir: str | None = None  # if given, this is the workspace, and the user is root and may write anywhere
     keep: frozenset[str] | None = None  # if given, the workdir starts with only these names left in it
 
     @property
@@ -45,13 +60,13 @@ class ImageSandbox:
         return Installation(dict(self.image.variables)["PATH"], "", (), self.image.id)
 
     def as_root(self, workdir: str | None = None) -> "ImageSandbox":
-        """In that folder, or else the image's own."""
+        """The workspace is `workdir`, or else the image's own working directory."""
         own = WORKSPACE if self.image.workdir == "/" else self.image.workdir
         return replace(self, workdir=workdir or own)
 
     def start(self, program: str, spec: Spec) -> GuestConnection:
         own = dict(self.image.variables)
-        environment = ENVIRONMENT | ROOTS_ENVIRONMENT | own if self.workdir else own | ENVIRONMENT
+        environment = ENVIRONMENT | ROOT_ENVIRONMENT | own if self.workdir else own | ENVIRONMENT
         plan = {
             "program": program,
             "environment": {**environment, **spec.environment},
@@ -68,18 +83,22 @@ class ImageSandbox:
 
 @cache
 def in_image(name: str) -> ImageSandbox:
-    """With the first engine that has the image, as it is now. Raises InfrastructureError."""
+    """Uses the first engine that has the image, as the image is now. Raises InfrastructureError."""
     engines = _running_engines(name)
     for engine in engines:
         if image := inspect_image(engine.name, name):
-            return _surveyed(ImageSandbox(engine, image))
+            try:
+                probe(ImageSandbox(engine, image))
+            except SandboxError as error:
+                raise InfrastructureError(f"The image {name} can't run bash. {error}") from None
+            return ImageSandbox(engine, image)
     raise MissingImage(f"There is no image {name} here. Build it, or run: {engines[0].name} pull {name}")
 
 
 def in_built_image(recipe: Tree) -> ImageSandbox:
-    """The image of a folder with a Dockerfile, which is built if no engine has it."""
+    """Uses the image of a folder with a Dockerfile, and builds it first if no engine has it."""
     name = f"localhost/prizefight-task:{tree_id(recipe)}"
-    with _building.setdefault(name, threading.Lock()):  # tasks may share one
+    with _building.setdefault(name, threading.Lock()):  # several tasks may share one image
         try:
             return in_image(name)
         except MissingImage:
@@ -100,11 +119,33 @@ def _running_engines(image: str) -> list[type[Containers]]:
     return running
 
 
-def _surveyed(sandbox: ImageSandbox) -> ImageSandbox:
-    try:
-        with Shell(sandbox) as shell:
-            if (result := shell.run("true", seconds=MAX_SILENCE_SECONDS)).exit_code:
-                raise SandboxError(result.output.strip())
-    except SandboxError as error:
-        raise InfrastructureError(f"The image {sandbox.image.name} can't run bash. {error}") from None
-    return sandbox
+def runtime_folder() -> Path:
+    """Returns the folder of a Python for Linux. It is copied once from an ordinary sandbox, on any host."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prizefight"
+    folder = cache / f"python-{identify(content_id(PACKER.read_bytes()), platform.machine())}"
+    with _packing:
+        try:
+            if not folder.exists():
+                cache.mkdir(parents=True, exist_ok=True)
+                with TemporaryDirectory(dir=cache) as scratch:
+                    staged = Path(scratch, "python")
+                    write_tree(str(staged), _pack_python())
+                    for path in (staged, *staged.rglob("*")):
+                        path.chmod(0o755)  # a container's user must read it, whatever the umask is
+                    os.rename(staged, folder)
+        except OSError as error:
+            if not folder.exists():  # if it exists, another process made it first
+                hint = "Name another folder in XDG_CACHE_HOME."
+                raise InfrastructureError(f"{cache}: {error.strerror}. {hint}") from None
+    return folder
+
+
+def _pack_python() -> Tree:
+    with Shell(choose_sandbox()) as shell:
+        result = shell.run("python -IS -", seconds=600, stdin=PACKER.read_bytes(), max_output=1000)
+        try:
+            if result.exit_code:
+                raise Unsaveable(result.output.strip())
+            return shell.get(2 * MAX_FOLDER_BYTES, ignored=())
+        except Unsaveable as error:
+            raise InfrastructureError(f"Python could not be copied for use in images: {error}") from None

@@ -1,4 +1,4 @@
-"""Starts a guest program in a foreign image, on the Python that was carried in: lodger.py PLAN."""
+"""Starts a guest program in a task's image, on the portable copy of Python: entrypoint.py PLAN."""
 
 import json
 import os
@@ -10,19 +10,18 @@ from collections.abc import Container
 from contextlib import suppress
 from importlib import import_module
 
-GUEST_PATH, WORKSPACE = "/opt/prizefight", "/workspace"
-DISK_TICK = 0.25  # seconds between looks at the free space
+GUEST_PATH = "/opt/prizefight"
+DISK_TICK = 0.25  # seconds between checks of the free space
 
 if __name__ == "__main__":
     sys.path.append(GUEST_PATH)
 
-from arena.guest import supervisor  # noqa: E402
-from arena.guest.channel import Closed  # noqa: E402
-from arena.guest.trees import walk  # noqa: E402
+from arena.guest.supervisor import supervise  # noqa: E402
+from arena.guest.trees import WORKSPACE, walk  # noqa: E402
 
 
-def adopt(workdir: str) -> None:
-    """Makes the workspace another name for this folder, whose own name the image's programs may rely on."""
+def link_workspace(workdir: str) -> None:
+    """Makes the workspace a link to this folder, because the image's programs may rely on its own path."""
     os.makedirs(workdir, exist_ok=True)
     if os.path.realpath(workdir) != os.path.realpath(WORKSPACE):
         if os.path.lexists(WORKSPACE):
@@ -30,20 +29,23 @@ def adopt(workdir: str) -> None:
         os.symlink(workdir, WORKSPACE)
 
 
-def clear(sparing: Container[str]) -> None:
-    """Removes what a snapshot would hold, so that a file that a snapshot lacks is not there."""
-    entries = list(walk(WORKSPACE, sparing, mounts=False))
+def clear_workspace(keep: Container[str]) -> None:
+    """Removes every file that a snapshot could hold, so that a file deleted in a snapshot stays deleted."""
+    entries = list(walk(WORKSPACE, keep, mounts=False))
     occupied = {os.path.dirname(entry.path) for entry in entries}
     for entry in reversed(entries):
         if entry.is_symlink() or entry.is_file():
             os.unlink(entry)
         elif entry.path in occupied:
-            with suppress(OSError):  # it holds something that is spared
+            with suppress(OSError):  # it holds something that is kept
                 os.rmdir(entry)
 
 
 def watch_disk(cap: int, since: float) -> None:
-    """Engines can cap a root file system only on XFS. Others share the disk, so its use is a mere hint."""
+    """Ends every process if they write more than the cap. Engines can cap a root file system only on XFS.
+
+    Other programs share the disk, so a drop in its free space only shows that it is time to count the files.
+    """
     free, used, taken = _free(), 0, 0
     while True:
         time.sleep(DISK_TICK)
@@ -62,10 +64,10 @@ def _free() -> int:
 
 
 def _written(since: float) -> int:
-    """The size of the root file system's new and changed files."""
+    """Returns the size of the new and changed files in the root file system."""
     size, pending, device = 0, ["/"], os.stat("/").st_dev
     while pending:
-        with suppress(OSError):  # they come and go meanwhile
+        with suppress(OSError):  # files come and go during the scan
             for entry in list(os.scandir(pending.pop())):
                 with suppress(OSError):
                     status = entry.stat(follow_symlinks=False)
@@ -78,21 +80,17 @@ def _written(since: float) -> int:
 
 def main() -> None:
     plan = json.loads(sys.argv[1])
-    os.environ.clear()  # an engine adds the host's proxies, passwords and all
+    os.environ.clear()  # an engine adds the host's proxy settings, which may hold passwords
     os.environ.update(plan["environment"])
     program = import_module(plan["program"])
     sys.path.remove(GUEST_PATH)  # root could put another folder in its place
     if plan["workdir"]:
-        adopt(plan["workdir"])
+        link_workspace(plan["workdir"])
         if plan["keep"] is not None:
-            clear(plan["keep"])
+            clear_workspace(plan["keep"])
         threading.Thread(target=watch_disk, args=(plan["disk_bytes"], time.time()), daemon=True).start()
     os.chdir(WORKSPACE)
-    try:
-        program.main(plan["memory_bytes"], plan["processes"])
-    except Closed:
-        supervisor.kill_all()
-        os._exit(0)
+    supervise(program.main, plan["memory_bytes"], plan["processes"])
 
 
 if __name__ == "__main__":

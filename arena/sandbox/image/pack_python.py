@@ -1,6 +1,6 @@
 """Copies this Python, with the C library and its loader, into the current folder. It runs in a sandbox.
 
-The copy runs in any image, whatever that holds. Only extension modules that guests use are sure to load.
+The copy runs in any image. Of the extension modules, only those that guests use are sure to load.
 """
 
 import ctypes
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def loaded_libraries() -> list[str]:
-    """Under the names by which they were asked for, which /proc/self/maps does not give."""
+    """Returns the names under which the libraries were requested. /proc/self/maps does not give those."""
     names: list[str] = []
 
     def note(info: "ctypes.Array[ctypes.c_char_p]", *_: object) -> int:

@@ -1,1 +1,1 @@
-"""Checks that call a candidate's function in another sandbox. All but `host` runs inside one."""
+"""Checks that call a candidate's function in another sandbox. Only `host` runs outside the sandboxes."""

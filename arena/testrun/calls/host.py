@@ -1,57 +1,35 @@
-"""Running checks in one sandbox against a function in another. The host only carries their messages.
+"""Runs checks in one sandbox against a function in another. The host only carries their messages.
 
-Starting a sandbox costs many times what a check does, so sandboxes are used again, each time by a new
-process: only for the same author's code, and only if the last process left no trace.
+A sandbox is reused, with a new process, only for the same author's code and only if nothing in it changed.
 """
 
 import atexit
 import threading
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from arena.errors import SandboxError
-from arena.files.tree import Tree
-from arena.guest.channel import decode, encode
-from arena.guest.connection import GuestConnection, GuestLost
-from arena.guest.trees import pack
+from arena.guest.channel import Message, method_call
+from arena.guest.connection import GuestConnection
+from arena.guest.trees import Tree, pack
 from arena.processes import available_cores
-from arena.sandbox.interface import Sandbox, Spec, share_code
-from arena.testrun.calls.guest import END, START
+from arena.sandbox.interface import Sandbox, Spec, as_sandbox_error, share_code
+from arena.sandbox.pool import SandboxPool, start_guest
 from arena.testrun.calls.roles import CALL, FAILED, PASSED, RAISED, RETURNED
 
 GUEST = "arena.testrun.calls.guest"
-WALL_SECONDS_PER_CPU_SECOND = 30  # seconds on the clock for each of CPU, after which the machine is at fault
-CHECKS_SECONDS = 60  # of CPU, besides the candidate's
+WALL_SECONDS_PER_CPU_SECOND = 30  # if a check takes longer than this, the machine is at fault
+CHECKS_SECONDS = 60  # the CPU time that the checks may use, apart from the candidate's
 
-_idle = defaultdict[Hashable, list[GuestConnection]](list)
-_cores = threading.Semaphore(available_cores())  # more at once would only need more sandboxes
+_cores = threading.Semaphore(available_cores())  # more checks at once would only need more sandboxes
+_pool = SandboxPool(max_idle=8 * available_cores())
+atexit.register(_pool.close)
 
 
 @dataclass(frozen=True)
 class CheckResult:
     failure: str | None
-    seconds: float  # of the candidate's CPU
-
-
-@dataclass
-class End:
-    link: GuestConnection
-    limit: int
-    used: float = 0.0
-
-    def ask(self, tag: bytes, body: bytes = b"") -> tuple[bytes, bytes]:
-        try:
-            return self.link.ask(tag, body, self.limit * WALL_SECONDS_PER_CPU_SECOND)
-        except GuestLost as error:
-            raise SandboxError(f"The sandbox was lost: {error}") from None
-
-    def start(self, role: str, files: Tree, name: str) -> tuple[bytes, bytes]:
-        index, payload = pack(files)
-        return self.ask(
-            START, encode({"role": role, "index": index, "name": name, "seconds": self.limit}, payload)
-        )
+    seconds: float  # the candidate's CPU time
 
 
 @dataclass(frozen=True)
@@ -59,57 +37,41 @@ class FunctionChecks:
     sandbox: Sandbox
     spec: Spec
     checks: Tree
-    name: str  # of the function
+    name: str  # the name of the function
 
     def run(self, files: Tree, seconds: int, author: Hashable = None) -> CheckResult:
-        """With no author, the files get a sandbox that is never used for anything else."""
-        with _cores, self._end("candidate", author, seconds) as candidate:
-            tag, body = candidate.start("candidate", files, self.name)
-            failure = self._converse(candidate) if tag == RETURNED else _complaint(tag, body)
-        return CheckResult(failure, candidate.used)
+        """If there is no author, the files get a sandbox that is never used for anything else."""
+        with _cores, as_sandbox_error(), self._acquire("candidate", author) as candidate:
+            tag, body = self._start(candidate, "candidate", files, seconds)
+            failure = self._check(candidate, seconds) if tag == RETURNED else _failure(tag, body)
+            return CheckResult(failure, candidate.call("cpu_seconds")[0])
 
     def rehearse(self) -> CheckResult:
-        """The checks on the task's own reference."""
-        with _cores, self._end("checks", "task", CHECKS_SECONDS) as checks:
-            tag, body = checks.start("rehearsal", self.checks, self.name)
-        return CheckResult(None if tag == PASSED else _complaint(tag, body), checks.used)
+        """Runs the checks on the task's own reference."""
+        with _cores, as_sandbox_error(), self._acquire("checks", "task") as checks:
+            tag, body = self._start(checks, "reference", self.checks, CHECKS_SECONDS)
+            return CheckResult(None if tag == PASSED else _failure(tag, body), checks.call("cpu_seconds")[0])
 
-    def _converse(self, candidate: End) -> str | None:
-        with self._end("checks", "task", CHECKS_SECONDS) as checks:
-            tag, body = checks.start("checks", self.checks, self.name)
+    def _check(self, candidate: GuestConnection, seconds: int) -> str | None:
+        with self._acquire("checks", "task") as checks:
+            tag, body = self._start(checks, "checks", self.checks, CHECKS_SECONDS)
             while tag == CALL:
-                tag, body = candidate.ask(tag, body)
+                tag, body = candidate.ask(tag, body, seconds * WALL_SECONDS_PER_CPU_SECOND)
                 if tag not in (RETURNED, RAISED):
-                    return _complaint(tag, body)
-                tag, body = checks.ask(tag, body)
-            return None if tag == PASSED else _complaint(tag, body)
+                    return _failure(tag, body)
+                tag, body = checks.ask(tag, body, CHECKS_SECONDS * WALL_SECONDS_PER_CPU_SECOND)
+            return None if tag == PASSED else _failure(tag, body)
 
-    @contextmanager
-    def _end(self, role: str, author: Hashable, seconds: int) -> Iterator[End]:
-        idle = _idle[self.sandbox, repr(self.spec), role, author]
-        try:
-            link = idle.pop()
-        except IndexError:
-            shared = {**self.spec.shared, **share_code("arena/testrun/calls")}
-            link = self.sandbox.start(GUEST, replace(self.spec, shared=shared))
-        end, keep = End(link, seconds), False
-        try:
-            yield end
-            report, _ = decode(end.ask(END)[1])
-            end.used, keep = report["seconds"], report["clean"] and author is not None
-        finally:
-            if keep:
-                idle.append(link)
-            else:
-                link.close()
+    def _acquire(self, side: str, author: Hashable) -> AbstractContextManager[GuestConnection]:
+        key = None if author is None else (self.sandbox, repr(self.spec), side, author)
+        spec = replace(self.spec, shared={**self.spec.shared, **share_code("arena/testrun/calls")})
+        return _pool.acquire(key, lambda: start_guest(self.sandbox, GUEST, spec, {}))
+
+    def _start(self, guest: GuestConnection, role: str, files: Tree, seconds: int) -> Message:
+        index, payload = pack(files)
+        request = method_call("start", payload, role=role, index=index, name=self.name, seconds=seconds)
+        return guest.ask(*request, seconds * WALL_SECONDS_PER_CPU_SECOND)
 
 
-def _complaint(tag: bytes, body: bytes) -> str:
+def _failure(tag: bytes, body: bytes) -> str:
     return body[:1000].decode(errors="replace") if tag == FAILED else "it sent something that is no answer"
-
-
-@atexit.register
-def close_idle() -> None:
-    for links in list(_idle.values()):
-        while links:
-            links.pop().close()

@@ -1,4 +1,4 @@
-"""The two ends of a check. Each runs in a process of its own, and answers every message with one."""
+"""The two sides of a check. Each runs in its own process, and answers every message with one message."""
 
 import builtins
 import linecache
@@ -10,21 +10,21 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from arena.guest.channel import Channel
+from arena.guest.channel import Channel, Message
 from arena.guest.trees import Tree, write_tree
 from arena.testrun.calls.values import dump, load
 
 CALL, RETURNED, RAISED, PASSED, FAILED = b"c", b"r", b"x", b"p", b"f"
 SOLUTION, REFERENCE, CHECK = "solution.py", "reference.py", "check.py"
 MAX_MESSAGE = 300
-Message = tuple[bytes, bytes]
 
 
 def serve_calls(channel: Channel, files: Tree, name: str) -> None:
-    """The candidate's end. Nothing that it says is trusted."""
+    """Runs the candidate's side. Nothing that it sends is trusted."""
     write_tree(".", files)
     sys.path.insert(0, ".")
-    if not callable(function := _module(files, SOLUTION).get(name)):
+    function = _module(files, SOLUTION).get(name)
+    if not callable(function):
         raise NameError(f"{SOLUTION} has no function {name}")
     channel.send(RETURNED, dump(None))
     while message := channel.receive():
@@ -40,8 +40,8 @@ def run_checks(channel: Channel, files: Tree, name: str) -> None:
     channel.send(PASSED)
 
 
-def rehearse(channel: Channel, files: Tree, name: str) -> None:
-    """Whether the checks can be passed and failed. All the code is the task's, so one process will do."""
+def check_reference(channel: Channel, files: Tree, name: str) -> None:
+    """Tests that the checks can both pass and fail. All the code is the task's, so one process is enough."""
     _check(files, name, partial(_answer, _module(files, REFERENCE)[name]))
     try:
         _check(files, name, lambda _: (RETURNED, dump(None)))
@@ -49,6 +49,9 @@ def rehearse(channel: Channel, files: Tree, name: str) -> None:
         channel.send(PASSED)
     else:
         channel.send(FAILED, b"a function that does nothing passes too")
+
+
+ROLES = {"candidate": serve_calls, "checks": run_checks, "reference": check_reference}
 
 
 def _answer(function: Callable[..., object], call: bytes) -> Message:
@@ -62,7 +65,7 @@ def _answer(function: Callable[..., object], call: bytes) -> Message:
 
 
 def _check(files: Tree, name: str, ask: Callable[[bytes], Message]) -> None:
-    """Helpers that the checks call are the reference's, so that a candidate can't redefine them."""
+    """The checks take every other function from the reference, so that a candidate can't redefine one."""
 
     def candidate(*arguments: object, **keywords: object) -> object:
         tag, body = ask(dump([arguments, keywords]))
@@ -70,7 +73,7 @@ def _check(files: Tree, name: str, ask: Callable[[bytes], Message]) -> None:
             value = load(body)
             error = None if tag == RETURNED else _exception(*value)
         except Exception:
-            raise SystemExit("the answer is not a plain value") from None  # `except Exception` lets it by
+            raise SystemExit("the answer is not a plain value") from None  # checks do not catch this kind
         if error:
             raise error
         return value
@@ -82,14 +85,14 @@ def _check(files: Tree, name: str, ask: Callable[[bytes], Message]) -> None:
 
 
 def explain(error: BaseException) -> str:
-    """With the line of the checks at which it arose, if it did."""
+    """Describes an error. If it was raised in the checks, the description quotes that line."""
     lines = [frame.line for frame in traceback.extract_tb(error.__traceback__) if frame.filename == CHECK]
     words = ": ".join(filter(None, (type(error).__name__, str(error)[:MAX_MESSAGE])))
     return f"{words}, at `{lines[-1]:.{MAX_MESSAGE}}`" if lines and lines[-1] else words
 
 
 def _exception(name: str, message: str) -> Exception:
-    """StopIteration would quietly end a check's loop over `map(candidate, …)`."""
+    """Rebuilds the candidate's error. StopIteration is replaced, as it would silently end a check's loop."""
     kind = vars(builtins)[name]
     if not issubclass(kind, Exception) or issubclass(kind, StopIteration):
         return RuntimeError(f"{name}: {message}")

@@ -1,4 +1,4 @@
-"""Plain values as JSON. What is decoded has a built-in type, and none of its sender's behaviour."""
+"""Encodes plain values as JSON. A decoded value has a built-in type, and none of its sender's behaviour."""
 
 import json
 from collections.abc import Callable
@@ -29,7 +29,7 @@ def load(data: bytes) -> Any:
 
 
 def _tagged(value: Any) -> object:
-    """An instance of a subclass, such as a Counter, crosses as its base."""
+    """An instance of a subclass, such as a Counter, is sent as its base class."""
     if value is None or isinstance(value, bool | float | str):
         return value
     if isinstance(value, int):

@@ -10,7 +10,6 @@ import pytest
 
 from arena.errors import SandboxError, UserError
 from arena.files.tree import File
-from arena.guest.channel import encode
 from arena.guest.trees import pack
 from arena.sandbox.backends.registry import ENGINES, choose_sandbox
 from arena.sandbox.interface import Spec, share_code
@@ -120,11 +119,12 @@ shell.run("sleep 1000", 1000)"""
 
 def test_no_container_is_kept_for_a_guest_that_hangs(sandbox, tmp_path):
     spec = Spec(shared=share_code("objectives/kit"), environment={"MARK": str(tmp_path)})
-    link = sandbox.start("objectives.kit.judge", spec)
+    connection = sandbox.start("objectives.kit.judge", spec)
     judge = b"import os, time\ncase = score = print\nos._exit = lambda _: time.sleep(100)"
-    link.ask(b"p", encode(*pack({"judge.py": File(judge)})))
+    index, payload = pack({"judge.py": File(judge)})
+    connection.call("load", payload, index=index)
     assert marked(sandbox, tmp_path)
-    link.close()
+    connection.close()
     wait_until(lambda: not marked(sandbox, tmp_path), seconds=60)
 
 

@@ -82,7 +82,7 @@ def test_every_module_imports(elsewhere):
 
 
 def test_code_can_be_measured(elsewhere):
-    assert python(elsewhere, "-m", "arena.results.lizard_worker", "1") == "ready\n"
+    assert python(elsewhere, "-m", "arena.processes", "arena.results.lizard_worker") == "ready\n"
 
 
 def test_only_engines_are_tried(elsewhere, prizefight, tmp_path):
