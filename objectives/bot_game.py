@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, ClassVar
 
 from arena.agents.assignment import Script
 from arena.files.tree import File, Tree, read_folder, text_file, tree_id
@@ -38,6 +38,8 @@ class BotGame:
     name: str
     version: int  # raise it when the referee decides anything differently
     players: range = range(2, 3)
+    extras: ClassVar[Mapping[str, Tree]] = {}
+    secrets: ClassVar[Sequence[Path]] = ()
 
     @property
     def folder(self) -> Path:
@@ -80,14 +82,6 @@ class BotGame:
         game = f"objectives/{self.folder.name}"
         return Spec(shared=share_code("objectives/kit", f"{game}/rules.py", f"{game}/referee.py"))
 
-    @property
-    def extras(self) -> Mapping[str, Tree]:
-        return {}
-
-    @property
-    def secrets(self) -> Sequence[Path]:
-        return ()
-
     def seatings(self, players: int) -> int:
         return players
 
@@ -97,13 +91,12 @@ class BotGame:
     def scripts(self, round_number: int) -> Mapping[str, Script]:
         players = sorted((self.folder / "players").glob("*.py"))
         rewrites = [Script("cat > main.py", player.read_bytes()) for player in players]
+        tune = f"PYTHONPATH={GUEST_PATH} python -Pm objectives.kit.tuner {self.name} {round_number}"
         return {
             "reference": rewrites[-1],
             "rewriter": rewrites[min(round_number, len(rewrites)) - 1],
             "breaker": Script("echo 'def oops(:' >> main.py") if round_number == 2 else rewrites[0],
-            "tuner": Script(
-                f"PYTHONPATH={GUEST_PATH} python -Pm objectives.kit.tuner {self.name} {round_number}"
-            ),
+            "tuner": Script(tune),
         }
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:

@@ -1,11 +1,14 @@
-"""The base class of guest programs. A guest answers the host's requests, one at a time."""
+"""The base class of guest programs. A guest answers the host's requests, and detects changed files."""
 
+import os
+from contextlib import suppress
 from typing import Any
 
 from arena.guest import supervisor
 from arena.guest.channel import METHOD, OK, Channel, Message, decode, encode
-from arena.guest.tamper_check import FileState
-from arena.guest.trees import WORKSPACE, Index, unpack, write_tree
+from arena.guest.trees import WORKSPACE, unpack, walk, write_tree
+
+WRITABLE = (WORKSPACE, "/tmp", "/dev/shm")
 
 
 def reply(value: Any = None, payload: bytes = b"") -> Message:
@@ -38,8 +41,8 @@ class Guest:
     def ping(self, _: bytes) -> Message:
         return reply()
 
-    def load(self, payload: bytes, index: Index) -> Message:
-        write_tree(WORKSPACE, unpack(index, payload))
+    def load(self, files: bytes) -> Message:
+        write_tree(WORKSPACE, unpack(files))
         self._loaded_state = FileState()
         return reply()
 
@@ -47,3 +50,43 @@ class Guest:
         """Ends every process, and says whether the sandbox is still as `load` left it."""
         supervisor.kill_all()
         return reply(self._loaded_state is None or self._loaded_state.unchanged())
+
+
+def _kernel_state() -> list[object]:
+    """Shared memory, queues and semaphores outlive a process. So do settings that it changed on the guest."""
+    found = [os.getpriority(os.PRIO_PROCESS, 0), os.sched_getscheduler(0), os.sched_getaffinity(0)]
+    for name in ("sysvipc/shm", "sysvipc/msg", "sysvipc/sem", "self/limits"):
+        with suppress(FileNotFoundError), open(f"/proc/{name}", "rb", buffering=0) as file:
+            found.append(file.read())
+    return found
+
+
+def _fingerprint() -> object:
+    """Returns a value that changes when any file changes."""
+    try:
+        entries = (entry for folder in WRITABLE for entry in walk(folder, mounts=False))
+        files = [(entry.path, entry.stat(follow_symlinks=False).st_ctime_ns) for entry in entries]
+        return files, [os.stat(folder).st_mode for folder in WRITABLE], _kernel_state()
+    except OSError:
+        return None
+
+
+def _checksum() -> int:
+    """Hashes the workspace. A write through a memory map changes no timestamp, so only this detects it."""
+    total = 0
+    for entry in walk(WORKSPACE, mounts=False):
+        if entry.is_file(follow_symlinks=False):
+            with open(entry, "rb", buffering=0) as file:
+                while chunk := file.read(2**16):
+                    total = hash((total, chunk))
+    return total
+
+
+class FileState:
+    """Records the state of the sandbox, to detect later whether code has left anything behind in it."""
+
+    def __init__(self) -> None:
+        self._files, self._bytes = _fingerprint(), _checksum()
+
+    def unchanged(self) -> bool:
+        return self._files == _fingerprint() and self._bytes == _checksum()  # so a new file is never read

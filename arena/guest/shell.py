@@ -7,7 +7,7 @@ from arena.guest import supervisor
 from arena.guest.channel import Closed, Message
 from arena.guest.children import OutputPipes, memory_file, spawn_bash
 from arena.guest.program import Guest, reply
-from arena.guest.trees import Index, Unsaveable, pack, read_tree, unpack, write_tree
+from arena.guest.trees import Unsaveable, pack, read_tree, unpack, write_tree
 from arena.guest.watchdog import Limit, Watchdog
 
 
@@ -44,20 +44,19 @@ class ShellGuest(Guest):
     def check_memory(self) -> Limit | None:
         return self.watchdog.check()
 
-    def put(self, payload: bytes, folder: str, index: Index) -> Message:
+    def put(self, files: bytes, folder: str) -> Message:
         try:
-            write_tree(folder, unpack(index, payload))
+            write_tree(folder, unpack(files))
         except OSError as error:
-            return reply({"error": str(error)})
-        return reply({})
+            return reply(str(error))
+        return reply()
 
     def get(self, _: bytes, folder: str, max_bytes: int, ignored: list[str]) -> Message:
         supervisor.kill_all()
         try:
-            index, payload = pack(read_tree(folder, max_bytes, ignored, mounts=False))
+            return reply(None, pack(read_tree(folder, max_bytes, ignored, mounts=False)))
         except Unsaveable as error:
-            return reply({"error": str(error)})
-        return reply({"index": index}, payload)
+            return reply(str(error))
 
     def run(self, stdin: bytes, command: str, seconds: float, max_bytes: int) -> Message:
         started, cpu_before = time.monotonic(), supervisor.total_cpu(supervisor.descendants())

@@ -1,5 +1,6 @@
 """Reads, writes and packs trees of files."""
 
+import json
 import os
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
@@ -18,7 +19,6 @@ class File(NamedTuple):
 
 
 Tree = Mapping[str, File]
-Index = list[tuple[str, int, int]]
 
 
 class Unsaveable(Exception):
@@ -72,14 +72,15 @@ def write_tree(folder: str, tree: Tree) -> None:
                 file.write(data)
 
 
-def pack(tree: Tree) -> tuple[Index, bytes]:
+def pack(tree: Tree) -> bytes:
+    """Returns a line of JSON that lists the files, followed by their contents."""
     index = [(path, file.mode, len(file.data)) for path, file in tree.items()]
-    return index, b"".join(file.data for file in tree.values())
+    return b"".join([json.dumps(index).encode(), b"\n", *(file.data for file in tree.values())])
 
 
-def unpack(index: Index, payload: bytes) -> Tree:
-    tree, start = {}, 0
-    for path, mode, size in index:
-        tree[path] = File(payload[start : start + size], mode)
+def unpack(packed: bytes) -> Tree:
+    tree, start = {}, packed.index(b"\n") + 1
+    for path, mode, size in json.loads(packed[:start]):
+        tree[path] = File(packed[start : start + size], mode)
         start += size
     return tree

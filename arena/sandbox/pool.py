@@ -1,7 +1,7 @@
 """Keeps idle sandboxes for reuse, because starting one costs much more than a game or a function check."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Lock
 from typing import Any
 
@@ -12,9 +12,9 @@ from arena.sandbox.interface import Sandbox, Spec, as_sandbox_error
 
 def start_guest(sandbox: Sandbox, program: str, spec: Spec, files: Tree, **options: Any) -> GuestConnection:
     """Starts a guest program and loads its workspace. It can be reused while its files stay unchanged."""
-    connection, (index, payload) = sandbox.start(program, spec), pack(files)
+    connection = sandbox.start(program, spec)
     with as_sandbox_error():
-        connection.call("load", payload, index=index, **options)
+        connection.call("load", pack(files), **options)
     return connection
 
 
@@ -30,18 +30,14 @@ class SandboxPool:
         Afterwards the pool keeps the sandbox only if nothing in it has changed, and the key is not None.
         """
         connection = self._take(key) or start()
-        try:
+        with ExitStack() as stack:
+            stack.callback(connection.close)
             yield connection
-            reusable = key is not None and connection.reset()
-        except BaseException:
-            connection.close()
-            raise
-        if reusable:
-            with self._lock:
-                self._idle[connection] = key
-            self.close(keep=self.max_idle)
-        else:
-            connection.close()
+            if key is not None and connection.reset():
+                stack.pop_all()
+                with self._lock:
+                    self._idle[connection] = key
+                self.close(keep=self.max_idle)
 
     def _take(self, key: Hashable) -> GuestConnection | None:
         with self._lock:

@@ -40,18 +40,17 @@ class Shell:
             yield shell
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
-        index, payload = pack(tree)
-        answer, _ = self._call("put", payload, folder=folder, index=index)
-        if "error" in answer:
-            raise SandboxError(f"The files did not fit in the sandbox: {answer['error']}")
+        error, _ = self._call("put", pack(tree), folder=folder)
+        if error:
+            raise SandboxError(f"The files did not fit in the sandbox: {error}")
 
     def get(self, max_bytes: int, folder: str = WORKSPACE, ignored: Iterable[str] = IGNORED) -> Tree:
         """Ends every process, then reads a folder. Raises Unsaveable."""
         ignored = [*ignored, *self._spec.left_out]
-        answer, payload = self._call("get", folder=folder, max_bytes=max_bytes, ignored=ignored)
-        if "error" in answer:
-            raise Unsaveable(answer["error"])
-        return unpack(answer["index"], payload)
+        error, files = self._call("get", folder=folder, max_bytes=max_bytes, ignored=ignored)
+        if error:
+            raise Unsaveable(error)
+        return unpack(files)
 
     def run(self, command: str, seconds: float, stdin: bytes = b"", max_output: int = MAX_OUTPUT) -> Result:
         """Runs a bash command in the workspace. Exceeding a limit ends every process in the sandbox."""

@@ -1,7 +1,6 @@
 """The base class of judged and refereed folder objectives."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import Frame, stored_frames
-from objectives.folder.contents import Contents, Manifest
+from objectives.folder.contents import Contents
 from objectives.folder.gate import STEP_SECONDS, Gate
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -28,17 +27,10 @@ class BuildFailed(Exception):
     """The codebase's build failed."""
 
 
-@dataclass(frozen=True)
 class FolderObjective:
-    contents: Contents
-
-    @property
-    def name(self) -> str:
-        return self.contents.name
-
-    @property
-    def settings(self) -> Manifest:
-        return self.contents.settings
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.name, self.settings = contents, contents.name, contents.settings
+        self.starter, self.secrets = contents.starter, [contents.folder]
 
     @cached_property
     def id(self) -> str:
@@ -53,10 +45,6 @@ class FolderObjective:
         return f"{self.contents.brief.strip()}\n{terms}"
 
     @property
-    def starter(self) -> Tree:
-        return self.contents.starter
-
-    @property
     def edit_spec(self) -> Spec:
         image = in_image(self.settings.image) if self.settings.image else None
         return Spec(memory_mb=max(self.settings.memory_mb, Spec.memory_mb), sandbox=image)
@@ -65,10 +53,6 @@ class FolderObjective:
     def extras(self) -> Mapping[str, Tree]:
         practice = below(self.contents.private, "practice")
         return {"/practice": practice} if practice else {}
-
-    @property
-    def secrets(self) -> Sequence[Path]:
-        return [self.contents.folder]
 
     def most_games(self, wanted: int) -> int:
         return min(wanted, self.settings.max_games or wanted)

@@ -6,23 +6,98 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import combinations, compress
+from typing import Any
 
-from arena.errors import UserError
+from arena.errors import InfrastructureError, UserError
 from arena.files.tree import File, Tree, text_file
-from arena.sandbox.interface import Sandbox
+from arena.guest.channel import OK, decode, method_call
+from arena.guest.connection import GuestLost
+from arena.guest.trees import pack
+from arena.sandbox.interface import Sandbox, Spec, share_code
 from arena.tournament.objective import MAX_PLAYERS, Game
 from objectives.folder.base import TEMPLATES, BuildFailed, FolderObjective
-from objectives.folder.judge import JudgeLostTwice, JudgeRaised, JudgeSandbox
+from objectives.folder.contents import Contents
 from objectives.folder.runner import CommandRunner, RunOutput
 from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
 
+JUDGE_GUEST = "objectives.kit.judge"
+JUDGE_SECONDS = 600  # the longest that one call of the judge may take
 NOISE = 2.0  # if two timings differ by more than this ratio, the difference is taken to be real
 ROUNDING = 1e-13  # the same terms, summed in another order, may differ by this share
-EXCERPT = 400  # characters of a case and of each answer that a replay shows
+EXCERPT = 400  # a replay shows this many bytes of a case and of each answer
 
-Span = tuple[float, float]  # the worst and the best merit that an answer may have. Higher is better
+Span = tuple[float, float]  # the worst and the best merit that an answer may have. A higher merit is better
 FAILURE = (-math.inf, -math.inf)
+
+
+@dataclass(eq=False)
+class JudgeRaised(Exception):
+    """A function in judge.py raised an exception."""
+
+    summary: str  # entrants see only this, because the exception's message may quote the answer
+    traceback: str
+    rejection: bool  # judges reject an answer with this kind of exception
+    bug: bool  # no answer can be blamed for this kind of exception
+
+
+class JudgeLost(InfrastructureError):
+    """The judge's process has died or hung."""
+
+
+class JudgeLostTwice(JudgeLost):
+    """The judge was lost twice on the same answer. A new judge is ready for the next answer."""
+
+
+class JudgeSandbox:
+    def __init__(self, sandbox: Sandbox, contents: Contents) -> None:
+        self.path, self._sandbox, self._contents = contents.folder / "judge.py", sandbox, contents
+        self._start()
+
+    def _start(self) -> None:
+        memory_mb = max(self._contents.settings.memory_mb, Spec.memory_mb)
+        spec = Spec(memory_mb, shared=share_code("objectives/kit"))
+        self._connection = self._sandbox.start(JUDGE_GUEST, spec)
+        try:
+            self._ask("load", pack(self._contents.private))
+        except JudgeRaised as raised:
+            self.close()
+            raise UserError(f"{self.path} did not load:\n{raised.traceback}") from None
+
+    def case(self, seed: int) -> bytes:
+        try:
+            self._seed, self._case = seed, self._ask("case", seed=seed)[1]
+        except JudgeRaised as raised:
+            raise UserError(f"{self.path}: case({seed}) failed:\n{raised.traceback}") from None
+        return self._case
+
+    def score(self, output: bytes, cpu_seconds: float) -> float | None:
+        """Scores an answer to the last case, or returns None if the score is not a finite number."""
+        for _ in range(2):  # one lost sandbox may not be the answer's fault
+            try:
+                score: float | None = self._ask("score", output, cpu_seconds=cpu_seconds)[0]
+                return score
+            except JudgeRaised as raised:
+                if raised.bug:
+                    raise UserError(f"{self.path}: score has a bug:\n{raised.traceback}") from None
+                raise
+            except JudgeLost:
+                self._start()
+                if self._case != self.case(self._seed):
+                    raise
+        raise JudgeLostTwice(f"{self.path} crashed or hung, so the round was not scored.")
+
+    def _ask(self, method: str, payload: bytes = b"", **fields: object) -> tuple[Any, bytes]:
+        try:
+            tag, body = self._connection.ask(*method_call(method, payload, **fields), JUDGE_SECONDS)
+        except GuestLost:
+            raise JudgeLost(f"{self.path} crashed or hung, so the round was not scored.") from None
+        if tag != OK:
+            raise JudgeRaised(**decode(body)[0])
+        return decode(body)
+
+    def close(self) -> None:
+        self._connection.close()
 
 
 @dataclass(frozen=True)
@@ -62,7 +137,6 @@ class Solver:
         self._restorer.close()
 
 
-@dataclass(frozen=True)
 class JudgedObjective(FolderObjective):
     @property
     def players(self) -> range:
@@ -92,12 +166,12 @@ class JudgedObjective(FolderObjective):
                 # They run back to back in a random order, so that changes in load affect all sides alike.
                 order = random.Random(f"{seed} order").sample(sides, len(sides))
                 answers = {side: solvers[side].answer(case) for side in order}
-                marks = [self._mark(judge, answers[side]) for side in sides]
-                self._check_judge(sandbox, judge, seed, case, marks)
-                games.append([by_side(_played(case, marks, self.settings.seconds), sides)])
+                results = [self._score(judge, answers[side]) for side in sides]
+                self._check_judge(sandbox, judge, seed, case, results)
+                games.append([by_side(_played(case, results, self.settings.seconds), sides)])
         return games
 
-    def _mark(self, judge: JudgeSandbox, answer: RunOutput) -> ScoredAnswer:
+    def _score(self, judge: JudgeSandbox, answer: RunOutput) -> ScoredAnswer:
         if answer.fault:
             return ScoredAnswer(answer)
         score, raised = None, None
@@ -135,16 +209,16 @@ class JudgedObjective(FolderObjective):
                 yield -math.inf
 
     def _check_judge(
-        self, sandbox: Sandbox, judge: JudgeSandbox, seed: int, case: bytes, marks: list[ScoredAnswer]
+        self, sandbox: Sandbox, judge: JudgeSandbox, seed: int, case: bytes, results: list[ScoredAnswer]
     ) -> None:
         """A crash is an answer's fault only if the judge can score another answer, or else the starter's."""
-        if any(mark.score is not None for mark in marks) or not any(map(_crashed, marks)):
+        if any(scored.score is not None for scored in results) or not any(map(_crashed, results)):
             return
         with closing(Solver(self, sandbox, self.starter)) as starter:
-            control = self._mark(judge, starter.answer(case))
-        for mark in (*marks, control):
-            if isinstance(mark.raised, JudgeLostTwice) and control.score is None:
-                raise mark.raised
+            control = self._score(judge, starter.answer(case))
+        for scored in (*results, control):
+            if isinstance(scored.raised, JudgeLostTwice) and control.score is None:
+                raise scored.raised
         if isinstance(control.raised, JudgeRaised) and _crashed(control):
             raise UserError(
                 f"{judge.path}: score crashed on every answer to case({seed}), the starter's too. "
@@ -152,8 +226,10 @@ class JudgedObjective(FolderObjective):
             )
 
 
-def _crashed(mark: ScoredAnswer) -> bool:
-    return not mark.raised.rejection if isinstance(mark.raised, JudgeRaised) else mark.raised is not None
+def _crashed(scored: ScoredAnswer) -> bool:
+    return (
+        not scored.raised.rejection if isinstance(scored.raised, JudgeRaised) else scored.raised is not None
+    )
 
 
 def _span(merits: list[float]) -> Span:
@@ -171,26 +247,26 @@ def _close(one: ScoredAnswer, other: ScoredAnswer, limit: float) -> bool:
     return one.far[0] < one.far[1] and one.far[0] <= other.far[1] and other.far[0] <= one.far[1]
 
 
-def _played(case: bytes, marks: list[ScoredAnswer], limit: float) -> Played:
-    winner, points = placing(len(marks), lambda side, rival: _beats(marks[side], marks[rival]))
+def _played(case: bytes, results: list[ScoredAnswer], limit: float) -> Played:
+    winner, points = placing(len(results), lambda side, rival: _beats(results[side], results[rival]))
     close = [
         [side, rival]
-        for (side, one), (rival, other) in combinations(enumerate(marks), 2)
+        for (side, one), (rival, other) in combinations(enumerate(results), 2)
         if _close(one, other, limit) or _close(other, one, limit)
     ]
-    faults = [f"{m.answer.fault}\n{m.answer.errors}".strip() if m.answer.fault else None for m in marks]
+    faults = [f"{r.answer.fault}\n{r.answer.errors}".strip() if r.answer.fault else None for r in results]
     lines, pages = [], [["The case", _excerpt(case)]]
-    for letter, mark, fault in zip(LETTERS, marks, faults, strict=False):
-        score = "failed" if fault else f"{mark.score:.6g}"
-        lines.append(f"{letter}: {score}, in {mark.answer.cpu_seconds:.3f} s")
-        traceback = mark.raised.traceback if isinstance(mark.raised, JudgeRaised) else ""
-        page = "\n".join(filter(None, (fault, traceback, _excerpt(mark.answer.output))))
+    for letter, scored, fault in zip(LETTERS, results, faults, strict=False):
+        score = "failed" if fault else f"{scored.score:.6g}"
+        lines.append(f"{letter}: {score}, in {scored.answer.cpu_seconds:.3f} s")
+        traceback = scored.raised.traceback if isinstance(scored.raised, JudgeRaised) else ""
+        page = "\n".join(filter(None, (fault, traceback, _excerpt(scored.answer.output))))
         pages.append([f"The answer of {letter}", page])
     frames, forfeits = [["The scores", "\n".join(lines)]], [bool(fault) for fault in faults]
-    record = {"scores": [mark.score for mark in marks], "private": pages, "frames": frames}
+    record = {"scores": [scored.score for scored in results], "private": pages, "frames": frames}
     verdict = "level" if winner is None else f"{LETTERS[winner]} scored best"
     ending = f"{', '.join(compress(LETTERS, forfeits))} failed" if any(forfeits) else verdict
-    return Played(winner, len(marks), ending, faults, forfeits, record, points, close)
+    return Played(winner, len(results), ending, faults, forfeits, record, points, close)
 
 
 def _excerpt(data: bytes) -> str:

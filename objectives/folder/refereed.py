@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from functools import partial
 
 from arena.errors import InfrastructureError
@@ -23,7 +22,6 @@ class RefereeCrashed(InfrastructureError):
     """The referee gave no scores, and no limit of time or memory was the cause."""
 
 
-@dataclass(frozen=True)
 class RefereedObjective(FolderObjective):
     @property
     def players(self) -> range:

@@ -1,8 +1,14 @@
 """The guest program that hosts one bot. It forks a process for each game, and keeps the clock outside it."""
 
+import json
 import os
+import random
 import signal
+import sys
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from math import inf
 from typing import Any
 
@@ -10,12 +16,12 @@ from arena.guest import supervisor
 from arena.guest.channel import ERROR, METHOD, OK, Channel, Message, frame
 from arena.guest.children import ChildStopped, ForkedChild, describe_exit
 from arena.guest.program import Guest
-from arena.guest.trees import Index
 from arena.guest.watchdog import Limit, Watchdog
-from objectives.kit import player
-from objectives.kit.faults import FATAL, IDLE_FACTOR, LOAD_SECONDS
+from objectives.kit.faults import FATAL, IDLE_FACTOR, LOAD_SECONDS, FatalFault, Fault
 
 MAX_REPLY_BYTES = 2**16
+
+Call = Callable[[str, list[Any]], Any]  # calls one of the bot's functions, given its name and arguments
 
 
 class BotProcess(ForkedChild):
@@ -84,17 +90,17 @@ class BotGuest(Guest):
         seconds, grace, request = body.split(b" ", 2)
         return self.bot.call(frame(tag, request), float(seconds), float(grace))
 
-    def load(self, payload: bytes, index: Index, core: int | None = None) -> Message:
+    def load(self, files: bytes, core: int | None = None) -> Message:
         if core is not None:  # a game then stays on one core, because waking another is expensive
             with suppress(OSError):  # a container may have other cores
                 os.sched_setaffinity(0, {core})
-        return super().load(payload, index)
+        return super().load(files)
 
     def begin(self, _: bytes, output: str, **entry: Any) -> Message:
         def run(channel: Channel) -> None:
             supervisor.libc.prctl(supervisor.PR_SET_DUMPABLE, 1, 0, 0, 0)
             os.sched_setaffinity(0, self.all_cores)  # on a single core, a rival could take half of its time
-            player.play(channel, **entry)
+            _run_bot(channel, **entry)
 
         self.bot = BotProcess(run, Watchdog(self.memory_bytes), MAX_REPLY_BYTES, output)
         return self.bot.call(b"", LOAD_SECONDS)
@@ -104,6 +110,66 @@ class BotGuest(Guest):
             self.bot.close()
         self.bot = None
         return super().reset(_)
+
+
+def _run_bot(host: Channel, folder: str, function: str, protocol: str, seed: int) -> None:
+    """Runs the bot's own code for one game, in the forked process."""
+    has_script = os.path.isfile(os.path.join(folder, "run.sh"))
+    try:
+        os.chdir(folder)
+        call = _start_script(function, protocol, seed) if has_script else _import_main(folder, function, seed)
+    except BaseException as error:
+        reason = f"{'run.sh' if has_script else 'main.py'} did not load:\n{_explain(error)}"
+        host.send(FATAL, reason.encode(errors="replace"))
+        return
+    read, write = json.JSONDecoder().raw_decode, json.JSONEncoder(default=_plain).encode
+    host.send(OK, b"null")
+    while request := host.receive():
+        name, *arguments = read(request[1].decode())[0]
+        try:
+            reply = call(name, arguments)
+            answer = OK, write(reply if name == function else None).encode()
+        except Exception as error:
+            tag = FATAL if isinstance(error, FatalFault) else ERROR
+            answer = tag, _explain(error).encode(errors="replace")
+        sys.stdout.flush()
+        host.send(*answer)
+
+
+def _start_script(function: str, protocol: str, seed: int) -> Call:
+    from objectives.kit.run_script import HttpScript, LineScript  # it is slow to import, and rarely needed
+
+    return HttpScript(function, seed).call if protocol == "http" else LineScript(seed).call
+
+
+def _import_main(folder: str, function: str, seed: int) -> Call:
+    sys.argv = ["main.py"]
+    sys.path[0] = folder  # this replaces the guest's code, whose names the bot may use for its own files
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("arena", "objectives")]:
+        del sys.modules[name]
+    if not os.path.isfile("main.py"):
+        raise FileNotFoundError("there is no main.py and no run.sh")
+    random.seed(seed)
+    bot = import_module("main")
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(seed % 2**32)
+    if not callable(getattr(bot, function, None)):
+        raise AttributeError(f"main.py defines no function {function}")
+    return lambda name, arguments: getattr(bot, name)(*arguments) if hasattr(bot, name) else None
+
+
+def _plain(value: Any) -> Any:
+    """Converts numpy's numbers and arrays to plain ones."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _explain(error: BaseException) -> str:
+    """Returns the end of a traceback, with only the bot's own frames."""
+    if isinstance(error, Fault):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [f for f in report.stack if f.filename != __file__ and "importlib" not in f.filename]
+    return "".join(report.format())[-1500:].strip()
 
 
 def main(memory_bytes: int) -> None:

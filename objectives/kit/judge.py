@@ -10,7 +10,7 @@ from typing import Any
 
 from arena.guest.channel import ERROR, Channel, Message, encode
 from arena.guest.program import Guest, reply
-from arena.guest.trees import WORKSPACE, Index, unpack, write_tree
+from arena.guest.trees import WORKSPACE, unpack, write_tree
 
 
 class JudgeGuest(Guest):
@@ -20,8 +20,8 @@ class JudgeGuest(Guest):
         except BaseException as error:
             return ERROR, encode(_describe(error))
 
-    def load(self, payload: bytes, index: Index) -> Message:
-        write_tree(WORKSPACE, unpack(index, payload))
+    def load(self, files: bytes) -> Message:
+        write_tree(WORKSPACE, unpack(files))
         sys.path[0] = WORKSPACE
         self.module = import_module("judge")
         for name in ("case", "score"):

@@ -88,9 +88,10 @@ def main(game: str, mine: Path, players: range) -> None:
     parser.add_argument("--show", nargs=2, metavar=("LOG", "GAME"), help="draw the end of a logged game")
     parser.add_argument("--last", type=int, default=6, help="how many positions --show draws")
     options = parser.parse_args()
+    other = options.other or Path("/logs/latest/code")
     if options.show:
         _show(game, options.show[0], options.show[1], options.last)
-    elif (other := options.other or Path("/logs/latest/code")).is_dir():
+    elif other.is_dir():
         seeds = range(options.seed, options.seed + math.ceil(options.games / options.players))
         _report(game, mine, other, seeds, options.players)
     else:

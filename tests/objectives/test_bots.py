@@ -93,6 +93,18 @@ return 0, len([cell for cell in state[0][0] if cell])"""
     assert (game.moves, game.faults[0]) == (2, "timed out: it used over 1 s of CPU")
 
 
+def test_children_that_nobody_waits_for_are_charged(sandbox):
+    # Each child stays under the limit. The kernel forgets its time when it ends, as SIGCHLD is ignored.
+    body = """
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(5):
+    if not os.fork():
+        while time.process_time() < 0.5: pass
+        os._exit(0)
+    with contextlib.suppress(ChildProcessError): os.wait()"""
+    assert pair(sandbox, bot(body, "import signal"))[0].faults[0] == "timed out: it used over 1 s of CPU"
+
+
 def test_a_bot_sees_neither_its_rival_nor_the_host(sandbox, tmp_path, monkeypatch):
     monkeypatch.setenv("PLANTED", "planted-key")
     look = (

@@ -10,8 +10,7 @@ from arena.files.tree import LINK, File, text_file
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
-from objectives.folder.judge import JudgeSandbox
-from objectives.folder.judged import ScoredAnswer, _played
+from objectives.folder.judged import JudgeSandbox, ScoredAnswer, _played
 from objectives.folder.runner import RunOutput
 from objectives.folder.scaffold import scaffold
 from objectives.seating import by_side
@@ -96,7 +95,7 @@ def test_an_answer_that_kills_a_sound_judge_loses(sandbox, tmp_path, rival, forf
     assert games(sandbox, judged(tmp_path, judge=judge), "true", rival)[0].forfeits == forfeits
 
 
-def test_a_judges_dice_fall_alike_for_every_answer(sandbox, tmp_path):
+def test_a_judge_gets_the_same_random_numbers_for_every_answer(sandbox, tmp_path):
     judge = JUDGE + "def score(*_): return __import__('random').random()"
     [game] = games(sandbox, judged(tmp_path, judge=judge), "cat", "cat")
     assert (game.winner, game.close, len(set(game.record["scores"]))) == (None, [], 1)
@@ -129,7 +128,7 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
     judge = JudgeSandbox(sandbox, objective.contents)
     judge.case(1)
     level, close, far = (
-        _played(b"", [objective._mark(judge, RunOutput(b"", seconds)) for seconds in (1, other)], 10)
+        _played(b"", [objective._score(judge, RunOutput(b"", seconds)) for seconds in (1, other)], 10)
         for other in (1.04, 1.06, 2.1)
     )
     judge.close()
@@ -146,10 +145,10 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
 
 def timed(*seconds):
     """A case that took each side so long."""
-    marks = [
+    results = [
         ScoredAnswer(RunOutput(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds
     ]
-    return by_side(_played(b"", marks, 100), [*range(len(seconds))])
+    return by_side(_played(b"", results, 100), [*range(len(seconds))])
 
 
 def test_two_close_timings_do_not_spare_a_third_that_is_far_behind():
@@ -161,17 +160,17 @@ def test_a_steady_fifth_tells_eight_timed_sides_apart():
 
 
 def test_scores_that_differ_only_by_rounding_are_level():
-    marks = [ScoredAnswer(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
-    assert _played(b"", marks, 10).winner is None
+    results = [ScoredAnswer(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
+    assert _played(b"", results, 10).winner is None
 
 
 @pytest.mark.parametrize(("seconds", "close"), [(9, [[0, 1]]), (1, [])])
 def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
-    marks = [
+    results = [
         ScoredAnswer(RunOutput(fault="timed out")),
         ScoredAnswer(RunOutput(b"", seconds), 1, (1, 1), (1, 1)),
     ]
-    assert (_played(b"", marks, limit=10).winner, _played(b"", marks, limit=10).close) == (1, close)
+    assert (_played(b"", results, limit=10).winner, _played(b"", results, limit=10).close) == (1, close)
 
 
 def test_shared_memory_does_not_last_from_case_to_case(sandbox, tmp_path):

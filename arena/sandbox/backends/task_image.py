@@ -26,8 +26,6 @@ from arena.sandbox.shell import Shell, probe
 
 ENTRYPOINT = "arena/sandbox/image/entrypoint.py"
 ROOT_ENVIRONMENT = {"HOME": "/root", "USER": "root"}
-
-_building: dict[str, threading.Lock] = {}
 RUNTIME = "/.prizefight"  # it is at the top level, because root could rename a parent folder
 PYTHON = (
     *(f"{RUNTIME}/bin/loader", "--library-path", f"{RUNTIME}/libraries"),
@@ -35,11 +33,12 @@ PYTHON = (
 )
 PACKER = Path(__file__).parents[1] / "image" / "pack_python.py"
 
+_building: dict[str, threading.Lock] = {}
 _packing = threading.Lock()
 
 
 class MissingImage(InfrastructureError):
-    pass
+    """No running engine has the image."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ def main() -> None:
     copy = f"{sys.platlibdir}/{os.path.basename(library)}"
     shutil.copytree(library, copy, ignore=shutil.ignore_patterns(*UNUSED), ignore_dangling_symlinks=True)
     for module in list(sys.modules.values()):
-        if (file := getattr(module, "__file__", None) or "").startswith(library) and file.endswith(".py"):
+        file = getattr(module, "__file__", None) or ""
+        if file.startswith(library) and file.endswith(".py"):
             # Files lose their dates on the way out, so the bytecode must not depend on them.
             unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
             py_compile.compile(copy + file.removeprefix(library), invalidation_mode=unchecked)

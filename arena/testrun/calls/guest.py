@@ -10,7 +10,7 @@ from arena.guest import supervisor
 from arena.guest.channel import METHOD, Channel, Message, frame
 from arena.guest.children import ChildStopped, ForkedChild
 from arena.guest.program import Guest, reply
-from arena.guest.trees import Index, unpack
+from arena.guest.trees import unpack
 from arena.guest.watchdog import Limit, Watchdog
 from arena.testrun.calls.roles import FAILED, ROLES, SOLUTION, explain
 
@@ -39,11 +39,11 @@ class CallsGuest(Guest):
     def handle(self, tag: bytes, body: bytes) -> Message:
         return super().handle(tag, body) if tag == METHOD else self.child.forward(frame(tag, body))
 
-    def start(self, payload: bytes, role: str, index: Index, name: str, seconds: int) -> Message:
+    def start(self, files: bytes, role: str, name: str, seconds: int) -> Message:
         def run(channel: Channel) -> None:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             try:
-                ROLES[role](channel, unpack(index, payload), name)
+                ROLES[role](channel, unpack(files), name)
             except BaseException as error:
                 channel.send(FAILED, explain(error).encode(errors="replace"))
 

@@ -68,8 +68,7 @@ class FunctionChecks:
         return _pool.acquire(key, lambda: start_guest(self.sandbox, GUEST, spec, {}))
 
     def _start(self, guest: GuestConnection, role: str, files: Tree, seconds: int) -> Message:
-        index, payload = pack(files)
-        request = method_call("start", payload, role=role, index=index, name=self.name, seconds=seconds)
+        request = method_call("start", pack(files), role=role, name=self.name, seconds=seconds)
         return guest.ask(*request, seconds * WALL_SECONDS_PER_CPU_SECOND)
 
 

@@ -121,8 +121,7 @@ def test_no_container_is_kept_for_a_guest_that_hangs(sandbox, tmp_path):
     spec = Spec(shared=share_code("objectives/kit"), environment={"MARK": str(tmp_path)})
     connection = sandbox.start("objectives.kit.judge", spec)
     judge = b"import os, time\ncase = score = print\nos._exit = lambda _: time.sleep(100)"
-    index, payload = pack({"judge.py": File(judge)})
-    connection.call("load", payload, index=index)
+    connection.call("load", pack({"judge.py": File(judge)}))
     assert marked(sandbox, tmp_path)
     connection.close()
     wait_until(lambda: not marked(sandbox, tmp_path), seconds=60)

@@ -24,7 +24,7 @@ def test_unshare_serves_where_bubblewrap_does_not_work(programs):
     assert choose_sandbox().name == "unshare"
 
 
-def test_with_no_sandbox_the_refusal_has_the_causes_and_the_cure(programs):
+def test_with_no_sandbox_the_error_gives_the_causes_and_the_fix(programs):
     (programs / "unshare").unlink()
     (programs / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2")
     (programs / "bwrap").chmod(0o755)
@@ -32,7 +32,7 @@ def test_with_no_sandbox_the_refusal_has_the_causes_and_the_cure(programs):
         choose_sandbox()
 
 
-def test_a_named_image_is_not_passed_over_for_namespaces(programs, monkeypatch):
+def test_a_named_image_does_not_fall_back_to_namespaces(programs, monkeypatch):
     monkeypatch.setenv("PRIZEFIGHT_IMAGE", "mine")
     with pytest.raises(UserError, match=r"without one\.\n  podman: podman is not installed"):
         choose_sandbox()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from arena.errors import UserError
-from arena.testrun.calls.values import dump, load
+from arena.testrun.calls.roles import dump, load
 from payouts.audit.check import audit
 from payouts.graders import function
 from payouts.graders.registry import freelance_of
