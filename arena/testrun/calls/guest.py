@@ -27,7 +27,8 @@ class RoleProcess(ForkedChild):
         }[limit]
 
     def forward(self, request: bytes) -> Message:
-        if self.cpu_used() > self.watchdog.cpu_limit:  # the watchdog does not see calls shorter than a tick
+        # The watchdog does not see calls that are shorter than a tick, so their sum is checked here.
+        if request and self.cpu_used() > self.watchdog.cpu_limit:
             return FAILED, self.describe("cpu").encode()
         try:
             return self.ask(request)

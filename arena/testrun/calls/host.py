@@ -17,7 +17,7 @@ from arena.sandbox.interface import Sandbox, Spec, as_sandbox_error, share_code
 from arena.sandbox.pool import SandboxPool, start_guest
 from arena.testrun.calls.roles import CALL, FAILED, PASSED, RAISED, RETURNED
 
-GUEST = "arena.testrun.calls.guest"
+GUEST, GUEST_CODE = "arena.testrun.calls.guest", share_code("arena/testrun/calls")
 WALL_SECONDS_PER_CPU_SECOND = 30  # if a check takes longer than this, the machine is at fault
 CHECKS_SECONDS = 60  # the CPU time that the checks may use, apart from the candidate's
 
@@ -64,7 +64,7 @@ class FunctionChecks:
 
     def _acquire(self, side: str, author: Hashable) -> AbstractContextManager[GuestConnection]:
         key = None if author is None else (self.sandbox, repr(self.spec), side, author)
-        spec = replace(self.spec, shared={**self.spec.shared, **share_code("arena/testrun/calls")})
+        spec = replace(self.spec, shared={**self.spec.shared, **GUEST_CODE})
         return _pool.acquire(key, lambda: start_guest(self.sandbox, GUEST, spec, {}))
 
     def _start(self, guest: GuestConnection, role: str, files: Tree, seconds: int) -> Message:
