@@ -1,14 +1,16 @@
-"""Reading, writing and packing trees of files."""
+"""Reads, writes and packs trees of files."""
 
+import json
 import os
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
+WORKSPACE = "/workspace"
 PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # git's modes
 IGNORED = frozenset(
     {".git", ".prizefight", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
-MAX_FILES, MAX_PATH_BYTES = 100_000, 1000  # a tree within these fits wherever it is laid out again
+MAX_FILES, MAX_PATH_BYTES = 100_000, 1000  # a tree within these limits can be written anywhere
 
 
 class File(NamedTuple):
@@ -17,7 +19,6 @@ class File(NamedTuple):
 
 
 Tree = Mapping[str, File]
-Index = list[tuple[str, int, int]]
 
 
 class Unsaveable(Exception):
@@ -25,7 +26,7 @@ class Unsaveable(Exception):
 
 
 def walk(folder: str, ignored: Container[str] = (), mounts: bool = True) -> Iterator[os.DirEntry[str]]:
-    """Every entry below a folder, at any depth, without following links."""
+    """Yields every entry below a folder, at any depth, without following links."""
     pending, device = [folder], os.stat(folder).st_dev
     while pending:
         for entry in list(os.scandir(pending.pop())):
@@ -71,14 +72,15 @@ def write_tree(folder: str, tree: Tree) -> None:
                 file.write(data)
 
 
-def pack(tree: Tree) -> tuple[Index, bytes]:
+def pack(tree: Tree) -> bytes:
+    """Returns a line of JSON that lists the files, followed by their contents."""
     index = [(path, file.mode, len(file.data)) for path, file in tree.items()]
-    return index, b"".join(file.data for file in tree.values())
+    return b"".join([json.dumps(index).encode(), b"\n", *(file.data for file in tree.values())])
 
 
-def unpack(index: Index, payload: bytes) -> Tree:
-    tree, start = {}, 0
-    for path, mode, size in index:
-        tree[path] = File(payload[start : start + size], mode)
+def unpack(packed: bytes) -> Tree:
+    tree, start = {}, packed.index(b"\n") + 1
+    for path, mode, size in json.loads(packed[:start]):
+        tree[path] = File(packed[start : start + size], mode)
         start += size
     return tree

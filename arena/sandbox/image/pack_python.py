@@ -1,6 +1,6 @@
 """Copies this Python, with the C library and its loader, into the current folder. It runs in a sandbox.
 
-The copy runs in any image, whatever that holds. Only extension modules that guests use are sure to load.
+The copy runs in any image. Of the extension modules, only those that guests use are sure to load.
 """
 
 import ctypes
@@ -22,7 +22,8 @@ def main() -> None:
     copy = f"{sys.platlibdir}/{os.path.basename(library)}"
     shutil.copytree(library, copy, ignore=shutil.ignore_patterns(*UNUSED), ignore_dangling_symlinks=True)
     for module in list(sys.modules.values()):
-        if (file := getattr(module, "__file__", None) or "").startswith(library) and file.endswith(".py"):
+        file = getattr(module, "__file__", None) or ""
+        if file.startswith(library) and file.endswith(".py"):
             # Files lose their dates on the way out, so the bytecode must not depend on them.
             unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
             py_compile.compile(copy + file.removeprefix(library), invalidation_mode=unchecked)
@@ -37,7 +38,7 @@ def main() -> None:
 
 
 def loaded_libraries() -> list[str]:
-    """Under the names by which they were asked for, which /proc/self/maps does not give."""
+    """Returns the names under which the libraries were requested. /proc/self/maps does not give those."""
     names: list[str] = []
 
     def note(info: "ctypes.Array[ctypes.c_char_p]", *_: object) -> int:
