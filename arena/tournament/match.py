@@ -23,7 +23,8 @@ from arena.store.tables import MatchRow, RoundRow
 from arena.templates import render
 from arena.tournament.feedback import Logs
 from arena.tournament.objective import Objective
-from arena.tournament.round import Round, RoundRunner, load_round, save_round
+from arena.tournament.round import Round, RoundRunner
+from arena.tournament.stored_rounds import load_round, save_round
 
 BRIEF = Path(__file__).parent / "prompts" / "brief.md"
 WARM_UP_GAMES = 4

@@ -1,6 +1,5 @@
 """In a round, codebases play each seed from every seating until the result is decided."""
 
-import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -11,17 +10,12 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
-from sqlmodel import Session
-
 from arena.files.tree import Tree, tree_id
 from arena.ids import derive_seed
 from arena.processes import available_cores, process_pool
 from arena.sandbox.backends.registry import choose_sandbox
 from arena.sandbox.interface import Sandbox
 from arena.stats.stopping import Lead
-from arena.store.database import insert_new
-from arena.store.snapshots import load_blobs, save_blob
-from arena.store.tables import RoundRow
 from arena.tournament.objective import Game, Objective
 
 MIN_AHEAD = 14  # seeds to play ahead; no lead is significant before 13
@@ -168,31 +162,3 @@ def _renumber(game: Game, sides: list[int], count: int) -> Game:
         points=game.points and [-1 if player is None else game.points[player] for player in players],
         close=[[sides[player] for player in two] for two in game.close],
     )
-
-
-def save_round(
-    session: Session, match_id: str, number: int, round: Round, snapshots: Sequence[str], sandbox: str
-) -> None:
-    games = json.dumps([vars(game) for game in round.games], separators=(",", ":"))
-    row = RoundRow(
-        match_id=match_id,
-        number=number,
-        winner=round.winner,
-        places=round.places,
-        significant=round.significant,
-        draws=round.draws,
-        wins=round.wins,
-        forfeits=round.forfeits,
-        invalid=round.invalid,
-        snapshots=list(snapshots),
-        games_id=save_blob(session, games.encode()),
-        sandbox=sandbox,
-    )
-    insert_new(session, [row])
-
-
-def load_round(session: Session, match_id: str, number: int) -> Round | None:
-    if (row := session.get(RoundRow, (match_id, number))) is None:
-        return None
-    games = json.loads(load_blobs(session, [row.games_id])[row.games_id])
-    return Round([Game(**game) for game in games], row.invalid, row.significant)

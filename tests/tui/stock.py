@@ -14,8 +14,9 @@ from arena.store.tables import AttemptRow, ChargeRow, EventRow, JobRow, SuiteRow
 from arena.testrun.junit import TestResult as Result
 from arena.tournament.match import Match, Opponent, Terms
 from arena.tournament.objective import Game, find_objective
-from arena.tournament.round import Round, save_round
+from arena.tournament.round import Round
 from arena.tournament.schedule import enter
+from arena.tournament.stored_rounds import save_round
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
 from payouts.audit.check import Doubt, save_doubts
 from payouts.findings.finding import Finding

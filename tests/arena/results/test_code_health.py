@@ -9,8 +9,9 @@ from arena.files.tree import LINK, File, text_file
 from arena.results import code_health as health
 from arena.store.snapshots import save_snapshot
 from arena.tournament.objective import find_objective
-from arena.tournament.round import Round, save_round
+from arena.tournament.round import Round
 from arena.tournament.schedule import Tournament, enter, round_robin
+from arena.tournament.stored_rounds import save_round
 
 SIMPLE = "def simple(x):\n    a = 1\n    b = 2\n    c = 3\n    d = 4\n    return x\n"
 TANGLED = "function tangled(x) {\n" + "".join(f"  if (x == {n}) return {n};\n" for n in range(10)) + "}\n"

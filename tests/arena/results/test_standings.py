@@ -4,8 +4,9 @@ from arena.entrant import Entrant, Limits
 from arena.results.standings import standings
 from arena.tournament.objective import Game, find_objective
 from arena.tournament.outcomes import match_results
-from arena.tournament.round import Round, save_round
+from arena.tournament.round import Round
 from arena.tournament.schedule import Tournament, enter, round_robin
+from arena.tournament.stored_rounds import save_round
 
 
 def play(store, winners, rounds=None, baseline="idle", objective="gomoku"):

@@ -24,8 +24,9 @@ from arena.store.database import Store
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game, stored_frames
 from arena.tournament.outcomes import match_results, tally
-from arena.tournament.round import Round, RoundRunner, load_round, save_round
+from arena.tournament.round import Round, RoundRunner
 from arena.tournament.schedule import Tournament, enter, plan_tournament, troubles
+from arena.tournament.stored_rounds import load_round, save_round
 from tests.arena.tournament import simulated
 from tests.objectives.folders import judged, refereed, write
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from arena.results.rounds import codebases_after, objective_of
 from arena.tournament.objective import Game, outcome, seat_letter
-from arena.tournament.round import load_round
+from arena.tournament.stored_rounds import load_round
 from arena.words import counted
 from tui.browser.screens.attempts import diff, lines_of, transcript
 from tui.browser.screens.games import games_pane, score_word, scores_of
