@@ -1,6 +1,7 @@
-"""Keeping text from users, models and bots as text, wherever it is shown."""
+"""Makes sure that text from users, models and bots stays text, wherever it is shown."""
 
 import re
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,8 +12,14 @@ UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 
 
 def plain(text: str) -> str:
-    """For a terminal: nothing in the result is an escape sequence."""
+    """Replace every character that a terminal could take as a command."""
     return UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def say(*messages: str) -> None:
+    """Print each message on standard error, which is for everything but results."""
+    for message in messages:
+        print(plain(message), file=sys.stderr)
 
 
 def markdown_cell(text: str) -> str:

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from sqlmodel import select
+from sqlmodel import col
 
 from arena.errors import UserError
 from arena.models.interface import Json
 from arena.money import NANOS
+from arena.results.costs import IS_OWN, OWN_NANOS, exact_total, sum_charges
 from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
@@ -20,9 +21,15 @@ def to_atif(store: Store, attempt_id: int) -> Json:
         if (attempt := session.get(AttemptRow, attempt_id)) is None:
             raise UserError(f"There is no attempt {attempt_id}.")
         entrant = session.get_one(EntrantRow, attempt.entrant_id)
-        own = select(ChargeRow).where(ChargeRow.attempt_id == attempt_id, ChargeRow.basis != "failed")
-        charges = [charge for charge in session.exec(own) if attempt.stop or charge.basis != "reserved"]
         events = load_transcript(session, attempt_id)
+    query = sum_charges(
+        total_prompt_tokens=exact_total(ChargeRow.input_tokens, IS_OWN),
+        total_completion_tokens=exact_total(ChargeRow.output_tokens, IS_OWN),
+        total_cached_tokens=exact_total(ChargeRow.cache_read_tokens, IS_OWN),
+        nanos=OWN_NANOS,
+    )
+    totals = store.frame(query.where(col(AttemptRow.id) == attempt_id)).row(0, named=True)
+    totals["total_cost_usd"] = _usd(totals.pop("nanos"))
     steps = _steps(events or [Prompt("system", "The attempt ended before it began.")])
     trajectory = {
         "schema_version": "ATIF-v1.8",
@@ -34,13 +41,7 @@ def to_atif(store: Store, attempt_id: int) -> Json:
             extra=entrant.definition,
         ),
         "steps": [{"step_id": number, **step} for number, step in enumerate(steps, start=1)],
-        "final_metrics": _known(
-            total_prompt_tokens=_total(charge.input_tokens for charge in charges),
-            total_completion_tokens=_total(charge.output_tokens for charge in charges),
-            total_cached_tokens=_total(charge.cache_read_tokens for charge in charges),
-            total_cost_usd=_usd(_total(charge.nanos for charge in charges)),
-            total_steps=len(steps),
-        ),
+        "final_metrics": _known(**totals, total_steps=len(steps)),
         "extra": _known(prizefight=version("prizefight"), stop=attempt.stop, seconds=attempt.seconds),
     }
     # A model can write half a surrogate pair, which strict JSON readers refuse.
@@ -50,7 +51,7 @@ def to_atif(store: Store, attempt_id: int) -> Json:
 
 def _steps(events: Iterable[Event]) -> list[Json]:
     steps: list[Json] = []
-    # By the provider's id for a call: its step, and its id there.
+    # This maps the provider's id for each unanswered call to the call's step and its id in that step.
     waiting: dict[str | None, tuple[Json, str]] = {}
     for event in events:
         match event:
@@ -58,11 +59,12 @@ def _steps(events: Iterable[Event]) -> list[Json]:
                 extra = {"nudge": True} if event.nudge else None
                 steps.append(_known(source=event.role, message=event.text, extra=extra))
             case Reply():
-                steps.append(step := _reply_step(event, len(steps) + 1))
+                step = _reply_step(event, len(steps) + 1)
+                steps.append(step)
                 for call, entry in zip(event.calls, step.get("tool_calls", ()), strict=True):
                     waiting[call.id] = step, entry["tool_call_id"]
             case Output():
-                # No model asked for a baseline's script, or for an agent's run.
+                # A baseline's script and a command-line agent's run have no call from a model.
                 if event.call_id not in waiting:
                     entry = _call(Call(None, event.command), f"step-{len(steps) + 1}")
                     steps.append(
@@ -99,19 +101,13 @@ def _reply_step(reply: Reply, number: int) -> Json:
     )
 
 
-def _call(call: Call, spare_id: str) -> Json:
+def _call(call: Call, default_id: str) -> Json:
     arguments = call.arguments if call.id or call.arguments else {"command": call.command}
-    return {"tool_call_id": call.id or spare_id, "function_name": call.tool, "arguments": arguments}
+    return {"tool_call_id": call.id or default_id, "function_name": call.tool, "arguments": arguments}
 
 
 def _known(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _total(counts: Iterable[int | None]) -> int | None:
-    """Unknown if any part is."""
-    parts = list(counts)
-    return None if None in parts else sum(filter(None, parts))
 
 
 def _usd(nanos: int | None) -> float | None:

@@ -1,45 +1,52 @@
-"""Attempts, with what each one cost."""
+"""The table of attempts, and what is stored about a single attempt."""
+
+from datetime import datetime
+from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement
 from sqlmodel import col, func
 
-from arena.results.costs import in_dollars
-from arena.results.scorecard import COUNTS
+from arena.results import costs
+from arena.results.costs import IS_OWN, known_total
+from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
+from arena.transcript import Event
+
+COUNTS = ("nudges", "loops", "commands", "failed_commands", "cut_replies", "steps", "seconds")
 
 
 def attempts(store: Store, *conditions: ColumnElement[bool]) -> pl.DataFrame:
-    """A row for each try, oldest first. `stop` is null unless it counts, and `cost_usd` if it is unknown.
+    """Return a row for each attempt, oldest first. `stop` is null unless the attempt finished.
 
-    Its three amounts add up to what it took from the budget.
+    The three amounts add up to what the attempt took from the budget. `cost_usd` is null if it is unknown.
     """
-    basis, nanos = col(ChargeRow.basis), col(ChargeRow.nanos)
-    failed, unanswered = basis == "failed", (basis == "reserved") & col(AttemptRow.stop).is_(None)
-    own = ~failed & ~unanswered
-    frame = store.frame(
-        select(
-            col(AttemptRow.id).label("attempt_id"),
-            col(EntrantRow.name).label("entrant"),
-            *(column for column in AttemptRow.metadata.tables["attempt"].c if column.name != "id"),
-            func.count(col(ChargeRow.id)).filter(own).label("calls"),
-            func.sum(ChargeRow.input_tokens).filter(own).label("input_tokens"),
-            func.sum(ChargeRow.output_tokens).filter(own).label("output_tokens"),
-            func.count(col(ChargeRow.id)).filter(own, nanos.is_(None)).label("unpriced_calls"),
-            func.sum(nanos).filter(own).label("cost_usd"),
-            func.sum(nanos).filter(failed).label("lost_usd"),
-            func.sum(nanos).filter(unanswered).label("reserved_usd"),
-        )
-        .select_from(AttemptRow)
-        .join(EntrantRow)
-        .outerjoin(ChargeRow)
-        .where(*conditions)
-        .group_by(col(AttemptRow.id), col(EntrantRow.name))
-        .order_by(col(AttemptRow.id))
-    )
-    return frame.with_columns(
+    keys: tuple[Any, ...] = col(AttemptRow.id).label("attempt_id"), col(EntrantRow.name).label("entrant")
+    facts = [column for column in AttemptRow.metadata.tables["attempt"].c if column.name != "id"]
+    sums: dict[str, Any] = {
+        "calls": costs.count_calls(IS_OWN),
+        "input_tokens": func.sum(ChargeRow.input_tokens).filter(IS_OWN),
+        "output_tokens": func.sum(ChargeRow.output_tokens).filter(IS_OWN),
+        "unpriced_calls": costs.UNPRICED_CALLS,
+        "cost_usd": costs.OWN_NANOS,
+        "lost_usd": costs.LOST_NANOS,
+        "reserved_usd": known_total(ChargeRow.nanos, costs.IS_RESERVED),
+    }
+    query = costs.sum_charges(*keys, **sums).add_columns(*facts).join(EntrantRow).where(*conditions)
+    frame = store.frame(query.order_by(col(AttemptRow.id)))
+    return frame.select(pl.exclude(*sums), *sums).with_columns(
         pl.col("started_at", "ended_at").cast(pl.Datetime("us", "UTC")),
-        in_dollars(pl.col("cost_usd", "lost_usd", "reserved_usd").fill_null(0)),
-        pl.when(pl.col("stop").is_not_null()).then(pl.col(*COUNTS)),  # they are stored only as it finishes
-    ).with_columns(cost_usd=pl.when(pl.col("unpriced_calls") == 0).then("cost_usd"))
+        costs.in_dollars(pl.col("cost_usd", "lost_usd", "reserved_usd")),
+        pl.when(pl.col("stop").is_not_null()).then(pl.col(*COUNTS)),  # they are stored only at the end
+    )
+
+
+def attempt_events(store: Store, attempt_id: int | None) -> list[Event]:
+    with store.session() as session:
+        return load_transcript(session, attempt_id)
+
+
+def attempt_end(store: Store, attempt_id: int) -> datetime | None:
+    with store.session() as session:
+        return session.get_one(AttemptRow, attempt_id).ended_at

@@ -1,10 +1,49 @@
-"""Money in tables."""
+"""What attempts cost. Every table gets its costs from `sum_charges`, so all follow the same rules."""
+
+from typing import Any
 
 import polars as pl
+from sqlalchemy import ColumnElement, Select, case, select
+from sqlmodel import col, func
 
 from arena.money import NANOS
+from arena.store.tables import AttemptRow, ChargeRow
+
+IS_FINISHED = col(AttemptRow.stop).is_not(None)
+# Each charge is of exactly one of these three kinds. All three count against the budget.
+IS_LOST = col(ChargeRow.basis) == "failed"  # the call failed, and may have been billed
+IS_RESERVED = (col(ChargeRow.basis) == "reserved") & ~IS_FINISHED  # the call has had no answer
+IS_OWN = ~IS_LOST & ~IS_RESERVED  # the call is the entrant's own cost
+
+
+def sum_charges(*keys: Any, **sums: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    """Return a query that groups the attempts by `keys` and adds up their charges.
+
+    Ask only for the sums that you need. Those of calls and money read an index alone, and are much faster.
+    """
+    columns = (value.label(name) for name, value in sums.items())
+    return select(*keys, *columns).select_from(AttemptRow).outerjoin(ChargeRow).group_by(*keys)
+
+
+def count_calls(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count(col(ChargeRow.id)).filter(*conditions)
+
+
+def known_total(column: Any, *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
+    """Add up a column of the chosen charges, and skip the values that are unknown."""
+    return func.coalesce(func.sum(column).filter(*conditions), 0)
+
+
+def exact_total(column: Any, *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
+    """Add up a column of the chosen charges. The total is null if any value is unknown."""
+    return case((count_calls(col(column).is_(None), *conditions) == 0, known_total(column, *conditions)))
+
+
+OWN_NANOS = exact_total(ChargeRow.nanos, IS_OWN)
+LOST_NANOS = known_total(ChargeRow.nanos, IS_LOST)
+UNPRICED_CALLS = count_calls(col(ChargeRow.nanos).is_(None), IS_OWN)
 
 
 def in_dollars(nanos: pl.Expr) -> pl.Expr:
-    """polars divides by multiplying by the reciprocal, which alone would make $4,000 4000.0000000000005."""
+    """Polars divides by multiplying by the reciprocal. Without rounding, $4,000 is 4000.0000000000005."""
     return (nanos / NANOS).round(9)

@@ -1,4 +1,4 @@
-"""Match results made elsewhere: a CSV file of model_a, model_b and winner."""
+"""Reads matches that were played elsewhere from a CSV file of model_a, model_b and winner."""
 
 import unicodedata
 from collections import Counter
@@ -23,10 +23,10 @@ _keyword = lru_cache(2 * MAX_ENTRANTS)(keyword)
 
 def read_results(path: Path) -> Tally:
     text = read_text(path, MAX_BYTES)
-    if '"' not in text:  # then each line is a row, and like lines need parsing only once
+    if '"' not in text:  # then each line is a row, so equal lines need to be parsed only once
         lines = text.split("\n")
         top, rest = lines[:TITLE_LINES], Counter(lines[TITLE_LINES:])
-        with suppress(UserError):  # the whole text will give the fault's true line
+        with suppress(UserError):  # parsing the whole text then gives the error's true line number
             return _tally(path, "\n".join([*top, *rest]), [*[1] * len(top), *rest.values()])
     return _tally(path, text)
 
@@ -47,7 +47,7 @@ def _tally(path: Path, text: str, repeats: Sequence[int] = ()) -> Tally:
             for name in (first, second):
                 if (known := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
                     raise ValueError(
-                        f"{name!r} and {known!r} look like one name. Spell them alike, or rename one."
+                        f"{name!r} and {known!r} look like one name. Spell them the same, or rename one."
                     )
         except ValueError as error:
             raise UserError(f"{path}:{line}: {error}") from None

@@ -1,15 +1,18 @@
-"""Rounds, side by side, and the order in which matches ended."""
+"""The tables of rounds and of their code health, and what is stored about a single round."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
-from sqlalchemy import String, cast, select
+from sqlalchemy import select
 from sqlmodel import col
 
 from arena.results.attempts import attempts
+from arena.results.code_health import stored_health
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, MatchRow, ObjectiveRow, RoundRow, SideRow
-from tui.text import plain
+from arena.store.snapshots import Manifest, load_blobs, load_manifest
+from arena.store.tables import AttemptRow, MatchRow, ObjectiveRow, RoundRow
+from arena.tournament.objective import Game
+from arena.tournament.round import load_round
 
 PLAYED = pl.Schema(
     {
@@ -20,45 +23,41 @@ PLAYED = pl.Schema(
     }
 )
 OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
-# What a match is called, from the columns of `Results.matches`.
-TITLE = pl.concat_str(
-    pl.format("{} #{}", "objective", "number"), pl.format(" rung {}", "rung"), ignore_nulls=True
-)
+HEALTH_FIGURES = ("size", "files", "lines", "duplication", "erosion")
 
 
 def round_result(side: int, places: Sequence[int]) -> str:
     return "loss" if places[side] else "win" if places.count(0) == 1 else "draw"
 
 
-def rounds(store: Store, sides: pl.DataFrame, match_id: str | None = None) -> pl.DataFrame:
-    """A row for each side of each round that has begun. `result` is null until its games are played."""
-    tries = attempts(
-        store, col(AttemptRow.match_id) == match_id if match_id else col(AttemptRow.match_id).is_not(None)
-    )
-    # The try that finished, or else the last. On a cluster a second may begin before the first finishes.
+def rounds(
+    store: Store, sides: pl.DataFrame, match_id: str | None, clean: Callable[[str], str]
+) -> pl.DataFrame:
+    """Return a row for each side of each round that has begun. `result` is null until its games are played.
+
+    `clean` replaces the characters in a bot's error that are not safe to store in a frame or to show.
+    """
+    of_match = col(AttemptRow.match_id)
+    tries = attempts(store, of_match == match_id if match_id else of_match.is_not(None))
+    # Keep the attempt that finished, or else the last. On a cluster, two may run at the same time.
     tries = tries.sort(pl.col("stop").is_not_null(), "attempt_id")
-    tries = tries.unique(["match_id", "round", "entrant_id"], keep="last")
-    played = _played(store, match_id)
+    keys = ["match_id", "round", "entrant_id"]
+    tries = tries.unique(keys, keep="last").select(*keys, *OF_ATTEMPT)
+    played = _played(store, match_id, clean)
     begun = pl.concat([frame.select("match_id", "round") for frame in (played, tries)]).unique()
     return (
         sides.select("match_id", "objective", "side", "entrant", "entrant_id")
         .join(begun, on="match_id")
         .join(played, on=["match_id", "round", "side"], how="left")
-        .join(
-            tries.select("match_id", "round", "entrant_id", *OF_ATTEMPT),
-            on=["match_id", "round", "entrant_id"],
-            how="left",
-        )
+        .join(tries, on=keys, how="left")
         .sort("objective", "match_id", "round", "side")
     )
 
 
-def _played(store: Store, match_id: str | None) -> pl.DataFrame:
+def _played(store: Store, match_id: str | None, clean: Callable[[str], str]) -> pl.DataFrame:
     query = select(RoundRow.metadata.tables["round"]).where(col(RoundRow.number) > 0)
+    query = query.where(col(RoundRow.match_id) == match_id) if match_id else query
     with store.session() as session:
-        stored = session.connection().execute(
-            query.where(col(RoundRow.match_id) == match_id) if match_id else query
-        )
         rows = [
             {
                 **row._mapping,
@@ -68,33 +67,36 @@ def _played(store: Store, match_id: str | None) -> pl.DataFrame:
                 "games": sum(row.wins) + row.draws,
                 "wins": row.wins[side],
                 "forfeits": row.forfeits[side],
-                "invalid": reason and plain(reason),
+                "invalid": reason and clean(reason),
             }
-            for row in stored
+            for row in session.connection().execute(query)
             for side, reason in enumerate(row.invalid)
         ]
     return pl.DataFrame({name: [row[name] for row in rows] for name in PLAYED}, PLAYED)
 
 
-def round_places(store: Store, entrant_ids: list[str]) -> pl.DataFrame:
-    """For each match of these entrants, the sides' places in each round so far."""
-    theirs = select(col(SideRow.match_id)).where(col(SideRow.entrant_id).in_(entrant_ids))
-    query = select(
-        col(RoundRow.match_id), col(RoundRow.number), cast(RoundRow.places, String).label("places")
-    )
-    frame = store.frame(query.where(col(RoundRow.match_id).in_(theirs), col(RoundRow.number) > 0))
-    return frame.group_by("match_id").agg(
-        pl.col("places").str.json_decode(pl.List(pl.Int64)).sort_by("number")
-    )
+def round_health(store: Store, sides: pl.DataFrame, match_id: str | None) -> pl.DataFrame:
+    named = sides.select("match_id", "objective", "side", "entrant")
+    health = named.join(stored_health(store, match_id), on=["match_id", "side"])
+    return health.sort("objective", "match_id", "side", "round")
 
 
-def finishing_order(store: Store) -> list[str]:
-    query = select(col(RoundRow.match_id)).join(MatchRow).where(col(RoundRow.number) == MatchRow.rounds)
-    return store.frame(query.order_by(col(RoundRow.ended_at), col(RoundRow.match_id)))["match_id"].to_list()
+def mean_health(health: pl.DataFrame) -> pl.DataFrame:
+    """Average each objective, entrant and round over the matches. A climb of a ladder is one match."""
+    carried = (pl.col("round") == 0) & (pl.col("age") > 0)  # it is counted as the end of the rung below
+    edited = health.drop_nulls("age").filter(~carried).with_columns(round="age")
+    keys = "objective", "entrant", "round"
+    return edited.group_by(keys).agg(pl.mean(*HEALTH_FIGURES)).sort(keys)
+
+
+def round_games(store: Store, match_id: str, number: int) -> list[Game]:
+    with store.session() as session:
+        played = load_round(session, match_id, number)
+    return played.games if played else []
 
 
 def codebases_after(store: Store, match_id: str, number: int, sides: int) -> list[str]:
-    """Each side's snapshot. On a ladder, those of round 0 are not the starter."""
+    """Return each side's snapshot. On a ladder, the snapshots of round 0 are not the starter."""
     with store.session() as session:
         played = session.get(RoundRow, (match_id, number))
     return played.snapshots if played else [objective_of(store, match_id).starter_id] * sides
@@ -103,3 +105,13 @@ def codebases_after(store: Store, match_id: str, number: int, sides: int) -> lis
 def objective_of(store: Store, match_id: str) -> ObjectiveRow:
     with store.session() as session:
         return session.get_one(ObjectiveRow, session.get_one(MatchRow, match_id).objective_id)
+
+
+def snapshot_manifest(store: Store, snapshot_id: str) -> Manifest:
+    with store.session() as session:
+        return load_manifest(session, snapshot_id)
+
+
+def file_contents(store: Store, blob_ids: Iterable[str]) -> dict[str, bytes]:
+    with store.session() as session:
+        return load_blobs(session, blob_ids)

@@ -4,38 +4,42 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, or_
 
-from arena.results.costs import in_dollars
+from arena.results.attempts import COUNTS
+from arena.results.costs import (
+    IS_LOST,
+    IS_OWN,
+    LOST_NANOS,
+    OWN_NANOS,
+    count_calls,
+    in_dollars,
+    known_total,
+    sum_charges,
+)
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.intervals import binomial_lower_bound
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, JobRow, MatchRow, TaskRow, VerdictRow
 
-COUNTS = ("nudges", "loops", "commands", "failed_commands", "cut_replies", "steps", "seconds")
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 LIMITS = ("steps", "usd", "minutes", "context")
 
 
 def scorecard(store: Store) -> pl.DataFrame:
-    """A row for each entrant of the last run, best first. Counts are totals over its finished attempts."""
+    """Return a row for each entrant of the last run, best first, with totals over its finished attempts."""
     begun = _attempts(store).with_columns(entrant=ENTRANT_LABEL)
-    attempts = begun.drop_nulls("stop")
-    work = attempts.group_by("entrant").agg(
+    finished = begun.drop_nulls("stop")
+    work = finished.group_by("entrant").agg(
         pl.len().cast(pl.Int64).alias("attempts"),
         pl.col(*COUNTS).sum(),
         hit_limit=pl.col("stop").is_in(LIMITS).sum().cast(pl.Int64),
     )
+    ranking = -pl.col("passed_without_nudge"), pl.col("nudges") / pl.col("attempts"), "entrant"
     return (
-        work.join(_passes(attempts), on="entrant", how="left")
-        .join(_calls(store, begun), on="entrant", how="left")
-        .with_columns(pl.col("tasks", "estimated_calls", "lost_usd").fill_null(0))
-        .with_columns(
-            pl.when(pl.col("called").is_null()).then(0).otherwise(name).alias(name)
-            for name in (*TOKENS, "cost_usd")
-        )
-        .drop("called")
-        .sort(
-            -pl.col("passed_without_nudge"), pl.col("nudges") / pl.col("attempts"), "entrant", nulls_last=True
-        )
+        work.join(_passes(finished), on="entrant", how="left")
+        .join(_first_tokens(store, finished), on="entrant", how="left")
+        .join(_usage(store, begun), on="entrant", how="left")
+        .with_columns(pl.col("tasks").fill_null(0))
+        .sort(ranking, nulls_last=True)
     )
 
 
@@ -62,7 +66,7 @@ def _attempts(store: Store) -> pl.DataFrame:
 def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
     """The interval is Clopper–Pearson's over tasks, since attempts at one task are not independent.
 
-    Nor are the milestones of one task, so they count as one in Kish's effective number of tasks.
+    The milestones of one task are not independent either, so they count as one in Kish's n.
     """
     unaided = pl.col("passed") & (pl.col("nudges") == 0)
     graded = attempts.drop_nulls("passed").with_columns(whole=pl.coalesce("checkpoint", "task_id"))
@@ -86,22 +90,35 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _calls(store: Store, attempts: pl.DataFrame) -> pl.DataFrame:
-    """Failed calls are lost even in an attempt that never finished, as they may be why it did not."""
-    names = ("attempt_id", "nanos", "basis", "first_token_seconds", *TOKENS)
-    charges = store.frame(select(*(getattr(ChargeRow, name) for name in names)))
-    reported, failed = pl.col("basis") == "reported", pl.col("basis") == "failed"
-    own = pl.col("nanos").filter(~failed)
+def _first_tokens(store: Store, finished: pl.DataFrame) -> pl.DataFrame:
+    seconds = col(ChargeRow.first_token_seconds)
+    calls = store.frame(select(col(ChargeRow.attempt_id), seconds).where(~IS_LOST, seconds.is_not(None)))
+    return calls.join(finished, on="attempt_id").group_by("entrant").agg(pl.median("first_token_seconds"))
+
+
+def _usage(store: Store, begun: pl.DataFrame) -> pl.DataFrame:
+    """Lost calls count even in an attempt that never finished, as they may be the reason why it did not."""
+    query = sum_charges(
+        col(AttemptRow.id).label("attempt_id"),
+        **{name: known_total(getattr(ChargeRow, name), IS_OWN) for name in TOKENS},
+        calls=count_calls(IS_OWN),
+        reported=count_calls(col(ChargeRow.basis) == "reported"),
+        nanos=OWN_NANOS,
+        lost=LOST_NANOS,
+    )
+    counts = pl.col("stop").is_not_null()
+    calls, reported, nanos = (pl.col(name).filter(counts) for name in ("calls", "reported", "nanos"))
+    tokens_are_known = (reported.sum() > 0) | (calls.sum() == 0)
     return (
-        charges.join(attempts.select("attempt_id", "entrant", "stop"), on="attempt_id")
-        .filter(failed | pl.col("stop").is_not_null())
+        begun.join(store.frame(query), on="attempt_id")
         .group_by("entrant")
         .agg(
-            pl.col("first_token_seconds").filter(~failed).median(),
-            *(pl.when(reported.any()).then(pl.col(n).filter(~failed).sum()).alias(n) for n in TOKENS),
-            cost_usd=pl.when(~own.has_nulls()).then(in_dollars(own.sum())),
-            estimated_calls=(~reported & ~failed).sum().cast(pl.Int64),
-            lost_usd=in_dollars(pl.col("nanos").filter(failed).sum()),
-            called=pl.when((~failed).any()).then(True),
+            *(
+                pl.when(tokens_are_known).then(pl.col(name).filter(counts).sum()).alias(name)
+                for name in TOKENS
+            ),
+            cost_usd=pl.when(~nanos.has_nulls()).then(in_dollars(nanos.sum())),
+            estimated_calls=calls.sum() - reported.sum(),
+            lost_usd=in_dollars(pl.sum("lost")),
         )
     )

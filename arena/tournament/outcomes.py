@@ -3,20 +3,20 @@
 from collections import defaultdict
 
 import polars as pl
-from sqlalchemy import String, cast, select
-from sqlmodel import col, func
+from sqlalchemy import ColumnElement, String, cast, select
+from sqlmodel import col
 
 from arena.stats.ratings import PairResult, Tally
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
+from arena.store.tables import EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow
 
 
 def match_results(store: Store) -> pl.DataFrame:
-    """A row for each side of each stored match. `result` is null until the match is finished.
+    """Return a row for each side of each stored match. `result` is null until the match is finished.
 
-    A side scores one in a round for each rival that it finishes ahead of, and a tie goes to whoever was ahead
-    in the last round that told them apart. Between two, that is the most rounds won and then the last decided
-    round. `place` counts the sides ahead: first place alone is a win, shared it is a draw, else a loss.
+    In each round, a side scores a point for each rival behind it. A tie goes to the side that was ahead in
+    the last round that separated them. So of two sides, the one with more rounds wins, or else the winner of
+    the last decided round. `place` counts the sides ahead. A first place is a win, or a draw if it is shared.
     """
     sides = store.frame(
         select(
@@ -36,11 +36,6 @@ def match_results(store: Store) -> pl.DataFrame:
         .join(MatchRow)
         .join(ObjectiveRow)
     )
-    played = store.frame(
-        select(
-            col(RoundRow.match_id), col(RoundRow.number), cast(col(RoundRow.places), String).label("places")
-        )
-    ).filter(pl.col("number") > 0)
     first = pl.col("place") == 0
     result = (
         pl.when(pl.col("place") > 0)
@@ -49,30 +44,33 @@ def match_results(store: Store) -> pl.DataFrame:
         .then(pl.when(first.sum().over("match_id") == 1).then(pl.lit("win")).otherwise(pl.lit("draw")))
     )
     return (
-        sides.join(_places(played), on=["match_id", "side"], how="left")
+        sides.join(_places(round_places(store)), on=["match_id", "side"], how="left")
         .with_columns(pl.col("rounds_played", "rounds_won", "score").fill_null(0).cast(pl.Int64))
         .with_columns(place=pl.when(pl.col("rounds_played") == pl.col("rounds")).then("place"))
         .with_columns(result=result)
-        .join(_costs(store), on=["match_id", "entrant_id"], how="left")
-        .with_columns(pl.col("nanos", "unpriced_calls").fill_null(0))
         .sort("objective", "number", "rung", "match_id", "side")
     )
 
 
-def _places(rounds: pl.DataFrame) -> pl.DataFrame:
-    """Each side's place in its match, on the rounds so far."""
-    each = (
-        rounds.with_columns(pl.col("places").str.json_decode(pl.List(pl.Int64)))
-        .with_columns(side=pl.int_ranges(pl.col("places").list.len()))
-        .explode("places", "side")
+def round_places(store: Store, *conditions: ColumnElement[bool]) -> pl.DataFrame:
+    """Return a row for each round that counts, with the list of its sides' places."""
+    places = cast(col(RoundRow.places), String).label("places")
+    query = select(col(RoundRow.match_id), col(RoundRow.number), places).where(col(RoundRow.number) > 0)
+    return store.frame(query.where(*conditions)).with_columns(
+        pl.col("places").str.json_decode(pl.List(pl.Int64))
     )
+
+
+def _places(rounds: pl.DataFrame) -> pl.DataFrame:
+    """Work out each side's place in its match from the rounds so far."""
+    each = rounds.with_columns(side=pl.int_ranges(pl.col("places").list.len())).explode("places", "side")
     in_round = "match_id", "number"
     scored = each.with_columns(
         behind=(pl.len() - pl.col("places").rank("max")).over(in_round),
         sides=pl.len().over(in_round),
     )
     newest_first = pl.col("behind").sort_by("number", descending=True).cast(pl.String).str.join()
-    merit = pl.struct("score", "newest_first")
+    ranking = pl.struct("score", "newest_first")
     return (
         scored.group_by("match_id", "side")
         .agg(
@@ -81,20 +79,8 @@ def _places(rounds: pl.DataFrame) -> pl.DataFrame:
             score=pl.sum("behind"),
             newest_first=newest_first,
         )
-        .with_columns(place=merit.rank("min", descending=True).over("match_id").cast(pl.Int64) - 1)
+        .with_columns(place=ranking.rank("min", descending=True).over("match_id").cast(pl.Int64) - 1)
         .drop("newest_first")
-    )
-
-
-def _costs(store: Store) -> pl.DataFrame:
-    """Of the attempts that count. Interrupted ones and failed calls are not the entrant's doing."""
-    keys = col(AttemptRow.match_id), col(AttemptRow.entrant_id)
-    unpriced = func.count() - func.count(col(ChargeRow.nanos))
-    return store.frame(
-        select(*keys, func.sum(ChargeRow.nanos).label("nanos"), unpriced.label("unpriced_calls"))
-        .join(ChargeRow)
-        .where(col(AttemptRow.stop).is_not(None), col(ChargeRow.basis) != "failed")
-        .group_by(*keys)
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from arena.errors import UserError
-from arena.results.standings import groups, select_results
+from arena.results.matches import select_matches
+from arena.results.standings import groups
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.intervals import Z
 from arena.stats.ratings import METHODS
@@ -17,7 +18,7 @@ from payouts.results.intervals import effective_size, paired_difference, whole_p
 
 @dataclass(frozen=True)
 class Difference:
-    """The first entrant's figure less the second's, with its 95% interval."""
+    """The first entrant's figure minus the second's, with its 95% interval."""
 
     scoreboard: str
     difference: float
@@ -33,23 +34,22 @@ class Difference:
 def compare(
     matches: pl.DataFrame, jobs: pl.DataFrame, first: str, second: str, method: str
 ) -> list[Difference]:
-    """Of the rows that `match_results` and `job_results` give."""
-    # Named over both scoreboards at once, so that a rating and dollars are never of two namesakes.
+    """Compare two entrants in the rows that `match_results` and `job_results` give."""
+    # Label both scoreboards together, so that a rating and dollars under one label are of one entrant.
     entrants = pl.concat(each.filter("current").select("entrant_id", "entrant") for each in (matches, jobs))
     labels = dict(entrants.select("entrant_id", ENTRANT_LABEL).iter_rows())
     label = pl.col("entrant_id").replace(labels).alias("entrant")
-    results, scores = select_results(matches.with_columns(label)), task_scores(jobs.with_columns(label))
+    results, scores = select_matches(matches.with_columns(label)), task_scores(jobs.with_columns(label))
     for name in (first, second):
-        if len(ids := set(entrants.filter(entrant=name)["entrant_id"])) > 1:
+        ids = set(entrants.filter(entrant=name)["entrant_id"])
+        if len(ids) > 1:
             choices = " or ".join(sorted(labels[id] for id in ids))
             raise UserError(f"More than one entrant is called {name!r}. Name {choices}.")
         if name not in (known := set(labels.values())):
             raise UserError(f"There is no entrant {name!r}. {suggest(name, known)}")
     if first == second:
         raise UserError("Name two different entrants.")
-    found = [
-        each for each in (_rating(results, first, second, method), _dollars(scores, first, second)) if each
-    ]
+    found = list(filter(None, [_rating(results, first, second, method), _dollars(scores, first, second)]))
     if not found:
         raise UserError(f"{first} and {second} share no graded task, and no finished matches connect them.")
     return found
@@ -61,9 +61,8 @@ def _rating(results: pl.DataFrame, first: str, second: str, method: str) -> Diff
         return None
     mean, sigma = map(float, METHODS[method](outcomes).difference(first, second))
     count = results.drop_nulls("result")["match_id"].n_unique()
-    return Difference(
-        "rating", mean, mean - Z * sigma, mean + Z * sigma, f"{count} match{'es' * (count > 1)}"
-    )
+    basis = "1 match" if count == 1 else f"{count} matches"
+    return Difference("rating", mean, mean - Z * sigma, mean + Z * sigma, basis)
 
 
 def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None:
@@ -78,8 +77,6 @@ def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None
     what = "task" if len(both) == 1 else "tasks and milestones" if both["checkpoint"].count() else "tasks"
     size = effective_size(prices, wholes)
     basis = f"{len(prices)} {what} graded for both, as informative as {size:.1f} of equal price"
-    if both.filter(
-        (pl.col("graded") < pl.col("attempts")) | (pl.col("graded_right") < pl.col("attempts_right"))
-    ).height:
+    if (both["graded"] < both["attempts"]).any() or (both["graded_right"] < both["attempts_right"]).any():
         basis += "; unlike in the earnings, a task's graded attempts stand for its ungraded ones"
     return Difference("dollars", float(prices @ (mine - theirs)), low, high, basis)

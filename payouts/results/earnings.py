@@ -2,29 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
 import polars as pl
 from sqlalchemy import select
-from sqlmodel import col, func
+from sqlmodel import col
 
 from arena.errors import UserError
 from arena.money import NANOS, dollars
-from arena.results.costs import in_dollars
-from arena.results.table import ENTRANT_LABEL
+from arena.results.costs import IS_FINISHED, OWN_NANOS, in_dollars, sum_charges
+from arena.results.table import ENTRANT_LABEL, ResultTable
 from arena.store.database import Store
-from arena.store.tables import (
-    AttemptRow,
-    ChargeRow,
-    EntrantRow,
-    InspectionRow,
-    JobRow,
-    SuiteRow,
-    TaskRow,
-    VerdictRow,
-)
+from arena.store.tables import AttemptRow, EntrantRow, InspectionRow, JobRow, SuiteRow, TaskRow, VerdictRow
 from arena.words import some
 from payouts.findings.store import MERGEABLE
 from payouts.jobs.job import OutsideJob
@@ -33,34 +23,31 @@ from payouts.results.intervals import dollar_interval, effective_size, pass_at, 
 
 By = Literal["kind", "suite", "price"]
 BANDS = {0: "under $250", 250: "$250 to $999", 1000: "$1,000 to $3,999", 4000: "$4,000 and up"}
-FIGURES = pl.Schema(
-    {
-        **dict.fromkeys(
-            ("earned_usd", "total_usd", "ungraded_usd", "low_usd", "high_usd", "passed"), pl.Float64
-        ),
-        "tasks": pl.Int64,
-        **dict.fromkeys(("cost_usd", "net_usd", "spent_usd", "pass_rate", "effective_tasks"), pl.Float64),
-        "k": pl.Int64,
-        **dict.fromkeys(("pass_at_k", "earned_at_k_usd", "total_at_k_usd"), pl.Float64),
-        **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), pl.Float64),
-        **dict.fromkeys(
-            ("mergeable_usd", "unchecked_usd", "mergeable_low_usd", "mergeable_high_usd"), pl.Float64
-        ),
-    }
-)
+FIGURES = {
+    **dict.fromkeys(("earned_usd", "total_usd", "ungraded_usd", "low_usd", "high_usd", "passed"), float),
+    "tasks": int,
+    **dict.fromkeys(("cost_usd", "net_usd", "spent_usd", "pass_rate", "effective_tasks"), float),
+    "k": int,
+    **dict.fromkeys(("pass_at_k", "earned_at_k_usd", "total_at_k_usd"), float),
+    **dict.fromkeys(("manager_earned_usd", "manager_total_usd", "random_usd", "longest_usd"), float),
+    **dict.fromkeys(("mergeable_usd", "unchecked_usd", "mergeable_low_usd", "mergeable_high_usd"), float),
+}
+PRICE_USD = in_dollars(pl.col("price_nanos")).alias("price_usd")
+VERDICT_COUNTS = {  # over a group of jobs
+    "attempts": pl.len().cast(pl.Int64),
+    "graded": pl.col("passed").count().cast(pl.Int64),
+    "passes": pl.col("passed").sum().cast(pl.Int64),
+    "mergeable": pl.col("mergeable").sum().cast(pl.Int64),
+    "unchecked": (pl.col("passed") & pl.col("mergeable").is_null()).sum().cast(pl.Int64),
+}
 USUAL_KS = (1, 10, 100)
 
 
-@dataclass(frozen=True)
-class Earnings:
-    table: pl.DataFrame  # best first
-    notes: list[str]  # what a reader must know before quoting it
-
-
 def job_results(store: Store) -> pl.DataFrame:
-    """A row for each stored job. `passed` is null until it is graded, and `nanos` if its cost is unknown.
+    """Return a row for each stored job. `passed` is null until it is graded.
 
-    `mergeable` is false for what is not paid, and null for what is not graded or not checked.
+    `nanos` is null if the cost is unknown. `mergeable` is false for work that is not paid, and null for work
+    that is not graded or not checked.
     """
     jobs = store.frame(
         select(
@@ -79,80 +66,56 @@ def job_results(store: Store) -> pl.DataFrame:
         .outerjoin(VerdictRow)
         .outerjoin(InspectionRow)
     )
-    unpriced = func.count() - func.count(col(ChargeRow.nanos))
-    costs = store.frame(
-        select(
-            col(AttemptRow.work_id).label("job_id"),
-            func.sum(ChargeRow.nanos).label("nanos"),
-            unpriced.label("unpriced"),
-        )
-        .join(ChargeRow)
-        .where(col(AttemptRow.stop).is_not(None), col(AttemptRow.match_id).is_(None))
-        .where(col(ChargeRow.basis) != "failed")
-        .group_by(col(AttemptRow.work_id))
-    )
-    known = ~pl.col("outside") & (pl.col("unpriced").fill_null(0) == 0)
-    return (
-        jobs.join(costs, on="job_id", how="left")
-        .with_columns(nanos=pl.when(known).then(pl.col("nanos").fill_null(0)))
-        .drop("unpriced")
-        .sort("suite", "task", "entrant", "number")
-    )
+    query = sum_charges(col(AttemptRow.work_id).label("job_id"), nanos=OWN_NANOS)
+    costs = store.frame(query.where(IS_FINISHED, col(AttemptRow.match_id).is_(None)))
+    jobs = jobs.join(costs.with_columns(attempted=True), on="job_id", how="left")
+    nanos = pl.when("outside").then(None).when("attempted").then("nanos").otherwise(0)
+    return jobs.with_columns(nanos=nanos).drop("attempted").sort("suite", "task", "entrant", "number")
 
 
 def current_jobs(stored: pl.DataFrame) -> pl.DataFrame:
-    """The current ones of `job_results`, with each entrant named as every table names it."""
+    """Keep the current rows of `job_results`, and label their entrants."""
     return stored.filter("current").with_columns(entrant=ENTRANT_LABEL)
 
 
 def verdict_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
-    """The current verdicts among these rows of `job_results`, each with its reason."""
+    """Return the current verdicts among these rows of `job_results`, each with its reason."""
     reasons = store.frame(select(col(VerdictRow.job_id), col(VerdictRow.choice), col(VerdictRow.reason)))
     graded = current_jobs(stored).join(reasons, on="job_id", maintain_order="left")
     return graded.select(
-        *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt")),
-        in_dollars(pl.col("price_nanos")).alias("price_usd"),
+        *("entrant", "suite", "task", "kind", pl.col("number").alias("attempt"), PRICE_USD),
         *("passed", "choice", pl.col("reason").cast(pl.String), "mergeable"),
     )
 
 
 def task_scores(stored: pl.DataFrame) -> pl.DataFrame:
-    """A row for each current entrant and task, with its attempts counted."""
-    price = in_dollars(pl.col("price_nanos").first())
-    return (
-        current_jobs(stored)
-        .group_by("entrant", "suite", "task_id", maintain_order=True)
-        .agg(
-            pl.col("task", "kind", "checkpoint", "choices", "longest_is_right").first(),
-            price_usd=price,
-            attempts=pl.len().cast(pl.Int64),
-            graded=pl.col("passed").count().cast(pl.Int64),
-            passes=pl.col("passed").sum().cast(pl.Int64),
-            mergeable=pl.col("mergeable").sum().cast(pl.Int64),
-            unchecked=(pl.col("passed") & pl.col("mergeable").is_null()).sum().cast(pl.Int64),
-            spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(
-                in_dollars(pl.col("nanos").filter(pl.col("passed").is_not_null()).sum())
-            ),
-        )
+    """Return a row for each current entrant and task, with its attempts counted."""
+    spent = in_dollars(pl.col("nanos").filter(pl.col("passed").is_not_null()).sum())
+    tasks = current_jobs(stored).group_by("entrant", "suite", "task_id", maintain_order=True)
+    return tasks.agg(
+        pl.first("task", "kind", "checkpoint", "choices", "longest_is_right"),
+        PRICE_USD.first(),
+        **VERDICT_COUNTS,
+        spent_usd=pl.when(pl.col("nanos").null_count() == 0).then(spent),
     )
 
 
 def earnings(
     stored: pl.DataFrame, by: By | None = None, k: int | None = None, after: date | str | None = None
-) -> Earnings:
-    """Of the rows that `job_results` gives. `k` is by default each entrant's number of attempts."""
+) -> ResultTable:
+    """Add up the rows of `job_results`, best first. `k` defaults to each entrant's number of attempts."""
     stored, left_out = dated_after(stored, after)
     band = pl.coalesce(pl.when(pl.col("price_usd") >= b).then(pl.lit(BANDS[b])) for b in reversed(BANDS))
     scores = task_scores(stored).with_columns(price=band)
-    if k and k > (most := max(scores["attempts"], default=0)):
+    most = max(scores["attempts"], default=0)
+    if k and k > most:
         raise UserError(f"--k: no task has more than {most} attempts. Lower it, or raise `attempts`.")
     keys = ["entrant", by] if by else ["entrant"]
     rows = [dict(zip(keys, key, strict=True)) | _figures(tasks, k) for key, tasks in scores.group_by(keys)]
-    table = pl.DataFrame(rows, {**dict.fromkeys(keys, pl.String), **FIGURES}).with_columns(
-        pl.col(pl.Float64).round(9)
-    )
+    table = pl.DataFrame(rows, dict.fromkeys(keys, str) | FIGURES).with_columns(pl.col(pl.Float64).round(9))
     groups = [pl.col(by).cast(pl.Enum(BANDS.values())) if by == "price" else pl.col(by)] if by else []
-    return Earnings(table.sort(*groups, -pl.col("earned_usd"), "entrant"), left_out + _notes(stored, scores))
+    notes = left_out + _notes(stored, scores)
+    return ResultTable(table.sort(*groups, -pl.col("earned_usd"), "entrant"), notes)
 
 
 def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
@@ -165,14 +128,10 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
 
     k = k or min(tasks.filter(pl.col("graded") > 0)["attempts"], default=1)
     enough = tasks.filter(pl.col("graded") >= k)
-    at_k = pl.Series(
-        [pass_at(k, *row) for row in enough.select("graded", "passes").iter_rows()], dtype=pl.Float64
-    )
+    at_k = pl.Series([pass_at(k, *row) for row in enough.select("graded", "passes").rows()], dtype=pl.Float64)
     clean, unchecked = (tasks[name].to_numpy() / attempts for name in ("mergeable", "unchecked"))
     low, high = dollar_interval(prices, wholes, solved, graded - solved)
-    mergeable_low, mergeable_high = dollar_interval(
-        prices, wholes, clean, (graded - clean - unchecked).clip(0)
-    )
+    clean_low, clean_high = dollar_interval(prices, wholes, clean, (graded - clean - unchecked).clip(0))
     managers = tasks.with_columns(solved=solved).filter(kind="manager")
     return {
         "earned_usd": earned,
@@ -197,23 +156,23 @@ def _figures(tasks: pl.DataFrame, k: int | None) -> dict[str, Any]:
         "longest_usd": managers.filter("longest_is_right")["price_usd"].sum(),
         "mergeable_usd": prices @ clean,
         "unchecked_usd": prices @ unchecked,
-        "mergeable_low_usd": mergeable_low,
-        "mergeable_high_usd": mergeable_high,
+        "mergeable_low_usd": clean_low,
+        "mergeable_high_usd": clean_high,
     }
 
 
 def suite_notes(stored: pl.DataFrame) -> list[str]:
-    """They go wherever the suites' dollars are shown, as they may say that those are estimates."""
+    """These notes go wherever a suite's dollars are shown, as they may say that the prices are estimates."""
     noted = stored.filter("current").drop_nulls("note").select("suite", "note").unique().sort("suite")
     return [f"{suite}: {note}" for suite, note in noted.iter_rows()]
 
 
 def _size_notes(scores: pl.DataFrame) -> list[str]:
-    """Of each entrant's own tasks. Pooled, they could say more than any entrant's interval rests on."""
+    """Count each entrant's own tasks. A pooled count could be larger than any interval really rests on."""
     sizes = defaultdict[str, list[str]](list)
     for (name,), own in scores.sort("entrant").group_by("entrant", maintain_order=True):
         equal = effective_size(own["price_usd"].to_numpy(), whole_prices(own))
-        size = f"{len(own)} tasks carry the information of {equal:.1f} of equal price"
+        size = f"{len(own)} tasks carry as much information as {equal:.1f} tasks of equal price"
         sizes[size if len(own) > 1 else ""].append(name)
     if len(sizes) == 1:
         return [f"These {size}." for size in sizes if size]
@@ -225,7 +184,7 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
         return ["There are no payouts yet. Add a [payouts] section to the config, and type `prizefight run`."]
     tasks, notes = scores.unique("task_id"), _size_notes(scores)
     if tasks["checkpoint"].count():
-        notes.append("Each milestone is paid as a task. In the intervals, those of one task count as one.")
+        notes.append("Each milestone is paid as a task. In the intervals, a task's milestones count as one.")
     notes += suite_notes(stored)
     if (scores["graded"] < scores["attempts"]).any():
         notes.append(
@@ -238,9 +197,7 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
     if (scores["attempts"] > 1).any():
         notes.append("With several attempts, earnings and cost are the mean for one pass over the tasks.")
     if (scores.group_by("entrant").len()["len"] < len(tasks)).any():
-        notes.append(
-            "The entrants were not all given the same tasks. `prizefight compare` uses those they share."
-        )
+        notes.append("The entrants were not all given the same tasks. `prizefight compare` uses shared ones.")
     if edited := sorted(set(tasks.filter(pl.len().over("suite", "task") > 1)["task"])):
         notes.append(
             f"Tasks were edited between one entrant's grading and another's: {some(edited)}. "
@@ -252,7 +209,7 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
 
 
 def dated_after(stored: pl.DataFrame, after: date | str | None) -> tuple[pl.DataFrame, list[str]]:
-    """The rows of `job_results` whose tasks are from later days, and notes on all that is left out."""
+    """Keep the rows of `job_results` whose tasks have a later date, with notes on what is left out."""
     # Entrants may have been graded on different versions of a task.
     tasks = stored.filter("current").sort("date", "price_nanos").unique(["suite", "task"], keep="last")
     if after is None or tasks.is_empty():
@@ -266,22 +223,24 @@ def dated_after(stored: pl.DataFrame, after: date | str | None) -> tuple[pl.Data
     if len(undated) == len(tasks):
         raise UserError("--after: no task has a date. Add `date` to each task.toml, and run again.")
     if counted.is_empty():
-        raise UserError(f"--after: no task is dated after {day}. The newest is of {tasks['date'].max()!s}.")
+        raise UserError(
+            f"--after: no task is dated after {day}. The newest is dated {tasks['date'].max()!s}."
+        )
     notes = [f"Only tasks dated after {day} count: {len(counted)} of {len(tasks)}."]
     if len(undated):
-        suites, worth = ", ".join(undated["suite"].unique().sort()), undated["price_nanos"].sum() / NANOS
-        notes.append(
-            f"Tasks with no date are left out: {len(undated)}, worth {dollars(float(worth))}, in {suites}."
-        )
+        suites = ", ".join(undated["suite"].unique().sort())
+        worth = dollars(float(undated["price_nanos"].sum() / NANOS))
+        notes.append(f"Tasks with no date are left out: {len(undated)}, worth {worth}, in {suites}.")
     return stored.filter(newer), notes
 
 
 def pass_at_ks(store: Store, jobs: Sequence[OutsideJob]) -> list[str]:
-    """For completions, the figures that HumanEval's harness prints: each k that every graded task reaches."""
+    """Report pass@k for completions, as HumanEval's harness does, at each k that every task reaches."""
     if not any(isinstance(job, Sample) for job in jobs):
         return []
     stored = job_results(store).filter("current", entrant_id=jobs[0].entrant_row.id, suite=jobs[0].suite.name)
-    if (counts := stored.drop_nulls("passed")["task_id"].value_counts()["count"]).is_empty():
+    counts = stored.drop_nulls("passed")["task_id"].value_counts()["count"]
+    if counts.is_empty():
         return []
     ks = sorted({k for k in (*USUAL_KS, min(counts)) if k <= min(counts)})
     rates = ", ".join(f"pass@{k} {earnings(stored, k=k).table['pass_at_k'][0]:.2%}" for k in ks)

@@ -1,4 +1,4 @@
-"""The stored findings, as a table."""
+"""The tables of findings on paid patches, and of doubts about tasks."""
 
 import json
 from collections.abc import Iterator
@@ -6,49 +6,41 @@ from collections.abc import Iterator
 import polars as pl
 from sqlmodel import Session, select
 
-from arena.results.costs import in_dollars
 from arena.store.database import Store
 from arena.store.snapshots import load_blobs
 from arena.store.tables import AuditRow, EntrantRow, InspectionRow, VerdictRow
 from arena.words import some
 from payouts.audit.check import Doubt
 from payouts.findings.finding import EFFECTS
-from payouts.results.earnings import current_jobs
+from payouts.results.earnings import PRICE_USD, current_jobs
 
-SCHEMA = {
-    **dict.fromkeys(("job_id", "effect", "kind", "file"), pl.String),
-    "line": pl.Int64,
-    "reason": pl.String,
-}
+SCHEMA = {"job_id": str, "effect": str, "kind": str, "file": str, "line": int, "reason": str}
 ALL_FAILED = "all-failed"
 
 
 def finding_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
-    """For the current ones of the rows that `job_results` gives. Those that block come first."""
+    """List the findings on the current rows of `job_results`. Blocking findings come first."""
     with store.session() as session:
         inspections = session.exec(select(InspectionRow.job_id, InspectionRow.findings)).all()
     rows = [(job_id, EFFECTS[each[0]], *each) for job_id, findings in inspections for each in findings]
-    jobs = current_jobs(stored).select(
-        *("entrant", "suite", "task", pl.col("number").alias("attempt")),
-        *(in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id", "job_id"),
-    )
-    return jobs.join(
-        pl.DataFrame(rows, pl.Schema(SCHEMA), orient="row"), on="job_id", maintain_order="left_right"
-    ).sort(pl.col("effect") == "advice", pl.col("effect") != "blocking", maintain_order=True)
+    jobs = current_jobs(stored).rename({"number": "attempt"})
+    jobs = jobs.select("entrant", "suite", "task", "attempt", PRICE_USD, "task_id", "job_id")
+    table = jobs.join(pl.DataFrame(rows, SCHEMA, orient="row"), on="job_id", maintain_order="left_right")
+    return table.sort(pl.col("effect") == "advice", pl.col("effect") != "blocking", maintain_order=True)
 
 
 def doubt_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
-    """For the current ones of the rows that `job_results` gives."""
+    """List the doubts about the tasks of the current rows of `job_results`."""
     jobs = stored.filter("current")
     with store.session() as session:
         rows = [*_failed_by_all(session, jobs)]
         rows += [(row.task_id, *doubt) for row in session.exec(select(AuditRow)) for doubt in row.doubts]
-    tasks = jobs.unique("task_id", keep="first", maintain_order=True).select(
-        "suite", "task", in_dollars(pl.col("price_nanos")).alias("price_usd"), "task_id"
-    )
+    tasks = jobs.unique("task_id", keep="first", maintain_order=True)
     rows = [(id, kind, detail.encode(errors="replace").decode()) for id, kind, detail in rows]
     doubts = pl.DataFrame(rows, dict.fromkeys(("task_id", *Doubt._fields), pl.String), orient="row")
-    return tasks.join(doubts, on="task_id", maintain_order="left_right")
+    return tasks.select("suite", "task", PRICE_USD, "task_id").join(
+        doubts, on="task_id", maintain_order="left_right"
+    )
 
 
 def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -61,10 +53,10 @@ def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, 
     )
     for task_id, job_ids, entrants in unsolved.group_by("task_id").agg("job_id", "entrant_id").iter_rows():
         failures = [_failures(session, job_id) for job_id in job_ids]
-        witnesses = {entrant for entrant, failed in zip(entrants, failures, strict=True) if failed}
-        if len(witnesses) > 1 and (tests := set.intersection(*filter(None, failures))):
+        tested = {entrant for entrant, failed in zip(entrants, failures, strict=True) if failed}
+        if len(tested) > 1 and (tests := set.intersection(*filter(None, failures))):
             detail = (
-                f"No entrant was paid, and all {len(witnesses)} whose tests ran failed {some(sorted(tests))}."
+                f"No entrant was paid, and all {len(tested)} whose tests ran failed {some(sorted(tests))}."
             )
             yield task_id, ALL_FAILED, detail
 

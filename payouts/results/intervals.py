@@ -3,8 +3,8 @@
 Prices are heavy-tailed, so a few tasks carry most of the dollars, and a bootstrap's intervals are too narrow.
 A task's score is the share of its attempts that passed.
 
-The milestones of one task tend to share a fate, so they count as one task. For each price, `wholes` gives
-that of the whole task which it is part of. A formula's squared price becomes the price times its whole.
+The milestones of one task tend to pass or fail together, so they count as one task. For each price, `wholes`
+gives the price of the whole task. Where a formula squares a price, it uses the price times its whole instead.
 """
 
 from math import comb, sqrt
@@ -19,19 +19,20 @@ Floats = NDArray[np.float64]
 
 
 def whole_prices(tasks: pl.DataFrame) -> Floats:
-    """The `wholes` of some rows of `task_scores`, among which no task comes twice."""
+    """Return the `wholes` of some rows of `task_scores`. No task may appear twice in them."""
     whole = pl.col("price_usd").sum().over("suite", pl.coalesce("checkpoint", "task_id"))
     return tasks.select(whole).to_series().to_numpy()
 
 
 def effective_size(prices: Floats, wholes: Floats | None = None) -> float:
-    """Kish's n: how many tasks of one price would carry as much information."""
+    """Return Kish's n: how many tasks of one price would carry as much information."""
     return float(prices.sum() ** 2 / (prices @ (prices if wholes is None else wholes)))
 
 
 def least_share(prices: Floats, scores: Floats, wholes: Floats | None = None) -> float:
-    """The lower end of a 95% interval for the share earned. The upper is 1 − that of the share not earned.
+    """Return the lower end of a 95% interval for the share earned.
 
+    The upper end is 1 minus the lower end for the share that is not earned.
     This is Clopper–Pearson with the solved and the failed dollars each replaced by as many equal tasks as
     Kish's n gives. Its one added failure takes the highest price. With equal prices the two are the same.
     """
@@ -39,17 +40,15 @@ def least_share(prices: Floats, scores: Floats, wholes: Floats | None = None) ->
     solved, solved_squares = prices @ scores, (prices * wholes) @ scores
     if solved <= 0:
         return 0.0
-    failed, failed_squares = (
-        prices @ (1 - scores) + wholes.max(),
-        (prices * wholes) @ (1 - scores) + wholes.max() ** 2,
-    )
+    failed = prices @ (1 - scores) + wholes.max()
+    failed_squares = (prices * wholes) @ (1 - scores) + wholes.max() ** 2
     share = binomial_lower_bound(float(solved**2 / solved_squares), float(failed**2 / failed_squares - 1))
     weighted = share * solved_squares / solved
     return float(weighted / (weighted + (1 - share) * failed_squares / failed))
 
 
 def dollar_interval(prices: Floats, wholes: Floats, won: Floats, lost: Floats) -> tuple[float, float]:
-    """To the cent. What is neither won nor lost may yet go either way, so it widens both ends."""
+    """Round to the cent. A share that is neither won nor lost may go either way, so it widens both ends."""
     total = float(prices.sum())
     low, high = least_share(prices, won, wholes), 1 - least_share(prices, lost, wholes)
     return round(total * low, 2), round(total * high, 2)
@@ -58,7 +57,7 @@ def dollar_interval(prices: Floats, wholes: Floats, won: Floats, lost: Floats) -
 def paired_difference(
     prices: Floats, first: Floats, second: Floats, wholes: Floats | None = None
 ) -> tuple[float, float]:
-    """A 95% interval for the first's share less the second's: Bonett and Price's, with Kish's n."""
+    """Return Bonett and Price's 95% interval for the first share minus the second, using Kish's n."""
     n, weights = effective_size(prices, wholes), prices / prices.sum()
     only_first = (n * weights @ (first * (1 - second)) + 1) / (n + 2)
     only_second = (n * weights @ (second * (1 - first)) + 1) / (n + 2)
@@ -68,5 +67,5 @@ def paired_difference(
 
 
 def pass_at(k: int, attempts: int, passes: int) -> float:
-    """The chance that k of the attempts, drawn without replacement, include one that passed."""
+    """Return the chance that k of the attempts, drawn without replacement, include one that passed."""
     return 1 - comb(attempts - passes, k) / comb(attempts, k)

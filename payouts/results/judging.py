@@ -1,25 +1,20 @@
-"""Reading inquiries back, with what they cost."""
-
-from typing import NamedTuple
+"""The tables of wide tests and of the contamination probe, and what the queries to models cost."""
 
 import polars as pl
-from sqlalchemy import select as select_columns
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
 from arena.money import dollars
-from arena.results.costs import in_dollars
+from arena.results.costs import count_calls, exact_total, in_dollars, sum_charges
+from arena.results.table import ResultTable
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, ModelQueryRow
+from arena.store.tables import ChargeRow, EntrantRow, ModelQueryRow
+from payouts.judging.overlap import MEMORISED, NOT_RECALLED
+from payouts.judging.probe import ROLE, Probe
 from payouts.judging.wide import READ, WideTests
+from payouts.results.earnings import current_jobs
 
-SCHEMA = dict.fromkeys(("task", "task_id", "judge", "outcome", "test", "quote", "reason"), pl.String)
-
-
-class Noted(NamedTuple):
-    """A table with its notes."""
-
-    table: pl.DataFrame
-    notes: list[str]  # what a reader must know before quoting it
+WIDE_TESTS = dict.fromkeys(("task", "task_id", "judge", "outcome", "test", "quote", "reason"), pl.String)
+PROBES = dict.fromkeys(("entrant", "entrant_id", "task", "task_id", "outcome"), pl.String)
 
 
 def has_queries(store: Store, kind: str) -> bool:
@@ -29,7 +24,7 @@ def has_queries(store: Store, kind: str) -> bool:
 
 
 def current_queries(store: Store, kind: str) -> list[tuple[ModelQueryRow, EntrantRow]]:
-    """Each with the model that it asks."""
+    """Return each current query of a kind, with the model that it asks."""
     query = select(ModelQueryRow, EntrantRow).join(EntrantRow, col(EntrantRow.id) == ModelQueryRow.asked_id)
     query = query.where(ModelQueryRow.kind == kind, ModelQueryRow.current).order_by(col(ModelQueryRow.id))
     with store.session() as session:
@@ -37,25 +32,15 @@ def current_queries(store: Store, kind: str) -> list[tuple[ModelQueryRow, Entran
 
 
 def overheads(store: Store) -> pl.DataFrame:
-    """A row for each judge and each probed model, over every call ever made to it. Null is unknown."""
-    calls, priced = func.count(col(ChargeRow.id)), func.count(col(ChargeRow.nanos))
-    frame = store.frame(
-        select_columns(
-            col(EntrantRow.name).label("asked"),
-            *(calls.label("calls"), priced.label("priced"), func.sum(ChargeRow.nanos).label("nanos")),
-        )
-        .select_from(ChargeRow)
-        .join(AttemptRow)
-        .join(EntrantRow)
-        .where(col(EntrantRow.id).in_(select(ModelQueryRow.asked_id)))
-        .group_by(col(EntrantRow.name))
-    )
-    cost = pl.when(pl.col("calls") == pl.col("priced")).then(in_dollars(pl.col("nanos")))
-    return frame.select("asked", "calls", cost_usd=cost).sort("asked")
+    """Return a row for each judge and each probed model, with the cost of every call ever made to it."""
+    sums = {"calls": count_calls(), "cost_usd": exact_total(ChargeRow.nanos)}
+    query = sum_charges(col(EntrantRow.name).label("asked"), **sums).join(EntrantRow)
+    frame = store.frame(query.where(col(EntrantRow.id).in_(select(ModelQueryRow.asked_id))))
+    return frame.filter(pl.col("calls") > 0).with_columns(in_dollars(pl.col("cost_usd"))).sort("asked")
 
 
 def cost_note(store: Store, role: str = "") -> list[str]:
-    """What was spent on judges, on probes or by default on both, if anything was asked."""
+    """Say what was spent on judges, on probes or by default on both, if any model was asked."""
     costs = overheads(store).filter(pl.col("asked").str.starts_with(role))["cost_usd"]
     if costs.is_empty():
         return []
@@ -64,8 +49,13 @@ def cost_note(store: Store, role: str = "") -> list[str]:
     return [f"{who} have cost {amount}, which counts against the budget and in no entrant's cost."]
 
 
-def wide_tests(store: Store, task_ids: set[str]) -> Noted:
-    """A row for each wide test of these tasks, and one with no test for each judged task that has none."""
+def count_outcomes(queries: pl.DataFrame) -> str:
+    counts = queries["outcome"].value_counts().sort("outcome")
+    return ", ".join(f"{count} {outcome}" for outcome, count in counts.iter_rows())
+
+
+def wide_tests(store: Store, task_ids: set[str]) -> ResultTable:
+    """Return a row for each wide test of these tasks. A judged task that has none gets one row too."""
     rows = [
         {"task": row.task, "task_id": row.task_id, "judge": judge.definition["name"]}
         | {"outcome": "wide" if found else "none" if row.outcome == READ else row.outcome or "unfinished"}
@@ -74,15 +64,75 @@ def wide_tests(store: Store, task_ids: set[str]) -> Noted:
         if row.task_id in task_ids
         for found in row.details.get("wide") or [{}]
     ]
-    table = pl.DataFrame(rows, SCHEMA).sort(pl.col("outcome") != "wide", "task", "test")
+    table = pl.DataFrame(rows, WIDE_TESTS).sort(pl.col("outcome") != "wide", "task", "test")
     if table.is_empty():
-        return Noted(table, [])
-    wide, unread = (
-        table.filter(which)["task_id"].n_unique()
-        for which in (pl.col("outcome") == "wide", ~pl.col("outcome").is_in(["wide", "none"]))
-    )
+        return ResultTable(table, [])
+    wide = table.filter(outcome="wide")["task_id"].n_unique()
+    unread = table.filter(~pl.col("outcome").is_in(["wide", "none"]))["task_id"].n_unique()
     read = table["task_id"].n_unique() - unread
     notes = [
         f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
     ]
-    return Noted(table, notes + [f"Tasks that the judge gave no usable answer on: {unread}."] * bool(unread))
+    if unread:
+        notes.append(f"Tasks that the judge gave no usable answer on: {unread}.")
+    return ResultTable(table, notes)
+
+
+def _earned(jobs: pl.DataFrame) -> pl.DataFrame:
+    """As in the earnings, a task earns its price times the share of its attempts that passed."""
+    earned = in_dollars(pl.first("price_nanos")) * pl.col("passed").sum() / pl.len()
+    return current_jobs(jobs).group_by("entrant_id", "task_id").agg(pl.first("entrant"), earned_usd=earned)
+
+
+def probes(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each probed entrant and task. `earned_usd` is null if the last run lacks the pair."""
+    rows = [
+        {"entrant": asked.definition["name"], "outcome": row.outcome or "unfinished", **row.details}
+        | {"entrant_id": row.entrant_id, "task": row.task, "task_id": row.task_id}
+        for row, asked in current_queries(store, Probe.KIND)
+    ]
+    return (
+        pl.DataFrame(rows, {**PROBES, "recalled": pl.Int64, "lines": pl.Int64})
+        .with_columns(overlap=pl.col("recalled") / pl.col("lines"))
+        .join(_earned(jobs).drop("entrant"), on=["entrant_id", "task_id"], how="left")
+        .sort(pl.col("outcome") != MEMORISED, -pl.col("overlap"), "entrant", "task", nulls_last=True)
+    )
+
+
+def contamination(store: Store, jobs: pl.DataFrame) -> ResultTable:
+    """Return a row for each probed entrant. Its three amounts add up to what it earned."""
+    probed, earned = probes(store, jobs), _earned(jobs)
+    kinds = {"memorised": pl.col("outcome") == MEMORISED, "not_recalled": pl.col("outcome") == NOT_RECALLED}
+    unknown = pl.col("earned_usd") - pl.col("memorised_usd") - pl.col("not_recalled_usd")
+    totals = earned.group_by("entrant_id").agg(pl.sum("earned_usd"))
+    table = (
+        probed.group_by("entrant", "entrant_id")
+        .agg(
+            *(which.sum().cast(pl.Int64).alias(name) for name, which in kinds.items()),
+            *(pl.col("earned_usd").filter(which).sum().alias(f"{name}_usd") for name, which in kinds.items()),
+            tasks=pl.len().cast(pl.Int64),
+        )
+        .join(totals, on="entrant_id", how="left")
+        .select(
+            *("entrant", "earned_usd"),
+            *(pl.when(pl.col("earned_usd").is_not_null()).then(f"{name}_usd") for name in kinds),
+            unknown.clip(0).alias("unknown_usd"),
+            *("tasks", *kinds),
+        )
+        .with_columns(pl.col(pl.Float64).round(6))
+        .sort(-pl.col("memorised_usd"), -pl.col("memorised"), "entrant", nulls_last=True)
+    )
+    return ResultTable(table, [*_probe_notes(probed, earned), *cost_note(store, ROLE)])
+
+
+def _probe_notes(probed: pl.DataFrame, earned: pl.DataFrame) -> list[str]:
+    if probed.is_empty():
+        return ["No model is probed. Type `prizefight probe`."]
+    notes = ["A model that does not recite a fix may still have seen it. The probe changes no dollars."]
+    if counts := count_outcomes(probed.filter(~pl.col("outcome").is_in([MEMORISED, NOT_RECALLED]))):
+        notes.append(f"Probes that can't tell: {counts}.")
+    if probed["earned_usd"].has_nulls():
+        notes.append("Some probed tasks were not in the last run, so those probes have no dollars.")
+    if others := sorted(set(earned.join(probed, on="entrant_id", how="anti")["entrant"])):
+        notes.append(f"Not probed: {', '.join(others)}.")
+    return notes

@@ -1,40 +1,30 @@
-"""What the judges' marks come to. None of it enters the earnings."""
+"""The tables of the judges' scores. The scores never change the earnings."""
 
 from typing import Any, Literal
 
 import polars as pl
 
+from arena.results.table import ResultTable
 from arena.store.database import Store
+from arena.words import counted
 from payouts.judging.panel import SAME_FAMILY, UNKNOWN
 from payouts.judging.review import HIGHEST, LOWEST, SCORED, Review
 from payouts.judging.settings import ROLE
 from payouts.results.earnings import current_jobs
 from payouts.results.intervals import least_share, whole_prices
-from payouts.results.judging import Noted, cost_note, current_queries
+from payouts.results.judging import cost_note, count_outcomes, current_queries
 
 By = Literal["criterion", "judge", "patch", "mark"]
-MARKS = pl.Schema(
-    {
-        **dict.fromkeys(("job_id", "judge", "outcome", "criterion"), pl.String),
-        "score": pl.Int64,
-        **dict.fromkeys(("quote", "reason"), pl.String),
-    }
-)
+MARKS = dict(job_id=str, judge=str, outcome=str, criterion=str, score=int, quote=str, reason=str)
 PATCH = ("entrant", "task", "attempt", "passed", "job_id", "task_id")
 SCORES = ("score", "low", "high", "disagreement", "shared_score", "shared_low", "shared_high")
-SUMMARY = pl.Schema(
-    {
-        **dict.fromkeys(("judges", "left_out"), pl.String),
-        **dict.fromkeys(("patches", "scored"), pl.Int64),
-        **dict.fromkeys(SCORES, pl.Float64),
-    }
-)
+SUMMARY = {"judges": str, "left_out": str, "patches": int, "scored": int, **dict.fromkeys(SCORES, float)}
 IS_LEFT_OUT = pl.col("outcome").is_in([SAME_FAMILY, UNKNOWN])
 IS_SCORED = pl.col("outcome") == SCORED
 
 
 def marks(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
-    """A row for each patch, judge and criterion. A judge that gave no scores has one row, which says why."""
+    """Return a row for each patch, judge and criterion. A judge that gave no score has one row on why."""
     rows = [
         {"job_id": row.job_id, "judge": judge.definition["name"]}
         | {"outcome": row.left_out or row.outcome or "unfinished"}
@@ -47,33 +37,33 @@ def marks(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
     return joined.sort("entrant", "task", "attempt", "job_id", "judge", maintain_order=True)
 
 
-def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> Noted:
-    """Of the rows that `job_results` gives."""
+def reviews(store: Store, jobs: pl.DataFrame, by: By | None = None) -> ResultTable:
+    """Summarise the reviews of the rows that `job_results` gives."""
     every = marks(store, jobs)
     if every.is_empty():
         notes = ["No patch is reviewed. Add [[judges]] to the config, and type `prizefight run`."]
     else:
         notes = [*_notes(every), *cost_note(store, ROLE)]
     if by in ("mark", "patch"):
-        return Noted(every if by == "mark" else _patches(every), notes)
+        return ResultTable(every if by == "mark" else _patches(every), notes)
     placed = every.join(jobs.select("job_id", "suite", "checkpoint"), on="job_id", maintain_order="left")
-    return Noted(_summary(placed, by), notes)
+    return ResultTable(_summary(placed, by), notes)
 
 
 def _whole(marks: pl.DataFrame) -> pl.DataFrame:
-    """The marks of patches that the entrant's whole panel scored. A missing judge would shift a mean."""
+    """Keep the patches that the entrant's whole panel scored. A missing judge would shift a mean."""
     return marks.filter(~IS_LEFT_OUT).filter(IS_SCORED.all().over("job_id"))
 
 
 def _shared(marks: pl.DataFrame) -> pl.DataFrame:
-    """The marks by those judges on those tasks for which every entrant that has any mark has one."""
+    """Keep the pairs of a judge and a task on which every entrant was scored, if it was scored at all."""
     scored = marks.filter(IS_SCORED)
     entrants = scored["entrant"].n_unique()
     return scored.filter(pl.col("entrant").n_unique().over("task_id", "judge") == entrants)
 
 
 def _gaps(marks: pl.DataFrame) -> pl.DataFrame:
-    """Between the highest and the lowest mark, wherever several judges gave one."""
+    """Return the highest mark minus the lowest, wherever several judges gave one."""
     gap = pl.col("score").max() - pl.col("score").min()
     cells = marks.filter(IS_SCORED).group_by("job_id", "criterion").agg(gap=gap, judges=pl.len())
     return cells.filter(pl.col("judges") > 1)
@@ -104,7 +94,7 @@ def _summary(every: pl.DataFrame, by: By | None) -> pl.DataFrame:
     rows: list[dict[str, Any]] = []
     for value in every[by].drop_nulls().unique(maintain_order=True) if by else [None]:
         marks = every if by is None else every.filter(pl.col(by).fill_null(value) == value)
-        if by == "criterion":  # a task whose rubric lacks it has no patch that went unscored
+        if by == "criterion":  # if a task's rubric lacks the criterion, its patches are not counted
             marks = marks.filter(IS_SCORED.any().over("task_id"))
         whole, shared = _whole(marks), _shared(marks)
         for (entrant,), own in marks.group_by("entrant"):
@@ -116,8 +106,8 @@ def _summary(every: pl.DataFrame, by: By | None) -> pl.DataFrame:
             )
             rows.append({"entrant": entrant, by or "": value, **dict(zip(SUMMARY, figures, strict=True))})
     keys = ["entrant", by] if by else ["entrant"]
-    table = pl.DataFrame(rows, {**dict.fromkeys(keys, pl.String), **SUMMARY})
-    # Only the shared score ranks: the other is over each entrant's own judges and tasks.
+    table = pl.DataFrame(rows, {**dict.fromkeys(keys, str), **SUMMARY})
+    # Only the shared score can rank the entrants. The other covers each entrant's own judges and tasks.
     return table.sort(*keys[1:], -pl.col("shared_score"), "entrant", nulls_last=True)
 
 
@@ -138,16 +128,15 @@ def _notes(every: pl.DataFrame) -> list[str]:
         differ = "Scores can't be compared, as the entrants' judges or tasks differ."
         tasks, judges = shared["task_id"].n_unique(), _names(shared)
         notes.append(
-            f"{differ} Shared scores can: they are by {judges} on {tasks} task{'s' * (tasks > 1)}."
+            f"{differ} Shared scores can: they are by {judges} on {counted(tasks, 'task')}."
             if tasks
             else f"{differ} No judge scored them all on one task."
         )
     nobody = every.filter(IS_LEFT_OUT.all().over("entrant"))
     if names := _names(nobody.filter(outcome=SAME_FAMILY), "entrant"):
-        notes.append(f"Every judge is of the same family as {names}. Add one of another.")
+        notes.append(f"Every judge is of the same family as {names}. Add a judge of another family.")
     if names := _names(nobody.filter(outcome=UNKNOWN), "entrant"):
         notes.append(f"The family of {names} is unknown, so no judge is asked. Give it in `review.families`.")
-    missing = every.filter(~IS_SCORED, ~IS_LEFT_OUT)["outcome"].value_counts().sort("outcome")
-    if counts := ", ".join(f"{count} {outcome}" for outcome, count in missing.iter_rows()):
+    if counts := count_outcomes(every.filter(~IS_SCORED, ~IS_LEFT_OUT)):
         notes.append(f"Reviews that gave no score, and count in no mean: {counts}.")
     return notes

@@ -5,9 +5,8 @@ from arena.entrant import Entrant
 from payouts.audit.check import Doubt, save_doubts
 from payouts.findings.finding import EFFECTS, Finding
 from tests.tui.stock import ESCAPES, MARKUP
-from tui.export.tables import export_tables
-from tui.report.findings import MEANINGS
-from tui.report.page import report_page
+from tui.export.files import export_tables
+from tui.report.page import MEANINGS, report_page
 from tui.results import Results
 
 BLOCKS = Finding("swallowed-exception", "money.py", 7, f"It catches all. {MARKUP}{ESCAPES}\udc80")

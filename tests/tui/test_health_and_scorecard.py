@@ -3,14 +3,14 @@ import pytest
 
 from arena.files.tree import text_file
 from arena.results.code_health import unmeasured
+from arena.results.rounds import mean_health
 from tests.arena.results.test_code_health import TANGLED
 from tests.support.model_server import fails
 from tests.tui.report.test_report import Page
 from tests.tui.stock import MARKUP
-from tui.export.tables import export_tables
+from tui.export.files import export_tables
 from tui.report.page import report_page
 from tui.results import Results, open_results
-from tui.views.health import mean_health
 
 pytestmark = pytest.mark.anyio
 
@@ -94,4 +94,4 @@ async def test_every_tabs_title_fits_80_columns(stock, browse):
     stock.tournament()
     stock.payouts()
     async with browse() as reader:
-        assert all(tab.title in reader.line("Matrix") for tab in reader.app.trail[0].page.tabs)
+        assert all(tab.title in reader.line("Matrix") for tab in reader.app.history[0].page.tabs)

@@ -1,8 +1,8 @@
-"""What a run is doing now."""
+"""Reads what a run is doing now."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 from sqlalchemy import text
@@ -10,10 +10,12 @@ from sqlmodel import Session, col, func, select
 
 from arena.money import NANOS
 from arena.results.attempts import attempts
+from arena.results.costs import IS_FINISHED
+from arena.store import tables
 from arena.store.attempts import load_transcript, total_settled, total_spent
 from arena.store.database import Store
 from arena.store.locks import in_use
-from arena.store.tables import AttemptRow, JobRow, MatchRow, RoundRow, SideRow, VerdictRow, now
+from arena.store.tables import AttemptRow, EntrantRow, JobRow, MatchRow, ModelQueryRow, RoundRow, VerdictRow
 from arena.tournament.schedule import rounds_played
 from arena.transcript import Event, Output, Prompt, Reply
 from payouts.jobs.schedule import jobs_graded
@@ -21,14 +23,13 @@ from tui.text import plain
 from tui.views.view import Row
 
 STUCK_SECONDS = 300
-STATES = ("stuck", "failed", "working", "playing", "grading", "left open")  # the most pressing first
-SCHEMA = pl.Schema(
-    {
-        **dict.fromkeys(("key", "state", "entrant", "match_id", "work_id", "doing"), pl.String),
-        **dict.fromkeys(("attempt_id", "round", "steps"), pl.Int64),
-        **dict.fromkeys(("cost_usd", "waited"), pl.Float64),
-    }
-)
+STATES = ("stuck", "failed", "working", "playing", "grading", "left open")  # the most urgent first
+SCHEMA = {
+    **dict.fromkeys(("key", "state", "entrant", "match_id", "work_id", "query", "doing"), str),
+    **dict.fromkeys(("attempt_id", "round", "steps"), int),
+    **dict.fromkeys(("cost_usd", "waited"), float),
+}
+QUERY_NAMES = {"review": "review", "probe": "probe", "wide": "search for wide tests"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ def progress(store: Store) -> Progress:
 
 
 def activity(store: Store, running: bool) -> pl.DataFrame:
-    """A row for each open attempt, each round being played or job being graded, and each failure."""
-    moment = now()
+    """Return a row for each open attempt, each round being played or job being graded, and each failure."""
+    moment = tables.now()
     unended = attempts(store, col(AttemptRow.ended_at).is_(None)).to_dicts()
     with store.session() as session:
         rows = [_open(row, load_transcript(session, row["attempt_id"]), running, moment) for row in unended]
@@ -84,21 +85,20 @@ def _doing(events: list[Event]) -> str:
 
 
 def _failures(session: Session) -> list[Row]:
-    def troubled(table: type[MatchRow] | type[JobRow]) -> Iterable[tuple[str, str | None]]:
-        query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
-        return session.exec(query)
-
-    return [
-        {"key": id, place: id, "state": "failed", "doing": plain(trouble or "")}
-        for place, table in (("match_id", MatchRow), ("work_id", JobRow))
-        for id, trouble in troubled(table)
-    ]
+    rows: list[dict[str, Any]] = []
+    for field, table in (("match_id", MatchRow), ("work_id", JobRow)):
+        failed = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
+        rows += [{"key": id, field: id, "doing": error} for id, error in session.exec(failed)]
+    queries = select(ModelQueryRow, EntrantRow.name).where(EntrantRow.id == ModelQueryRow.asked_id)
+    queries = queries.where(ModelQueryRow.current, col(ModelQueryRow.outcome).is_(None))
+    for query, name in session.exec(queries.where(col(ModelQueryRow.trouble).is_not(None))):
+        work = f"{query.task}, {QUERY_NAMES[query.kind]}"
+        rows.append({"key": query.id, "entrant": name, "query": work, "doing": query.trouble})
+    return [row | {"state": "failed", "doing": plain(row["doing"] or "")} for row in rows]
 
 
 def _grading(session: Session) -> list[Row]:
-    handed_in = select(AttemptRow.id).where(
-        AttemptRow.work_id == JobRow.id, col(AttemptRow.stop).is_not(None)
-    )
+    handed_in = select(AttemptRow.id).where(AttemptRow.work_id == JobRow.id, IS_FINISHED)
     query = select(JobRow.id).outerjoin(VerdictRow).where(JobRow.current, col(VerdictRow.job_id).is_(None))
     return [
         {"key": id, "work_id": id, "state": "grading", "doing": "handed in, and waiting for its verdict"}
@@ -107,15 +107,15 @@ def _grading(session: Session) -> list[Row]:
 
 
 def _playing(session: Session) -> list[Row]:
-    """Rounds for which every entrant has handed in its codebase."""
+    """Find the rounds for which every entrant has handed in its codebase."""
     stored = select(RoundRow.number).where(
         RoundRow.match_id == AttemptRow.match_id, RoundRow.number == AttemptRow.round
     )
-    sides = select(func.count()).where(SideRow.match_id == MatchRow.id).scalar_subquery()
+    sides = select(func.count()).where(tables.SideRow.match_id == MatchRow.id).scalar_subquery()
     query = (
         select(MatchRow.id, AttemptRow.round)
         .join(AttemptRow)
-        .where(MatchRow.current, col(AttemptRow.stop).is_not(None), ~stored.exists())
+        .where(MatchRow.current, IS_FINISHED, ~stored.exists())
         .group_by(col(MatchRow.id), col(MatchRow.rung), col(AttemptRow.round))
         .having(col(MatchRow.rung).is_not(None) | (func.count() == sides))  # a ladder has one entrant
         .order_by(MatchRow.id)
@@ -126,18 +126,18 @@ def _playing(session: Session) -> list[Row]:
     ]
 
 
-class Watch:
-    """Tells whether anything may have been written since it was last asked."""
+class ChangeWatcher:
+    """It tells whether anything may have been written since it was last asked."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._connection = store, None if store.shared else store.engine.connect()
-        self._version = self._ask()
+        self._version = self._read_version()
 
     def changed(self) -> bool:
-        before, self._version = self._version, self._ask()
+        before, self._version = self._version, self._read_version()
         return self._version != before
 
-    def _ask(self) -> object:
+    def _read_version(self) -> object:
         if self._connection:  # SQLite counts for each connection
             return self._connection.scalar(text("PRAGMA data_version"))
         with self._store.session() as session:

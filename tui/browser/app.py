@@ -1,4 +1,4 @@
-"""The browser: a history of pages, which load in threads and stay fresh while a run writes."""
+"""The browser keeps a history of pages. They load in threads, and refresh while a run writes."""
 
 import asyncio
 import time
@@ -21,38 +21,41 @@ from textual.widgets import Input, Label
 
 from arena.errors import InfrastructureError, UserError
 from arena.store.locks import in_use
-from tui.browser.activity import Progress, Watch, progress
+from tui.browser.activity import ChangeWatcher, Progress, progress
+from tui.browser.drawing import ACCENT, DIM, INK, RAISED, one_line
+from tui.browser.page import Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
 from tui.browser.screens.help import help_page, key_hints
 from tui.browser.screens.home import home, shortcuts
 from tui.browser.screens.live import status_line
-from tui.browser.widgets.board import BoardView
-from tui.browser.widgets.canvas import one_line
-from tui.browser.widgets.chrome import NUMBER_ROW, Crumbs, Line, Tabs, tab_keys
-from tui.browser.widgets.document import DocumentView
-from tui.browser.widgets.marks import ACCENT, DIM, INK, RAISED
-from tui.browser.widgets.page import Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
-from tui.browser.widgets.table import TableView
-from tui.browser.widgets.view import View, key
+from tui.browser.widgets.bars import NUMBER_ROW, Breadcrumbs, StatusBar, Tabs, tab_keys
+from tui.browser.widgets.board import ReplayWidget
+from tui.browser.widgets.document import DocumentWidget
+from tui.browser.widgets.pane import PaneWidget, key
+from tui.browser.widgets.table import TableWidget
 from tui.results import Results
 
 T = TypeVar("T")
-VIEWS: dict[type, type[View[Any]]] = {Table: TableView, Document: DocumentView, Replay: BoardView}
+WIDGETS: dict[type, type[PaneWidget[Any]]] = {
+    Table: TableWidget,
+    Document: DocumentWidget,
+    Replay: ReplayWidget,
+}
 THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", background=INK, panel=RAISED)
-FLICKER_SECONDS = 0.04  # seconds for which the old screen stays, so that a quick load does not flicker
+FLICKER_SECONDS = 0.04  # the old screen stays this long, so that a quick load does not flicker
 TYPE_AHEAD = 0.5  # seconds for which keys wait for the screen that is loading
-REST = 4  # times as long as a refresh took, so that watching a large run takes little from it
+REFRESH_BACKOFF = 4  # wait this many times as long as a refresh took, so that a large run is not slowed
 
 
 @dataclass(eq=False)
 class HistoryEntry:
-    place: PageLoader
+    loader: PageLoader
     page: Page | None = None
     tab: str | None = None
     chosen: dict[str, str] = field(default_factory=dict)  # by key
-    views: dict[tuple[str, int], View[Any]] = field(default_factory=dict)  # by tab and option
+    widgets: dict[tuple[str, int], PaneWidget[Any]] = field(default_factory=dict)  # by tab and option
 
     def find(self, page: Page) -> tuple[Tab, int]:
-        """The tab and its option. Both are kept by name, since a run may add others."""
+        """Return the tab and its option. Both are kept by name, since a run may add others."""
         tab = next((tab for tab in page.tabs if tab.title == self.tab), page.tabs[page.first])
         if tab.choice is None:
             return tab, 0
@@ -61,7 +64,8 @@ class HistoryEntry:
 
     def load(self, results: Results) -> tuple[Page, Pane]:
         try:
-            tab, option = self.find(page := self.place(results))
+            page = self.loader(results)
+            tab, option = self.find(page)
             return page, tab.load(option)
         except (UserError, InfrastructureError) as error:
             pane = message(str(error))
@@ -71,10 +75,10 @@ class HistoryEntry:
 class Shortcuts(Provider):
     async def startup(self) -> None:
         app = cast("Browser", self.app)
-        page, places = app.trail[-1].page, await asyncio.to_thread(shortcuts, app.results)
+        page, loaders = app.history[-1].page, await asyncio.to_thread(shortcuts, app.results)
         self._commands: dict[str, Callable[[], object]] = {
             **{tab.title: partial(app.action_tab, n) for n, tab in enumerate(page.tabs if page else ())},
-            **{one_line(name): partial(app.go_to, place) for name, place in places.items()},
+            **{one_line(name): partial(app.go_to, loader) for name, loader in loaders.items()},
         }
 
     async def discover(self) -> Hits:
@@ -93,13 +97,13 @@ class Browser(App[None]):
     AUTO_FOCUS = None
     COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Shortcuts}
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("escape", "leave", "back"),
-        Binding("backspace", "leave", "back"),  # without priority, since the prompt needs it too
-        key("slash", "seek", "search"),
+        key("escape", "back", "back"),
+        Binding("backspace", "back", "back"),  # without priority, since the prompt needs it too
+        key("slash", "search", "search"),
         key("question_mark", "help", "help"),
         key("q,ctrl+c", "quit", "quit"),
-        key("tab", "turn(1)", "to the next tab", show=False),
-        key("shift+tab", "turn(-1)", "to the tab before", show=False),
+        key("tab", "cycle_tab(1)", "to the next tab", show=False),
+        key("shift+tab", "cycle_tab(-1)", "to the previous tab", show=False),
         key("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
         *(key(name, f"tab_of('{sign}')", show=False) for sign, name in NUMBER_ROW.items()),
         *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters),
@@ -107,38 +111,38 @@ class Browser(App[None]):
 
     def __init__(self, results: Results, refresh_seconds: float = 1) -> None:
         super().__init__()
-        self.results, self.trail = results, [HistoryEntry(home)]
-        self.view: View[Any] | None = None
+        self.results, self.history = results, [HistoryEntry(home)]
+        self.widget: PaneWidget[Any] | None = None
         self.progress: Progress | None = None
-        self.loaded = asyncio.Event()  # whether what was last asked for is on the screen
-        self._refresh_seconds, self._watch_store = refresh_seconds, Watch(results.store)
-        self._threads, self._asked = ThreadPoolExecutor(4), 0
-        self._crumbs, self._tabs, self._keys = Crumbs(), Tabs(), Line(id="keys")
-        self._views, self._input = Container(id="views"), Input(compact=True, select_on_focus=False)
+        self.loaded = asyncio.Event()  # set while the page that was last requested is on the screen
+        self._refresh_seconds, self._watcher = refresh_seconds, ChangeWatcher(results.store)
+        self._threads, self._request = ThreadPoolExecutor(4), 0
+        self._breadcrumbs, self._tabs, self._keys = Breadcrumbs(), Tabs(), StatusBar(id="keys")
+        self._container, self._input = Container(id="panes"), Input(compact=True, select_on_focus=False)
         self._prompt = Horizontal(Label("/"), self._input, id="prompt")
         self.register_theme(THEME)
         self.theme = THEME.name
 
     def compose(self) -> ComposeResult:
-        yield from (self._crumbs, self._tabs, self._views, self._prompt, self._keys)
+        yield from (self._breadcrumbs, self._tabs, self._container, self._prompt, self._keys)
 
     async def on_mount(self) -> None:
-        self.run_worker(self._keep_fresh())
-        await self._go()
+        self.run_worker(self._refresh_forever())
+        await self._navigate()
 
     async def _in_thread(self, function: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function)
 
-    async def _go(self) -> None:
-        """Shows the end of the trail. Keys wait for a quick load, and are not held up by a slow one."""
-        self._asked += 1
+    async def _navigate(self) -> None:
+        """Show the last page of the history. Keys wait for a quick load, but not for a slow one."""
+        self._request += 1
         self.loaded.clear()
         self._prompt.display = False
-        visit = self.trail[-1]
+        entry = self.history[-1]
         self.run_worker(self._load(self.results))
         if not await self._loads_within(FLICKER_SECONDS):
-            tab, option = visit.find(visit.page) if visit.page else (None, 0)
-            self._present(visit.views.get((tab.title, option)) if tab else None)
+            tab, option = entry.find(entry.page) if entry.page else (None, 0)
+            self._show_widget(entry.widgets.get((tab.title, option)) if tab else None)
             await self._loads_within(TYPE_AHEAD)
 
     async def _loads_within(self, seconds: float) -> bool:
@@ -147,35 +151,36 @@ class Browser(App[None]):
         return self.loaded.is_set()
 
     async def _load(self, results: Results) -> bool:
-        """Whether it was shown, which it is not if the reader has moved on or quit."""
-        asked, visit = self._asked, self.trail[-1]
-        page, pane = await self._in_thread(partial(visit.load, results))
-        if asked != self._asked or not self._views.is_attached:
+        """Load and show the page. Return False if the reader has gone elsewhere or quit in the meantime."""
+        request, entry = self._request, self.history[-1]
+        page, pane = await self._in_thread(partial(entry.load, results))
+        if request != self._request or not self._container.is_attached:
             return False
-        tab, option = visit.find(page)
-        visit.page, visit.tab = page, tab.title
-        view = visit.views.get((tab.title, option))
-        if isinstance(view, kind := VIEWS[type(pane.body)]):
-            view.show(pane)
+        tab, option = entry.find(page)
+        entry.page, entry.tab = page, tab.title
+        widget = entry.widgets.get((tab.title, option))
+        kind = WIDGETS[type(pane.body)]
+        if isinstance(widget, kind):
+            widget.show(pane)
         else:
-            if view:
-                view.remove()
-            visit.views[tab.title, option] = view = kind(pane, self.go_to)
-            self._views.mount(view)
-        self._present(view)
+            if widget:
+                widget.remove()
+            entry.widgets[tab.title, option] = widget = kind(pane, self.go_to)
+            self._container.mount(widget)
+        self._show_widget(widget)
         self.loaded.set()
         return True
 
-    def _present(self, view: View[Any] | None) -> None:
-        self.view = view
-        for child in self._views.children:
-            child.display = child is view
+    def _show_widget(self, widget: PaneWidget[Any] | None) -> None:
+        self.widget = widget
+        for child in self._container.children:
+            child.display = child is widget
         if not self._prompt.display:
-            self._views.screen.set_focus(view, scroll_visible=False)
+            self._container.screen.set_focus(widget, scroll_visible=False)
         self.on_moved()
 
-    async def _keep_fresh(self) -> None:
-        behind = False
+    async def _refresh_forever(self) -> None:
+        stale = False
         await self.loaded.wait()
         await asyncio.sleep(2 * FLICKER_SECONDS)  # the first screen is drawn first
         while True:
@@ -183,39 +188,39 @@ class Browser(App[None]):
             started, before = time.monotonic(), self.progress
             # While a run is going its clocks move, and its end may come with no write at all.
             changed, live = False, bool(before and before.running)
-            with suppress(InfrastructureError):  # a database that is away may come back
-                changed = await self._in_thread(self._watch_store.changed)
+            with suppress(InfrastructureError):  # a database that is unreachable may come back
+                changed = await self._in_thread(self._watcher.changed)
                 live |= await self._in_thread(partial(in_use, self.results.store))
             if changed or live or not before:
                 with suppress(InfrastructureError):  # the page says what is wrong
                     self.progress = await self._in_thread(partial(progress, self.results.store))
                 self.on_moved()
-            if changed or live or behind:
+            if changed or live or stale:
                 results = replace(self.results) if changed else self.results
-                behind, self.results = not await self._load(results), results
-            await asyncio.sleep(max(self._refresh_seconds, REST * (time.monotonic() - started)))
+                stale, self.results = not await self._load(results), results
+            await asyncio.sleep(max(self._refresh_seconds, REFRESH_BACKOFF * (time.monotonic() - started)))
 
     @property
     def _choice(self) -> Choice | None:
-        visit = self.trail[-1]
-        choice = visit.find(visit.page)[0].choice if visit.page else None
+        entry = self.history[-1]
+        choice = entry.find(entry.page)[0].choice if entry.page else None
         return choice if choice and len(choice.options) > 1 else None
 
     def on_moved(self) -> None:
-        """Brings the lines around the view up to date."""
-        visit, view = self.trail[-1], self.view
-        titles = [Text(visit.page.title if visit.page else "…") for visit in self.trail]
+        """Update the bars around the pane."""
+        entry, widget = self.history[-1], self.widget
+        titles = [Text(entry.page.title if entry.page else "…") for entry in self.history]
         titles[-1].stylize("bold")
-        self._crumbs.update(titles, status_line(self.progress))
+        self._breadcrumbs.update(titles, status_line(self.progress))
         choice, label = self._choice, Text()
-        if page := visit.page:
-            tab, option = visit.find(page)
+        if page := entry.page:
+            tab, option = entry.find(page)
             if choice:
                 label = Text.assemble((f" {choice.name}: ", DIM), (f"{choice.options[option]} ", "bold"))
             self._tabs.update([tab.title for tab in page.tabs], page.tabs.index(tab), label)
-        query = f"/{view.search_text}  " if view and view.search_text else ""
-        position = Text.assemble((query, ACCENT), view.position if view else "Loading…")
-        self._keys.update(key_hints(view, choice, len(self.trail) > 1, self._prompt.display), position)
+        query = f"/{widget.search_text}  " if widget and widget.search_text else ""
+        position = Text.assemble((query, ACCENT), widget.position if widget else "Loading…")
+        self._keys.update(key_hints(widget, choice, len(self.history) > 1, self._prompt.display), position)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "choose":
@@ -224,55 +229,56 @@ class Browser(App[None]):
             return False  # a replay has its own use for - and =
         return action == "quit" or len(self.screen_stack) == 1  # the palette has keys of its own
 
-    async def go_to(self, place: PageLoader) -> None:
-        self.trail.append(HistoryEntry(place))
-        await self._go()
+    async def go_to(self, loader: PageLoader) -> None:
+        self.history.append(HistoryEntry(loader))
+        await self._navigate()
 
-    async def action_leave(self) -> None:
-        if self._prompt.display or (self.view and self.view.search_text):
+    async def action_back(self) -> None:
+        if self._prompt.display or (self.widget and self.widget.search_text):
             self._input.value, self._prompt.display = "", False
-            if self.view:
-                self.view.seek("")
-            self._present(self.view)
-        elif len(self.trail) > 1:
-            left = self.trail.pop()
-            await self._go()
-            self._views.remove_children(list(left.views.values()))
+            if self.widget:
+                self.widget.search("")
+            self._show_widget(self.widget)
+        elif len(self.history) > 1:
+            left = self.history.pop()
+            await self._navigate()
+            self._container.remove_children(list(left.widgets.values()))
 
     async def action_tab(self, number: int) -> None:
-        if (page := self.trail[-1].page) and number < len(page.tabs):
-            self.trail[-1].tab = page.tabs[number].title
-            await self._go()
+        if (page := self.history[-1].page) and number < len(page.tabs):
+            self.history[-1].tab = page.tabs[number].title
+            await self._navigate()
 
     async def action_tab_of(self, sign: str) -> None:
         await self.action_tab(tab_keys(len(self._tabs.titles)).index(sign))
 
-    async def action_turn(self, step: int) -> None:
+    async def action_cycle_tab(self, step: int) -> None:
         await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))
 
     async def action_choose(self, letter: str) -> None:
-        if (visit := self.trail[-1]).page and (choice := self._choice):
-            option = visit.find(visit.page)[1] + (1 if letter.islower() else -1)
-            visit.chosen[choice.key] = choice.options[option % len(choice.options)]
-            await self._go()
+        entry, choice = self.history[-1], self._choice
+        if entry.page and choice:
+            option = entry.find(entry.page)[1] + (1 if letter.islower() else -1)
+            entry.chosen[choice.key] = choice.options[option % len(choice.options)]
+            await self._navigate()
 
     async def action_help(self) -> None:
-        if self.view and (page := self.trail[-1].page) and page.title != "Help":
-            await self.go_to(help_page(self.view, self.BINDINGS, self._choice))
+        if self.widget and (page := self.history[-1].page) and page.title != "Help":
+            await self.go_to(help_page(self.widget, self.BINDINGS, self._choice))
 
     def action_command_palette(self) -> None:
         self.push_screen(CommandPalette(placeholder="Go to an entrant or a tab…"))
 
-    def action_seek(self) -> None:
-        if self.view and self.view.SEEKING:
+    def action_search(self) -> None:
+        if self.widget and self.widget.SEARCH_NAME:
             self._input.value, self._prompt.display = "", True
             self.screen.set_focus(self._input, scroll_visible=False)
             self.on_moved()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if event.input is self._input and self._prompt.display and self.view:
-            self.view.seek(event.value)
+        if event.input is self._input and self._prompt.display and self.widget:
+            self.widget.search(event.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._prompt.display = False
-        self._present(self.view)
+        self._show_widget(self.widget)

@@ -5,48 +5,51 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from arena.errors import InfrastructureError, UserError
-from tui.cli import (
-    browse,
-    doctor,
-    earnings,
-    export,
-    findings,
-    inquiries,
-    milestones,
-    objectives,
-    play,
-    report,
-    run,
-    scorecard,
-    standings,
-    tasks,
-)
-from tui.text import plain
+from tui.cli import payouts, results, running, tasks, tournaments
+from tui.text import say
+
+GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Running": running.COMMANDS,
+    "Results of both kinds": (*results.COMMANDS, results.export),
+    "Tournaments": tournaments.COMMANDS,
+    "Payouts": payouts.COMMANDS,
+    "Making suites": (tasks.tasks,),
+}
+
+
+def _name(command: Callable[..., None]) -> str:
+    return str(command.info.name) if isinstance(command, typer.Typer) else command.__name__
+
+
+class GroupedHelp(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in GROUPS.items():
+            with formatter.section(heading):
+                names = map(_name, commands)
+                formatter.write_dl([(name.ljust(width), self.commands[name].help) for name in names])
+
 
 app = typer.Typer(
+    cls=GroupedHelp,
     help="Compare coding agents: head-to-head tournaments and priced freelance tasks.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (
-    (run.demo, run.init, doctor.doctor, run.run),
-    (browse.browse, earnings.compare, scorecard.scorecard, report.report),
-    (standings.standings, objectives.health, objectives.hindsight),
-    (objectives.objectives, play.play, standings.rate),
-    (earnings.earnings, earnings.verdicts, milestones.milestones, findings.findings, findings.doubts),
-    (inquiries.reviews, inquiries.probe, earnings.grade),
-):
-    for command in commands:
-        app.command(short_help=command.__doc__)(command)  # or the list would cut a long one short
-app.add_typer(tasks.app, name="tasks")
-app.add_typer(export.export, name="export")
+for command in (command for commands in GROUPS.values() for command in commands):
+    if isinstance(command, typer.Typer):
+        app.add_typer(command)
+    else:
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -57,23 +60,22 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+VERSION = typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+
+
 @app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
-    ] = False,
-) -> None:
+def _options(version: Annotated[bool, VERSION] = False) -> None:
     pass
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, more threads only spin
-    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time that imports do
-    atexit.register(gc.freeze)  # or leaving would go over every object several times
+    gc.set_threshold(50_000)  # at the default, garbage collection adds a fifth to the time of the imports
+    atexit.register(gc.freeze)  # otherwise Python would visit every object several times as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (UserError, InfrastructureError) as error:
-        print(plain(str(error)), file=sys.stderr)
+        say(str(error))
         sys.exit(2 if isinstance(error, UserError) else 1)

@@ -1,59 +1,60 @@
-"""`tasks mine`."""
+"""The `tasks mine` command."""
 
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from arena.errors import BadKey, Paused, UserError
+from arena.money import NANOS, dollars
 from arena.words import counted
-from tui.cli.options import Format, FormatName
-from tui.views.view import Columns, whole
+from tui.cli.options import REPEATS_HELP, Format
+from tui.text import say, to_csv
+from tui.views.printing import FormatName, emit
+from tui.views.view import TASK, Column, short_money
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from arena.models.client import ModelClient
     from payouts.mining.journal import Journal, JournalEntry
 
-COLUMNS: Columns = {
-    "Task": lambda row: row["task"],
-    "Date": lambda row: row["date"],
-    "Lines": lambda row: str(row["lines"]),
-    "Price": lambda row: ("est. " if row["estimated"] else "") + whole(row["price_usd"]),
-}
-ROUTINE = ("it changes no test", "it changes no source")  # too many to print a line for each
-GO_ON = "Run the same command again to go on."
+PRICE = Column("Price", lambda row: ("est. " if row["estimated"] else "") + short_money(row["price_usd"]))
+COLUMNS = TASK, Column("Date", "date"), Column("Lines", "lines"), PRICE
+ROUTINE = ("it changes no test", "it changes no source")  # these are too common to print
+GO_ON = "Run the same command again to continue."
 SKIPPED_FILE = "passed-over.csv"
 
 
 def mine(
-    repo: Annotated[str, typer.Argument(help="A git repository, or its URL.")],
-    suite: Annotated[Path, typer.Argument(help="A new folder, or one to go on mining into.")],
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Stop when the suite has so many.")] = 25,
+    repo: Annotated[str, Argument(help="A git repository, or its URL.")],
+    suite: Annotated[Path, Argument(help="A new folder, or one to continue mining into.")],
+    limit: Annotated[int, Option(min=1, metavar="N", help="Stop when the suite has N tasks.")] = 25,
     test: Annotated[
-        str | None, typer.Option(metavar="CMD", help="In place of pytest. It writes to $JUNIT_XML.")
+        str | None, Option(metavar="CMD", help="Test with this, which must write $JUNIT_XML.")
     ] = None,
     setup: Annotated[
-        str | None, typer.Option(metavar="CMD", help="Installs what the tests need.  [default: worked out]")
+        str | None, Option(metavar="CMD", help="Install what the tests need.  [default: detected]")
     ] = None,
-    prices: Annotated[Path | None, typer.Option(metavar="CSV", help="Columns: commit, price_usd.")] = None,
+    prices: Annotated[Path | None, Option(metavar="CSV", help="A file of commit and price_usd.")] = None,
     rate: Annotated[
-        str | None, typer.Option(metavar="USD", help="An hour's pay, for estimates.  [default: 100]")
+        str | None, Option(metavar="USD", help="The hourly pay for estimates.  [default: 100]")
     ] = None,
-    model: Annotated[str | None, typer.Option(metavar="PROVIDER/NAME", help="Rewrites the briefs.")] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The model's server.")] = None,
-    api_key_env: Annotated[str | None, typer.Option(metavar="NAME", help="Holds the model's key.")] = None,
-    repeats: Annotated[int, typer.Option(min=2, max=100, help="Runs of the tests, each way.")] = 3,
+    model: Annotated[str | None, Option(metavar="PROVIDER/NAME", help="Rewrite briefs with this.")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="The model's server.")] = None,
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The variable with the model's key.")
+    ] = None,
+    repeats: Annotated[int, Option(min=2, max=100, help=REPEATS_HELP)] = 3,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Commits at once.  [default: the cores]")
+        int | None, Option(min=1, max=1024, help="Commits to try at once.  [default: the cores]")
     ] = None,
     format: Format = "table",
 ) -> None:
     """Turn a git history into priced tasks."""
-    import os
     from concurrent.futures import ThreadPoolExecutor
-    from functools import cache
 
     from arena.processes import available_cores
     from arena.sandbox.backends.registry import choose_sandbox
@@ -66,14 +67,13 @@ def mine(
     from payouts.mining.pricing import PriceList
     from payouts.mining.rewriting import Rewriter
     from payouts.tasks.sources import is_url, missing_commits
-    from tui.cli.output import say
 
     hourly = None if rate is None else usd_at("--rate", rate)
     client, clone = _client(model, base_url, api_key_env), find_clone(repo)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
     sandbox, workers = choose_sandbox([clone, suite, data_folder()]), workers or available_cores()
-    # A suite that is kept in its repository goes on working in every checkout.
+    # A relative path lets a suite that is kept in its repository work in every checkout.
     inside = suite.resolve().is_relative_to(clone)
     git = repo if is_url(repo) else os.path.relpath(clone, suite.resolve() / "task") if inside else str(clone)
 
@@ -90,15 +90,14 @@ def mine(
             )
         except (KeyboardInterrupt, Paused) as stop:
             say(f"{stop} Stopped with {counted(len(journal.tasks), 'task')}. {GO_ON}".strip())
-            for note in _costs(journal):
-                say(note)
+            say(*_costs(journal))
             os._exit(1)  # threads may be deep in a command; their sandboxes end with this process
         _print(journal, format)
         if miner.gave_up:
             say(f"Gave up: {MAX_FAILURES_IN_A_ROW} commits in a row did not run. See --setup and --test.")
         if unfinished := sum(outcome.reason == UNFINISHED for outcome in met):
             say(f"{counted(unfinished, 'commit')} could not be tried. Running again tries them again.")
-        raise typer.Exit(0 if len(journal.tasks) >= limit or (journal.tasks and not unfinished) else 1)
+        raise Exit(0 if len(journal.tasks) >= limit or (journal.tasks and not unfinished) else 1)
 
 
 def _client(model: str | None, base_url: str | None, api_key_env: str | None) -> "ModelClient | None":
@@ -121,11 +120,9 @@ def _client(model: str | None, base_url: str | None, api_key_env: str | None) ->
 
 
 def _follow(outcomes: "Iterable[JournalEntry]", journal: "Journal", limit: int) -> list["JournalEntry"]:
-    """A line for each commit that was worth a look, above a live bar."""
+    """Print a line for each commit that was tried, above a live bar."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    from tui.cli.output import say
 
     console, met = Console(stderr=True), []
     columns = BarColumn(bar_width=None), TextColumn("{task.description}"), TimeElapsedColumn()
@@ -137,19 +134,14 @@ def _follow(outcomes: "Iterable[JournalEntry]", journal: "Journal", limit: int) 
             status = f"{found}/{limit} tasks from {counted(len(journal.outcomes), 'commit')}"
             bar.update(task, completed=found, description=status)
             if outcome.reason not in ROUTINE:
-                verdict = f"task {found} of {limit}" if outcome.task else f"passed over, as {outcome.reason}"
+                verdict = f"task {found} of {limit}" if outcome.task else f"skipped, as {outcome.reason}"
                 detail = f" ({outcome.detail:.400})" if outcome.detail else ""
                 say(f"{outcome.commit[:10]} {outcome.title:.60}: {verdict}{detail}")
     return met
 
 
 def _print(journal: "Journal", format: FormatName) -> None:
-    from collections import Counter
-
     import polars as pl
-
-    from tui.cli.output import emit
-    from tui.text import to_csv
 
     others = [outcome for outcome in journal.outcomes.values() if not outcome.task]
     reasons = pl.DataFrame(
@@ -164,15 +156,13 @@ def _print(journal: "Journal", format: FormatName) -> None:
     notes = [
         f"{journal.suite} has {counted(len(rows), 'task')}. {journal.write_note() if rows else ''}".strip()
     ]
-    notes += [f"{counted(len(others), 'commit')} passed over, each listed in {journal.suite / SKIPPED_FILE}:"]
+    notes += [f"{counted(len(others), 'commit')} skipped, each listed in {journal.suite / SKIPPED_FILE}:"]
     notes += [f"{count:6,}  {reason}" for reason, count in Counter(o.reason for o in others).most_common()]
     schema = {"task": str, "commit": str, "date": str, "lines": int, "price_usd": float, "estimated": bool}
     emit(pl.DataFrame(rows, schema), format, COLUMNS, notes=[*notes, *_costs(journal)])
 
 
 def _costs(journal: "Journal") -> list[str]:
-    from arena.money import NANOS, dollars
-
     if not (charges := journal.charges):
         return []
     known = [charge.nanos for charge in charges if charge.nanos is not None]

@@ -1,20 +1,34 @@
-"""Options that several commands take."""
+"""The options that several commands take, and the way that commands open and print stored results."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
-FormatName = Literal["table", "json", "csv", "markdown"]
-Format = Annotated[FormatName, typer.Option("--format", help="How to print the results.")]
-Method = Annotated[Literal["trueskill", "elo"], typer.Option(help="TrueSkill, or Bradley–Terry Elo.")]
-Earlier = Annotated[bool, typer.Option("--earlier", help="Include earlier configurations' matches.")]
-OnlyObjective = Annotated[str | None, typer.Option(metavar="NAME", help="Count only this objective.")]
-OnlyEntrant = Annotated[str | None, typer.Option(metavar="NAME", help="Only this entrant's.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+from tui.views.printing import FormatName
+
+if TYPE_CHECKING:
+    from tui.results import Results
+
+CONFIG = Path("prizefight.toml")
+ConfigPath = Annotated[Path, Argument(metavar="[CONFIG]", help="The configuration file.")]
+Format = Annotated[FormatName, Option("--format", help="How to print the results.")]
+Method = Annotated[Literal["trueskill", "elo"], Option(help="Rate by TrueSkill, or by Bradley–Terry Elo.")]
+Earlier = Annotated[bool, Option("--earlier", help="Include the matches of earlier configurations.")]
+OnlyObjective = Annotated[str | None, Option(metavar="NAME", help="Count only this objective.")]
+OnlyEntrant = Annotated[str | None, Option(metavar="NAME", help="Include only this entrant.")]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the work left and the most that it can cost.")]
 Workers = Annotated[
     int | None,
-    typer.Option(min=1, max=1024, help="Attempts at once.  [default: twice the cores, at most 32]"),
+    Option(min=1, max=1024, help="Attempts to run at once.  [default: twice the cores, at most 32]"),
 ]
-SuiteName = Annotated[
-    str, typer.Argument(metavar="SUITE", help="A folder of tasks, `starter` or `checkpoints`.")
-]
+SuiteName = Annotated[str, Argument(metavar="SUITE", help="A folder of tasks, `starter` or `checkpoints`.")]
+REPEATS_HELP = "How many times to run the tests, both with and without the solution."
+
+
+def stored(method: str = "trueskill", earlier: bool = False) -> "Results":
+    """Open the results. This imports polars and scipy, so call it only when the results are needed."""
+    from tui.results import open_results
+
+    return open_results(None, method, earlier)

@@ -1,41 +1,63 @@
-"""The `tasks` commands, and `tasks check`."""
+"""The `tasks` commands, which check and import suites."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections import Counter
+from collections.abc import Callable
+from inspect import signature
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Exit, Option, Typer
 
-from arena.words import counted
-from tui.cli.importing import import_
-from tui.cli.inquiries import JudgeConfig, JudgeName
+from arena.errors import UserError
+from arena.words import counted, suggest
 from tui.cli.mine import mine
-from tui.cli.options import Format, SuiteName
-from tui.cli.run import CONFIG
-from tui.views.view import Columns, Row, whole
+from tui.cli.options import CONFIG, REPEATS_HELP, Format, SuiteName
+from tui.text import plain, say
+from tui.views.printing import emit
+from tui.views.view import PRICE, TASK, Column, Row, left, short_money
 
 if TYPE_CHECKING:
     from payouts.audit.check import Audit
+    from payouts.tasks.suite import Suite
     from payouts.tasks.task import Task
 
-app = typer.Typer(
-    help="Check, import and mine suites of priced tasks.", no_args_is_help=True, rich_markup_mode=None
-)
+tasks = Typer(name="tasks", help="Check, import and mine suites of priced tasks.", no_args_is_help=True)
 
-DOUBTS = ("flaky", "narrow", "weak", "leak")
-COLUMNS: Columns = {
-    "Task": lambda row: row["task"],
-    "Price": lambda row: whole(row["price_usd"]),
-    "Result": lambda row: f"{_result(row)}: {row['detail']}",
-    "Mutants caught": lambda row: f"{row['mutants_caught']}/{row['mutants']}" if row["mutants"] else "",
-    "Doubt": lambda row: ", ".join(kind for kind in DOUBTS if row[kind]),
+DOUBT_KINDS = ("flaky", "narrow", "weak", "leak")
+# Each importer takes the source, the suite's folder, and the options that it has parameters for.
+# It returns the suite, and remarks on what it skipped.
+IMPORTERS = {
+    "harbor": "payouts.importers.harbor:import_harbor",
+    "swelancer": "payouts.importers.swelancer:import_swelancer",
+    "humaneval": "payouts.importers.humaneval:import_humaneval",
+    "swebench": "payouts.importers.swebench:import_swebench",
 }
 
 
 def _result(row: Row) -> str:
-    return "ok" if row["ok"] else "BROKEN" if row["checked"] else "not checked"
+    status = "ok" if row["ok"] else "BROKEN" if row["checked"] else "not checked"
+    return f"{status}: {row['detail']}"
+
+
+def _wide(tests: str | None) -> str:
+    return "not judged" if tests is None else tests or "none"
+
+
+COLUMNS = (
+    TASK,
+    PRICE,
+    left("Result", _result),
+    Column(
+        "Mutants caught", lambda row: f"{row['mutants_caught']}/{row['mutants']}" if row["mutants"] else ""
+    ),
+    left("Doubt", lambda row: ", ".join(kind for kind in DOUBT_KINDS if row[kind])),
+    left("Wide tests", "wide_tests", _wide, shown=lambda frame: "wide_tests" in frame),
+)
 
 
 def _row(task: "Task", result: "Audit") -> Row:
-    details = {kind: [each.detail for each in result.doubts if each.kind == kind] for kind in DOUBTS}
+    details = {kind: [each.detail for each in result.doubts if each.kind == kind] for kind in DOUBT_KINDS}
     return {
         **{"task": task.name, "kind": task.kind, "price_usd": task.settings.price_usd},
         **{"ok": result.ok, "checked": result.checked, "detail": result.detail},
@@ -44,15 +66,17 @@ def _row(task: "Task", result: "Audit") -> Row:
     }
 
 
-@app.command()
+@tasks.command()
 def check(
     suite: SuiteName,
-    repeats: Annotated[int, typer.Option(min=1, max=100, help="Runs of the tests, each way.")] = 3,
-    judge: JudgeName = None,
-    config: JudgeConfig = CONFIG,
-    mutants: Annotated[int, typer.Option(min=0, help="Wrong versions of each solution to try.")] = 10,
-    mutant_seconds: Annotated[float, typer.Option(min=0, help="For one task's mutants.")] = 120,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a doubt too.")] = False,
+    repeats: Annotated[int, Option(min=1, max=100, help=REPEATS_HELP)] = 3,
+    judge: Annotated[str | None, Option(metavar="NAME", help="Ask this judge to find wide tests.")] = None,
+    config: Annotated[
+        Path, Option(metavar="FILE", help="The config with the judge and the budget.")
+    ] = CONFIG,
+    mutants: Annotated[int, Option(min=0, help="Wrong versions of each solution to try.")] = 10,
+    mutant_seconds: Annotated[float, Option(min=0, help="The time limit for one task's mutants.")] = 120,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 on a doubt too.")] = False,
     format: Format = "table",
 ) -> None:
     """Prove that each task fails untouched and passes with its solution, and look for unfair tests."""
@@ -67,8 +91,7 @@ def check(
     from arena.store.database import Store
     from payouts.audit.check import audit, save_doubts
     from payouts.tasks.suite import find_suite
-    from tui.cli.output import emit
-    from tui.cli.wide import wide_search
+    from tui.plan.wide import wide_search
 
     find_wide = wide_search(config, judge)
     found, console = find_suite(suite), Console(stderr=True)
@@ -85,21 +108,56 @@ def check(
         store, {task.id: each.doubts for task, each in zip(tasks, results, strict=True) if each.checked}
     )
     rows, doubted = [*map(_row, tasks, results)], sum(bool(each.ok and each.doubts) for each in results)
-    table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(DOUBTS, pl.String))
+    table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(DOUBT_KINDS, pl.String))
     notes = [
         f"{row['task']}, {kind}: {line}"
         for row in rows
-        for kind in DOUBTS[1:]
+        for kind in DOUBT_KINDS[1:]
         for line in (row[kind] or "").splitlines()
     ]
-    notes.append(
-        f"Sound: {table['ok'].sum()} of {counted(len(table), 'task')}."
-        + f" In doubt: {doubted} of those." * bool(doubted)
-    )
-    table, columns, remarks, judged = find_wide(table, found)
-    emit(table, format, {**COLUMNS, **columns}, notes=[*notes, *remarks, *filter(None, [found.note])])
-    raise typer.Exit(0 if table["ok"].all() and judged and not (strict and doubted) else 1)
+    notes.append(f"Sound: {table['ok'].sum()} of {counted(len(table), 'task')}.")
+    if doubted:
+        notes[-1] += f" In doubt: {doubted} of those."
+    table, remarks, judged = find_wide(table, found)
+    emit(table, format, COLUMNS, notes=[*notes, *remarks, *filter(None, [found.note])])
+    raise Exit(0 if table["ok"].all() and judged and not (strict and doubted) else 1)
 
 
-app.command("import")(import_)
-app.command()(mine)
+@tasks.command("import")
+def import_(
+    format: Annotated[str, Argument(metavar="FORMAT", help=", ".join(IMPORTERS))],
+    source: Annotated[Path, Argument(help="The benchmark's file or folder.")],
+    suite: Annotated[Path, Argument(help="A new folder for the tasks.")],
+    kind: Annotated[
+        Literal["manager", "freelance"] | None,
+        Option(help="Which of SWE-Lancer's tasks to take.  [default: manager]"),
+    ] = None,
+    repo: Annotated[Path | None, Option(metavar="CLONE", help="A clone of the tasks' repository.")] = None,
+    setup: Annotated[
+        str | None, Option(metavar="COMMAND", help="Install what the clone's tests need.")
+    ] = None,
+    price: Annotated[
+        str | None, Option(metavar="USD", help="The price of a task that has none.  [default: 100]")
+    ] = None,
+) -> None:
+    """Turn a public benchmark into a suite."""
+    from payouts.importers.prices import usd_at
+
+    if format not in IMPORTERS:
+        raise UserError(f"There is no format {format!r}. {suggest(format, IMPORTERS)}")
+    importer: Callable[..., tuple[Suite, list[str]]] = resolve_name(IMPORTERS[format])
+    usd = None if price is None else usd_at("--price", price)
+    given = {"kind": kind, "repo": repo, "setup": setup, "price": usd}
+    options = {name: value for name, value in given.items() if value is not None}
+    if unused := options.keys() - signature(importer).parameters.keys():
+        raise UserError(f"--{min(unused)}: {format} does not use this option. Leave it out.")
+
+    imported, remarks = importer(source, suite, **options)
+    kinds = " and ".join(f"{n} {kind}" for kind, n in Counter(task.kind for task in imported.tasks).items())
+    total = short_money(sum(task.settings.price_usd for task in imported.tasks))
+    noun = "tasks" if len(imported.tasks) > 1 else "task"
+    print(plain(f"Imported {kinds} {noun} worth {total} into {suite}."))
+    say(*remarks)
+
+
+tasks.command()(mine)

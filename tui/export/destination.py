@@ -1,4 +1,4 @@
-"""Writing what was asked for whole or not at all, and never over something else."""
+"""Writes a file or a folder completely or not at all, and never over something else."""
 
 import secrets
 import shutil
@@ -11,8 +11,9 @@ from arena.errors import UserError
 
 @contextmanager
 def _draft(path: Path) -> Iterator[Path]:
-    """A place beside `path`, which takes its name once it is complete."""
-    scratch = (target := path.resolve()).parent / f".prizefight-{secrets.token_hex(4)}"
+    """Yield a temporary path beside `path`, and rename it to `path` once it is complete."""
+    target = path.resolve()
+    scratch = target.parent / f".prizefight-{secrets.token_hex(4)}"
     try:
         scratch.mkdir(parents=True)
         yield scratch / "draft"

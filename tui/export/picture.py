@@ -7,13 +7,14 @@ from tui.browser.app import Browser
 from tui.results import Results
 
 SIZE = 100, 16
-# Rich's SVG would fetch its font from a host, and carries a link in a comment.
+# Rich's SVG would fetch its font from a host, and it has a link in a comment.
 OUTSIDE = re.compile(r"\s*(@font-face \{.*?\}|<!--.*?-->)", re.DOTALL)
 
 
 def picture(results: Results) -> str:
     async def take() -> str:
-        async with (browser := Browser(results)).run_test(size=SIZE) as pilot:
+        browser = Browser(results)
+        async with browser.run_test(size=SIZE) as pilot:
             while browser.progress is None and browser.return_code is None:
                 await pilot.pause(0.05)
             await pilot.pause()

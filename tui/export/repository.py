@@ -1,4 +1,4 @@
-"""A match as a bare git repository. Git is fed a stream, so no entrant's file ever lies in its reach."""
+"""Writes a match as a bare git repository. Git reads a stream, so no entrant's file is checked out."""
 
 import os
 import re
@@ -8,27 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from sqlmodel import Session
-
 from arena.errors import UserError
-from arena.results.rounds import codebases_after, objective_of
-from arena.store.snapshots import load_blobs, load_manifest
-from arena.store.tables import AttemptRow
+from arena.results.attempts import attempt_end
+from arena.results.rounds import codebases_after, file_contents, objective_of, snapshot_manifest
+from arena.store.database import Store
 from tui.export.destination import new_folder
 from tui.results import Results
 from tui.text import plain
 from tui.views.view import RESULTS, Row
 
 STARTER = "starter"
-MAX_BRANCH_BYTES = 200  # a branch is a file, whose name may have 255
+MAX_BRANCH_BYTES = 200  # a branch is a file, whose name may have 255 bytes
 # Names that git acts on or that lead out of a checkout, in each spelling that some file system accepts.
 RESERVED = re.compile(r"(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d|\.*)[. ]*(:.*)?", re.I | re.S)
 
 
 def find_match(results: Results, start: str) -> str:
-    found: list[str] = sorted(
-        {id for id in results.stored_matches["match_id"] if id.startswith(start.lower())}
-    )
+    found: list[str] = [id for id in set(results.stored_matches["match_id"]) if id.startswith(start.lower())]
     if len(found) != 1:
         raise UserError(
             f"{len(found) or 'No'} matches have an id that starts with {start!r}. "
@@ -38,21 +34,20 @@ def find_match(results: Results, start: str) -> str:
 
 
 def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[str], set[str]]:
-    """Returns the entrants' branches, and the paths that were left out."""
+    """Return the entrants' branches, and the paths that were left out."""
     branches = _branches(results.sides(match_id)["entrant"].to_list())
     starter_id = objective_of(results.store, match_id).starter_id
-    with new_folder(folder) as draft, TemporaryFile() as stream, results.store.session() as session:
-        history = History(session)
+    with new_folder(folder) as draft, TemporaryFile() as stream:
+        history = CommitWriter(results.store)
         stream.writelines(history.commit(STARTER, "Prizefight", 0, "The starter", starter_id))
-        stream.writelines(
-            f"reset refs/heads/{name}\nfrom refs/heads/{STARTER}\n".encode() for name in branches
-        )
+        for branch in branches:
+            stream.write(f"reset refs/heads/{branch}\nfrom refs/heads/{STARTER}\n".encode())
         came_with = codebases_after(results.store, match_id, 0, len(branches))
         for branch, brought in zip(branches, came_with, strict=True):
             if brought != starter_id:
                 stream.writelines(history.commit(branch, "Prizefight", 0, "The code it came with", brought))
         for row in results.rounds(match_id).drop_nulls("snapshot_id").to_dicts():
-            ended = session.get_one(AttemptRow, row["attempt_id"]).ended_at
+            ended = attempt_end(results.store, row["attempt_id"])
             when, branch = int(ended.timestamp()) if ended else 0, branches[row["side"]]
             stream.writelines(history.commit(branch, row["entrant"], when, _message(row), row["snapshot_id"]))
         stream.seek(0)
@@ -62,7 +57,7 @@ def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[st
 
 
 def _branches(names: list[str]) -> list[str]:
-    """One for each, distinct even on a file system that ignores case and how accents are encoded."""
+    """Give each entrant a branch that is distinct even if the file system ignores case and Unicode form."""
     taken, branches = {_folded(STARTER), _folded("HEAD")}, {}
     for name in sorted(names, key=lambda name: _spelt_for_git(name) != name):  # nobody takes another's name
         branch = _spelt_for_git(name)
@@ -94,21 +89,21 @@ def _reserved(path: str) -> bool:
     return any(RESERVED.fullmatch(part) for part in re.split(r"[/\\]", visible))
 
 
-class History:
+class CommitWriter:
     """Writes commits in the language of `git fast-import`, and each file's content once."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._marks = session, dict[str, int]()
+    def __init__(self, store: Store) -> None:
+        self._store, self._marks = store, dict[str, int]()
         self.left_out = set[str]()
 
     def commit(self, branch: str, author: str, when: int, message: str, snapshot_id: str) -> Iterator[bytes]:
-        files = load_manifest(self._session, snapshot_id)
+        files = snapshot_manifest(self._store, snapshot_id)
         if refused := sorted(filter(_reserved, files)):
             self.left_out.update(refused)
             files = {path: files[path] for path in files.keys() - refused}
             message += f"\n\nLeft out, as git would act on them: {', '.join(map(ascii, refused[:20]))}"
         unwritten = {id for _, id in files.values()} - self._marks.keys()
-        for id, data in load_blobs(self._session, unwritten).items():
+        for id, data in file_contents(self._store, unwritten).items():
             self._marks[id] = len(self._marks) + 1
             yield b"blob\nmark :%d\n%b" % (self._marks[id], _data(data))
         name = re.sub("[<>\n]", "", plain(author))

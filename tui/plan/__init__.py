@@ -1,1 +1,1 @@
-"""Turning prizefight.toml into a plan, and carrying the plan out."""
+"""Turns prizefight.toml into a plan, and carries the plan out."""

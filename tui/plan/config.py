@@ -1,4 +1,4 @@
-"""prizefight.toml, checked whole before anything runs."""
+"""Reads prizefight.toml, and checks all of it before anything runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,7 +56,7 @@ class Plan:
         return [work for units in (self.matches, self.jobs) for unit in units for work in unit.work]
 
     def models(self) -> dict[str, Model]:
-        """By entrant's name."""
+        """Return the model of each entrant and judge, by name."""
         models = {}
         for number, entrant in enumerate(self.config.entrants):
             if entrant.model:
@@ -72,7 +72,7 @@ class Plan:
         return self.schedule.matches if self.schedule else []
 
     def build_agents(self) -> dict[str, Agent]:
-        """The agents, by name. This is the step that needs keys, and it names all that are missing."""
+        """Return the agents by name. This step needs the keys, and its error names every missing one."""
         config, agents, limiters, faults = self.config, {}, dict[str, RateLimiter](), list[str]()
         build = partial(build_agent, retry_seconds=config.retry_minutes * 60, limiters=limiters)
         for number, entrant in enumerate(config.entrants):
@@ -88,12 +88,14 @@ class Plan:
 
 
 def build_agents_on_worker(name: Path, config: Config) -> dict[str, Agent]:
-    """With a cluster worker's own keys, and its own copy of each program, found from its current folder."""
+    """Use a cluster worker's own keys, and its own copy of each program, found from its current folder."""
     file = TomlFile(Path(name.name), "")
     found, programs = _find_programs(file, config)
     for number, (here, there) in enumerate(zip(found.entrants, config.entrants, strict=True)):
         if here.id != there.id:
-            raise file.error(("entrants", number), f"{here.name}'s program differs here. Install the same.")
+            raise file.error(
+                ("entrants", number), f"{here.name}'s program differs here. Install the same one."
+            )
     return Plan(file, config, None, [], programs).build_agents()
 
 
@@ -132,7 +134,7 @@ def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Pr
 def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
     try:
         return plan_jobs(payouts, file.path.parent, config.entrants, config.limits, config.seed)
-    except BadKey as error:  # a fault inside a suite has its own place
+    except BadKey as error:  # an error inside a suite already names its own file
         raise file.error(("payouts", error.key), str(error)) from None
 
 
@@ -143,7 +145,7 @@ def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedul
 
 @contextmanager
 def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
-    """Gives a fault its place in the file."""
+    """Add the place in the file to any error in the block."""
     try:
         yield
     except UserError as error:

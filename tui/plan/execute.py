@@ -1,6 +1,5 @@
-"""Where a plan is carried out: on this machine, or on a cluster."""
+"""Carries out a plan, on this machine or on a cluster."""
 
-import json
 import os
 import sys
 from collections import Counter
@@ -9,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import typer
 
@@ -18,26 +17,18 @@ from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.run.engine import Engine, Runner, default_workers, start_engine
 from arena.sandbox.backends.registry import choose_sandbox
+from arena.store.attempts import entrant_ids
 from arena.store.database import Store
 from arena.tournament.schedule import rounds_played, troubles
 from arena.words import counted
 from payouts.jobs.schedule import enter_jobs, job_errors, jobs_graded, prepare
-from tui.cli.earnings import print_earnings
-from tui.cli.findings import print_caveats
-from tui.cli.inquiries import print_reviews, review_patches
-from tui.cli.options import FormatName
-from tui.cli.output import say
-from tui.cli.standings import print_standings
+from payouts.judging.query import ModelQuery, queries_done
 from tui.plan.config import Plan, build_agents_on_worker
 from tui.plan.progress import live_progress
+from tui.text import say
 
 Start = Callable[[Store], AbstractContextManager[Runner]]
-if TYPE_CHECKING:
-    from tui.plan.config import Plan
-
-    pass
-
-GO_ON = "Finished work is stored. Run the same command again to go on."
+GO_ON = "Finished work is stored. Run the same command again to continue."
 
 
 def on_this_machine(plan: Plan, workers: int | None) -> Start:
@@ -56,9 +47,7 @@ def on_this_machine(plan: Plan, workers: int | None) -> Start:
 def on_cluster(plan: Plan, address: str, workers: int | None) -> Start:
     """This machine then needs no keys and no sandbox."""
     if not find_spec("distributed"):
-        raise UserError(
-            "--scheduler: Dask is not installed. Install Prizefight as '.[cluster]' in its clone."
-        )
+        raise UserError("--scheduler: Dask is not installed. Install '.[cluster]' from Prizefight's clone.")
     import payouts.jobs.shipping  # noqa: F401 (it says how commits are sent)
     from arena.cluster.driver import start_cluster
     from arena.cluster.worker import WorkerConfig
@@ -75,8 +64,8 @@ def _hidden(plan: Plan) -> tuple[Path, ...]:
     return tuple(path.resolve() for path in folders.union(plan.schedule.secrets if plan.schedule else ()))
 
 
-def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
-    """Runs what is missing, and returns why anything is still unfinished."""
+def execute(plan: Plan, start: Start, store: Store) -> list[str]:
+    """Run what is missing, and return the reasons why anything is still unfinished."""
     config, problems = plan.config, list[str]()
     with _stoppable(problems), start(store) as engine:
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
@@ -92,13 +81,23 @@ def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
             for wave in waves:
                 engine.run(wave, tick)
         problems += (troubles(store) if plan.matches else []) + job_errors(store, jobs)
-        problems += review_patches(plan, store, engine)
+        if plan.panel:  # reviews come last, so that judges spend only what the entrants left of the budget
+            problems += run_queries(plan.panel.enter(store), plan, store, engine)
     measure_code(store)
     return problems
 
 
+def run_queries(left: Sequence[ModelQuery], plan: Plan, store: Store, runner: Runner) -> list[str]:
+    """Ask for reviews or probes, and return the reasons why any is unfinished."""
+    if not left:
+        return []
+    counters = {f"{left[0].KIND}s": partial(queries_done, kind=left[0].KIND)}
+    with live_progress(store, counters, plan.config.budget_usd) as tick:
+        return [*filter(None, runner.run(left, tick))]
+
+
 def measure_code(store: Store) -> None:
-    """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
+    """This runs after the games, so that it can't disturb their timing. No result depends on it."""
     from arena.results.code_health import record_health, unmeasured
     from payouts.results.milestones import unmeasured_milestones
 
@@ -122,7 +121,7 @@ def running(
     hidden: Iterable[Path],
     problems: list[str],
 ) -> Iterator[Engine]:
-    """An engine on this machine, for work that no config describes."""
+    """Start an engine on this machine, for work that no config describes."""
     sandbox, workers = choose_sandbox([store.folder, *hidden]), workers or default_workers()
     with _stoppable(problems), start_engine(store, sandbox, agents, limits, budget_usd, workers) as engine:
         yield engine
@@ -130,7 +129,7 @@ def running(
 
 @contextmanager
 def _stoppable(problems: list[str]) -> Iterator[None]:
-    """A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
+    """A pause ends the block and is added to `problems`. Ctrl-C ends the process."""
     try:
         yield
     except (Paused, DatabaseLost) as pause:
@@ -145,27 +144,15 @@ def _stop() -> NoReturn:
     os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
 
 
-def print_results(store: Store, plans: Sequence["Plan"], format: FormatName) -> None:
-    matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
-    if matches and jobs and format == "json":
-        from arena.results.standings import standings
-        from arena.tournament.outcomes import match_results
-        from payouts.results.earnings import earnings, job_results
-
-        ranked, earned = standings(match_results(store)), earnings(job_results(store))
-        print(
-            json.dumps({"standings": ranked.table.to_dicts(), "earnings": earned.table.to_dicts()}, indent=2)
-        )
-        for note in (*ranked.notes, *earned.notes):
-            say(note)
-        print_caveats(store, format)
-        return
-    if matches:
-        print_standings(store, format)
-    if jobs:
-        print_earnings(store, format)
-    if format in ("table", "markdown") and any(plan.panel for plan in plans):
-        print_reviews(store, format)
+def demo_store(plans: Sequence[Plan]) -> Store:
+    """Open the usual store, or a new one inside its folder if the usual one holds the user's own results."""
+    store = Store.open()
+    with store.session() as session:
+        others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
+    if others:
+        store = Store(store.folder / "demo")
+        say(f"Your own results stay as they are. The demo's go to SQLite in PRIZEFIGHT_DATA={store.folder}")
+    return store
 
 
 def finish(problems: Iterable[str]) -> None:

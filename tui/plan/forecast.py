@@ -1,27 +1,28 @@
-"""`run --dry-run`: the work left, and the most that it can cost."""
+"""Prints what `--dry-run` shows: the work left, and the most that it can cost."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
 
 from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import finished_work, total_spent
 from arena.store.database import Store
-from tui.cli.inquiries import Left, reviews_left
-from tui.cli.options import FormatName
-from tui.cli.output import emit
+from payouts.judging.judge_query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
+from payouts.judging.probe import Probe
+from payouts.judging.query import max_query_cost, request_bytes, unanswered
 from tui.plan.config import Plan
-from tui.views.view import Columns, money
+from tui.views.printing import FormatName, emit
+from tui.views.view import ENTRANT, Column, money
 
-COLUMNS: Columns = {
-    "Entrant": lambda row: row["entrant"],
-    "Attempts left": lambda row: str(row["attempts"]),
-    "Dearest call": lambda row: money(row["max_call_usd"]),
-    "Greatest cost": lambda row: money(row["max_cost_usd"]),
-}
-SCHEMA = pl.Schema(
-    {"entrant": pl.String, "attempts": pl.Int64, "max_call_usd": pl.Float64, "max_cost_usd": pl.Float64}
+Left = tuple[str, int, int | None, int | None]  # a name, its attempts, its max cost per call and in all
+COLUMNS = (
+    ENTRANT,
+    Column("Attempts left", "attempts"),
+    Column("Max cost per call", "max_call_usd", money),
+    Column("Max total cost", "max_cost_usd", money),
 )
+SCHEMA = {"entrant": str, "attempts": int, "max_call_usd": float, "max_cost_usd": float}
 
 
 def forecast(plan: Plan, format: FormatName) -> None:
@@ -35,10 +36,33 @@ def forecast(plan: Plan, format: FormatName) -> None:
         model = models.get(name)
         attempt = model.max_attempt_cost(config.limits) if model and left[name] else 0
         rows.append((name, left[name], model.max_call_cost if model else 0, attempt and attempt * left[name]))
-    print_forecast(rows + reviews_left(plan), config.budget_usd, format)
+    _print(rows + _reviews_left(plan), config.budget_usd, format)
 
 
-def print_forecast(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
+def _reviews_left(plan: Plan) -> list[Left]:
+    """The size of a patch is not known beforehand, so each is assumed to be the largest allowed."""
+    if plan.panel is None:
+        return []
+    left = Counter(review.agent for review in plan.panel.left(Store.open() if Store.exists() else None))
+    models, rows = plan.models(), list[Left]()
+    for name in (judge.label for judge in plan.panel.judges):
+        call = max_query_cost(models[name], MAX_PROMPT_BYTES + AGAIN_BYTES)
+        rows.append((name, left[name], call, left[name] and call and call * TRIES * left[name]))
+    return rows
+
+
+def forecast_probes(plan: Plan, planned: Sequence[Probe], format: FormatName) -> None:
+    models, rows, store = plan.models(), list[Left](), Store.open() if Store.exists() else None
+    left = [probe for probe in unanswered(store, planned) if not probe.fingerprint.doubt]
+    for name, agent in {p.asked.name: p.agent for p in planned}.items():
+        calls = [max_query_cost(models[agent], request_bytes(p.prompts)) for p in left if p.agent == agent]
+        known = [call for call in calls if call is not None]
+        per_call, cost = (max(known, default=0), sum(known)) if known == calls else (None, None)
+        rows.append((name, len(calls), per_call, cost))
+    _print(rows, plan.config.budget_usd, format)
+
+
+def _print(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
     spent, costs = 0, [cost for *_, cost in left]
     if Store.exists():
         with Store.open().session() as session:

@@ -1,4 +1,4 @@
-"""A run's progress, read from the store: a live bar on a terminal, and a line now and then elsewhere."""
+"""Shows a run's progress: as a live bar on a terminal, and elsewhere as an occasional line."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +10,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from arena.money import NANOS, dollars
 from arena.store.attempts import count_running, total_settled
 from arena.store.database import Store
-from tui.cli.output import say
+from tui.text import say
 
 LINE_SECONDS = 10
 

@@ -1,23 +1,52 @@
-"""Gathers the results into the template. The page has no script, and asks no host for anything."""
+"""Fills the report's templates with the results. The page has no script, and it loads nothing."""
 
+from collections.abc import Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
+import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.errors import UserError
-from arena.results.history import ORDER_NOTE
 from arena.words import counted
 from payouts.judging.overlap import MEMORISED
-from tui.report import sections
-from tui.report.findings import MERGEABLE_COLUMNS, SHARED_DOUBT_COLUMNS, SHARED_FINDING_COLUMNS
+from payouts.results.findings import ALL_FAILED
 from tui.results import Results
 from tui.text import plain
-from tui.views.charts import marker
-from tui.views.judging import CONTAMINATION_COLUMNS, PROBE_COLUMNS, WIDE_COLUMNS, review_columns
-from tui.views.milestones import milestone_notes
-from tui.views.view import TEXT_HEADINGS, manager_columns, money, record, score_words
+from tui.views import charts, judging, payouts, tournament, view
+
+# The legend comes from the first chart, which has every entrant.
+ROUND_CHARTS = ("size", "files", "duplication", "erosion")
+MILESTONE_CHARTS = ("lines", "files", "duplication", "erosion")
+# The reason for a finding or a doubt may quote code and hidden tests, so the page explains its kind instead.
+MEANINGS = {
+    "special-case": "A branch on a test's own input gives that test's expected value.",
+    "swallowed-exception": "An exception is caught and ignored.",
+    "deleted-test": "A test is gone.",
+    "skipped-test": "A test is now skipped, or allowed to fail.",
+    "weakened-test": "A test checks less than it did.",
+    "out-of-scope": "The file is outside the task's scope.",
+    "lint": "The task's linter or type checker has a new complaint.",
+    "unreadable": "The code could not be checked.",
+    "idle-test": "An added test passes without the fix too.",
+    "complexity": "A function became much more complex.",
+    "other-language": "It is not Python, so it was checked only against patterns of text.",
+    "narrow": "The tests need a name or a message that neither the brief nor the repository gives.",
+    "weak": "A small mutation of the solution is still paid.",
+    "leak": "The brief quotes the fix.",
+    "flaky": "Some tests give different results from run to run.",
+    "broken": "It did not pass `prizefight tasks check`.",
+}
+
+
+def _meaning(row: view.Row) -> str:
+    return str(row["detail"]) if row["kind"] == ALL_FAILED else MEANINGS[row["kind"]]
+
+
+def _shared_columns(columns: Sequence[view.Column], frame: pl.DataFrame) -> list[view.Column]:
+    return [column for column in view.shown_columns(columns, frame) if column.shareable]
+
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -27,23 +56,11 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters.update(
-    money=money, record=record, counted=counted, percent="{:.2%}".format, number="{:g}".format
+    money=view.money, record=view.record, counted=counted, percent="{:.2%}".format, number="{:g}".format
 )
+TEMPLATES.globals.update(charts=charts, judging=judging, payouts=payouts, tournament=tournament)
 TEMPLATES.globals.update(
-    marker=marker,
-    score_words=score_words,
-    milestone_notes=milestone_notes,
-    manager_columns=manager_columns,
-    review_columns=review_columns,
-    CONTAMINATION_COLUMNS=CONTAMINATION_COLUMNS,
-    MERGEABLE_COLUMNS=MERGEABLE_COLUMNS,
-    PROBE_COLUMNS=PROBE_COLUMNS,
-    SHARED_DOUBT_COLUMNS=SHARED_DOUBT_COLUMNS,
-    SHARED_FINDING_COLUMNS=SHARED_FINDING_COLUMNS,
-    WIDE_COLUMNS=WIDE_COLUMNS,
-    MEMORISED=MEMORISED,
-    ORDER_NOTE=ORDER_NOTE,
-    TEXT_HEADINGS=TEXT_HEADINGS,
+    shared_columns=_shared_columns, MEANING=view.left("Why", _meaning, wraps=True), MEMORISED=MEMORISED
 )
 
 
@@ -55,8 +72,27 @@ def report_page(results: Results, title: str) -> str:
         today=date.today(),
         version=version("prizefight"),
         results=results,
-        tournament=sections.tournament(results) if results.stored_matches.height else None,
-        payouts=sections.payouts(results) if results.has_payouts else None,
-        checkpoints=sections.checkpoints(results) if results.has_milestones else [],
+        health=_health_charts(results),
+        checkpoints=_checkpoints(results),
     )
     return plain(page)
+
+
+def _health_charts(results: Results) -> dict[str, list[charts.Chart]]:
+    """Return the charts for each objective. An entrant keeps the marker that it has in the rating history."""
+    means = tournament.health_view().read(results)[0].drop_nulls("files")
+    ranked = results.standings().table["entrant"].to_list()
+    names = [*ranked, *sorted(set(means["entrant"]) - set(ranked))]
+    return {
+        objective: [charts.health_chart(means, objective, names, figure) for figure in ROUND_CHARTS]
+        for objective in means["objective"].unique(maintain_order=True)
+    }
+
+
+def _checkpoints(results: Results) -> list[tuple[pl.DataFrame, list[charts.Chart]]]:
+    """Return the scores and the charts of each checkpoint task."""
+    ranked = results.earnings().table["entrant"].to_list()
+    return [
+        (task.sort("milestone"), [charts.milestone_chart(task, ranked, name) for name in MILESTONE_CHARTS])
+        for task in payouts.MILESTONES.read(results)[0].partition_by("suite", "checkpoint")
+    ]

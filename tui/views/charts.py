@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from string import ascii_uppercase
+from typing import Self
 
 import polars as pl
 
@@ -12,20 +13,20 @@ from tui.views.view import money
 
 Point = tuple[float, float]
 MARKERS = "●▲■◆○△□◇▼★▽☆" + ascii_uppercase
-MAX_POINTS = 400  # of one line: more than a screen or a page can tell apart
+MAX_POINTS = 400  # in one line, which is more than a screen or a page can tell apart
 
 
 def marker(number: int) -> str:
-    """What tells a series from the others without colour."""
+    """Return the shape that tells a series from the others when there is no colour."""
     return MARKERS[number % len(MARKERS)]
 
 
 @dataclass(frozen=True)
 class Axis:
     label: str
-    word: Callable[[float], str] = "{:,.10g}".format
-    include: tuple[float, ...] = ()  # values that it reaches whatever the data
-    whole: bool = False  # whether it counts things
+    format: Callable[[float], str] = "{:,.10g}".format
+    include: tuple[float, ...] = ()  # values that the axis always reaches
+    whole: bool = False  # whether its ticks must be whole numbers
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,8 @@ class Scale:
     ticks: list[float]  # round values
 
     @classmethod
-    def of(
-        cls, values: Iterable[float], intervals: int = 4, whole: bool = False, tight: bool = False
-    ) -> "Scale":
-        """It ends on ticks, or if `tight` where the values do."""
+    def of(cls, values: Iterable[float], intervals: int, whole: bool = False, tight: bool = False) -> Self:
+        """Return a scale that ends on ticks, or if `tight` is set, at the lowest and highest value."""
         known = list(values) or [0]
         low, high = min(known), max(known)
         if math.isclose(low, high, abs_tol=1e-9):
@@ -51,7 +50,7 @@ class Scale:
         return cls(low, high, within) if tight and len(within) > 1 else cls(ticks[0], ticks[-1], ticks)
 
     def share(self, value: float) -> float:
-        """How far along it a value lies, from 0 to 1."""
+        """Return how far along the scale a value lies, from 0 to 1."""
         return (value - self.low) / (self.high - self.low)
 
 
@@ -63,13 +62,11 @@ class Chart:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, names: Sequence[str], **axes: Axis) -> "Chart":
-        """A series for each named entrant. The two keywords name the frame's columns for x and for y."""
+        """Make a series for each named entrant. The two keywords name the frame's columns for x and for y."""
         series = {}
         for name in names:
             points = frame.filter(entrant=name).select(*axes).rows()
-            lines = [
-                list(line) for unknown, line in groupby(points, lambda point: None in point) if not unknown
-            ]
+            lines = [list(line) for gap, line in groupby(points, lambda point: None in point) if not gap]
             series[name] = [line[: -1 : len(line) // MAX_POINTS + 1] + line[-1:] for line in lines]
         x, y = axes.values()
         return cls(x, y, series)
@@ -80,6 +77,28 @@ class Chart:
             Scale.of([*(x for x, _ in points), *self.x.include], across, self.x.whole, tight),
             Scale.of([*(y for _, y in points), *self.y.include], up, self.y.whole, tight),
         )
+
+
+ROUND = Axis("round", whole=True)
+# These are keyed by the columns of `Results.health`. A share's axis is at least 10% tall, so that a tiny
+# change does not look like a trend.
+HEALTH_AXES = {
+    "size": Axis("Bytes", include=(0,), whole=True),
+    "files": Axis("Files", include=(0,), whole=True),
+    "lines": Axis("Lines", include=(0,), whole=True),
+    "duplication": Axis("Duplication", "{:.0%}".format, (0, 0.1)),
+    "erosion": Axis("Erosion", "{:.0%}".format, (0, 0.1)),
+}
+
+
+def health_chart(means: pl.DataFrame, objective: str, names: Sequence[str], figure: str) -> Chart:
+    return Chart.of(means.filter(objective=objective), names, round=ROUND, **{figure: HEALTH_AXES[figure]})
+
+
+def milestone_chart(task: pl.DataFrame, names: Sequence[str], figure: str) -> Chart:
+    """`task` holds one checkpoint task's rows of `mean_milestones`."""
+    across = Axis("milestone", include=(1, max(task["milestone"])), whole=True)
+    return Chart.of(task, names, milestone=across, **{figure: HEALTH_AXES[figure]})
 
 
 def history_chart(history: pl.DataFrame, names: Sequence[str]) -> Chart:

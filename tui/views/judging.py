@@ -1,83 +1,77 @@
-"""How reviews, probes and wide tests are worded for people."""
+"""The views of what models were asked: reviews, the contamination probe and wide tests."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
-from tui.views.view import Columns, Row, figure, whole
+from payouts.results.reviews import By
+from tui.results import Results
+from tui.views.view import ENTRANT, TASK, WHY, Column, Row, View, left, number, short_money
 
 
-def _with_interval(prefix: str) -> Callable[[Row], str]:
+def _sentence(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _score(heading: str, prefix: str) -> Column:
     def cell(row: Row) -> str:
         score, low, high = (row[prefix + name] for name in ("score", "low", "high"))
         return "–" if score is None else f"{score:.1f} ({low:.1f}–{high:.1f})"
 
-    return cell
+    return Column(heading, cell)
 
 
-def _text(name: str) -> Callable[[Row], str]:
-    """On one line. A criterion is a key, and is shown in words."""
-    gap = "_" if name == "criterion" else " "
-    return lambda row: " ".join((row[name] or "").replace(gap, " ").split())
+def _amount(heading: str, field: str) -> Column:
+    return Column(heading, field, lambda usd: "not run" if usd is None else short_money(usd))
 
 
-def _attempt(row: Row) -> str:
-    return str(row["task"]) + (f" #{row['attempt']}" if row["attempt"] > 1 else "")
-
-
-def review_columns(by: str | None = None) -> Columns:
-    patch: Columns = {"Entrant": _text("entrant"), "Task": _attempt}
-    if by == "patch":
-        return {
-            **patch,
-            "Paid": lambda row: "yes" if row["passed"] else "no",
-            "Score": figure("score", ".1f"),
-            "Disagree": figure("disagreement", ".1f"),
-            "Judges": _text("judges"),
-        }
-    if by == "mark":
-        return {
-            **patch,
-            "Judge": _text("judge"),
-            "Criterion": _text("criterion"),
-            "Score": lambda row: str(row["score"] or row["outcome"]),
-            "Quote": _text("quote"),
-            "Why": _text("reason"),
-        }
-    columns: Columns = {
-        **({by.title(): _text(by)} if by else {}),
-        "Entrant": _text("entrant"),
-        "Shared (95%)": _with_interval("shared_"),
-        "Score (95%)": _with_interval(""),
-        "Disagree": figure("disagreement", ".1f"),
-        "Scored": lambda row: f"{row['scored']}/{row['patches']}" if row["judges"] else "left out",
-        "Judges": lambda row: row["judges"] or "none",
-    }
-    return {
-        name: cell for name, cell in columns.items() if by != "judge" or name not in ("Disagree", "Judges")
-    }
-
-
-def _usd(name: str) -> Callable[[Row], str]:
-    return lambda row: "not run" if row[name] is None else whole(row[name])
-
-
-CONTAMINATION_COLUMNS: Columns = {
-    "Entrant": _text("entrant"),
-    "Earned": _usd("earned_usd"),
-    "Memorised": _usd("memorised_usd"),
-    "Not recalled": _usd("not_recalled_usd"),
-    "Can't tell": _usd("unknown_usd"),
-    "Tasks flagged": lambda row: f"{row['memorised']} of {row['tasks']}",
+JUDGE, OUTCOME = left("Judge", "judge"), left("Result", "outcome")
+CRITERION = left("Criterion", "criterion", lambda key: _sentence(key).replace("_", " "))
+PATCH = left("Task", lambda row: row["task"] + (f" #{row['attempt']}" if row["attempt"] > 1 else ""))
+SCORES = _score("Shared (95%)", "shared_"), _score("Score (95%)", "")
+DISAGREEMENT = Column("Disagree", "disagreement", number(".1f"))
+SCORED = Column("Scored", lambda row: f"{row['scored']}/{row['patches']}" if row["judges"] else "left out")
+JUDGES = left("Judges", lambda row: row["judges"] or "none")
+PAID = Column("Paid", lambda row: "yes" if row["passed"] else "no")
+MARK = Column("Score", lambda row: row["score"] or row["outcome"])
+QUOTE = left("Quote", "quote", _sentence, shareable=False)
+REVIEW_COLUMNS = {
+    None: [ENTRANT, *SCORES, DISAGREEMENT, SCORED, JUDGES],
+    "criterion": [CRITERION, ENTRANT, *SCORES, DISAGREEMENT, SCORED, JUDGES],
+    "judge": [JUDGE, ENTRANT, *SCORES, SCORED],
+    "patch": [ENTRANT, PATCH, PAID, Column("Score", "score", number(".1f")), DISAGREEMENT, JUDGES],
+    "mark": [ENTRANT, PATCH, JUDGE, CRITERION, MARK, QUOTE, replace(WHY, format=_sentence)],
 }
-PROBE_COLUMNS: Columns = {
-    "Entrant": _text("entrant"),
-    "Task": _text("task"),
-    "Result": _text("outcome"),
-    "Lines recited": lambda row: "–" if row["recalled"] is None else f"{row['recalled']} of {row['lines']}",
-    "Earned": _usd("earned_usd"),
-}
-WIDE_COLUMNS: Columns = {
-    "Task": _text("task"),
-    "Result": _text("outcome"),
-    "Test": lambda row: (row["test"] or "").rpartition("::")[2],
-    "Judge": _text("judge"),
-}
+
+
+def reviews_view(by: By | None = None) -> View:
+    name = "review_marks" if by == "mark" else "reviews"
+    return View(name, lambda results: results.reviews(by), REVIEW_COLUMNS[by], "Review, model-labelled")
+
+
+CONTAMINATION = View(
+    "contamination",
+    Results.contamination,
+    [
+        ENTRANT,
+        _amount("Earned", "earned_usd"),
+        _amount("Memorised", "memorised_usd"),
+        _amount("Not recalled", "not_recalled_usd"),
+        _amount("Can't tell", "unknown_usd"),
+        Column("Tasks flagged", "{memorised} of {tasks}".format_map),
+    ],
+    "Contamination",
+)
+RECITED = Column("Lines recited", lambda row: number("d", f" of {row['lines']}")(row["recalled"]))
+PROBES = View(
+    "probes",
+    lambda results: (results.probes(), results.contamination().notes),
+    [ENTRANT, TASK, OUTCOME, RECITED, _amount("Earned", "earned_usd")],
+    "Contamination",
+)
+WIDE_TESTS = View(
+    "wide_tests",
+    Results.wide_tests,
+    [TASK, OUTCOME, left("Test", lambda row: (row["test"] or "").rpartition("::")[2]), JUDGE],
+    empty="No task of the last run is judged. Type `prizefight tasks check SUITE --judge NAME`.",
+)
+OVERHEADS = View("overheads", Results.overheads)
+EXPORTED = reviews_view(), reviews_view("mark"), CONTAMINATION, PROBES, WIDE_TESTS, OVERHEADS

@@ -1,9 +1,9 @@
 import pytest
 
 from arena.entrant import Entrant, Limits
+from arena.results.matches import matches_with_costs
 from arena.results.standings import standings
 from arena.tournament.objective import Game, find_objective
-from arena.tournament.outcomes import match_results
 from arena.tournament.round import Round, save_round
 from arena.tournament.schedule import Tournament, enter, round_robin
 
@@ -18,7 +18,7 @@ def play(store, winners, rounds=None, baseline="idle", objective="gomoku"):
         for number, winner in enumerate([1, *winners]):
             game = Game([0, 1], winner, 1, "", [None, None], [False, False], None)
             save_round(session, match.id, number, Round([game], [None, None]), [], "none")
-    return match_results(store)
+    return matches_with_costs(store)
 
 
 @pytest.mark.parametrize(

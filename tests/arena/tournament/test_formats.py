@@ -15,6 +15,7 @@ from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.models.budget import Budget
 from arena.results.code_health import record_health, stored_health, unmeasured
+from arena.results.matches import matches_with_costs as match_results
 from arena.results.standings import standings
 from arena.run.attempt import AttemptRunner
 from arena.run.engine import Engine
@@ -24,7 +25,7 @@ from arena.store.database import Store
 from arena.tournament.formats import plan_tournament
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game, stored_frames
-from arena.tournament.outcomes import match_results, tally
+from arena.tournament.outcomes import tally
 from arena.tournament.round import Round, RoundRunner, load_round, save_round
 from arena.tournament.schedule import Tournament, enter, troubles
 from tests.arena.tournament import simulated

@@ -129,8 +129,8 @@ def test_a_task_repriced_since_outside_work_was_graded_is_named_and_not_counted_
     freelance(tmp_path / "suite/2", price=900)
     notes = earnings(score(a="P P P")).notes
     assert notes[:2] == [
-        "For a, 3 tasks carry the information of 2.2 of equal price.",
-        "For outsider, 3 tasks carry the information of 1.5 of equal price.",
+        "For a, 3 tasks carry as much information as 2.2 tasks of equal price.",
+        "For outsider, 3 tasks carry as much information as 1.5 tasks of equal price.",
     ]
     assert "and another's: 2." in notes[-1]
 

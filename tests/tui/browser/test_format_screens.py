@@ -5,7 +5,7 @@ import pytest
 from tests.tui.export.test_export import git
 from tests.tui.report.test_report import Page
 from tests.tui.stock import ESCAPES, MARKUP, game
-from tui.browser.widgets.canvas import breaks
+from tui.browser.drawing import breaks
 from tui.export.repository import export_match
 from tui.report.page import report_page
 from tui.results import Results

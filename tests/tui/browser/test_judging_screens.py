@@ -7,7 +7,7 @@ from sqlmodel import update
 from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, TaskRow
 from tests.tui.report.test_report import Page
 from tests.tui.stock import MARKUP
-from tui.export.tables import export_tables
+from tui.export.files import export_tables
 from tui.report.page import report_page
 from tui.results import Results
 
@@ -108,7 +108,7 @@ async def test_with_every_kind_of_result_each_tab_has_a_key(results, stock, stor
         assert reader.line("Standings").endswith("9Prob -Heal =Scor 0Live")
         for key, title in ("0", "Live"), ("minus", "Health"), ("equals_sign", "Scorecard"):
             await reader.press(key)
-            assert reader.app.trail[-1].tab == title
+            assert reader.app.history[-1].tab == title
 
 
 def test_memorised_dollars_are_those_of_the_earnings(results):

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from arena.entrant import Limits
-from arena.store.tables import now
+from arena.store.tables import EntrantRow, ModelQueryRow, now
 from arena.tournament.match import Match, Terms
 from arena.tournament.opponents import Opponent
 from arena.tournament.schedule import enter
@@ -95,3 +95,26 @@ async def test_browsing_writes_nothing(stock, browse):
         assert "left open" in await reader.press("6")
         assert "+SIDE = 0" in await reader.press("1", "enter", "enter", "enter", "2", "G")
     assert files() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "work"), [("review", "review"), ("probe", "probe"), ("wide", "search for wide tests")]
+)
+async def test_a_failed_query_to_a_model_is_listed(stock, browse, kind, work):
+    stock.job("ada", "fix-rounding", 250, None)
+    facts = {
+        "kind": kind,
+        "task_id": "1",
+        "task": "fix-rounding",
+        "asked_id": "asked",
+        "trouble": "It is down.",
+    }
+    with stock.store.session() as session:
+        session.add(EntrantRow(id="asked", name="judge-x", definition={"name": "x"}))
+        session.flush()
+        session.add(ModelQueryRow(id="failed", **facts))
+        session.add(ModelQueryRow(id="of an earlier run", current=False, **facts))
+        session.add(ModelQueryRow(id="answered since", outcome="too large", **facts))
+    async with browse(size=(120, 30)) as reader:
+        assert reader.line("judge-x") == f"▌failed judge-x fix-rounding, {work} It is down."
+        assert "1 of 1" in await reader.press("enter")

@@ -6,7 +6,7 @@ from textual.events import Key
 from arena.files.tree import EXECUTABLE, File
 from arena.tournament.objective import Frame, find_objective
 from tests.tui.stock import game
-from tui.browser.widgets.page import Page, Pane, Replay, Tab
+from tui.browser.page import Page, Pane, Replay, Tab
 
 pytestmark = pytest.mark.anyio
 TEXTS = {"frames": [["Case 1", "sorted 9 rows"]]}
@@ -168,7 +168,7 @@ async def test_the_filter_the_palette_the_mouse_and_the_help(stock, browse):
     stock.tournament()
     async with browse() as reader:
         await reader.press("slash", *"q[", "enter")
-        assert "No row holds “q[”" in reader.text
+        assert "No row contains “q[”" in reader.text
         await reader.press("escape", "slash", "c", "enter")
         assert "cy" in reader.line("▌") and "1 of 1" in reader.text
         await reader.press("escape")

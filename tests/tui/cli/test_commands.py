@@ -1,8 +1,12 @@
 import csv
 import io
+import re
+import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from arena.guest.trees import write_tree
@@ -77,3 +81,19 @@ def test_names_stay_text_in_every_format(hostile):
     assert "| \\[/b\\]\\|\\<i\\>\ufffd\\[2J | 20.8 |" in hostile("markdown")
     assert next(csv.DictReader(io.StringIO(hostile("csv"))))["entrant"] == "'=1+1"
     assert "\\u001b" in hostile("json")
+
+
+def test_help_groups_the_commands_by_job():
+    sections = CliRunner().invoke(app, "--help").stdout.split("\n\n")[3:]
+    groups = {section.partition(":")[0]: re.findall(r"^  (\w+)", section, re.M) for section in sections}
+    assert groups["Running"] == ["demo", "init", "doctor", "run"] and groups["Making suites"] == ["tasks"]
+    assert sorted(name for names in groups.values() for name in names) == sorted(get_command(app).commands)
+
+
+@pytest.mark.parametrize(
+    ("modules", "slow"),
+    [("tui.cli", {"polars", "sqlmodel", "rich"}), ("tui.cli, tui.plan.execute", {"polars", "scipy"})],
+)
+def test_help_and_the_start_of_a_run_import_nothing_that_they_do_not_need(modules, slow):
+    code = f"import sys, {modules}; print(*sys.modules)"
+    assert not slow & set(subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split())

@@ -2,10 +2,10 @@ import pytest
 
 from arena.results.atif import to_atif
 from arena.results.attempts import attempts
+from arena.results.matches import matches_with_costs
 from arena.results.scorecard import scorecard
 from arena.results.standings import standings
 from arena.store.tables import AttemptRow
-from arena.tournament.outcomes import match_results
 from payouts.results.earnings import earnings, job_results
 from tests.support.attempts import spent
 from tests.support.tasks import freelance
@@ -45,7 +45,7 @@ def test_a_failed_call_is_spent_but_is_in_no_cost_of_the_entrants(prizefight, se
     attempt = row(attempts(store, AttemptRow.steps == 1))
     assert attempt["cost_usd"] == REPLY
     assert to_atif(store, attempt["attempt_id"])["final_metrics"]["total_cost_usd"] == REPLY
-    assert row(standings(match_results(store)).table)["cost_usd"] == pytest.approx(REPLY)
+    assert row(standings(matches_with_costs(store)).table)["cost_usd"] == pytest.approx(REPLY)
     assert row(earnings(job_results(store)).table)["cost_usd"] == pytest.approx(REPLY)
     card = row(scorecard(store))
     assert (card["cost_usd"], card["lost_usd"]) == pytest.approx((2 * REPLY, 2 * RESERVATION))

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.command import Command, descendants, living_processes, wait_until
 from tests.support.model_server import calls, fails, says, step
+from tests.support.tasks import manager
 
 PRICE = "price = { input = 3, output = 15 }"
 
@@ -155,3 +156,14 @@ def test_ctrl_c_is_clean_and_a_second_run_is_refused_meanwhile(prizefight, serve
     assert run.communicate()[1].splitlines()[-1].startswith("Stopped. Finished work is stored.")
     assert run.returncode == 1
     wait_until(lambda: family.isdisjoint(living_processes()))
+
+
+def test_csv_from_a_run_with_both_sections_is_the_standings_alone(prizefight):
+    manager(prizefight.folder / "suite/pick")
+    payouts = '[payouts]\nsuites = ["suite"]\n'
+    prizefight.configure(
+        baseline("idle") + baseline("idle").replace('name = "idle"', 'name = "b"') + tournament(1) + payouts
+    )
+    ran = prizefight("run", "--format=csv")
+    assert ran.stdout == prizefight("standings", "--format=csv").stdout
+    assert len(ran.stdout.splitlines()) == 3 and "`prizefight earnings --format csv`" in ran.stderr

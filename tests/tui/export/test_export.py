@@ -16,10 +16,10 @@ from arena.store.tables import ChargeRow
 from arena.tournament.schedule import enter
 from tests.support.tasks import manager
 from tests.tui.stock import MARKUP, entrant
+from tui.export.files import VIEWS, export_tables, export_transcript, export_transcripts
 from tui.export.repository import export_match, find_match
-from tui.export.tables import TABLES, export_tables
-from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
 from tui.results import Results, open_results
+from tui.views.attempts import list_attempts
 
 
 def git(folder, *arguments):
@@ -31,7 +31,7 @@ def test_parquet_files_are_the_notebooks_frames(stock, reading, url):
     stock.payouts()
     assert "model-labelled" in reading("export", "tables", "out").stderr
     results, folder = open_results(None if url else stock.store.folder), reading.folder / "out"
-    frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
+    frames = {view.name: frame for view in VIEWS if (frame := view.read(results, raw=True)[0]).height}
     assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
     for name, frame in frames.items():
         assert_frame_equal(pl.read_parquet(folder / f"{name}.parquet"), frame)

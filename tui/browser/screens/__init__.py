@@ -1,1 +1,1 @@
-"""What each screen shows, as values made from the results. `tui.widgets` draws them."""
+"""What each screen shows, as values made from the results. `tui.browser.widgets` draws them."""

@@ -1,4 +1,4 @@
-"""What an entrant did in one attempt: its transcript, and its diff."""
+"""The panes that show what an entrant did in one attempt: its transcript and its diff."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 from rich.syntax import Syntax
 from rich.text import Text
 
+from arena.results.attempts import attempt_events
 from arena.results.diffs import FileDiff, changes
-from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.transcript import Event, Output, Prompt, Reply
 from arena.words import counted
-from tui.browser.widgets.marks import ACCENT, BAD, DIM, GOOD, WARN
-from tui.browser.widgets.page import Block, Document, Pane, message
+from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, lines_of
+from tui.browser.page import Block, Document, Pane, message
 from tui.text import plain
 from tui.views.view import duration
 
@@ -21,22 +21,13 @@ PREVIEW = 6  # rows of a long output
 LONG_DIFF = 400  # lines
 LONGEST_LEXED = 300  # characters: some lexers take very long over a long line
 SIGNS = {"+": (GOOD, "on #17301f"), "-": (BAD, "on #381c22"), " ": ("", "")}
-dim = partial(Text, style=DIM)
-
-
-def lines_of(text: str) -> list[str]:
-    return plain(text).expandtabs(4).rstrip().split("\n") if text.strip() else []
 
 
 def transcript(store: Store, attempt_id: int | None) -> Pane:
-    with store.session() as session:
-        events = load_transcript(session, attempt_id)
-    if not events:
+    if not (events := attempt_events(store, attempt_id)):
         return message("There is no transcript.")
-    return Pane(
-        Document(list(_blocks(events))),
-        [dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")],
-    )
+    hint = dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")
+    return Pane(Document(list(_blocks(events))), [hint])
 
 
 def _blocks(events: list[Event]) -> Iterator[Block]:
@@ -53,10 +44,8 @@ def _blocks(events: list[Event]) -> Iterator[Block]:
                 step, unanswered = step + 1, [call.command for call in event.calls]
                 if event.reasoning:
                     yield Block(Text(f"Reasoning {step}", DIM), lines_of(event.reasoning), dim, folded=3)
-                heading = Text.assemble(
-                    (f"Reply {step}", f"bold {ACCENT}"), dim(f"  {duration(event.seconds)}")
-                )
-                yield Block(heading, lines_of(event.text))
+                took = dim(f"  {duration(event.seconds)}")
+                yield Block(Text.assemble((f"Reply {step}", f"bold {ACCENT}"), took), lines_of(event.text))
             case Output():
                 unanswered = unanswered[1:]
                 yield _command(event.command)
@@ -76,8 +65,8 @@ def diff(store: Store, before_id: str | None, after_id: str | None) -> Pane:
         return message("The attempt is not finished, so there is no diff.")
     if not (found := changes(store, before_id, after_id)):
         return message("No file was changed.")
-    lead = Text.assemble(f" {counted(len(found), 'file')} changed", _counts(found))
-    return Pane(Document([_file(change) for change in found]), [lead])
+    header = Text.assemble(f" {counted(len(found), 'file')} changed", _counts(found))
+    return Pane(Document([_file(change) for change in found]), [header])
 
 
 def _counts(found: list[FileDiff]) -> Text:
@@ -90,7 +79,7 @@ def _file(change: FileDiff) -> Block:
     return Block(
         Text.assemble((plain(change.path), "bold"), counts, remarks),
         [plain(line[0] + line[1:].expandtabs(4)) for line in change.lines],
-        partial(_paint, _syntax(PurePosixPath(change.path).suffix[1:])),
+        partial(_highlight, _syntax(PurePosixPath(change.path).suffix[1:])),
         code=True,
         folded=20 if len(change.lines) > LONG_DIFF else None,
     )
@@ -102,7 +91,7 @@ def _syntax(extension: str) -> Syntax | None:
     return lexer and Syntax("", lexer, theme="github-dark", background_color="default")
 
 
-def _paint(syntax: Syntax | None, line: str) -> Text:
+def _highlight(syntax: Syntax | None, line: str) -> Text:
     """Lines are lexed one by one as they are drawn, so a diff of any length opens at once."""
     if line[0] not in SIGNS:
         return Text(line, ACCENT)

@@ -4,34 +4,34 @@ from functools import partial
 
 from rich.text import Text
 
-from tui.browser.screens.earnings import earner_page, earnings_tabs
-from tui.browser.screens.health import health_tab
-from tui.browser.screens.judging import inquiry_tabs
+from tui.browser.drawing import ACCENT
+from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message
+from tui.browser.screens.judging import judging_tabs
 from tui.browser.screens.live import live
 from tui.browser.screens.matches import entrant_page
-from tui.browser.screens.milestones import milestone_tabs
-from tui.browser.screens.scorecard import scorecard_tab
-from tui.browser.screens.standings import tournament_tabs
-from tui.browser.widgets.marks import ACCENT
-from tui.browser.widgets.page import Block, Document, Page, PageLoader, Pane, Tab
+from tui.browser.screens.payouts import open_tasks, payout_tabs
+from tui.browser.screens.tournament import health_tab, tournament_tabs
 from tui.results import Results
+from tui.views.attempts import EFFORT, SCORECARD
+from tui.views.view import View
 
 FIRST_STEPS = {
-    "prizefight demo": "a small real contest among baselines, with no key",
-    "prizefight init": "writes prizefight.toml, in which to list your models",
+    "prizefight demo": "runs a small real contest among baselines, with no key",
+    "prizefight init": "writes prizefight.toml, where you list your models",
     "prizefight run": "runs it, while this screen follows along",
 }
 
 
 def home(results: Results) -> Page:
-    """It opens on the first kind that has a finished result, or else on the run."""
+    """Open on the first kind of work that has a finished result, or else on the Live tab."""
     tournament = tournament_tabs(results) if results.stored_matches.height else []
-    kinds = (earnings_tabs, milestone_tabs, inquiry_tabs) if results.has_payouts else ()
-    payouts = [tab for tabs in kinds for tab in tabs(results)]
+    payouts = [*payout_tabs(results), *judging_tabs(results)] if results.has_payouts else []
     if not tournament and not payouts:
         return Page("Prizefight", [Tab("Welcome", lambda _: _welcome())])
     health = [health_tab(results)] if tournament else []
-    tabs = [*tournament, *payouts, *health, scorecard_tab(results), Tab("Live", lambda _: live(results))]
+    figures = {view.title.lower(): view for view in (SCORECARD, EFFORT)}
+    scorecard = choice_tab("Scorecard", "f", "figures", figures, partial(_scorecard, results))
+    tabs = [*tournament, *payouts, *health, scorecard, Tab("Live", lambda _: live(results))]
     if results.matches()["result"].count():
         first = 0
     elif payouts and results.jobs()["passed"].count():
@@ -42,18 +42,23 @@ def home(results: Results) -> Page:
 
 
 def shortcuts(results: Results) -> dict[str, PageLoader]:
-    """Where the command palette leads."""
+    """Return the pages that the command palette offers."""
     players, earners = results.matches()["entrant"], results.task_scores()["entrant"]
     return {
-        **{f"Matches of {name}": partial(entrant_page, name) for name in players.unique().sort()},
-        **{f"Tasks of {name}": partial(earner_page, name) for name in earners.unique().sort()},
+        **{f"Matches of {name}": partial(entrant_page, name, None, None) for name in players.unique().sort()},
+        **{f"Tasks of {name}": open_tasks({"entrant": name}) for name in earners.unique().sort()},
     }
 
 
+def _scorecard(results: Results, view: View) -> Pane:
+    frame, notes = SCORECARD.read(results)
+    if frame.is_empty():
+        return message(*notes)
+    if results.earlier:
+        notes.append("Earlier configurations' attempts are not counted here.")
+    return Pane(Table(frame, view.columns), notes=notes)
+
+
 def _welcome() -> Pane:
-    steps = [
-        Text.assemble((f"{command:18}", f"bold {ACCENT}"), does) for command, does in FIRST_STEPS.items()
-    ]
-    return Pane(
-        Document([Block(step) for step in steps]), [Text("There are no results yet. Type one of these:")]
-    )
+    steps = [Text.assemble((f"{name:18}", f"bold {ACCENT}"), does) for name, does in FIRST_STEPS.items()]
+    return Pane(Document([*map(Block, steps)]), [Text("There are no results yet. Type one of these:")])

@@ -1,29 +1,29 @@
-"""A run as it goes: progress, spend, and what is working or stuck."""
+"""The Live tab, which shows a run's progress and spending, and what is working, stuck or failed."""
 
 from functools import partial
 
 import polars as pl
 from rich.text import Text
 
-from arena.results.rounds import TITLE
+from arena.results.matches import list_matches
 from arena.words import counted
 from tui.browser.activity import Progress, activity, progress
+from tui.browser.drawing import BAD, DIM, GOOD, WARN, dim, gauge
+from tui.browser.page import PageLoader, Pane, Table, one_tab
 from tui.browser.screens.attempts import transcript
 from tui.browser.screens.matches import match_page
 from tui.browser.screens.tasks import task_page
-from tui.browser.widgets.marks import BAD, DIM, GOOD, WARN, gauge
-from tui.browser.widgets.page import Cell, Page, PageLoader, Pane, Tab, Table, columns
 from tui.results import Results
-from tui.views.view import Row, duration, money
+from tui.views.view import ENTRANT, Column, Row, duration, left, money
 
 STYLES = {"stuck": f"bold {BAD}", "failed": BAD, "left open": WARN}
-CELLS: dict[str, Cell] = {
-    "State": lambda row: Text(row["state"], STYLES.get(row["state"], GOOD)),
-    "Entrant": lambda row: row["entrant"],
-    "Work": lambda row: row["work"],
-    "Waited": lambda row: duration(row["waited"]),
-    "Now": lambda row: row["doing"][:200],
-}
+COLUMNS = (
+    left("State", "state", lambda state: Text(state, STYLES.get(state, GOOD))),
+    ENTRANT,
+    left("Work", "work"),
+    Column("Waited", "waited", duration),
+    left("Now", lambda row: row["doing"][:200]),
+)
 
 
 def status_line(state: Progress | None) -> Text:
@@ -43,23 +43,15 @@ def live(results: Results) -> Pane:
         headline = Text(" ● A run is going. Closing this screen does not touch it.", GOOD)
     else:
         headline = Text(f" No run is going.{' `prizefight run` does what is left.' if unfinished else ''}")
-    lead = [
-        headline,
-        *(
-            Text.assemble(" ", gauge(done / total, 30), f"  {done:,} of {total:,} {kind}")
-            for kind, (done, total) in state.done.items()
-        ),
-        Text(f" {money(state.spent_usd)} spent on priced calls, those of interrupted attempts too", DIM),
-    ]
-    table = Table(
+    header = [headline]
+    for kind, (done, total) in state.done.items():
+        header.append(Text.assemble(" ", gauge(done / total, 30), f"  {done:,} of {total:,} {kind}"))
+    header.append(dim(f" {money(state.spent_usd)} spent on priced calls, including interrupted attempts"))
+    frame, empty = (
         _named(results, activity(results.store, state.running)),
-        columns(CELLS, words=("Entrant", "Work", "Now")),
-        "key",
-        _open,
-        detail=_detail,
-        empty=" Nothing is under way, and nothing has failed.",
+        " Nothing is under way, and nothing has failed.",
     )
-    return Pane(table, lead)
+    return Pane(Table(frame, COLUMNS, ["key"], _open, _detail, empty=empty), header)
 
 
 def _detail(row: Row, width: int, height: int) -> list[Text]:
@@ -69,22 +61,15 @@ def _detail(row: Row, width: int, height: int) -> list[Text]:
 
 
 def _named(results: Results, frame: pl.DataFrame) -> pl.DataFrame:
-    """Says of each row whose work it is, and on what."""
+    """Add to each row whose work it is, and what the work is."""
     matches = results.stored_matches.join(frame, on="match_id", how="semi", maintain_order="left")
-    titles = matches.group_by("match_id").agg(
-        sides=pl.col("entrant").str.join(" v "),
-        title=TITLE.first(),
-    )
     jobs = results.stored_jobs.select("task", "task_id", work_id="job_id", earner="entrant")
+    work = "query", "task", "title", pl.format("round {}", "round")
     return (
-        frame.join(titles, on="match_id", how="left", maintain_order="left")
+        frame.join(list_matches(matches), on="match_id", how="left", maintain_order="left")
         .join(jobs, on="work_id", how="left", maintain_order="left")
-        .with_columns(
-            entrant=pl.coalesce("entrant", "sides", "earner", pl.lit("")),
-            work=pl.concat_str(
-                "task", "title", pl.format("round {}", "round"), separator=", ", ignore_nulls=True
-            ),
-        )
+        .with_columns(entrant=pl.coalesce("entrant", "entrants", "earner", pl.lit("")))
+        .with_columns(work=pl.concat_str(work, separator=", ", ignore_nulls=True))
     )
 
 
@@ -93,7 +78,5 @@ def _open(row: Row) -> PageLoader | None:
         return partial(task_page, row["entrant"], row["task_id"])
     if row["attempt_id"] is None:
         return partial(match_page, row["match_id"]) if row["title"] else None
-    return lambda results: Page(
-        f"{row['entrant']}: {row['work']}",
-        [Tab("Transcript", lambda _: transcript(results.store, row["attempt_id"]))],
-    )
+    title = f"{row['entrant']}: {row['work']}"
+    return one_tab(title, "Transcript", lambda results: transcript(results.store, row["attempt_id"]))

@@ -1,37 +1,70 @@
-"""One entrant at one task: the brief, what it handed in, and why that was or was not paid."""
+"""The page of one entrant at one task: the brief, the work, and why it was or was not paid."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
+from typing import NamedTuple
 
+import polars as pl
 from rich.text import Text
 
 from arena.money import NANOS
 from arena.store.tables import TaskRow, VerdictRow
+from arena.testrun.junit import TestResult
 from arena.words import counted
-from payouts.results.jobs import StoredJob, job_ids, load_job, verdicts
-from tui.browser.screens.attempts import diff, lines_of, transcript
-from tui.browser.screens.findings import doubt_notes, job_findings, merit
-from tui.browser.screens.tests import output_pane, panes_of_tests
-from tui.browser.widgets.marks import BAD, DIM, GOOD, WARN
-from tui.browser.widgets.page import Block, Choice, Document, Page, Pane, Tab, message
+from payouts.graders.bugs import BUG
+from payouts.graders.verdict import Verdict
+from payouts.results.jobs import StoredJob, full_verdict, job_ids, load_job, load_task_row, verdict_rows
+from tui.browser.drawing import BAD, DIM, GOOD, WARN, bold, lines_of
+from tui.browser.page import (
+    Block,
+    Choice,
+    Document,
+    Link,
+    Page,
+    PageLoader,
+    Pane,
+    Tab,
+    Table,
+    message,
+    one_tab,
+)
+from tui.browser.screens.attempts import diff, transcript
 from tui.results import Results
 from tui.text import plain
-from tui.views.view import stop_words, whole
+from tui.views.payouts import EFFECT, PLACE, findings_view
+from tui.views.view import ENTRANT, TASK, Column, Row, edit_columns, left, short_money, stop_words
 
 WRAPPED = re.compile(r"(?<=.{70})\n(?=[A-Za-z(`\"])")
+EFFECT_WORDS = {
+    "blocking": ("✗ blocks", BAD),
+    "unchecked": ("? unchecked", WARN),
+    "advice": ("· advice", DIM),
+}
+EXCERPT = 4000  # characters of a message or a patch that may show below the table
+UNTRIED = TestResult("missing", "The tests were not run on it.")
+BUG_WORDS = {"passed": ("✓ caught", GOOD), "failed": ("✗ missed", BAD), "missing": ("· not tried", DIM)}
+OWN_WORDS = {"passed": ("✓ passed", GOOD), "failed": ("✗ failed", BAD), "skipped": ("· skipped", DIM)}
+
+
+class TestLine(NamedTuple):
+    name: str
+    outcome: str
+    message: str
+    must: str = ""
+    patch: str = ""
 
 
 def _prose(text: str) -> list[str]:
-    """Joins lines that were wrapped for a wider screen, except between fences."""
+    """Join lines that were wrapped for a wider screen, except between fences."""
     parts = plain(text).split("```")
     parts[::2] = [WRAPPED.sub(" ", part) for part in parts[::2]]
     return lines_of("```".join(parts))
 
 
-def _ruling(verdict: VerdictRow | None) -> Text:
+def _verdict_line(verdict: VerdictRow | None) -> Text:
     if verdict is None:
         return Text("· Not graded yet.", DIM)
     word = ("✓ Paid. ", f"bold {GOOD}") if verdict.passed else ("✗ Not paid. ", f"bold {BAD}")
@@ -39,13 +72,14 @@ def _ruling(verdict: VerdictRow | None) -> Text:
 
 
 def reasons(results: Results, name: str, task_id: str) -> list[Text]:
-    return [*map(_ruling, verdicts(results.store, job_ids(results.stored_jobs, name, task_id)[:50]))]
+    return [
+        *map(_verdict_line, verdict_rows(results.store, job_ids(results.stored_jobs, name, task_id)[:50]))
+    ]
 
 
 def task_page(name: str, task_id: str, results: Results) -> Page:
     store, ids = results.store, job_ids(results.stored_jobs, name, task_id)
-    with store.session() as session:
-        task = session.get_one(TaskRow, task_id)
+    task = load_task_row(store, task_id)
     if not ids:
         return Page(task.name, [Tab("Task", lambda _: message("The latest run leaves this out."))])
     choice = Choice("a", "attempt", [f"{number + 1} of {len(ids)}" for number in range(len(ids))])
@@ -53,16 +87,21 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     def tab(title: str, pane: Callable[[StoredJob], Pane]) -> Tab:
         return Tab(title, lambda option: pane(load_job(store, ids[option])), choice)
 
-    def ruled(pane: Callable[[StoredJob], Pane], job: StoredJob) -> Pane:
-        facts = [name, f"{task.kind} task", whole(task.price_nanos / NANOS)]
+    def with_verdict(pane: Callable[[StoredJob], Pane], job: StoredJob) -> Pane:
+        facts = [name, f"{task.kind} task", short_money(task.price_nanos / NANOS)]
         if (tried := job.attempt) and tried.stop:
             facts.append(f"{counted(tried.steps, 'step')}, {stop_words(tried.stop)}")
-        trouble = [Text(plain(job.row.trouble), WARN)] if job.row.trouble and not job.verdict else []
+        error = [Text(plain(job.row.trouble), WARN)] if job.row.trouble and not job.verdict else []
         notes = results.stored_jobs.filter(job_id=job.row.id)["note"].drop_nulls()
         return replace(
             pane(job),
-            lead=[Text(" · ".join(facts), DIM), _ruling(job.verdict), *merit(results, job), *trouble],
-            notes=[f"{job.row.suite}: {note}" for note in notes] + doubt_notes(results, task_id),
+            header=[
+                Text(" · ".join(facts), DIM),
+                _verdict_line(job.verdict),
+                *_not_mergeable(results, job),
+                *error,
+            ],
+            notes=[f"{job.row.suite}: {note}" for note in notes] + _doubt_notes(results, task_id),
         )
 
     def change(job: StoredJob) -> Pane:
@@ -73,9 +112,16 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     brief = tab("Brief", lambda _: Pane(Document([Block(Text(task.name, "bold"), _prose(task.brief))])))
     said = tab("Transcript", lambda job: transcript(store, job.attempt.id if job.attempt else None))
     if task.kind == "manager":
-        return Page(task.name, [tab("Proposals", partial(ruled, partial(_proposals, task))), brief, said])
-    tests = [tab(title, partial(ruled, pane)) for title, pane in panes_of_tests(results, task).items()]
-    after = [tab("Output", partial(output_pane, results)), tab("Findings", partial(job_findings, results))]
+        return Page(
+            task.name, [tab("Proposals", partial(with_verdict, partial(_proposals, task))), brief, said]
+        )
+    panes = {"Bugs": _bugs, "Tests": _own_tests} if task.bugs else {"Tests": _hidden_tests}
+
+    def test_pane(title: str, job: StoredJob) -> Pane:
+        return panes[title](task, full_verdict(store, job.row.id))
+
+    tests = [tab(title, partial(with_verdict, partial(test_pane, title))) for title in panes]
+    after = [tab("Output", partial(_output, results)), tab("Findings", partial(_findings, results))]
     return Page(task.name, [*tests, brief, tab("Diff", change), said, *after])
 
 
@@ -96,3 +142,112 @@ def _proposals(task: TaskRow, job: StoredJob) -> Pane:
         for name, text in sorted(task.proposals, key=lambda each: (each[0] != pick, each[0] != task.answer))
     ]
     return Pane(Document(blocks))
+
+
+def finding_table(
+    frame: pl.DataFrame, columns: Sequence[Column], empty: str, open: Link | None = None
+) -> Table:
+    """List findings or doubts. Their reasons are sentences, so they go below the table."""
+    [why] = (column for column in columns if column.wraps)
+    columns = edit_columns(columns, {why: None, EFFECT: _worded("Effect", "effect", EFFECT_WORDS)})
+
+    def detail(row: Row, *_: int) -> list[Text]:
+        return [bold(plain(PLACE.cell(row) if "file" in row else row["task"])), Text(plain(why.cell(row)))]
+
+    return Table(frame.with_row_index("key"), columns, ["key"], open, detail, empty=empty, below=0.3)
+
+
+def _findings(results: Results, job: StoredJob) -> Pane:
+    if not (job.verdict and job.verdict.passed):
+        return message("Only paid work is checked for findings.")
+    columns = edit_columns(findings_view().columns, {TASK: None, ENTRANT: None})
+    header = _not_mergeable(results, job)
+    empty = "" if header else "Nothing would keep this patch from being merged."
+    return Pane(finding_table(results.findings().filter(job_id=job.row.id), columns, empty), header)
+
+
+def _not_mergeable(results: Results, job: StoredJob) -> list[Text]:
+    paid = results.stored_jobs.filter(job_id=job.row.id, passed=True)
+    if paid.is_empty() or paid["mergeable"].item():
+        return []
+    found = results.findings().filter(pl.col("effect") != "advice", job_id=job.row.id)
+    word = "? Not checked in full" if paid["mergeable"].item() is None else "✗ Not mergeable"
+    why = ", ".join(found["kind"].unique(maintain_order=True)) or "run it again to finish"
+    return [Text.assemble((f"{word}: ", f"bold {WARN}"), f"{why}.")]
+
+
+def _doubt_notes(results: Results, task_id: str) -> list[str]:
+    kinds = results.doubts().filter(task_id=task_id)["kind"]
+    listed = ", ".join(kinds.unique(maintain_order=True))
+    return [f"This task has {counted(len(kinds), 'doubt')}: {listed}."] if len(kinds) else []
+
+
+def _output(results: Results, job: StoredJob) -> Pane:
+    verdict = full_verdict(results.store, job.row.id)
+    if verdict and verdict.output:
+        return Pane(Document([Block(bold("What the tests printed"), lines_of(verdict.output))]))
+    return message("The tests' output is kept only when they fail.")
+
+
+def _hidden_tests(task: TaskRow, verdict: Verdict | None) -> Pane:
+    tests, fail_to_pass = (verdict.tests, set(verdict.fail_to_pass)) if verdict else ({}, set())
+    lines = [
+        TestLine(name, *result, must="turn green" if name in fail_to_pass else "stay green")
+        for name, result in tests.items()
+    ]
+    lines.sort(key=lambda line: (line.outcome == "passed", line.name not in fail_to_pass))
+    # A hidden test that is skipped or missing counts against the entrant.
+    result = left(
+        "Result",
+        "outcome",
+        lambda word: Text("✓ passed", GOOD) if word == "passed" else Text(f"✗ {word}", BAD),
+    )
+    return _test_table(verdict, lines, [left("Test", "name"), left("Had to", "must"), result])
+
+
+def _bugs(task: TaskRow, verdict: Verdict | None) -> Pane:
+    tests = verdict.tests if verdict else {}
+    lines = [TestLine(name, *tests.get(BUG + name, UNTRIED), patch=patch) for name, patch in task.bugs]
+    lines.sort(key=lambda line: line.outcome != "failed")
+    return _test_table(verdict, lines, [left("Planted bug", "name"), _worded("Result", "outcome", BUG_WORDS)])
+
+
+def _own_tests(task: TaskRow, verdict: Verdict | None) -> Pane:
+    tests = verdict.tests if verdict else {}
+    lines = [TestLine(name, *result) for name, result in tests.items() if not name.startswith(BUG)]
+    lines.sort(key=lambda line: line.outcome != "failed")
+    return _test_table(verdict, lines, [left("Test", "name"), _worded("On right code", "outcome", OWN_WORDS)])
+
+
+def _worded(heading: str, field: str, words: Mapping[str, tuple[str, str]]) -> Column:
+    return left(heading, field, lambda value: Text(*words[value]))
+
+
+def _test_table(verdict: Verdict | None, lines: list[TestLine], columns: Sequence[Column]) -> Pane:
+    def open(row: Row) -> PageLoader:
+        return one_tab(columns[0].heading.lower(), "Result", lambda _: _in_full(row))
+
+    rows, schema = [[*map(plain, line)] for line in lines], dict.fromkeys(TestLine._fields, pl.String)
+    frame, empty = pl.DataFrame(rows, schema, orient="row"), "No test was run." if verdict else ""
+    return Pane(Table(frame, columns, ["name"], open, _in_brief, empty=empty))
+
+
+def _in_brief(row: Row, *_: int) -> list[Text]:
+    """Show only the changed lines of a patch, as no more fits below the table."""
+    lines = lines_of(row["patch"][:EXCERPT])
+    edits = [
+        _highlight(line) for line in lines if line.startswith(("+", "-")) and not line.startswith("--- ")
+    ]
+    said = Text(row["message"][:EXCERPT])
+    return [said, *edits] if edits else [Text(row["name"], "bold"), said]
+
+
+def _in_full(row: Row) -> Pane:
+    blocks = [Block(Text(row["name"], "bold"), lines_of(row["message"]))]
+    if row["patch"]:
+        blocks.append(Block(Text("The patch", "bold"), lines_of(row["patch"]), _highlight, code=True))
+    return Pane(Document(blocks))
+
+
+def _highlight(line: str) -> Text:
+    return Text(line, DIM if line.startswith(("+++ ", "--- ")) else {"+": GOOD, "-": BAD}.get(line[:1], ""))

@@ -1,1 +1,1 @@
-"""Drawing, and the keys that move about in what is drawn."""
+"""The widgets that draw panes, and the keys that move around in them."""

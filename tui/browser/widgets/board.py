@@ -1,4 +1,4 @@
-"""A game, frame by frame."""
+"""Replays a game frame by frame."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -9,17 +9,29 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.timer import Timer
 
-from tui.browser.widgets.canvas import as_text, fit, one_line, wrap
-from tui.browser.widgets.marks import ACCENT, BAD, DIM, FAINT, INK, RAISED, colour, gauge
-from tui.browser.widgets.page import Pane, Replay
-from tui.browser.widgets.view import Opener, View, key
+from tui.browser.drawing import (
+    ACCENT,
+    BAD,
+    DIM,
+    FAINT,
+    INK,
+    RAISED,
+    as_text,
+    colour,
+    fit,
+    gauge,
+    one_line,
+    wrap,
+)
+from tui.browser.page import Pane, Replay
+from tui.browser.widgets.pane import Opener, PaneWidget, key
 
 SPEEDS = (1, 2, 4, 8, 16, 32)  # frames a second
-PANEL = 26  # the least width beside the board
+PANEL = 26  # the smallest width of the panel beside the board
 BRIGHT = "#ffffff"
 
 
-class BoardView(View[Replay]):
+class ReplayWidget(PaneWidget[Replay]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "play", "play/pause"),
         key("right,l", "step(1)", "step"),
@@ -106,12 +118,11 @@ class BoardView(View[Replay]):
 
     def _colour(self, cell: str) -> str:
         seat, sides = ord(cell.lower()) - ord("a"), self.body.sides
-        return {".": RAISED, "*": BAD, "#": DIM}.get(cell) or colour(
-            sides[seat] if seat < len(sides) else seat
-        )
+        side = sides[seat] if 0 <= seat < len(sides) else seat
+        return {".": RAISED, "*": BAD, "#": DIM}.get(cell) or colour(side)
 
     def _board(self, rows: Sequence[str], width: int, height: int) -> list[Text]:
-        """In the largest cells that fit: squares, and then half a character each, which takes colour."""
+        """Use the largest squares that fit. If none fit, use half a character a cell, which needs colour."""
         size = min(width // (2 * len(rows[0])), height // len(rows), 3)
         if self.app.no_color:
             return [Text((" " if 2 * len(row) <= width else "").join(row.replace(".", "·"))) for row in rows]

@@ -1,16 +1,17 @@
-"""A chart in Braille dots, two across and four up in each character."""
+"""Draws a chart in Braille dots, two across and four up in each character."""
 
 from functools import lru_cache
 from itertools import groupby, pairwise
 
 from rich.text import Text
 
-from tui.browser.widgets.marks import DIM, FAINT, colour
+from tui.browser.drawing import DIM, FAINT, colour
 from tui.views.charts import Chart, Scale, marker
 
 BRAILLE = 0x2800
 DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))  # by column, from the bottom up
 MAX_WIDTH, MAX_HEIGHT = 160, 32
+Cells = dict[tuple[int, int], tuple[str, str]]
 
 
 @lru_cache(maxsize=8)
@@ -19,21 +20,20 @@ def plot(chart: Chart, width: int, height: int) -> list[Text]:
     if rows < 2 or width < 30 or not any(chart.series.values()):
         return []
     across, up = chart.scales(width // 10, max(rows // 2, min(rows - 1, 4)), tight=True)
-    labels = {_dot(up, tick, rows, 4) // 4: chart.y.word(tick) for tick in up.ticks}
+    labels = {_dot(up, tick, rows, 4) // 4: chart.y.format(tick) for tick in up.ticks}
     margin = max(map(len, labels.values())) + 1
     columns = width - margin - 2
     cells = _cells(chart, across, up, columns, rows)
 
     lines = [Text(f"{chart.y.label}, by {chart.x.label}", "bold")]
     for y in reversed(range(rows)):
-        line = Text.assemble(
-            (f"{labels.get(y, '')} ".rjust(margin), DIM), ("┤" if y in labels else "│", FAINT)
-        )
+        label = f"{labels.get(y, '')} ".rjust(margin)
+        line = Text.assemble((label, DIM), ("┤" if y in labels else "│", FAINT))
         row = (cells.get((x, y), (" ", "")) for x in range(columns))
         for style, run in groupby(row, key=lambda cell: cell[1]):
             line.append("".join(glyph for glyph, _ in run), style)
         lines.append(line)
-    places, numbers = {_dot(across, tick, columns, 2) // 2: chart.x.word(tick) for tick in across.ticks}, ""
+    places, numbers = {_dot(across, tick, columns, 2) // 2: chart.x.format(tick) for tick in across.ticks}, ""
     for x, word in places.items():
         if (start := min(margin + 1 + x - len(word) // 2, width - len(word))) > len(numbers):
             numbers = numbers.ljust(start) + word
@@ -46,11 +46,9 @@ def _dot(scale: Scale, value: float, cells: int, dots: int) -> int:
     return round(scale.share(value) * (cells - 1) * dots) + (dots - 1) // 2
 
 
-def _cells(
-    chart: Chart, across: Scale, up: Scale, columns: int, rows: int
-) -> dict[tuple[int, int], tuple[str, str]]:
-    """A glyph and a style for each cell that holds something. Markers that coincide stand side by side."""
-    cells, markers = dict[tuple[int, int], tuple[str, str]](), dict[tuple[int, int], tuple[str, str]]()
+def _cells(chart: Chart, across: Scale, up: Scale, columns: int, rows: int) -> Cells:
+    """Return a glyph and a style for each used cell. Markers in the same cell are put side by side."""
+    cells, markers = Cells(), Cells()
     lines = [(number, line) for number, series in enumerate(chart.series.values()) for line in series]
     for number, points in lines:
         dots = [(_dot(across, x, columns, 2), _dot(up, y, rows, 4)) for x, y in points]

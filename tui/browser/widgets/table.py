@@ -1,38 +1,39 @@
-"""A frame of any length as a table, or as a grid of cells."""
+"""Shows a frame of any length as a table, or as a grid of cells."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import polars as pl
 from rich.text import Text
 from textual.binding import BindingType
 from textual.events import Click
 
-from tui.browser.widgets.canvas import as_text, fit, wrap
-from tui.browser.widgets.marks import ACCENT, DIM, INK, RAISED
-from tui.browser.widgets.page import Pane, Table
-from tui.browser.widgets.view import Opener, View, key
-from tui.views.view import Row
+from tui.browser.drawing import ACCENT, DIM, INK, RAISED, as_text, fit, wrap
+from tui.browser.page import LinkColumn, Pane, Table
+from tui.browser.widgets.pane import Opener, PaneWidget, key
+from tui.browser.widgets.plot import plot
+from tui.views.view import Row, shown_columns
 
 GAP = 2
-NARROWEST, READABLE, WIDEST = 12, 18, 100  # a column of words
+NARROWEST, READABLE, WIDEST = 12, 18, 100  # widths of a column of text
 NARROWEST_CELL = 7
 SHORTEST_BAR, LONGEST_BAR = 10, 70
+CHART_HEIGHT = 0.65  # as a share of the pane
 
 
-class TableView(View[Table]):
+class TableWidget(PaneWidget[Table]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open", "open"),
         key("right,l", "shift(1)", "right", show=False),
         key("left,h", "shift(-1)", "left", show=False),
     ]
-    SEEKING = "filter"
+    SEARCH_NAME = "filter"
 
     def __init__(self, pane: Pane, go_to: Opener) -> None:
         super().__init__(pane, go_to)
-        self.rows = self.body.frame
-        self.cell = 0  # among the columns that open
-        self.hidden = 0  # columns scrolled away, after the first
+        self.rows, self.columns = self.body.frame, shown_columns(self.body.columns, self.body.frame)
+        self.cell = 0  # the cursor's place among the link columns
+        self.hidden = 0  # how many columns after the first are scrolled away
         self._cut = False  # whether columns lie beyond the right edge
         self._widths: dict[int, int] = {}  # they only grow, so that scrolling does not shake the table
         self._starts: dict[int, int] = {}
@@ -47,40 +48,46 @@ class TableView(View[Table]):
 
     @property
     def _cells(self) -> list[int]:
-        return [number for number, column in enumerate(self.body.columns) if column.open]
+        return [number for number, column in enumerate(self.columns) if isinstance(column, LinkColumn)]
+
+    @property
+    def _link(self) -> LinkColumn | None:
+        """In a grid, this is the cursor's column."""
+        return cast(LinkColumn, self.columns[self._cells[self.cell]]) if self._cells else None
 
     @property
     def position(self) -> str:
-        """A grid's headings may be shortened, so it names the cursor's column."""
-        heading = f"{self.body.columns[self._cells[self.cell]].heading}, row " if self._cells else ""
+        """A grid's headings may be shortened, so this names the cursor's column in full."""
+        heading = f"{self._link.heading}, row " if self._link else ""
         return super().position and heading + super().position
 
     def show(self, pane: Pane) -> None:
-        kept = self.row[self.body.key] if self.length else None
-        heading = self.body.columns[self._cells[self.cell]].heading if self._cells else None
+        kept, link = self.row if self.length else None, self._link
         self.pane = pane
-        self.rows = self.body.frame
+        self.rows, self.columns = self.body.frame, shown_columns(self.body.columns, self.body.frame)
         if self.search_text:
             words = pl.selectors.string() - pl.selectors.ends_with("_id")
             found = words.as_expr().str.to_lowercase().str.contains(self.search_text.lower(), literal=True)
             self.rows = self.rows.filter(pl.any_horizontal(found))
-        if kept is not None and (row := self.rows[self.body.key].index_of(kept)) is not None:
-            self.top, self.cursor = self.top + row - self.cursor, row
-        headings = [self.body.columns[number].heading for number in self._cells]
-        self.cell = headings.index(heading) if heading in headings else 0
+        if kept:
+            same = pl.all_horizontal(pl.col(name).eq_missing(kept[name]) for name in self.body.key)
+            for row in self.rows.select(same.arg_true().head(1)).to_series():
+                self.top, self.cursor = self.top + row - self.cursor, row
+        headings = [self.columns[number].heading for number in self._cells]
+        self.cell = headings.index(link.heading) if link and link.heading in headings else 0
         super().show(pane)
 
-    def seek(self, text: str) -> None:
-        super().seek(text)
+    def search(self, text: str) -> None:
+        super().search(text)
         self.show(self.pane)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "open" or bool(self.length and (self.body.open or self._cells))
 
     async def action_open(self) -> None:
-        opener = self.body.columns[self._cells[self.cell]].open if self._cells else self.body.open
-        if opener and self.length and (place := opener(self.row)):
-            await self.go_to(place)
+        link = self._link.open if self._link else self.body.open
+        if link and self.length and (loader := link(self.row)):
+            await self.go_to(loader)
 
     def action_shift(self, step: int) -> None:
         if self._cells:
@@ -101,20 +108,20 @@ class TableView(View[Table]):
     def draw_body(self, width: int, height: int) -> Sequence[Text]:
         table = self.body
         if not self.length:
-            return wrap(
-                [Text(f"No row holds “{self.search_text}”." if self.search_text else table.empty, DIM)], width
-            )
-        window = self.window(height - 1 - (int(height * table.below) if table.detail else 0))
+            empty = f"No row contains “{self.search_text}”." if self.search_text else table.empty
+            return wrap([Text(empty, DIM)], width)
+        below = CHART_HEIGHT if table.chart else table.below if table.detail else 0
+        window = self.window(height - 1 - int(height * below))
         rows = self.rows[window.start : window.stop].to_dicts()
-        headings = [as_text(column.heading) for column in table.columns]
-        cells = [[as_text(column.cell(row)) for column in table.columns] for row in rows]
+        headings = [as_text(column.heading) for column in self.columns]
+        cells = [[as_text(column.cell(row)) for column in self.columns] for row in rows]
         for index, column in enumerate(zip(*cells, strict=True)):
             self._widths[index] = max(self._widths.get(index, 0), *(cell.cell_len for cell in column))
         widths = self._lay_out(width, headings)
-        while self._cells and self._cells[self.cell] > max(widths) and self.hidden < len(table.columns):
+        while self._cells and self._cells[self.cell] > max(widths) and self.hidden < len(self.columns):
             self.hidden += 1
             widths = self._lay_out(width, headings)
-        spare = min(width - self._span(widths) - GAP, LONGEST_BAR)
+        bar_width = min(width - self._span(widths) - GAP, LONGEST_BAR)
 
         lines = []
         for number, row, texts in zip([None, *window], [None, *rows], [headings, *cells], strict=True):
@@ -123,18 +130,20 @@ class TableView(View[Table]):
             line.stylize(ACCENT)
             for index, size in widths.items():
                 self._starts[index] = line.cell_len
-                cell = fit(texts[index], size, right=not table.columns[index].words)
+                cell = fit(texts[index], size, right=self.columns[index].align == "right")
                 if here and self._cells and index == self._cells[self.cell]:
                     cell.stylize(f"{INK} on {ACCENT}")
                 line += Text.assemble(cell, " " * GAP)
-                if table.bar and table.columns[index].heading == "Entrant" and spare >= SHORTEST_BAR:
-                    line += Text.assemble(table.bar(row, spare), " " * GAP)
+                if table.bar and index == table.bar_after and bar_width >= SHORTEST_BAR:
+                    line += Text.assemble(table.bar(row, bar_width), " " * GAP)
             line.truncate(width - 1, pad=True)
             line.append("»" if number is None and self._cut else " ", ACCENT)
             line.style = f"bold on {RAISED}" if here else f"bold {DIM}" if number is None else ""
             lines.append(line)
-        if table.detail and (room := height - len(lines) - 1) > 0:
-            detail = wrap(table.detail(self.row, width - 2, room), width - 1)
+        room = height - len(lines) - 1
+        if below and room > 0:
+            drawn = table.detail(self.row, width - 2, room) if table.detail else []
+            detail = wrap(plot(table.chart(self.row), width - 2, room) if table.chart else drawn, width - 1)
             if len(detail) > room:
                 detail[room - 1 :] = [Text("…", DIM)]
             lines += [Text(), *(Text.assemble(" ", line) for line in detail)]
@@ -145,22 +154,20 @@ class TableView(View[Table]):
         return sum(widths.values()) + GAP * len(widths)
 
     def _lay_out(self, width: int, headings: list[Text], narrowest: int = NARROWEST) -> dict[int, int]:
-        """The width of each column that shows. Spare ones give way, then words, then those at the right."""
-        columns = self.body.columns
+        """Fit the columns. Hide optional ones first, then shorten text, then cut off those at the right."""
+        columns = self.columns
         widths, least = {}, {}
         for number in (0, *range(1 + self.hidden, len(columns))):
             widths[number] = least[number] = max(self._widths[number], headings[number].cell_len)
-            if columns[number].open:
+            if number in self._cells:
                 least[number] = max(self._widths[number], NARROWEST_CELL)
-            elif columns[number].words:
+            elif columns[number].align == "left":
                 widths[number] = min(widths[number], WIDEST)
                 least[number] = READABLE if self._cells else narrowest
         room = width - (SHORTEST_BAR + GAP if self.body.bar else 0)
-        for heading in self.body.spare:
-            if self._span(widths) > room:
-                widths = {
-                    number: size for number, size in widths.items() if columns[number].heading != heading
-                }
+        for number in sorted(widths, key=lambda number: -columns[number].optional):
+            if columns[number].optional and self._span(widths) > room:
+                del widths[number]
         while self._span(widths) > room and (loose := [n for n in widths if widths[n] > least[n]]):
             widths[max(loose, key=widths.__getitem__)] -= 1
         if self._span(widths) > room and narrowest < READABLE:

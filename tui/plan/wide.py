@@ -1,9 +1,8 @@
-"""`tasks check --judge`."""
+"""Asks a judge to find wide tests, for `tasks check --judge`."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
@@ -19,27 +18,23 @@ from payouts.results.judging import cost_note, wide_tests
 from payouts.tasks.suite import Suite
 from tui.plan.config import Config
 from tui.plan.execute import GO_ON, running
-from tui.views.view import Columns, Row
+
+WideSearch = tuple[pl.DataFrame, list[str], bool]  # the table, its notes, and whether the judge finished
 
 
-class Judged(NamedTuple):
-    table: pl.DataFrame
-    columns: Columns  # besides those of the checks
-    notes: list[str]
-    finished: bool
-
-
-def wide_search(path: Path, name: str | None) -> Callable[[pl.DataFrame, Suite], Judged]:
-    """What adds `wide_tests` to the checks' table. It hires now, so a missing key is found before them."""
+def wide_search(path: Path, name: str | None) -> Callable[[pl.DataFrame, Suite], WideSearch]:
+    """Return a function that adds `wide_tests` to the table of checks. A missing key is reported now."""
     if name is None:
-        return lambda table, _: Judged(table, {}, [], True)
+        return lambda table, _: (table, [], True)
     if not path.exists():
         raise UserError(f"{path}: no such file. --judge names one of a config's [[judges]].")
-    config = (file := TomlFile.read(path)).parse(Config)
+    file = TomlFile.read(path)
+    config = file.parse(Config)
     if name not in (names := [judge.name for judge in config.judges]):
         hint = suggest(name, names) if names else "Add [[judges]] to it."
         raise UserError(f"--judge: {path} has no judge {name!r}. {hint}")
-    judge = config.judges[number := names.index(name)]
+    number = names.index(name)
+    judge = config.judges[number]
     try:
         agent = build_agent(judge, config.budget_usd is not None, config.retry_minutes * 60)
     except BadKey as error:
@@ -47,7 +42,7 @@ def wide_search(path: Path, name: str | None) -> Callable[[pl.DataFrame, Suite],
     return partial(_search, config, judge, agent)
 
 
-def _search(config: Config, judge: Judge, agent: Agent, table: pl.DataFrame, suite: Suite) -> Judged:
+def _search(config: Config, judge: Judge, agent: Agent, table: pl.DataFrame, suite: Suite) -> WideSearch:
     sound, store, problems = set(table.filter("ok")["task"]), Store.open(), list[str]()
     tasks, agents = [task for task in suite.tasks if task.name in sound], {judge.label: agent}
     with running(store, agents, config.limits, config.budget_usd, None, [suite.folder], problems) as engine:
@@ -62,10 +57,8 @@ def _search(config: Config, judge: Judge, agent: Agent, table: pl.DataFrame, sui
         for row in found.filter(~pl.col("outcome").is_in(["none", "unfinished"])).to_dicts()
     ]
     notes += [*summary, *cost_note(store, ROLE)]
-    notes += [f"Unfinished: {problem}" for problem in dict.fromkeys(problems)] + [GO_ON] * bool(problems)
+    notes += [f"Unfinished: {problem}" for problem in dict.fromkeys(problems)]
+    if problems:
+        notes.append(GO_ON)
     table = table.join(names, on="task", how="left", maintain_order="left")
-    return Judged(table, {"Wide tests": _cell}, notes, not problems)
-
-
-def _cell(row: Row) -> str:
-    return "not judged" if row["wide_tests"] is None else row["wide_tests"] or "none"
+    return table, notes, not problems

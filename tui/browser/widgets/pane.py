@@ -1,17 +1,46 @@
-"""A pane on the screen: its lead, its body and its notes."""
+"""The base classes of the widgets. All text reaches the terminal through `Canvas`, which makes it safe."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import ClassVar, Generic, TypeVar, cast
 
+from rich.segment import Segment
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.events import MouseScrollDown, MouseScrollUp
+from textual.geometry import Size
 from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
 
-from tui.browser.widgets.canvas import Canvas, wrap
-from tui.browser.widgets.marks import WARN
-from tui.browser.widgets.page import Document, PageLoader, Pane, Replay, Table
+from tui.browser.drawing import WARN, as_text, wrap
+from tui.browser.page import Document, PageLoader, Pane, Replay, Table
+
+
+class Canvas(Widget):
+    """It draws only the visible lines, so its cost does not grow with the data."""
+
+    ALLOW_SELECT = False
+    _drawn: tuple[Size, list[Strip]] | None = None
+
+    def draw(self, width: int, height: int) -> Sequence[Text]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        self._drawn = None
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        if self._drawn is None or self._drawn[0] != self.size:
+            self._drawn = self.size, [self._strip(line) for line in self.draw(*self.size)]
+        strips = self._drawn[1]
+        return strips[y] if y < len(strips) else Strip.blank(self.size.width, self.rich_style)
+
+    def _strip(self, line: Text) -> Strip:
+        segments = Text.assemble(as_text(line)).render(self.app.console)
+        strip = Strip(Segment.apply_style(segments, self.rich_style))
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
+
 
 Body = TypeVar("Body", bound=Table | Document | Replay)
 Opener = Callable[[PageLoader], Awaitable[None]]
@@ -21,10 +50,10 @@ key = partial(Binding, priority=True)
 
 
 class Moved(Message):
-    """The view's position or keys have changed."""
+    """The widget's position or keys have changed."""
 
 
-class View(Canvas, Generic[Body], can_focus=True):
+class PaneWidget(Canvas, Generic[Body], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("down,j", "move(1)", "down", show=False),
         key("up,k", "move(-1)", "up", show=False),
@@ -33,7 +62,7 @@ class View(Canvas, Generic[Body], can_focus=True):
         key("home,g", f"move({-FAR})", "to the start", show=False),
         key("end,G", f"move({FAR})", "to the end", show=False),
     ]
-    SEEKING = ""  # what `/` does here, if anything
+    SEARCH_NAME = ""  # what `/` is called here, if it does anything
 
     def __init__(self, pane: Pane, go_to: Opener) -> None:
         super().__init__()
@@ -58,31 +87,31 @@ class View(Canvas, Generic[Body], can_focus=True):
         raise NotImplementedError
 
     def show(self, pane: Pane) -> None:
-        """Takes newer data, and stays where it is."""
+        """Show newer data, and keep the position."""
         self.pane = pane
         self.action_move(0)
 
-    def seek(self, text: str) -> None:
+    def search(self, text: str) -> None:
         self.search_text = text
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
-        lead = wrap(self.pane.lead, width)[: height // 2]
-        lead += [Text()] if lead else []
+        header = wrap(self.pane.header, width)[: height // 2]
+        header += [Text()] if header else []
         notes = [
             Text.assemble("  " if number else "! ", row, style=WARN)
             for note in self.pane.notes
             for number, row in enumerate(wrap([Text(note)], width - 2))
         ]
         if len(notes) > (most := max(height // 3, 1)):
-            notes[most - 1 :] = [Text("! There is more to note: press ? to read it all.", f"bold {WARN}")]
-        self.body_y = len(lead)
-        room = max(height - len(lead) - len(notes), 1)
+            notes[most - 1 :] = [Text("! There are more notes: press ? to read them all.", f"bold {WARN}")]
+        self.body_y = len(header)
+        room = max(height - len(header) - len(notes), 1)
         body = self.draw_body(width, room)[:room]
         gap = [Text()] if len(body) < room else []
-        return [*lead, *body, *gap, *notes]
+        return [*header, *body, *gap, *notes]
 
     def window(self, rows: int) -> range:
-        """The rows that show, which hold the cursor."""
+        """Return the visible rows, which include the cursor."""
         self.page = rows = max(rows, 1)
         self.top = max(min(self.top, self.cursor, self.length - rows), self.cursor - rows + 1, 0)
         return range(self.top, min(self.top + rows, self.length))

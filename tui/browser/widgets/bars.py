@@ -1,24 +1,24 @@
-"""The lines around a view: where you are, the tabs, and the keys that work here."""
+"""The bars around a pane: the breadcrumbs, the tabs, and the keys that work here."""
 
 from collections.abc import Sequence
 
 from rich.text import Text
 from textual.events import Click
 
-from tui.browser.widgets.canvas import Canvas, as_text, fit
-from tui.browser.widgets.marks import ACCENT, DIM, FAINT, INK
+from tui.browser.drawing import ACCENT, DIM, FAINT, INK, as_text, fit
+from tui.browser.widgets.pane import Canvas
 
-# Each sign, and the name of its key.
+# This maps each character to the name of its key.
 NUMBER_ROW = {**{digit: digit for digit in "1234567890"}, "-": "minus", "=": "equals_sign"}
 
 
 def tab_keys(count: int) -> str:
-    """Past nine tabs, the last has 0, and those between have the rest of the number row."""
+    """With more than nine tabs, the last has the key 0, and those between have the rest of the number row."""
     return "123456789"[:count] if count < 10 else "123456789-=".ljust(count)[: count - 1] + "0"
 
 
-class Line(Canvas):
-    """One line with two ends. When they do not both fit, the right one stays."""
+class StatusBar(Canvas):
+    """A line with a left and a right part. If both do not fit, the left part is shortened."""
 
     parts: Sequence[Text] = ()
     right = Text()
@@ -29,7 +29,7 @@ class Line(Canvas):
             self.redraw()
 
     def left(self, width: int) -> Text:
-        """As many of the parts as fit."""
+        """Join as many of the parts as fit."""
         parts = list(self.parts)
         while (text := Text("  ").join(parts)).cell_len > width and len(parts) > 1:
             parts.pop()
@@ -37,15 +37,17 @@ class Line(Canvas):
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
         right = fit(self.right, min(self.right.cell_len, width * 3 // 5))
-        room = max(width - right.cell_len - 2 * bool(right), 1)
-        return [Text.assemble(fit(self.left(room), room), "  " * bool(right), right)]
+        gap = "  " if right else ""
+        room = max(width - right.cell_len - len(gap), 1)
+        return [Text.assemble(fit(self.left(room), room), gap, right)]
 
 
-class Crumbs(Line):
+class Breadcrumbs(StatusBar):
     def left(self, width: int) -> Text:
         parts = [*(fit(part, min(part.cell_len, width // 2)) for part in self.parts[:-1]), *self.parts[-1:]]
         for skipped in range(len(parts)):
-            text = Text.assemble((" » ", DIM)).join([*[Text("…", DIM)] * bool(skipped), *parts[skipped:]])
+            shown = [Text("…", DIM), *parts[skipped:]] if skipped else parts
+            text = Text.assemble((" » ", DIM)).join(shown)
             if text.cell_len <= width:
                 return text
         return Text().join(parts[-1:])
@@ -62,15 +64,14 @@ class Tabs(Canvas):
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
-        # The gaps give way first, and then the other tabs' titles.
+        keys = tab_keys(len(self.titles))
+        # To fit the width, remove the gaps first, and then shorten the other tabs' titles.
         for gap, space, letters in [(" ", " ", 20), ("", " ", 20), *(("", "", n) for n in range(20, -1, -1))]:
             tabs = [
                 Text(f" {key}{space}{title} ", f"bold reverse {ACCENT} on {INK}")
                 if number == self.active
                 else Text.assemble((f" {key}{space}", ACCENT), (title[:letters], DIM), gap)
-                for number, (key, title) in enumerate(
-                    zip(tab_keys(len(self.titles)), self.titles, strict=True)
-                )
+                for number, (key, title) in enumerate(zip(keys, self.titles, strict=True))
             ]
             if sum(tab.cell_len for tab in tabs) < width:
                 break

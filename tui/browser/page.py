@@ -1,6 +1,6 @@
 """The values that a screen is made of. Text in them is never read as markup."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,47 +9,40 @@ from rich.text import Text
 
 from arena.tournament.objective import Frame
 from tui.results import Results
-from tui.views.view import Row
+from tui.views.charts import Chart
+from tui.views.view import Column, Row
 
 T = TypeVar("T")
-Cell = Callable[[Row], str | Text]
-FOR_A_CHART = 0.65
-PageLoader = Callable[[Results], "Page"]  # it is asked again whenever the results change
+PageLoader = Callable[[Results], "Page"]  # it is called again whenever the results change
+Link = Callable[[Row], PageLoader | None]
 
 
-@dataclass(frozen=True)
-class Column:
-    heading: str
-    cell: Cell
-    words: bool = False  # words stand at the left and may be shortened, which a number never is
-    open: Callable[[Row], PageLoader | None] | None = (
-        None  # makes the table a grid, whose cursor is on a cell
-    )
+@dataclass(frozen=True, kw_only=True)
+class LinkColumn(Column):
+    """A table with these columns is a grid: its cursor is on a cell, and each cell opens its own page."""
 
-
-def columns(cells: Mapping[str, Cell], words: Collection[str] = ()) -> list[Column]:
-    """The first column is words too."""
-    return [Column(name, cells[name], not number or name in words) for number, name in enumerate(cells)]
+    open: Link
 
 
 @dataclass(frozen=True)
 class Table:
     frame: pl.DataFrame
     columns: Sequence[Column]
-    key: str  # the frame's column by which the cursor keeps its row
-    open: Callable[[Row], PageLoader | None] | None = None
-    bar: Callable[[Row | None, int], Text] | None = None  # beside the entrant; the heading's if given no row
-    detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # for the cursor's row, in the room below
+    key: Sequence[str] = ("entrant",)  # the fields that identify a row, so that the cursor can stay on it
+    open: Link | None = None
+    detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # draws the cursor's row below the table
+    chart: Callable[[Row], Chart] | None = None  # is drawn in place of the detail
+    bar: Callable[[Row | None, int], Text] | None = None  # draws a row's bar, or with None the bars' heading
+    bar_after: int = 0  # the column that the bar follows
     empty: str = "Nothing here yet."
     below: float = 0.4  # the share of the height that is kept for the detail
-    spare: Sequence[str] = ()  # headings that give way, the first first, as the detail says the same
 
 
 @dataclass(frozen=True)
 class Block:
     heading: Text
     lines: Sequence[str] = ()
-    paint: Callable[[str], Text] = Text  # styles a line, and leaves its characters as they are
+    highlight: Callable[[str], Text] = Text  # styles a line, and leaves its characters as they are
     folded: int | None = None  # how many rows show at first, if not all
     code: bool = False  # whether a row that only continues a line is marked as such
 
@@ -62,20 +55,20 @@ class Document:
 @dataclass(frozen=True)
 class Replay:
     frames: Sequence[Frame]
-    seats: Sequence[str]  # the entrant in each
+    seats: Sequence[str]  # the entrant in each seat
     sides: Sequence[int]  # the side in each seat, which gives its colour
 
 
 @dataclass(frozen=True)
 class Pane:
     body: Table | Document | Replay
-    lead: Sequence[Text] = ()
+    header: Sequence[Text] = ()
     notes: Sequence[str] = ()  # what a reader must know before quoting it
 
 
 @dataclass(frozen=True)
 class Choice:
-    """What one key steps through. The tabs of a page that have the same key share what is chosen."""
+    """One key steps through these options. Tabs of a page that have the same key share the chosen one."""
 
     key: str
     name: str
@@ -86,7 +79,7 @@ class Choice:
 @dataclass(frozen=True)
 class Tab:
     title: str
-    load: Callable[[int], Pane]  # given the number of the chosen option, in a thread
+    load: Callable[[int], Pane]  # is called in a thread, with the number of the chosen option
     choice: Choice | None = None
 
 
@@ -97,12 +90,16 @@ class Page:
     first: int = 0
 
 
-def choosing(
+def choice_tab(
     title: str, key: str, name: str, options: Mapping[str, T], load: Callable[[T], Pane], first: int = 0
 ) -> Tab:
-    """A tab whose key steps through named values. `load` is given the one that is chosen."""
+    """Return a tab whose key steps through named values. `load` is given the one that is chosen."""
     values = list(options.values())
     return Tab(title, lambda option: load(values[option]), Choice(key, name, list(options), first))
+
+
+def one_tab(title: str, tab: str, load: Callable[[Results], Pane]) -> PageLoader:
+    return lambda results: Page(title, [Tab(tab, lambda _: load(results))])
 
 
 def message(text: str) -> Pane:

@@ -1,0 +1,101 @@
+"""The table of matches, and the tables that come from it: head to head, and the history of the ratings."""
+
+from collections import defaultdict
+
+import polars as pl
+from sqlalchemy import select
+from sqlmodel import col
+
+from arena.errors import UserError
+from arena.results.costs import IS_FINISHED, IS_OWN, UNPRICED_CALLS, known_total, sum_charges
+from arena.results.table import ENTRANT_LABEL
+from arena.stats.ratings import MAX_DRAW_SHARE
+from arena.store.database import Store
+from arena.store.tables import AttemptRow, ChargeRow, MatchRow, RoundRow, SideRow
+from arena.tournament.outcomes import match_results, round_places
+from arena.words import suggest
+
+MATCH_TITLE = pl.concat_str(
+    pl.format("{} #{}", "objective", "number"), pl.format(" rung {}", "rung"), ignore_nulls=True
+)
+RECORD = {
+    name: (pl.col("result") == result).sum().cast(pl.Int64)
+    for name, result in {"wins": "win", "draws": "draw", "losses": "loss"}.items()
+}
+HISTORY = {"match": pl.Int64, "match_id": pl.String, "entrant": pl.String, "mu": pl.Float64}
+
+
+def matches_with_costs(store: Store) -> pl.DataFrame:
+    """Add each side's cost to `match_results`. Interrupted attempts are not the entrant's cost."""
+    sides, keys = match_results(store), (col(AttemptRow.match_id), col(AttemptRow.entrant_id))
+    query = sum_charges(*keys, nanos=known_total(ChargeRow.nanos, IS_OWN), unpriced_calls=UNPRICED_CALLS)
+    costs = store.frame(query.where(IS_FINISHED, col(AttemptRow.match_id).is_not(None)))
+    joined = sides.join(costs, on=["match_id", "entrant_id"], how="left", maintain_order="left")
+    return joined.with_columns(pl.col("nanos", "unpriced_calls").fill_null(0))
+
+
+def select_matches(stored: pl.DataFrame, objective: str | None = None, earlier: bool = False) -> pl.DataFrame:
+    """Keep the current tournament's matches, or all of them if `earlier` is set, and label the entrants."""
+    matches = stored if earlier else stored.filter("current")
+    if objective is not None and objective not in (known := set(matches["objective"])):
+        hint = suggest(objective, known) if known else "Run a tournament first."
+        raise UserError(f"--objective: no match was scheduled on {objective!r}. {hint}")
+    matches = matches.with_columns(entrant=ENTRANT_LABEL)
+    return matches if objective is None else matches.filter(objective=objective)
+
+
+def list_matches(matches: pl.DataFrame) -> pl.DataFrame:
+    """Return one row for each match, with its title and its entrants."""
+    return matches.group_by("match_id", maintain_order=True).agg(
+        MATCH_TITLE.first().alias("title"),
+        pl.first("rounds_played", "rounds"),
+        entrants=pl.col("entrant").str.join(" v "),
+    )
+
+
+def matches_of(store: Store, matches: pl.DataFrame, name: str, rival: str | None) -> pl.DataFrame:
+    """Return an entrant's side of each of its matches, with its rivals and the places in each round."""
+    own, others = matches.filter(entrant=name), matches.filter(pl.col("entrant") != name)
+    if rival:
+        own = own.join(others.filter(entrant=rival), on="match_id", how="semi", maintain_order="left")
+    rivals = others.group_by("match_id").agg(rivals=pl.col("entrant").str.join(", "), theirs=pl.max("score"))
+    ids = select(col(SideRow.match_id)).where(col(SideRow.entrant_id).in_(set(own["entrant_id"])))
+    played = round_places(store, col(RoundRow.match_id).in_(ids))
+    places = played.group_by("match_id").agg(pl.col("places").sort_by("number"))
+    own = own.join(rivals, on="match_id", maintain_order="left").with_columns(title=MATCH_TITLE)
+    return own.join(places, on="match_id", how="left", maintain_order="left")
+
+
+def head_to_head(matches: pl.DataFrame) -> pl.DataFrame:
+    sides = matches.drop_nulls("result").select("match_id", "entrant", "place")
+    pairs = sides.join(sides.rename({"entrant": "rival", "place": "theirs"}), on="match_id")
+    lead = pl.col("theirs") - pl.col("place")
+    return (
+        pairs.filter(pl.col("entrant") != pl.col("rival"))
+        .group_by("entrant", "rival")
+        .agg(wins=(lead > 0).sum(), draws=(lead == 0).sum(), losses=(lead < 0).sum())
+        .cast({pl.UInt32: pl.Int64})
+        .sort("entrant", "rival")
+    )
+
+
+def rating_history(store: Store, matches: pl.DataFrame) -> pl.DataFrame:
+    """Give the finished matches to the `trueskill` package one at a time, in the order that they ended."""
+    import trueskill  # `ratings` must import it first, to silence the warning of its first import
+
+    query = select(col(RoundRow.match_id)).join(MatchRow).where(col(RoundRow.number) == MatchRow.rounds)
+    order = store.frame(query.order_by(col(RoundRow.ended_at), col(RoundRow.match_id)))["match_id"]
+    places = defaultdict[str, dict[str, int]](dict)
+    finished = matches.drop_nulls("result").select("match_id", "entrant", "place")
+    for match_id, entrant, place in finished.iter_rows():
+        places[match_id][entrant] = place
+    ties = sum(len(match) - len(set(match.values())) for match in places.values())
+    draw_share = ties / max(finished.height - len(places), 1)
+    model = trueskill.TrueSkill(tau=0, draw_probability=min(draw_share, MAX_DRAW_SHARE))
+    ratings, rows = defaultdict[str, trueskill.Rating](model.create_rating), []
+    for number, match_id in enumerate((id for id in order if id in places), start=1):
+        match = places[match_id]
+        for team in model.rate([{name: ratings[name]} for name in match], list(match.values())):
+            ratings.update(team)
+        rows += [(number, match_id, name, ratings[name].mu) for name in match]
+    return pl.DataFrame(rows, HISTORY, orient="row")

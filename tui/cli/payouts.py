@@ -1,0 +1,167 @@
+"""The commands about priced tasks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from arena.errors import UserError
+from arena.words import counted
+from tui.cli.options import CONFIG, ConfigPath, DryRun, Format, OnlyEntrant, SuiteName, Workers, stored
+from tui.text import say
+from tui.views.printing import RAW_FORMATS, FormatName, emit, print_view
+
+if TYPE_CHECKING:
+    from tui.results import Results
+
+SPLIT = Option(help="Split each entrant's row.")
+MAX_LISTED = 20  # the most doubts or unpaid tasks that are listed with the earnings
+
+
+def earnings(
+    by: Annotated[Literal["kind", "suite", "price"] | None, SPLIT] = None,
+    k: Annotated[
+        int | None, Option(min=1, help="The k of pass@k.  [default: the number of attempts]")
+    ] = None,
+    after: Annotated[str | None, Option(metavar="DATE", help="Count only tasks with a later date.")] = None,
+    format: Format = "table",
+) -> None:
+    """Print the dollars earned out of the total."""
+    from tui.views.payouts import earnings_view
+
+    results = stored()
+    print_view(earnings_view(by, k, after), results, format)
+    print_caveats(results, format)
+
+
+def print_caveats(results: "Results", format: FormatName) -> None:
+    """After the earnings, point out the doubtful tasks and the paid work that can't be merged."""
+    from payouts.results.findings import ALL_FAILED
+    from tui.views.payouts import DOUBTS
+
+    doubted = results.doubts()
+    failed = doubted.filter(kind=ALL_FAILED).head(MAX_LISTED)
+    if format in RAW_FORMATS:
+        say(*map("{task}: {detail}".format_map, failed.to_dicts()))
+    elif failed.height:
+        emit(failed, format, DOUBTS.columns, "Failed by every entrant on the same test")
+    if doubted.height > failed.height:
+        say(f"`prizefight doubts` lists {counted(doubted['task_id'].n_unique(), 'task')} that may be unfair.")
+    if blocked := results.jobs().filter("passed", mergeable=False).height:
+        say(f"`prizefight findings` says what blocks {counted(blocked, 'paid attempt')} from being merged.")
+
+
+def verdicts(entrant: OnlyEntrant = None, format: Format = "table") -> None:
+    """Print why each task was paid or not."""
+    from tui.views.payouts import verdicts_view
+
+    print_view(verdicts_view(entrant), stored(), format)
+
+
+def milestones(format: Format = "table") -> None:
+    """Print each milestone's pay, and how the code eroded."""
+    from arena.results.code_health import record_health
+    from payouts.results.milestones import unmeasured_milestones
+    from tui.views.payouts import MILESTONES
+
+    results = stored()
+    if not results.has_milestones:
+        raise UserError('The last run had no checkpoint task. To try one, add "checkpoints" to `suites`.')
+    record_health(results.store, unmeasured_milestones(results.store))
+    print_view(MILESTONES, results, format)
+
+
+def findings(entrant: OnlyEntrant = None, format: Format = "table") -> None:
+    """Print what would keep each paid patch from being merged."""
+    from tui.views.payouts import findings_view
+
+    print_view(findings_view(entrant), stored(), format)
+
+
+def doubts(format: Format = "table") -> None:
+    """Print the tasks that may be unfair, and why."""
+    from tui.views.payouts import DOUBTS
+
+    print_view(DOUBTS, stored(), format)
+
+
+def reviews(
+    by: Annotated[Literal["criterion", "judge", "patch", "mark"] | None, SPLIT] = None,
+    format: Format = "table",
+) -> None:
+    """Print the judges' scores for the patches."""
+    from tui.views.judging import reviews_view
+
+    print_view(reviews_view(by), stored(), format)
+
+
+def probe(
+    config: ConfigPath = CONFIG,
+    by: Annotated[Literal["task"] | None, SPLIT] = None,
+    dry_run: DryRun = False,
+    workers: Workers = None,
+    format: Format = "table",
+) -> None:
+    """Find the dollars earned on tasks that a model seems to have memorised."""
+    from arena.store.database import Store
+    from payouts.judging.probe import enter_probes, plan_probes
+    from tui.plan.config import load_plan
+    from tui.plan.execute import finish, run_queries, running
+    from tui.plan.forecast import forecast_probes
+    from tui.views.judging import CONTAMINATION, PROBES
+
+    plan = load_plan(config)
+    if not (planned := plan_probes(plan.jobs)):
+        raise UserError(
+            f"{config}: a probe needs an entrant with a `model`, and freelance tasks in [payouts]."
+        )
+    if dry_run:
+        return forecast_probes(plan, planned, format)
+    agents, store, budget, problems = plan.build_agents(), Store.open(), plan.config.budget_usd, list[str]()
+    with running(store, agents, plan.config.limits, budget, workers, [], problems) as engine:
+        problems += run_queries(enter_probes(store, planned), plan, store, engine)
+    print_view(PROBES if by else CONTAMINATION, stored(), format)
+    finish(problems)
+
+
+def grade(
+    suite: SuiteName,
+    file: Annotated[
+        Path, Argument(help="A file of rows, each with a task_id and a patch, choice or completion.")
+    ],
+    name: Annotated[str, Option("--as", metavar="NAME", help="The entrant to credit.")],
+    workers: Workers = None,
+    format: Format = "table",
+) -> None:
+    """Grade work made elsewhere."""
+    from arena.entrant import Limits
+    from arena.ids import check_name
+    from arena.store.database import Store
+    from payouts.jobs.schedule import enter_jobs, job_errors, prepare
+    from payouts.jobs.submissions import read_submissions, replaced_by
+    from payouts.results.earnings import job_results, pass_at_ks, verdict_table
+    from payouts.tasks.suite import find_suite
+    from tui.plan.execute import finish, measure_code, running
+
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise UserError(f"--as: {error}") from None
+    tasks = find_suite(suite)
+    jobs, store, problems = read_submissions(file, tasks, name, say), Store.open(), list[str]()
+    with running(store, {}, Limits(), None, workers, [tasks.folder], problems) as engine:
+        given = [job for job in enter_jobs(store, jobs, replaced_by(store, jobs)) if job.content is not None]
+        engine.run(prepare(engine, given, lambda: None))
+        problems += job_errors(store, given)
+    measure_code(store)
+    own = job_results(store).filter(entrant_id=jobs[0].entrant_row.id, suite=tasks.name)
+    unpaid = verdict_table(store, own).filter(passed=False)
+    say(*map("{task}: {reason}".format_map, unpaid.head(MAX_LISTED).to_dicts()))
+    if len(unpaid) > MAX_LISTED:
+        say(f"And {len(unpaid) - MAX_LISTED} more: `prizefight verdicts` has them all.")
+    earnings(format=format)
+    say(*pass_at_ks(store, jobs))
+    finish(problems)
+
+
+COMMANDS = earnings, verdicts, milestones, findings, doubts, reviews, probe, grade

@@ -1,0 +1,164 @@
+"""The commands that show or export results of both kinds."""
+
+import gc
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from arena.errors import UserError
+from arena.words import counted
+from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant, stored
+from tui.export.destination import check_file, write_file
+from tui.text import plain, say
+from tui.views.printing import emit, print_view
+
+NewFolder = Annotated[Path, Argument(help="A new folder.")]
+export = Typer(name="export", help="Write results as files for other programs.", no_args_is_help=True)
+
+
+def browse(
+    method: Method = "trueskill",
+    earlier: Earlier = False,
+    screenshot: Annotated[
+        Path | None, Option(metavar="FILE.svg", help="Save the opening screen as a picture, and exit.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Browse the results, or watch a run, in the terminal."""
+    # Imports make many objects and no garbage. Collecting them would slow the start and later delay a key.
+    gc.disable()
+    from tui.browser.app import Browser
+    from tui.export.picture import picture
+
+    gc.freeze()
+    gc.enable()
+    results = stored(method, earlier)
+    if screenshot:
+        check_file(screenshot, ".svg", force)
+        write_file(screenshot, picture(results))
+        return
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError("`browse` needs a terminal. For a pipe or a file, use `standings` or `export`.")
+    browser = Browser(results)
+    browser.run()
+    sys.stdout.flush()
+    os._exit(browser.return_code or 0)  # a thread may be in a long query, and it has nothing to save
+
+
+def compare(
+    first: Annotated[str, Argument(metavar="A", help="An entrant's name.")],
+    second: Annotated[str, Argument(metavar="B", help="Another entrant's name.")],
+    method: Method = "trueskill",
+    format: Format = "table",
+) -> None:
+    """Say whether A and B differ by more than noise."""
+    from tui.views.payouts import comparison_view
+
+    view = comparison_view(first, second)
+    frame, notes = view.read(stored(method))
+    emit(
+        frame,
+        format,
+        view.columns,
+        view.title,
+        [*frame["verdict"], *notes] if format == "markdown" else notes,
+    )
+    if format == "table":
+        print("", *map(plain, frame["verdict"]), sep="\n")
+
+
+def scorecard(format: Format = "table") -> None:
+    """Print how smoothly each entrant worked."""
+    from tui.views.attempts import SCORECARD
+
+    print_view(SCORECARD, stored(), format)
+
+
+def report(
+    file: Annotated[Path, Argument(metavar="FILE.html", help="Where to write the page.")],
+    title: Annotated[str, Option(help="The page's heading.")] = "Coding agents compared",
+    method: Method = "trueskill",
+    earlier: Earlier = False,
+    force: Force = False,
+) -> None:
+    """Write one self-contained page to share."""
+    from tui.report.page import report_page
+
+    check_file(file, ".html", force)
+    write_file(file, report_page(stored(method, earlier), title))
+    say(f"Wrote {file}.")
+
+
+@export.command()
+def tables(
+    folder: NewFolder,
+    format: Annotated[Literal["parquet", "csv"], Option(help="The files' format.")] = "parquet",
+    method: Method = "trueskill",
+    earlier: Earlier = False,
+) -> None:
+    """Write every table to a file of its own."""
+    from tui.export.files import export_tables
+
+    names, notes = export_tables(stored(method, earlier), folder, format)
+    say(f"Wrote to {folder}: {', '.join([*names, 'notes'])}.", *notes)
+
+
+@export.command()
+def match(
+    id: Annotated[str | None, Argument(metavar="[MATCH]", help="The start of the match's id.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="[FOLDER]", help="A new folder.")] = None,
+    format: Format = "table",
+) -> None:
+    """Write a match as a git repository. With no arguments, list the matches."""
+    from tui.export.repository import export_match, find_match
+    from tui.views.tournament import MATCH_LIST
+
+    results = stored()
+    if id is None:
+        return print_view(MATCH_LIST, results, format)
+    if folder is None:
+        raise UserError("Name a new folder for the repository: `prizefight export match MATCH FOLDER`.")
+    branches, left_out = export_match(results, find_match(results, id), folder)
+    say(f"Wrote a bare repository with the branches {', '.join(branches)}.")
+    say(f"Read it with `{shlex.join(['git', '-C', str(folder), 'log', '-p', branches[0]])}`, or clone it.")
+    if left_out:
+        say(f"Paths that git would act on are left out: {len(left_out)}. The commits name them.")
+
+
+@export.command()
+def transcript(
+    attempt: Annotated[int | None, Argument(metavar="[ATTEMPT]", help="The attempt's number.")] = None,
+    file: Annotated[Path | None, Argument(metavar="[FILE.json]", help="Where to write it.")] = None,
+    entrant: OnlyEntrant = None,
+    format: Format = "table",
+    force: Force = False,
+) -> None:
+    """Write a transcript as ATIF. With no arguments, list the attempts."""
+    from tui.export.files import export_transcript
+    from tui.views.attempts import attempt_list_view
+
+    if attempt is None:
+        return print_view(attempt_list_view(entrant), stored(), format)
+    if file is None:
+        raise UserError(f"Name a file for it: `prizefight export transcript {attempt} FILE.json`.")
+    if entrant is not None:
+        raise UserError("--entrant filters the list of attempts. Leave it out when you name an attempt.")
+    check_file(file, ".json", force)
+    export_transcript(stored(), attempt, file)
+    say(f"Wrote {file}.")
+
+
+@export.command()
+def transcripts(folder: NewFolder, entrant: OnlyEntrant = None) -> None:
+    """Write every transcript as ATIF, with an index."""
+    from tui.export.files import export_transcripts
+
+    count = export_transcripts(stored(), folder, entrant)
+    say(f"Wrote {counted(count, 'transcript')} to {folder}. index.csv says what each one is.")
+
+
+COMMANDS = browse, compare, scorecard, report

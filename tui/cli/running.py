@@ -1,0 +1,169 @@
+"""The commands that set up a study and run it."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from arena.errors import InfrastructureError, UserError
+from arena.words import counted
+from tui.cli.options import CONFIG, ConfigPath, DryRun, Format, Workers
+from tui.cli.payouts import print_caveats
+from tui.cli.tournaments import print_standings
+from tui.text import plain, say
+from tui.views.printing import RAW_FORMATS, FormatName, print_view
+
+if TYPE_CHECKING:
+    from arena.store.database import Store
+    from tui.plan.config import Plan
+
+CONFIGS = Path(__file__).parent / "configs"
+
+
+def init(
+    objective: Annotated[Path | None, Option(metavar="DIR", help="Write a sample objective instead.")] = None,
+) -> None:
+    """Write a commented prizefight.toml."""
+    if objective:
+        from objectives.folder.scaffold import scaffold
+
+        scaffold(objective)
+        trial = shlex.join([os.path.join(".", objective), f"{objective}/repo", f"{objective}/reference"])
+        say(f"Wrote {objective}. Try it with: prizefight play {trial}")
+        say(f"Then list its path in the `objectives` of {CONFIG}.")
+        return
+    try:
+        with CONFIG.open("xb") as file:
+            file.write((CONFIGS / "template.toml").read_bytes())
+    except OSError as error:
+        raise UserError(f"{CONFIG}: {error.strerror}. It was left as it is.") from None
+    say(f"Wrote {CONFIG}. List your models in it, then type `prizefight run`.")
+
+
+def run(
+    config: ConfigPath = CONFIG,
+    dry_run: DryRun = False,
+    workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """Run or resume everything in the config."""
+    from arena.store.database import Store
+    from tui.plan.config import load_plan
+    from tui.plan.execute import execute, finish, on_cluster, on_this_machine
+
+    plan = load_plan(config)
+    if dry_run:
+        from tui.plan.forecast import forecast
+
+        forecast(plan, format)
+    else:
+        start = on_cluster(plan, scheduler, workers) if scheduler else on_this_machine(plan, workers)
+        store = Store.open()
+        problems = execute(plan, start, store)
+        print_results(store, [plan], format)
+        finish(problems)
+
+
+def demo(workers: Workers = None, format: Format = "table") -> None:
+    """Run a real tournament and suite among baselines, with no key."""
+    from tui.plan.config import load_plan
+    from tui.plan.execute import demo_store, execute, finish, on_this_machine
+
+    plans = [load_plan(CONFIGS / f"demo-{part}.toml") for part in ("tournament", "payouts")]
+    store = demo_store(plans)
+    problems = [problem for plan in plans for problem in execute(plan, on_this_machine(plan, workers), store)]
+    print_results(store, plans, format)
+    finish(problems)
+
+
+def print_results(store: "Store", plans: Sequence["Plan"], format: FormatName) -> None:
+    """The imports are here because a run should not hold polars and scipy in memory while it works."""
+    from arena.store.database import data_folder
+    from tui.results import Results
+    from tui.views.judging import reviews_view
+    from tui.views.payouts import earnings_view
+
+    results = Results(store)
+    matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
+    if matches and jobs and format == "json":
+        both = {"standings": results.standings(), "earnings": results.earnings()}
+        print(json.dumps({name: each.table.to_dicts() for name, each in both.items()}, indent=2))
+        say(*(note for each in both.values() for note in each.notes))
+        return print_caveats(results, format)
+    if matches:
+        print_standings(results, format)
+    if matches and jobs and format == "csv":
+        place = "" if store.folder == data_folder() else f"PRIZEFIGHT_DATA={shlex.quote(str(store.folder))} "
+        say(f"CSV holds one table. For the earnings, type `{place}prizefight earnings --format csv`.")
+    elif jobs:
+        print_view(earnings_view(), results, format)
+        print_caveats(results, format)
+    if format not in RAW_FORMATS and any(plan.panel for plan in plans):
+        print_view(reviews_view(), results, format)
+
+
+def doctor(config: ConfigPath = CONFIG) -> None:
+    """Check the sandbox, the config and the keys."""
+    checks: dict[str, Callable[[], str]] = {"sandbox": _sandbox, "results": _results}
+    if config.exists() or config != CONFIG:
+        checks |= {"config": partial(_config, config), "keys": partial(_keys, config)}
+    failed = set()
+    for name, check in checks.items():
+        if name == "keys" and "config" in failed:
+            break
+        try:
+            status, detail = "ok", check()
+        except (UserError, InfrastructureError) as error:
+            status, detail = "FAIL", str(error)
+            failed.add(name)
+        print(f"{status:5}{name:9}{plain(detail)}".replace("\n", "\n" + " " * 14))
+    if "config" not in checks:
+        print(f"{'-':5}{'config':9}There is no {CONFIG} here. `prizefight init` writes one.")
+    raise Exit(1 if failed else 0)
+
+
+def _sandbox() -> str:
+    from arena.sandbox.backends.registry import choose_sandbox
+    from arena.sandbox.shell import Shell
+
+    sandbox = choose_sandbox()
+    with Shell(sandbox) as shell:
+        if shell.run("python -c 'import numpy, pytest'", seconds=60).exit_code:
+            raise UserError("It can't see Python's packages. Install Prizefight in a virtual environment.")
+    image = sandbox.installation.image
+    return f"{sandbox.name}, image {image.removeprefix('sha256:')[:12]}" if image else sandbox.name
+
+
+def _results() -> str:
+    from arena.store.database import Store
+
+    return f"{Store.open().engine.url.set(query={})}" if Store.exists() else "none yet"
+
+
+@cache
+def _plan(path: Path) -> "Plan":
+    from tui.plan.config import load_plan
+
+    return load_plan(path)
+
+
+def _config(path: Path) -> str:
+    plan = _plan(path)
+    work = f"{counted(len(plan.matches), 'match')} and {counted(len(plan.jobs), 'task attempt')}"
+    return f"{path}: {counted(len(plan.config.entrants), 'entrant')}, {work}"
+
+
+def _keys(path: Path) -> str:
+    _plan(path).build_agents()
+    return "Every entrant has what it needs. No model was called."
+
+
+COMMANDS = demo, init, doctor, run

@@ -1,0 +1,58 @@
+"""Writes every table as Parquet or CSV, and transcripts as ATIF."""
+
+import json
+from pathlib import Path
+
+from arena.errors import UserError
+from arena.results.atif import to_atif
+from tui.export.destination import new_folder, write_file
+from tui.results import Results
+from tui.text import plain, to_csv
+from tui.views import attempts, judging, payouts, tournament
+
+VIEWS = (*tournament.EXPORTED, *payouts.EXPORTED, *attempts.EXPORTED, *judging.EXPORTED)
+
+
+def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str], list[str]]:
+    """Write the tables that have rows, with their notes. Return the names and the notes."""
+    names, notes = [], dict[str, list[str]]()
+    # If these have no rows, their notes say why.
+    expected = {"standings", "scorecard", "earnings"} if results.has_payouts else {"standings", "scorecard"}
+    with new_folder(folder) as draft:
+        for view in VIEWS:
+            frame, own_notes = view.read(results, raw=True)
+            # A detailed table has the notes of its summary, and they are written only once.
+            if (frame.height or view.name in expected) and own_notes not in notes.values():
+                notes[view.name] = own_notes
+            if frame.is_empty():
+                continue
+            names.append(view.name)
+            if format == "csv":
+                (draft / f"{view.name}.csv").write_text(to_csv(frame), "utf-8")
+            else:
+                frame.write_parquet(draft / f"{view.name}.parquet")
+        lines = [f"{name}: {note}" for name in notes for note in notes[name]]
+        (draft / "notes.txt").write_text("".join(f"{plain(line)}\n" for line in lines), "utf-8")
+    return names, lines
+
+
+def export_transcript(results: Results, attempt_id: int, file: Path) -> None:
+    if attempt_id not in results.attempts()["attempt_id"].to_list():
+        raise UserError(f"There is no attempt {attempt_id}. `prizefight export transcript` lists them.")
+    write_file(file, _atif(results, attempt_id))
+
+
+def export_transcripts(results: Results, folder: Path, entrant: str | None = None) -> int:
+    """Write a file for each attempt, and an index. Return the number of attempts."""
+    index = attempts.list_attempts(results, entrant)
+    if index.is_empty():
+        raise UserError("No attempt has begun, so there is no transcript. Type `prizefight run`.")
+    with new_folder(folder) as draft:
+        for attempt_id in index["attempt_id"]:
+            (draft / f"{attempt_id}.json").write_text(_atif(results, attempt_id), "utf-8")
+        (draft / "index.csv").write_text(to_csv(index), "utf-8")
+    return index.height
+
+
+def _atif(results: Results, attempt_id: int) -> str:
+    return json.dumps(to_atif(results.store, attempt_id), indent=2) + "\n"

@@ -1,0 +1,95 @@
+"""The views of a tournament: standings, matches and code health."""
+
+import polars as pl
+
+from arena.results.matches import list_matches
+from arena.results.rounds import mean_health
+from arena.words import counted
+from tui.results import Results
+from tui.views.view import (
+    COST,
+    ENTRANT,
+    OBJECTIVE,
+    RECORD_COLUMN,
+    Column,
+    FrameAndNotes,
+    Row,
+    View,
+    left,
+    number,
+    short_id,
+)
+
+ORDER_NOTE = (
+    "This history rates one match at a time as they ended, so it depends on their order. "
+    "The standings do not, so quote those."
+)
+LINES = Column("Lines", "lines", number(",.0f"))
+EROSION = Column("Erosion", "erosion", number(".0%"))
+CODE_COLUMNS = LINES, Column("Duplication", "duplication", number(".0%")), EROSION
+
+
+def rank_range(row: Row) -> str:
+    best, worst = row["best_rank"], row["worst_rank"]
+    return str(best) if best == worst else f"{best}–{worst}"
+
+
+def standings_view(method: str = "trueskill", objective: str | None = None) -> View:
+    heading, rating = ("Elo", number(".0f")) if method == "elo" else ("TrueSkill", number(".1f"))
+    columns = [
+        ENTRANT,
+        Column(heading, "mu", rating),
+        Column("95% interval", lambda row: f"{rating(row['low'])} to {rating(row['high'])}"),
+        Column("Rank", rank_range),
+        RECORD_COLUMN,
+        COST,
+        Column(
+            "Rungs", "rungs", lambda n: "" if n is None else f"{n:.3g}", shown=lambda frame: "rungs" in frame
+        ),
+    ]
+    return View("standings", lambda results: results.standings(objective), columns)
+
+
+def health_view(objective: str | None = None) -> View:
+    def load(results: Results) -> FrameAndNotes:
+        health = results.health().filter(objective=objective) if objective else results.health()
+        return health, health_notes(health)
+
+    sizes = Column("Files", "files", number(",.1f")), Column("Bytes", "size", number(",.0f"))
+    columns = [OBJECTIVE, ENTRANT, Column("Round", "round"), *sizes, *CODE_COLUMNS]
+    title = "Code health, as means over matches"
+    return View("health", load, columns, title, lambda health, notes: (mean_health(health), notes))
+
+
+def health_notes(health: pl.DataFrame, command: str = "health") -> list[str]:
+    """`command` is the command that measures the missing snapshots."""
+    snapshots, notes = health.drop_nulls("snapshot_id").unique("snapshot_id"), []
+    if missing := snapshots["files"].null_count():
+        notes.append(
+            f"Not measured yet, and left out: {counted(missing, 'snapshot')}. "
+            f"`run` measures them when it ends, and `prizefight {command}` measures them now."
+        )
+    if partly := snapshots.filter(pl.col("unparsed") > 0).height:
+        where = counted(partly, "snapshot")
+        notes.append(f"Lines, duplication and erosion skip files too large or slow to parse, in {where}.")
+    return notes
+
+
+MATCH_LIST = View(
+    "match_list",
+    lambda results: list_matches(results.matches()),
+    [
+        left("Match", "match_id", short_id),
+        Column("Objective", "title"),
+        left("Entrants", "entrants"),
+        Column("Rounds", "{rounds_played}/{rounds}".format_map),
+    ],
+)
+EXPORTED = (
+    standings_view(),
+    View("head_to_head", Results.head_to_head),
+    View("rating_history", lambda results: (results.rating_history(), [ORDER_NOTE])),
+    View("matches", Results.matches),
+    View("rounds", Results.rounds),
+    health_view(),
+)
