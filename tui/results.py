@@ -10,9 +10,8 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from arena.errors import UserError
-from arena.results.attempts import attempts
-from arena.results.matches import head_to_head, matches_with_costs, rating_history, select_matches
-from arena.results.rounds import round_health, rounds
+from arena.results import matches
+from arena.results.costs import attempts
 from arena.results.scorecard import scorecard
 from arena.results.standings import standings
 from arena.results.table import ResultTable
@@ -37,9 +36,7 @@ def open_results(
     if method not in METHODS:
         raise UserError(f"There is no method {method!r}. {suggest(method, METHODS)}")
     if folder is not None and not (Path(folder) / "results.db").exists():
-        raise UserError(
-            f"{folder}: there is no results.db in it. Name a results folder, such as .prizefight."
-        )
+        raise UserError(f"{folder}: there is no results.db in it. Name a folder such as .prizefight.")
     return Results(Store.find() if folder is None else Store(Path(folder)), method, earlier)
 
 
@@ -64,7 +61,7 @@ class Results:
 
     @cached_property
     def stored_matches(self) -> pl.DataFrame:
-        return matches_with_costs(self.store)
+        return matches.matches_with_costs(self.store)
 
     @cached_property
     def stored_jobs(self) -> pl.DataFrame:
@@ -88,15 +85,15 @@ class Results:
 
     def matches(self, objective: str | None = None) -> pl.DataFrame:
         """Return a row for each side of each match."""
-        return self._once(select_matches, self.stored_matches, objective, self.earlier)
+        return self._once(matches.select_matches, self.stored_matches, objective, self.earlier)
 
     def head_to_head(self, objective: str | None = None) -> pl.DataFrame:
         """Return a row for each entrant and each rival that it has met, with its record against the rival."""
-        return head_to_head(self.matches(objective))
+        return matches.head_to_head(self.matches(objective))
 
     def rating_history(self, objective: str | None = None) -> pl.DataFrame:
         """Return TrueSkill after each match. Unlike the standings, it depends on the order of the matches."""
-        return self._once(rating_history, self.store, self.matches(objective))
+        return self._once(matches.rating_history, self.store, self.matches(objective))
 
     def sides(self, match_id: str | None) -> pl.DataFrame:
         """Return the sides of one match or of all. They are labelled as in the standings, where possible."""
@@ -107,11 +104,11 @@ class Results:
 
     def rounds(self, match_id: str | None = None) -> pl.DataFrame:
         """Return a row for each side of each round, of one match or of all."""
-        return rounds(self.store, self.sides(match_id), match_id, plain)
+        return matches.rounds(self.store, self.sides(match_id), match_id, plain)
 
     def health(self, match_id: str | None = None) -> pl.DataFrame:
         """Return a row for each side of each played round, from round 0. Unmeasured figures are null."""
-        return self._once(round_health, self.store, self._once(self.sides, match_id), match_id)
+        return self._once(matches.round_health, self.store, self._once(self.sides, match_id), match_id)
 
     def earnings(
         self, by: By | None = None, after: date | str | None = None, k: int | None = None

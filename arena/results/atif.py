@@ -67,9 +67,7 @@ def _steps(events: Iterable[Event]) -> list[Json]:
                 # A baseline's script and a command-line agent's run have no call from a model.
                 if event.call_id not in waiting:
                     entry = _call(Call(None, event.command), f"step-{len(steps) + 1}")
-                    steps.append(
-                        {"source": "agent", "message": "", "llm_call_count": 0, "tool_calls": [entry]}
-                    )
+                    steps.append(_known(source="agent", message="", llm_call_count=0, tool_calls=[entry]))
                     waiting[event.call_id] = steps[-1], entry["tool_call_id"]
                 step, call_id = waiting.pop(event.call_id)
                 extra = _known(exit_code=event.exit_code, seconds=event.seconds)

@@ -1,13 +1,15 @@
-"""The table of matches, and the tables that come from it: head to head, and the history of the ratings."""
+"""The tables of matches and their rounds: head to head, the history of the ratings, and code health."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 import polars as pl
 from sqlalchemy import select
 from sqlmodel import col
 
 from arena.errors import UserError
-from arena.results.costs import IS_FINISHED, IS_OWN, UNPRICED_CALLS, known_total, sum_charges
+from arena.results.code_health import stored_health
+from arena.results.costs import IS_FINISHED, IS_OWN, UNPRICED_CALLS, attempts, known_total, sum_charges
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.ratings import MAX_DRAW_SHARE
 from arena.store.database import Store
@@ -23,6 +25,13 @@ RECORD = {
     for name, result in {"wins": "win", "draws": "draw", "losses": "loss"}.items()
 }
 HISTORY = {"match": pl.Int64, "match_id": pl.String, "entrant": pl.String, "mu": pl.Float64}
+PLAYED = {
+    "match_id": str,
+    **dict.fromkeys(("round", "side", "games", "wins", "draws", "forfeits"), int),
+    **{"significant": bool, "invalid": str, "result": str},
+}
+OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
+HEALTH_FIGURES = ("size", "files", "lines", "duplication", "erosion")
 
 
 def matches_with_costs(store: Store) -> pl.DataFrame:
@@ -99,3 +108,59 @@ def rating_history(store: Store, matches: pl.DataFrame) -> pl.DataFrame:
             ratings.update(team)
         rows += [(number, match_id, name, ratings[name].mu) for name in match]
     return pl.DataFrame(rows, HISTORY, orient="row")
+
+
+def round_result(side: int, places: Sequence[int]) -> str:
+    return "loss" if places[side] else "win" if places.count(0) == 1 else "draw"
+
+
+def rounds(
+    store: Store, sides: pl.DataFrame, match_id: str | None, clean: Callable[[str], str]
+) -> pl.DataFrame:
+    """Return a row for each side of each round that has begun. `result` is null until its games are played.
+
+    `clean` replaces the characters in a bot's error that are not safe to store in a frame or to show.
+    """
+    of_match = col(AttemptRow.match_id)
+    tries = attempts(store, of_match == match_id if match_id else of_match.is_not(None))
+    # Keep the attempt that finished, or else the last. On a cluster, two may run at the same time.
+    tries = tries.sort(pl.col("stop").is_not_null(), "attempt_id")
+    keys = ["match_id", "round", "entrant_id"]
+    tries = tries.unique(keys, keep="last").select(*keys, *OF_ATTEMPT)
+    played = _played(store, match_id, clean)
+    begun = pl.concat([frame.select("match_id", "round") for frame in (played, tries)]).unique()
+    return (
+        sides.select("match_id", "objective", "side", "entrant", "entrant_id")
+        .join(begun, on="match_id")
+        .join(played, on=["match_id", "round", "side"], how="left")
+        .join(tries, on=keys, how="left")
+        .sort("objective", "match_id", "round", "side")
+    )
+
+
+def _played(store: Store, match_id: str | None, clean: Callable[[str], str]) -> pl.DataFrame:
+    query = select(RoundRow.metadata.tables["round"]).where(col(RoundRow.number) > 0)
+    query = query.where(col(RoundRow.match_id) == match_id) if match_id else query
+    with store.session() as session:
+        stored = session.connection().execute(query).all()
+    rows = []
+    for row in stored:
+        for side, error in enumerate(row.invalid):
+            games = sum(row.wins) + row.draws, row.wins[side], row.draws, row.forfeits[side]
+            outcome = row.significant, error and clean(error), round_result(side, row.places)
+            rows.append((row.match_id, row.number, side, *games, *outcome))
+    return pl.DataFrame(rows, PLAYED, orient="row")
+
+
+def round_health(store: Store, sides: pl.DataFrame, match_id: str | None) -> pl.DataFrame:
+    named = sides.select("match_id", "objective", "side", "entrant")
+    health = named.join(stored_health(store, match_id), on=["match_id", "side"])
+    return health.sort("objective", "match_id", "side", "round")
+
+
+def mean_health(health: pl.DataFrame) -> pl.DataFrame:
+    """Average each objective, entrant and round over the matches. A climb of a ladder is one match."""
+    carried = (pl.col("round") == 0) & (pl.col("age") > 0)  # it is counted as the end of the rung below
+    edited = health.drop_nulls("age").filter(~carried).with_columns(round="age")
+    keys = "objective", "entrant", "round"
+    return edited.group_by(keys).agg(pl.mean(*HEALTH_FIGURES)).sort(keys)

@@ -4,17 +4,8 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, or_
 
-from arena.results.attempts import COUNTS
-from arena.results.costs import (
-    IS_LOST,
-    IS_OWN,
-    LOST_NANOS,
-    OWN_NANOS,
-    count_calls,
-    in_dollars,
-    known_total,
-    sum_charges,
-)
+from arena.results import costs
+from arena.results.costs import COUNTS, IS_OWN, count_calls, in_dollars, known_total
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.intervals import binomial_lower_bound
 from arena.store.database import Store
@@ -70,55 +61,43 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
     """
     unaided = pl.col("passed") & (pl.col("nudges") == 0)
     graded = attempts.drop_nulls("passed").with_columns(whole=pl.coalesce("checkpoint", "task_id"))
-    rows = (
-        graded.group_by("entrant", "suite", "whole", "task_id")
-        .agg(share=unaided.mean())
-        .with_columns(parts=pl.len().over("entrant", "suite", "whole").cast(pl.Int64))
-        .group_by("entrant")
-        .agg(
-            tasks=pl.len().cast(pl.Int64),
-            passed_without_nudge=pl.mean("share"),
-            effective=pl.len() / pl.mean("parts"),
-        )
-    )
-    counts = [(n * share, n * (1 - share)) for _, _, share, n in rows.iter_rows()]
-    return rows.drop("effective").with_columns(
-        passed_without_nudge_low=pl.Series([binomial_lower_bound(p, f) for p, f in counts], dtype=pl.Float64),
-        passed_without_nudge_high=pl.Series(
-            [1 - binomial_lower_bound(f, p) for p, f in counts], dtype=pl.Float64
-        ),
-    )
+    tasks = graded.group_by("entrant", "suite", "whole", "task_id").agg(share=unaided.mean())
+    tasks = tasks.with_columns(parts=pl.len().over("entrant", "suite", "whole").cast(pl.Int64))
+    totals = tasks.group_by("entrant").agg(pl.len(), pl.mean("share"), n=pl.len() / pl.mean("parts"))
+    rows = []
+    for entrant, count, share, n in totals.iter_rows():
+        passed, failed = n * share, n * (1 - share)
+        low, high = binomial_lower_bound(passed, failed), 1 - binomial_lower_bound(failed, passed)
+        rows.append((entrant, count, share, low, high))
+    shares = {f"passed_without_nudge{end}": float for end in ("", "_low", "_high")}
+    return pl.DataFrame(rows, {"entrant": str, "tasks": int, **shares}, orient="row")
 
 
 def _first_tokens(store: Store, finished: pl.DataFrame) -> pl.DataFrame:
     seconds = col(ChargeRow.first_token_seconds)
-    calls = store.frame(select(col(ChargeRow.attempt_id), seconds).where(~IS_LOST, seconds.is_not(None)))
+    calls = store.frame(
+        select(col(ChargeRow.attempt_id), seconds).where(~costs.IS_LOST, seconds.is_not(None))
+    )
     return calls.join(finished, on="attempt_id").group_by("entrant").agg(pl.median("first_token_seconds"))
 
 
 def _usage(store: Store, begun: pl.DataFrame) -> pl.DataFrame:
     """Lost calls count even in an attempt that never finished, as they may be the reason why it did not."""
-    query = sum_charges(
+    query = costs.sum_charges(
         col(AttemptRow.id).label("attempt_id"),
         **{name: known_total(getattr(ChargeRow, name), IS_OWN) for name in TOKENS},
         calls=count_calls(IS_OWN),
         reported=count_calls(col(ChargeRow.basis) == "reported"),
-        nanos=OWN_NANOS,
-        lost=LOST_NANOS,
+        nanos=costs.OWN_NANOS,
+        lost=costs.LOST_NANOS,
     )
-    counts = pl.col("stop").is_not_null()
-    calls, reported, nanos = (pl.col(name).filter(counts) for name in ("calls", "reported", "nanos"))
+    is_finished = pl.col("stop").is_not_null()
+    calls, reported, nanos = (pl.col(name).filter(is_finished) for name in ("calls", "reported", "nanos"))
     tokens_are_known = (reported.sum() > 0) | (calls.sum() == 0)
-    return (
-        begun.join(store.frame(query), on="attempt_id")
-        .group_by("entrant")
-        .agg(
-            *(
-                pl.when(tokens_are_known).then(pl.col(name).filter(counts).sum()).alias(name)
-                for name in TOKENS
-            ),
-            cost_usd=pl.when(~nanos.has_nulls()).then(in_dollars(nanos.sum())),
-            estimated_calls=calls.sum() - reported.sum(),
-            lost_usd=in_dollars(pl.sum("lost")),
-        )
+    entrants = begun.join(store.frame(query), on="attempt_id").group_by("entrant")
+    return entrants.agg(
+        pl.when(tokens_are_known).then(pl.col(*TOKENS).filter(is_finished).sum()),
+        cost_usd=pl.when(~nanos.has_nulls()).then(in_dollars(nanos.sum())),
+        estimated_calls=calls.sum() - reported.sum(),
+        lost_usd=in_dollars(pl.sum("lost")),
     )

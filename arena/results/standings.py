@@ -13,16 +13,13 @@ from arena.stats.intervals import Z
 from arena.stats.ratings import METHODS, Tally
 from arena.tournament.outcomes import tally
 
-SCHEMA = pl.Schema(
-    {
-        "entrant": pl.String,
-        **dict.fromkeys(("mu", "sigma", "low", "high", "raw_sigma"), pl.Float64),
-        **dict.fromkeys(("best_rank", "worst_rank"), pl.Int64),
-        "chance_best": pl.Float64,
-        **dict.fromkeys(("matches", "wins", "draws", "losses"), pl.Int64),
-        "cost_usd": pl.Float64,
-    }
-)
+SCHEMA = {
+    "entrant": str,
+    **dict.fromkeys(("mu", "sigma", "low", "high", "raw_sigma"), float),
+    **{"best_rank": int, "worst_rank": int, "chance_best": float},
+    **dict.fromkeys(("matches", "wins", "draws", "losses"), int),
+    "cost_usd": float,
+}
 HAS_RESULT = pl.col("result").is_not_null()
 LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings assume a constant skill."
 ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too narrow to rank the rest."
@@ -31,7 +28,7 @@ ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too na
 def rank(tally: Tally, method: str = "trueskill") -> ResultTable:
     """Return the standings, best first. A tally has no costs, so that column is null."""
     if not tally:
-        return ResultTable(SCHEMA.to_frame(), [])
+        return ResultTable(pl.DataFrame(schema=SCHEMA), [])
     fit = METHODS[method](tally)
     ranks = fit.sample_ranks()
     best, worst = np.quantile(ranks, [0.025, 0.975], axis=0, method="inverted_cdf")

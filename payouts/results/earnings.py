@@ -223,9 +223,7 @@ def dated_after(stored: pl.DataFrame, after: date | str | None) -> tuple[pl.Data
     if len(undated) == len(tasks):
         raise UserError("--after: no task has a date. Add `date` to each task.toml, and run again.")
     if counted.is_empty():
-        raise UserError(
-            f"--after: no task is dated after {day}. The newest is dated {tasks['date'].max()!s}."
-        )
+        raise UserError(f"--after: no task is dated after {day}. The last date is {tasks['date'].max()!s}.")
     notes = [f"Only tasks dated after {day} count: {len(counted)} of {len(tasks)}."]
     if len(undated):
         suites = ", ".join(undated["suite"].unique().sort())

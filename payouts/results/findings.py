@@ -36,11 +36,10 @@ def doubt_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
         rows = [*_failed_by_all(session, jobs)]
         rows += [(row.task_id, *doubt) for row in session.exec(select(AuditRow)) for doubt in row.doubts]
     tasks = jobs.unique("task_id", keep="first", maintain_order=True)
+    tasks = tasks.select("suite", "task", PRICE_USD, "task_id")
     rows = [(id, kind, detail.encode(errors="replace").decode()) for id, kind, detail in rows]
     doubts = pl.DataFrame(rows, dict.fromkeys(("task_id", *Doubt._fields), pl.String), orient="row")
-    return tasks.select("suite", "task", PRICE_USD, "task_id").join(
-        doubts, on="task_id", maintain_order="left_right"
-    )
+    return tasks.join(doubts, on="task_id", maintain_order="left_right")
 
 
 def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -55,10 +54,8 @@ def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, 
         failures = [_failures(session, job_id) for job_id in job_ids]
         tested = {entrant for entrant, failed in zip(entrants, failures, strict=True) if failed}
         if len(tested) > 1 and (tests := set.intersection(*filter(None, failures))):
-            detail = (
-                f"No entrant was paid, and all {len(tested)} whose tests ran failed {some(sorted(tests))}."
-            )
-            yield task_id, ALL_FAILED, detail
+            who = f"all {len(tested)} whose tests ran"
+            yield task_id, ALL_FAILED, f"No entrant was paid, and {who} failed {some(sorted(tests))}."
 
 
 def _failures(session: Session, job_id: str) -> set[str]:

@@ -6,10 +6,10 @@ import polars as pl
 from sqlmodel import col, select
 
 from arena.results.matches import MATCH_TITLE
+from arena.results.records import in_session
 from arena.results.table import ENTRANT_LABEL
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, JobRow, TaskRow, VerdictRow
-from payouts.graders.verdict import Verdict, load_verdict
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,7 @@ def has_jobs(store: Store, milestones: bool = False) -> bool:
     query = select(JobRow.id).limit(1)
     if milestones:
         query = query.join(TaskRow).where(JobRow.current, col(TaskRow.milestone).is_not(None))
-    with store.session() as session:
-        return session.exec(query).first() is not None
-
-
-def load_task_row(store: Store, task_id: str) -> TaskRow:
-    with store.session() as session:
-        return session.get_one(TaskRow, task_id)
+    return in_session(store, lambda session: session.exec(query).first()) is not None
 
 
 def load_job(store: Store, job_id: str) -> StoredJob:
@@ -46,16 +40,6 @@ def load_job(store: Store, job_id: str) -> StoredJob:
         attempt = session.exec(tries.where(col(AttemptRow.stop).is_not(None))).first()
         attempt = attempt or session.exec(tries.order_by(col(AttemptRow.id).desc())).first()
         return StoredJob(session.get_one(JobRow, job_id), session.get(VerdictRow, job_id), attempt)
-
-
-def verdict_rows(store: Store, job_ids: list[str]) -> list[VerdictRow | None]:
-    with store.session() as session:
-        return [session.get(VerdictRow, job_id) for job_id in job_ids]
-
-
-def full_verdict(store: Store, job_id: str) -> Verdict | None:
-    with store.session() as session:
-        return load_verdict(session, job_id)
 
 
 def name_work(attempts: pl.DataFrame, matches: pl.DataFrame, jobs: pl.DataFrame) -> pl.DataFrame:
@@ -69,3 +53,7 @@ def name_work(attempts: pl.DataFrame, matches: pl.DataFrame, jobs: pl.DataFrame)
         .select("attempt_id", "entrant", work, "stop", "steps", "cost_usd", "work_id", "match_id")
         .sort("attempt_id")
     )
+
+
+def verdict_rows(store: Store, job_ids: list[str]) -> list[VerdictRow | None]:
+    return in_session(store, lambda session: [session.get(VerdictRow, job_id) for job_id in job_ids])

@@ -4,7 +4,7 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col
 
-from arena.results.rounds import HEALTH_FIGURES
+from arena.results.matches import HEALTH_FIGURES
 from arena.store.database import Store
 from arena.store.tables import HealthRow, JobRow, TaskRow, VerdictRow
 from payouts.results.earnings import PRICE_USD, VERDICT_COUNTS, current_jobs
@@ -35,9 +35,8 @@ def milestone_results(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     """
     jobs = current_jobs(stored).rename({"number": "attempt"}).join(_stored_milestones(store), on="job_id")
     keys = "suite", "checkpoint", "entrant", "attempt", "milestone"
-    return jobs.select(
-        *keys, "task", "task_id", PRICE_USD, "passed", "mergeable", "snapshot_id", *HEALTH
-    ).sort(keys)
+    facts = "task", "task_id", PRICE_USD, "passed", "mergeable", "snapshot_id"
+    return jobs.select(*keys, *facts, *HEALTH).sort(keys)
 
 
 def mean_milestones(milestones: pl.DataFrame) -> pl.DataFrame:

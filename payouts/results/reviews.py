@@ -127,11 +127,8 @@ def _notes(every: pl.DataFrame) -> list[str]:
     if len(shared) < len(scored) or len(_whole(every)) < len(scored):
         differ = "Scores can't be compared, as the entrants' judges or tasks differ."
         tasks, judges = shared["task_id"].n_unique(), _names(shared)
-        notes.append(
-            f"{differ} Shared scores can: they are by {judges} on {counted(tasks, 'task')}."
-            if tasks
-            else f"{differ} No judge scored them all on one task."
-        )
+        basis = f"Shared scores can: they are by {judges} on {counted(tasks, 'task')}."
+        notes.append(f"{differ} {basis if tasks else 'No judge scored them all on one task.'}")
     nobody = every.filter(IS_LEFT_OUT.all().over("entrant"))
     if names := _names(nobody.filter(outcome=SAME_FAMILY), "entrant"):
         notes.append(f"Every judge is of the same family as {names}. Add a judge of another family.")

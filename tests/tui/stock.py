@@ -6,7 +6,7 @@ from arena.entrant import Entrant, Limits
 from arena.files.tree import text_file, tree_id
 from arena.money import to_nanos
 from arena.results.code_health import record_health, unmeasured
-from arena.results.rounds import codebases_after
+from arena.results.records import codebases_after
 from arena.store.attempts import save_entrants
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot

@@ -3,7 +3,7 @@ import pytest
 
 from arena.files.tree import text_file
 from arena.results.code_health import unmeasured
-from arena.results.rounds import mean_health
+from arena.results.matches import mean_health
 from tests.arena.results.test_code_health import TANGLED
 from tests.support.model_server import fails
 from tests.tui.report.test_report import Page

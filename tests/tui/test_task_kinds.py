@@ -1,5 +1,6 @@
 """Milestones and planted bugs, in the browser and the report."""
 
+import polars as pl
 import pytest
 
 from arena.entrant import Entrant, Limits
@@ -10,6 +11,7 @@ from payouts.graders.verdict import Verdict, save_verdict
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.results.milestones import unmeasured_milestones
 from tests.support.kinds import asking_for_tests, checkpoint
+from tui.export.files import export_tables
 from tui.report.page import report_page
 from tui.results import Results
 
@@ -38,6 +40,8 @@ async def test_milestones_are_charted(store, tmp_path, browse):
     record_health(store, unmeasured_milestones(store))
     page = report_page(Results(store), "")
     assert "Erosion, by milestone" in page and "<h3>[/b]&lt;i&gt;</h3>" in page
+    export_tables(Results(store), tmp_path / "out", "parquet")
+    assert pl.read_parquet(tmp_path / "out/milestones.parquet")["passed"].to_list() == [True, False, None]
     async with browse() as reader:
         await reader.press("4")
         assert reader.line("✓").endswith("ada [/b]<i> ✓ ✗ · $100 of $700 25 100%")

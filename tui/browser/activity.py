@@ -9,8 +9,7 @@ from sqlalchemy import text
 from sqlmodel import Session, col, func, select
 
 from arena.money import NANOS
-from arena.results.attempts import attempts
-from arena.results.costs import IS_FINISHED
+from arena.results.costs import IS_FINISHED, attempts
 from arena.store import tables
 from arena.store.attempts import load_transcript, total_settled, total_spent
 from arena.store.database import Store

@@ -1,6 +1,7 @@
 """The browser keeps a history of pages. They load in threads, and refresh while a run writes."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from string import ascii_letters
-from typing import Any, ClassVar, TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from rich.text import Text
 from textual.app import App, ComposeResult
@@ -24,26 +25,23 @@ from arena.store.locks import in_use
 from tui.browser.activity import ChangeWatcher, Progress, progress
 from tui.browser.drawing import ACCENT, DIM, INK, RAISED, one_line
 from tui.browser.page import Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
-from tui.browser.screens.help import help_page, key_hints
-from tui.browser.screens.home import home, shortcuts
-from tui.browser.screens.live import status_line
-from tui.browser.widgets.bars import NUMBER_ROW, Breadcrumbs, StatusBar, Tabs, tab_keys
+from tui.browser.screens.home import home, shortcuts, status_line
 from tui.browser.widgets.board import ReplayWidget
 from tui.browser.widgets.document import DocumentWidget
-from tui.browser.widgets.pane import PaneWidget, key
+from tui.browser.widgets.navigation import Breadcrumbs, StatusBar, Tabs, help_page, key_hints
+from tui.browser.widgets.pane import AnyPane, key
 from tui.browser.widgets.table import TableWidget
 from tui.results import Results
 
 T = TypeVar("T")
-WIDGETS: dict[type, type[PaneWidget[Any]]] = {
-    Table: TableWidget,
-    Document: DocumentWidget,
-    Replay: ReplayWidget,
-}
+WIDGETS: dict[type, type[AnyPane]] = {Table: TableWidget, Document: DocumentWidget, Replay: ReplayWidget}
 THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", background=INK, panel=RAISED)
 FLICKER_SECONDS = 0.04  # the old screen stays this long, so that a quick load does not flicker
 TYPE_AHEAD = 0.5  # seconds for which keys wait for the screen that is loading
 REFRESH_BACKOFF = 4  # wait this many times as long as a refresh took, so that a large run is not slowed
+PICTURE_SIZE = 100, 16
+# Rich's SVG would fetch its font from a host, and it has a link in a comment.
+EXTERNAL_LINKS = re.compile(r"\s*(@font-face \{.*?\}|<!--.*?-->)", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ class HistoryEntry:
     page: Page | None = None
     tab: str | None = None
     chosen: dict[str, str] = field(default_factory=dict)  # by key
-    widgets: dict[tuple[str, int], PaneWidget[Any]] = field(default_factory=dict)  # by tab and option
+    widgets: dict[tuple[str, int], AnyPane] = field(default_factory=dict)  # by tab and option
 
     def find(self, page: Page) -> tuple[Tab, int]:
         """Return the tab and its option. Both are kept by name, since a run may add others."""
@@ -105,14 +103,14 @@ class Browser(App[None]):
         key("tab", "cycle_tab(1)", "to the next tab", show=False),
         key("shift+tab", "cycle_tab(-1)", "to the previous tab", show=False),
         key("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
-        *(key(name, f"tab_of('{sign}')", show=False) for sign, name in NUMBER_ROW.items()),
+        *(key(name, f"tab_of('{sign}')", show=False) for sign, name in Tabs.KEYS.items()),
         *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters),
     ]
 
     def __init__(self, results: Results, refresh_seconds: float = 1) -> None:
         super().__init__()
         self.results, self.history = results, [HistoryEntry(home)]
-        self.widget: PaneWidget[Any] | None = None
+        self.widget: AnyPane | None = None
         self.progress: Progress | None = None
         self.loaded = asyncio.Event()  # set while the page that was last requested is on the screen
         self._refresh_seconds, self._watcher = refresh_seconds, ChangeWatcher(results.store)
@@ -171,7 +169,7 @@ class Browser(App[None]):
         self.loaded.set()
         return True
 
-    def _show_widget(self, widget: PaneWidget[Any] | None) -> None:
+    def _show_widget(self, widget: AnyPane | None) -> None:
         self.widget = widget
         for child in self._container.children:
             child.display = child is widget
@@ -225,7 +223,7 @@ class Browser(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "choose":
             return self._choice is not None and self._choice.key == str(parameters[0]).lower()
-        if action == "tab_of" and str(parameters[0]) not in tab_keys(len(self._tabs.titles)):
+        if action == "tab_of" and str(parameters[0]) not in self._tabs.keys:
             return False  # a replay has its own use for - and =
         return action == "quit" or len(self.screen_stack) == 1  # the palette has keys of its own
 
@@ -250,7 +248,7 @@ class Browser(App[None]):
             await self._navigate()
 
     async def action_tab_of(self, sign: str) -> None:
-        await self.action_tab(tab_keys(len(self._tabs.titles)).index(sign))
+        await self.action_tab(self._tabs.keys.index(sign))
 
     async def action_cycle_tab(self, step: int) -> None:
         await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))
@@ -282,3 +280,18 @@ class Browser(App[None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._prompt.display = False
         self._show_widget(self.widget)
+
+
+def picture(results: Results) -> str:
+    """Return the opening screen as an SVG picture."""
+
+    async def take() -> str:
+        browser = Browser(results)
+        async with browser.run_test(size=PICTURE_SIZE) as pilot:
+            while browser.progress is None and browser.return_code is None:
+                await pilot.pause(0.05)
+            await pilot.pause()
+            return browser.export_screenshot(title="prizefight browse", simplify=True)
+
+    head, style_end, body = asyncio.run(take()).partition("</style>")
+    return EXTERNAL_LINKS.sub("", head) + style_end + body

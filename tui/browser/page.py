@@ -10,7 +10,7 @@ from rich.text import Text
 from arena.tournament.objective import Frame
 from tui.results import Results
 from tui.views.charts import Chart
-from tui.views.view import Column, Row
+from tui.views.view import Column, Columns, Row
 
 T = TypeVar("T")
 PageLoader = Callable[[Results], "Page"]  # it is called again whenever the results change
@@ -27,7 +27,7 @@ class LinkColumn(Column):
 @dataclass(frozen=True)
 class Table:
     frame: pl.DataFrame
-    columns: Sequence[Column]
+    columns: Columns
     key: Sequence[str] = ("entrant",)  # the fields that identify a row, so that the cursor can stay on it
     open: Link | None = None
     detail: Callable[[Row, int, int], Sequence[Text]] | None = None  # draws the cursor's row below the table

@@ -14,8 +14,9 @@ from arena.money import NANOS, dollars
 from arena.words import counted
 from tui.cli.options import REPEATS_HELP, Format
 from tui.text import say, to_csv
+from tui.views.columns import TASK, short_money
 from tui.views.printing import FormatName, emit
-from tui.views.view import TASK, Column, short_money
+from tui.views.view import Column
 
 if TYPE_CHECKING:
     from arena.models.client import ModelClient
@@ -44,9 +45,7 @@ def mine(
     ] = None,
     model: Annotated[str | None, Option(metavar="PROVIDER/NAME", help="Rewrite briefs with this.")] = None,
     base_url: Annotated[str | None, Option(metavar="URL", help="The model's server.")] = None,
-    api_key_env: Annotated[
-        str | None, Option(metavar="NAME", help="The variable with the model's key.")
-    ] = None,
+    api_key_env: Annotated[str | None, Option(metavar="NAME", help="The model key's variable.")] = None,
     repeats: Annotated[int, Option(min=2, max=100, help=REPEATS_HELP)] = 3,
     workers: Annotated[
         int | None, Option(min=1, max=1024, help="Commits to try at once.  [default: the cores]")
@@ -153,9 +152,8 @@ def _print(journal: "Journal", format: FormatName) -> None:
         | {"price_usd": journal.settings(o).price_usd, "estimated": journal.rate(o) is not None}
         for o in journal.tasks
     ]
-    notes = [
-        f"{journal.suite} has {counted(len(rows), 'task')}. {journal.write_note() if rows else ''}".strip()
-    ]
+    total = f"{journal.suite} has {counted(len(rows), 'task')}."
+    notes = [f"{total} {journal.write_note()}".strip() if rows else total]
     notes += [f"{counted(len(others), 'commit')} skipped, each listed in {journal.suite / SKIPPED_FILE}:"]
     notes += [f"{count:6,}  {reason}" for reason, count in Counter(o.reason for o in others).most_common()]
     schema = {"task": str, "commit": str, "date": str, "lines": int, "price_usd": float, "estimated": bool}

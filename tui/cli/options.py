@@ -19,10 +19,8 @@ OnlyObjective = Annotated[str | None, Option(metavar="NAME", help="Count only th
 OnlyEntrant = Annotated[str | None, Option(metavar="NAME", help="Include only this entrant.")]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the work left and the most that it can cost.")]
-Workers = Annotated[
-    int | None,
-    Option(min=1, max=1024, help="Attempts to run at once.  [default: twice the cores, at most 32]"),
-]
+WORKERS_HELP = "How many attempts to run at once.  [default: twice the cores, at most 32]"
+Workers = Annotated[int | None, Option(min=1, max=1024, help=WORKERS_HELP)]
 SuiteName = Annotated[str, Argument(metavar="SUITE", help="A folder of tasks, `starter` or `checkpoints`.")]
 REPEATS_HELP = "How many times to run the tests, both with and without the solution."
 

@@ -20,9 +20,7 @@ MAX_LISTED = 20  # the most doubts or unpaid tasks that are listed with the earn
 
 def earnings(
     by: Annotated[Literal["kind", "suite", "price"] | None, SPLIT] = None,
-    k: Annotated[
-        int | None, Option(min=1, help="The k of pass@k.  [default: the number of attempts]")
-    ] = None,
+    k: Annotated[int | None, Option(min=1, help="The k of pass@k.  [default: all attempts]")] = None,
     after: Annotated[str | None, Option(metavar="DATE", help="Count only tasks with a later date.")] = None,
     format: Format = "table",
 ) -> None:
@@ -112,9 +110,7 @@ def probe(
 
     plan = load_plan(config)
     if not (planned := plan_probes(plan.jobs)):
-        raise UserError(
-            f"{config}: a probe needs an entrant with a `model`, and freelance tasks in [payouts]."
-        )
+        raise UserError(f"{config}: a probe needs an entrant with a `model`, and some freelance tasks.")
     if dry_run:
         return forecast_probes(plan, planned, format)
     agents, store, budget, problems = plan.build_agents(), Store.open(), plan.config.budget_usd, list[str]()
@@ -126,9 +122,7 @@ def probe(
 
 def grade(
     suite: SuiteName,
-    file: Annotated[
-        Path, Argument(help="A file of rows, each with a task_id and a patch, choice or completion.")
-    ],
+    file: Annotated[Path, Argument(help="Each row has a task_id, and a patch, choice or completion.")],
     name: Annotated[str, Option("--as", metavar="NAME", help="The entrant to credit.")],
     workers: Workers = None,
     format: Format = "table",

@@ -12,7 +12,6 @@ from typer import Argument, Option, Typer
 from arena.errors import UserError
 from arena.words import counted
 from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant, stored
-from tui.export.destination import check_file, write_file
 from tui.text import plain, say
 from tui.views.printing import emit, print_view
 
@@ -31,8 +30,8 @@ def browse(
     """Browse the results, or watch a run, in the terminal."""
     # Imports make many objects and no garbage. Collecting them would slow the start and later delay a key.
     gc.disable()
-    from tui.browser.app import Browser
-    from tui.export.picture import picture
+    from tui.browser.app import Browser, picture
+    from tui.export.files import check_file, write_file
 
     gc.freeze()
     gc.enable()
@@ -60,13 +59,8 @@ def compare(
 
     view = comparison_view(first, second)
     frame, notes = view.read(stored(method))
-    emit(
-        frame,
-        format,
-        view.columns,
-        view.title,
-        [*frame["verdict"], *notes] if format == "markdown" else notes,
-    )
+    notes = [*frame["verdict"], *notes] if format == "markdown" else notes
+    emit(frame, format, view.columns, view.title, notes)
     if format == "table":
         print("", *map(plain, frame["verdict"]), sep="\n")
 
@@ -86,6 +80,7 @@ def report(
     force: Force = False,
 ) -> None:
     """Write one self-contained page to share."""
+    from tui.export.files import check_file, write_file
     from tui.report.page import report_page
 
     check_file(file, ".html", force)
@@ -138,7 +133,7 @@ def transcript(
     force: Force = False,
 ) -> None:
     """Write a transcript as ATIF. With no arguments, list the attempts."""
-    from tui.export.files import export_transcript
+    from tui.export.files import check_file, export_transcript
     from tui.views.attempts import attempt_list_view
 
     if attempt is None:

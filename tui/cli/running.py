@@ -63,13 +63,12 @@ def run(
     if dry_run:
         from tui.plan.forecast import forecast
 
-        forecast(plan, format)
-    else:
-        start = on_cluster(plan, scheduler, workers) if scheduler else on_this_machine(plan, workers)
-        store = Store.open()
-        problems = execute(plan, start, store)
-        print_results(store, [plan], format)
-        finish(problems)
+        return forecast(plan, format)
+    start = on_cluster(plan, scheduler, workers) if scheduler else on_this_machine(plan, workers)
+    store = Store.open()
+    problems = execute(plan, start, store)
+    print_results(store, [plan], format)
+    finish(problems)
 
 
 def demo(workers: Workers = None, format: Format = "table") -> None:
@@ -112,22 +111,24 @@ def print_results(store: "Store", plans: Sequence["Plan"], format: FormatName) -
 
 def doctor(config: ConfigPath = CONFIG) -> None:
     """Check the sandbox, the config and the keys."""
-    checks: dict[str, Callable[[], str]] = {"sandbox": _sandbox, "results": _results}
+    from tui.plan.config import load_plan
+
+    plan = cache(partial(load_plan, config))
+    passed = [_check("sandbox", _sandbox), _check("results", _results)]
     if config.exists() or config != CONFIG:
-        checks |= {"config": partial(_config, config), "keys": partial(_keys, config)}
-    failed = set()
-    for name, check in checks.items():
-        if name == "keys" and "config" in failed:
-            break
-        try:
-            status, detail = "ok", check()
-        except (UserError, InfrastructureError) as error:
-            status, detail = "FAIL", str(error)
-            failed.add(name)
-        print(f"{status:5}{name:9}{plain(detail)}".replace("\n", "\n" + " " * 14))
-    if "config" not in checks:
+        passed.append(_check("config", lambda: _config(plan())) and _check("keys", lambda: _keys(plan())))
+    else:
         print(f"{'-':5}{'config':9}There is no {CONFIG} here. `prizefight init` writes one.")
-    raise Exit(1 if failed else 0)
+    raise Exit(0 if all(passed) else 1)
+
+
+def _check(name: str, check: Callable[[], str]) -> bool:
+    try:
+        status, detail = "ok", check()
+    except (UserError, InfrastructureError) as error:
+        status, detail = "FAIL", str(error)
+    print(f"{status:5}{name:9}{plain(detail)}".replace("\n", "\n" + " " * 14))
+    return status == "ok"
 
 
 def _sandbox() -> str:
@@ -148,21 +149,13 @@ def _results() -> str:
     return f"{Store.open().engine.url.set(query={})}" if Store.exists() else "none yet"
 
 
-@cache
-def _plan(path: Path) -> "Plan":
-    from tui.plan.config import load_plan
-
-    return load_plan(path)
-
-
-def _config(path: Path) -> str:
-    plan = _plan(path)
+def _config(plan: "Plan") -> str:
     work = f"{counted(len(plan.matches), 'match')} and {counted(len(plan.jobs), 'task attempt')}"
-    return f"{path}: {counted(len(plan.config.entrants), 'entrant')}, {work}"
+    return f"{plan.file.path}: {counted(len(plan.config.entrants), 'entrant')}, {work}"
 
 
-def _keys(path: Path) -> str:
-    _plan(path).build_agents()
+def _keys(plan: "Plan") -> str:
+    plan.build_agents()
     return "Every entrant has what it needs. No model was called."
 
 

@@ -14,8 +14,9 @@ from arena.words import counted, suggest
 from tui.cli.mine import mine
 from tui.cli.options import CONFIG, REPEATS_HELP, Format, SuiteName
 from tui.text import plain, say
+from tui.views.columns import PRICE, TASK, short_money
 from tui.views.printing import emit
-from tui.views.view import PRICE, TASK, Column, Row, left, short_money
+from tui.views.view import Column, Row, left
 
 if TYPE_CHECKING:
     from payouts.audit.check import Audit
@@ -49,7 +50,7 @@ COLUMNS = (
     PRICE,
     left("Result", _result),
     Column(
-        "Mutants caught", lambda row: f"{row['mutants_caught']}/{row['mutants']}" if row["mutants"] else ""
+        "Mutants caught", lambda row: "{mutants_caught}/{mutants}".format(**row) if row["mutants"] else ""
     ),
     left("Doubt", lambda row: ", ".join(kind for kind in DOUBT_KINDS if row[kind])),
     left("Wide tests", "wide_tests", _wide, shown=lambda frame: "wide_tests" in frame),
@@ -71,9 +72,7 @@ def check(
     suite: SuiteName,
     repeats: Annotated[int, Option(min=1, max=100, help=REPEATS_HELP)] = 3,
     judge: Annotated[str | None, Option(metavar="NAME", help="Ask this judge to find wide tests.")] = None,
-    config: Annotated[
-        Path, Option(metavar="FILE", help="The config with the judge and the budget.")
-    ] = CONFIG,
+    config: Annotated[Path, Option(metavar="FILE", help="The config that defines the judge.")] = CONFIG,
     mutants: Annotated[int, Option(min=0, help="Wrong versions of each solution to try.")] = 10,
     mutant_seconds: Annotated[float, Option(min=0, help="The time limit for one task's mutants.")] = 120,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 on a doubt too.")] = False,

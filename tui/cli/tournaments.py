@@ -10,8 +10,9 @@ from typer import Argument, Option
 from arena.errors import UserError
 from arena.words import suggest
 from tui.cli.options import Earlier, Format, Method, OnlyObjective, stored
+from tui.views.columns import COST, OBJECTIVE, RECORD_COLUMN, short_id
 from tui.views.printing import FormatName, emit, print_view
-from tui.views.view import COST, OBJECTIVE, RECORD_COLUMN, Column, edit_columns, left, short_id
+from tui.views.view import Column, edit_columns, left
 
 if TYPE_CHECKING:
     from tui.results import Results
@@ -173,12 +174,8 @@ def play(
     elif any(game.close for game in result.games):
         notes.append("These games are timed, so a lead that could be noise is a draw.")
     figures = (Column(name.title(), name) for name in ("wins", "draws", "forfeits"))
-    emit(
-        pl.DataFrame(rows),
-        format,
-        [left("Codebase", "codebase"), *figures, Column("Round", "result")],
-        notes=notes,
-    )
+    columns = [left("Codebase", "codebase"), *figures, Column("Round", "result")]
+    emit(pl.DataFrame(rows), format, columns, notes=notes)
 
 
 def rate(

@@ -93,9 +93,7 @@ def build_agents_on_worker(name: Path, config: Config) -> dict[str, Agent]:
     found, programs = _find_programs(file, config)
     for number, (here, there) in enumerate(zip(found.entrants, config.entrants, strict=True)):
         if here.id != there.id:
-            raise file.error(
-                ("entrants", number), f"{here.name}'s program differs here. Install the same one."
-            )
+            raise file.error(("entrants", number), f"{here.name}'s program differs here. Use the same one.")
     return Plan(file, config, None, [], programs).build_agents()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -11,24 +12,27 @@ from pathlib import Path
 from typing import NoReturn
 
 import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from arena.agents.interface import Agent
 from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
+from arena.money import NANOS, dollars
 from arena.run.engine import Engine, Runner, default_workers, start_engine
 from arena.sandbox.backends.registry import choose_sandbox
-from arena.store.attempts import entrant_ids
+from arena.store.attempts import count_running, entrant_ids, total_settled
 from arena.store.database import Store
 from arena.tournament.schedule import rounds_played, troubles
 from arena.words import counted
 from payouts.jobs.schedule import enter_jobs, job_errors, jobs_graded, prepare
 from payouts.judging.query import ModelQuery, queries_done
 from tui.plan.config import Plan, build_agents_on_worker
-from tui.plan.progress import live_progress
 from tui.text import say
 
 Start = Callable[[Store], AbstractContextManager[Runner]]
 GO_ON = "Finished work is stored. Run the same command again to continue."
+LINE_SECONDS = 10
 
 
 def on_this_machine(plan: Plan, workers: int | None) -> Start:
@@ -161,3 +165,33 @@ def finish(problems: Iterable[str]) -> None:
             say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
         say(f"None of that was scored. {GO_ON}")
         raise typer.Exit(1)
+
+
+@contextmanager
+def live_progress(
+    store: Store, counters: Mapping[str, Callable[[Store], tuple[int, int]]], budget_usd: float | None
+) -> Iterator[Callable[[], None]]:
+    """Show the progress as a live bar on a terminal, and elsewhere as an occasional line."""
+    console = Console(stderr=True)
+    columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    bar = Progress(
+        *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
+    )
+    task, last_line, next_line_at = bar.add_task(""), "", 0.0
+
+    def tick() -> None:
+        nonlocal last_line, next_line_at
+        counts = {noun: count(store) for noun, count in counters.items()}
+        done, total = map(sum, zip(*counts.values(), strict=True))
+        with store.session() as session:
+            running, spent = count_running(session), dollars(total_settled(session) / NANOS)
+        budget = f" of {dollars(budget_usd)}" if budget_usd else ""
+        parts = ", ".join(f"{count[0]}/{count[1]} {noun}" for noun, count in counts.items())
+        line = f"{parts}, {running} working, {spent}{budget} spent"
+        bar.update(task, completed=done, total=total, description=line, refresh=True)
+        if not console.is_terminal and line != last_line and time.monotonic() >= next_line_at:
+            say(line)
+            last_line, next_line_at = line, time.monotonic() + LINE_SECONDS
+
+    with bar:
+        yield tick

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from arena.money import NANOS, dollars, to_nanos
+from arena.results.records import in_session
 from arena.store.attempts import finished_work, total_spent
 from arena.store.database import Store
 from payouts.judging.judge_query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES
 from payouts.judging.probe import Probe
 from payouts.judging.query import max_query_cost, request_bytes, unanswered
 from tui.plan.config import Plan
+from tui.views.columns import ENTRANT, money
 from tui.views.printing import FormatName, emit
-from tui.views.view import ENTRANT, Column, money
+from tui.views.view import Column
 
 Left = tuple[str, int, int | None, int | None]  # a name, its attempts, its max cost per call and in all
 COLUMNS = (
@@ -26,10 +28,8 @@ SCHEMA = {"entrant": str, "attempts": int, "max_call_usd": float, "max_cost_usd"
 
 
 def forecast(plan: Plan, format: FormatName) -> None:
-    config, models, done = plan.config, plan.models(), set[str]()
-    if Store.exists():
-        with Store.open().session() as session:
-            done = finished_work(session)
+    config, models = plan.config, plan.models()
+    done = in_session(Store.open(), finished_work) if Store.exists() else set()
     left = Counter(work.entrant.name for work in plan.work if work.id not in done)
     rows: list[Left] = []
     for name in (entrant.name for entrant in config.entrants):
@@ -63,10 +63,8 @@ def forecast_probes(plan: Plan, planned: Sequence[Probe], format: FormatName) ->
 
 
 def _print(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
-    spent, costs = 0, [cost for *_, cost in left]
-    if Store.exists():
-        with Store.open().session() as session:
-            spent = total_spent(session)
+    costs = [cost for *_, cost in left]
+    spent = in_session(Store.open(), total_spent) if Store.exists() else 0
     room = None if budget_usd is None else max(to_nanos(budget_usd) - spent, 0)
     rows = [(name, count, _usd(call), _usd(cost, room)) for name, count, call, cost in left]
     total = None if None in costs else sum(filter(None, costs))

@@ -15,6 +15,7 @@ from payouts.results.findings import ALL_FAILED
 from tui.results import Results
 from tui.text import plain
 from tui.views import charts, judging, payouts, tournament, view
+from tui.views.columns import money, record
 
 # The legend comes from the first chart, which has every entrant.
 ROUND_CHARTS = ("size", "files", "duplication", "erosion")
@@ -56,7 +57,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters.update(
-    money=view.money, record=view.record, counted=counted, percent="{:.2%}".format, number="{:g}".format
+    money=money, record=record, counted=counted, percent="{:.2%}".format, number="{:g}".format
 )
 TEMPLATES.globals.update(charts=charts, judging=judging, payouts=payouts, tournament=tournament)
 TEMPLATES.globals.update(

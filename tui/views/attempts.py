@@ -7,7 +7,8 @@ import polars as pl
 from arena.results.table import only_entrant
 from payouts.results.jobs import name_work
 from tui.results import Results
-from tui.views.view import ENTRANT, Column, FrameAndNotes, Row, View, left, money, number, stop_words
+from tui.views.columns import ENTRANT, money, number, stop_words
+from tui.views.view import Column, FrameAndNotes, Row, View, left
 
 MEANS = "Figures are means for one attempt, but the first token is a median. Brackets hold a 95% interval."
 TOTALS = "Figures are totals over the last run's finished attempts, but the first token is a median."

@@ -9,7 +9,7 @@ from typing import Self
 
 import polars as pl
 
-from tui.views.view import money
+from tui.views.columns import money
 
 Point = tuple[float, float]
 MARKERS = "●▲■◆○△□◇▼★▽☆" + ascii_uppercase

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from payouts.results.reviews import By
 from tui.results import Results
-from tui.views.view import ENTRANT, TASK, WHY, Column, Row, View, left, number, short_money
+from tui.views.columns import ENTRANT, TASK, WHY, number, short_money
+from tui.views.view import Column, Row, View, left
 
 
 def _sentence(text: str | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -10,20 +11,9 @@ from payouts.results.comparison import Difference, compare
 from payouts.results.earnings import By, suite_notes, verdict_table
 from payouts.results.milestones import mean_milestones
 from tui.results import Results
+from tui.views.columns import COST, ENTRANT, PRICE, TASK, WHY, short_money
 from tui.views.tournament import CODE_COLUMNS, health_notes
-from tui.views.view import (
-    COST,
-    ENTRANT,
-    PRICE,
-    TASK,
-    WHY,
-    Column,
-    FrameAndNotes,
-    Row,
-    View,
-    left,
-    short_money,
-)
+from tui.views.view import Column, FrameAndNotes, Row, View, left
 
 
 def amounts(first: str, separator: str, second: str) -> Callable[[Row], str]:
@@ -49,6 +39,7 @@ MERGEABLE_COLUMNS = ENTRANT, EARNED_ALONE, MERGEABLE, MERGEABLE_INTERVAL
 
 
 def earnings_view(by: By | None = None, k: int | None = None, after: str | None = None) -> View:
+    load = partial(Results.earnings, by=by, after=after, k=k)
     keys = [left(by.title(), by), ENTRANT] if by else [ENTRANT]
     passed = Column("Passed", lambda row: f"{round(row['passed'], 1):g}/{row['tasks']}")
     columns = [
@@ -65,7 +56,7 @@ def earnings_view(by: By | None = None, k: int | None = None, after: str | None 
     ]
     managers = View(
         "manager_earnings",
-        lambda results: results.earnings(by, after, k).table.filter(pl.col("manager_total_usd") > 0),
+        lambda results: load(results).table.filter(pl.col("manager_total_usd") > 0),
         [
             *keys,
             Column("Earned", amounts("manager_earned_usd", " of ", "manager_total_usd")),
@@ -74,9 +65,7 @@ def earnings_view(by: By | None = None, k: int | None = None, after: str | None 
         ],
         "Manager tasks only",
     )
-    return View(
-        "earnings", lambda results: results.earnings(by, after, k), columns, "Earnings", extra=managers
-    )
+    return View("earnings", load, columns, "Earnings", extra=managers)
 
 
 def score_words(score: Row | None) -> tuple[str, str]:
@@ -151,11 +140,8 @@ def _signed(scoreboard: str, amount: float) -> str:
 def _comparison_row(first: str, second: str, found: Difference) -> Row:
     ahead, behind = (first, second) if found.difference > 0 else (second, first)
     gap = _signed(found.scoreboard, abs(found.difference)).lstrip("+")
-    lead = (
-        f"{ahead} leads {behind} by {gap}"
-        if round(found.difference, 6)
-        else f"{first} and {second} are level"
-    )
+    level = round(found.difference, 6) == 0
+    lead = f"{first} and {second} are level" if level else f"{ahead} leads {behind} by {gap}"
     noise = "more than noise" if found.significant else "within noise"
     verdict = f"In {found.scoreboard}, {lead}, which is {noise} ({found.basis})."
     return {"a": first, "b": second, **vars(found), "significant": found.significant, "verdict": verdict}
@@ -175,11 +161,5 @@ def comparison_view(first: str, second: str) -> View:
     return View("comparison", load, [left("Scoreboard", "scoreboard"), *figures], f"{first} minus {second}")
 
 
-EXPORTED = (
-    earnings_view(),
-    View("task_scores", Results.task_scores),
-    View("jobs", Results.jobs),
-    findings_view(),
-    DOUBTS,
-    MILESTONES,
-)
+TASK_SCORES, JOBS = View("task_scores", Results.task_scores), View("jobs", Results.jobs)
+EXPORTED = earnings_view(), TASK_SCORES, JOBS, findings_view(), DOUBTS, MILESTONES

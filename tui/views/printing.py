@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from tui.text import markdown_cell, plain, say, to_csv
-from tui.views.view import Column, View, shown_columns
+from tui.views.view import Columns, View, shown_columns
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -28,11 +28,7 @@ def print_view(view: View, results: "Results", format: FormatName) -> None:
 
 
 def emit(
-    frame: "DataFrame",
-    format: FormatName,
-    columns: Sequence[Column],
-    title: str = "",
-    notes: Iterable[str] = (),
+    frame: "DataFrame", format: FormatName, columns: Columns, title: str = "", notes: Iterable[str] = ()
 ) -> None:
     if format == "json":
         print(json.dumps(frame.to_dicts(), indent=2))
@@ -49,7 +45,7 @@ def emit(
         say(*notes)
 
 
-def _print_markdown(rows: list[list[str]], columns: Sequence[Column], title: str) -> None:
+def _print_markdown(rows: list[list[str]], columns: Columns, title: str) -> None:
     if title:
         print(f"**{markdown_cell(title)}**\n")
     rules = ["---" if column.align == "left" else "---:" for column in columns]
@@ -57,7 +53,7 @@ def _print_markdown(rows: list[list[str]], columns: Sequence[Column], title: str
         print(f"| {' | '.join(cells)} |")
 
 
-def _print_table(rows: list[list[str]], columns: Sequence[Column], title: str) -> None:
+def _print_table(rows: list[list[str]], columns: Columns, title: str) -> None:
     from rich import box, console, table, text
 
     drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

@@ -2,23 +2,11 @@
 
 import polars as pl
 
-from arena.results.matches import list_matches
-from arena.results.rounds import mean_health
+from arena.results.matches import list_matches, mean_health
 from arena.words import counted
 from tui.results import Results
-from tui.views.view import (
-    COST,
-    ENTRANT,
-    OBJECTIVE,
-    RECORD_COLUMN,
-    Column,
-    FrameAndNotes,
-    Row,
-    View,
-    left,
-    number,
-    short_id,
-)
+from tui.views.columns import COST, ENTRANT, OBJECTIVE, RECORD_COLUMN, number, short_id
+from tui.views.view import Column, FrameAndNotes, Row, View, left
 
 ORDER_NOTE = (
     "This history rates one match at a time as they ended, so it depends on their order. "
@@ -43,9 +31,7 @@ def standings_view(method: str = "trueskill", objective: str | None = None) -> V
         Column("Rank", rank_range),
         RECORD_COLUMN,
         COST,
-        Column(
-            "Rungs", "rungs", lambda n: "" if n is None else f"{n:.3g}", shown=lambda frame: "rungs" in frame
-        ),
+        Column("Rungs", "rungs", number(".3g", missing=""), shown=lambda frame: "rungs" in frame),
     ]
     return View("standings", lambda results: results.standings(objective), columns)
 

@@ -1,11 +1,9 @@
-"""`Column` and `View`, and the wording that several tables share. `--help` loads this, so it is light."""
+"""`Column` and `View`, which define a result table. `--help` loads this module, so it imports little."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
-
-from arena.money import dollars
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -14,15 +12,6 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 FrameAndNotes: TypeAlias = tuple["DataFrame", list[str]]
-RESULTS = {"win": "won", "loss": "lost", "draw": "drew", None: "unfinished"}
-STOPS = {
-    "done": "finished",
-    "steps": "ran out of steps",
-    "usd": "ran out of dollars",
-    "minutes": "ran out of time",
-    "context": "filled its context",
-    "unsaveable": "left unsaveable files",
-}
 
 
 @dataclass(frozen=True)
@@ -40,13 +29,16 @@ class Column:
         return self.format(row[self.value] if isinstance(self.value, str) else self.value(row))
 
 
+Columns = Sequence[Column]
+
+
 @dataclass(frozen=True)
 class View:
     """One result table. The commands, the browser, the report and the export all read it from here."""
 
     name: str  # also the name of its exported file
     load: Callable[["Results"], "FrameAndNotes | DataFrame"]  # gives what JSON, CSV and the export hold
-    columns: Sequence[Column] = ()
+    columns: Columns = ()
     title: str = ""
     summary: Callable[["DataFrame", list[str]], FrameAndNotes] | None = None  # gives what people see instead
     empty: str = ""  # what to say if there are no rows
@@ -59,59 +51,13 @@ class View:
         return self.summary(frame, notes) if self.summary and not raw else (frame, notes)
 
 
-def shown_columns(columns: Sequence[Column], frame: "DataFrame") -> list[Column]:
+def shown_columns(columns: Columns, frame: "DataFrame") -> list[Column]:
     return [column for column in columns if column.shown is None or column.shown(frame)]
 
 
-def edit_columns(columns: Sequence[Column], changes: Mapping[Column, Column | None]) -> list[Column]:
+def edit_columns(columns: Columns, changes: Mapping[Column, Column | None]) -> list[Column]:
     """Replace some of a view's columns. A column that is mapped to None is dropped."""
     return [new for column in columns if (new := changes.get(column, column))]
 
 
-def money(usd: float | None) -> str:
-    return "unknown" if usd is None else dollars(usd)
-
-
-def short_money(usd: float | None) -> str:
-    """Leave out the cents of a large or a whole amount."""
-    if usd is not None and (abs(usd) >= 100 or usd % 1 == 0):
-        return f"{'-' if usd < 0 else ''}${abs(usd):,.0f}"
-    return money(usd)
-
-
-def number(spec: str, unit: str = "") -> Callable[[float | None], str]:
-    """Return a format for a number that may be missing."""
-    return lambda value: "–" if value is None else format(value, spec) + unit
-
-
-def short_id(id: str) -> str:
-    return id[:10]
-
-
-def record(row: Row) -> str:
-    return f"{row['wins']}–{row['draws']}–{row['losses']}"
-
-
-def stop_words(stop: str | None) -> str:
-    return STOPS.get(stop, stop) if stop else "unfinished"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
-
-
-def last_line(text: str) -> str:
-    """The last line of a traceback names the error."""
-    return text.strip().rpartition("\n")[2][:300]
-
-
 left = partial(Column, align="left")
-ENTRANT, TASK, OBJECTIVE = left("Entrant", "entrant"), left("Task", "task"), left("Objective", "objective")
-PRICE, COST = Column("Price", "price_usd", short_money), Column("Cost", "cost_usd", money)
-RECORD_COLUMN = Column("W–D–L", record)
-WHY = left("Why", "reason", shareable=False, wraps=True)

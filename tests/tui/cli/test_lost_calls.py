@@ -1,7 +1,7 @@
 import pytest
 
 from arena.results.atif import to_atif
-from arena.results.attempts import attempts
+from arena.results.costs import attempts
 from arena.results.matches import matches_with_costs
 from arena.results.scorecard import scorecard
 from arena.results.standings import standings

@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from tests.tui.stock import MARKUP
-from tui.export.picture import picture
+from tui.browser.app import picture
 from tui.report.page import report_page
 from tui.results import Results
 

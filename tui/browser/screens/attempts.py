@@ -7,15 +7,16 @@ from pathlib import PurePosixPath
 from rich.syntax import Syntax
 from rich.text import Text
 
-from arena.results.attempts import attempt_events
 from arena.results.diffs import FileDiff, changes
+from arena.results.records import in_session
+from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.transcript import Event, Output, Prompt, Reply
 from arena.words import counted
 from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, lines_of
 from tui.browser.page import Block, Document, Pane, message
 from tui.text import plain
-from tui.views.view import duration
+from tui.views.columns import duration
 
 PREVIEW = 6  # rows of a long output
 LONG_DIFF = 400  # lines
@@ -24,7 +25,7 @@ SIGNS = {"+": (GOOD, "on #17301f"), "-": (BAD, "on #381c22"), " ": ("", "")}
 
 
 def transcript(store: Store, attempt_id: int | None) -> Pane:
-    if not (events := attempt_events(store, attempt_id)):
+    if not (events := in_session(store, load_transcript, attempt_id)):
         return message("There is no transcript.")
     hint = dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")
     return Pane(Document(list(_blocks(events))), [hint])

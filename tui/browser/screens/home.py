@@ -1,25 +1,39 @@
-"""The opening page, with tabs for each kind of result that there is."""
+"""The opening page. It has tabs for each kind of stored result, and the Live tab, which follows a run."""
 
 from functools import partial
 
+import polars as pl
 from rich.text import Text
 
-from tui.browser.drawing import ACCENT
-from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message
+from arena.results.matches import list_matches
+from arena.words import counted
+from tui.browser.activity import Progress, activity, progress
+from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, gauge
+from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message, one_tab
+from tui.browser.screens.attempts import transcript
 from tui.browser.screens.judging import judging_tabs
-from tui.browser.screens.live import live
-from tui.browser.screens.matches import entrant_page
+from tui.browser.screens.matches import entrant_page, match_page
 from tui.browser.screens.payouts import open_tasks, payout_tabs
+from tui.browser.screens.tasks import task_page
 from tui.browser.screens.tournament import health_tab, tournament_tabs
 from tui.results import Results
 from tui.views.attempts import EFFORT, SCORECARD
-from tui.views.view import View
+from tui.views.columns import ENTRANT, duration, money
+from tui.views.view import Column, Row, View, left
 
 FIRST_STEPS = {
     "prizefight demo": "runs a small real contest among baselines, with no key",
     "prizefight init": "writes prizefight.toml, where you list your models",
     "prizefight run": "runs it, while this screen follows along",
 }
+STATE_STYLES = {"stuck": f"bold {BAD}", "failed": BAD, "left open": WARN}
+LIVE_COLUMNS = (
+    left("State", "state", lambda state: Text(state, STATE_STYLES.get(state, GOOD))),
+    ENTRANT,
+    left("Work", "work"),
+    Column("Waited", "waited", duration),
+    left("Now", lambda row: row["doing"][:200]),
+)
 
 
 def home(results: Results) -> Page:
@@ -31,7 +45,7 @@ def home(results: Results) -> Page:
     health = [health_tab(results)] if tournament else []
     figures = {view.title.lower(): view for view in (SCORECARD, EFFORT)}
     scorecard = choice_tab("Scorecard", "f", "figures", figures, partial(_scorecard, results))
-    tabs = [*tournament, *payouts, *health, scorecard, Tab("Live", lambda _: live(results))]
+    tabs = [*tournament, *payouts, *health, scorecard, Tab("Live", lambda _: _live(results))]
     if results.matches()["result"].count():
         first = 0
     elif payouts and results.jobs()["passed"].count():
@@ -62,3 +76,57 @@ def _scorecard(results: Results, view: View) -> Pane:
 def _welcome() -> Pane:
     steps = [Text.assemble((f"{name:18}", f"bold {ACCENT}"), does) for name, does in FIRST_STEPS.items()]
     return Pane(Document([*map(Block, steps)]), [Text("There are no results yet. Type one of these:")])
+
+
+def status_line(state: Progress | None) -> Text:
+    if state is None or not state.done:
+        return Text()
+    spent = f"{money(state.spent_usd)} spent", DIM
+    done, total = map(sum, zip(*state.done.values(), strict=True))
+    if state.running:
+        return Text.assemble((f"● running {100 * done // total}%  ", GOOD), spent)
+    return Text.assemble((f"■ stopped at {100 * done // total}%  ", WARN) if done < total else "", spent)
+
+
+def _live(results: Results) -> Pane:
+    state = progress(results.store)
+    unfinished = any(done < total for done, total in state.done.values())
+    if state.running:
+        headline = Text(" ● A run is going. Closing this screen does not touch it.", GOOD)
+    else:
+        headline = Text(f" No run is going.{' `prizefight run` does what is left.' if unfinished else ''}")
+    header = [headline]
+    for kind, (done, total) in state.done.items():
+        header.append(Text.assemble(" ", gauge(done / total, 30), f"  {done:,} of {total:,} {kind}"))
+    header.append(dim(f" {money(state.spent_usd)} spent on priced calls, including interrupted attempts"))
+    frame = _named(results, activity(results.store, state.running))
+    empty = " Nothing is under way, and nothing has failed."
+    return Pane(Table(frame, LIVE_COLUMNS, ["key"], _open_work, _work_detail, empty=empty), header)
+
+
+def _work_detail(row: Row, width: int, height: int) -> list[Text]:
+    so_far = f"  {counted(row['steps'], 'step')}, {money(row['cost_usd'])}" if row["attempt_id"] else ""
+    heading = Text.assemble((f"{row['entrant']}: {row['work']}", "bold"), (so_far, DIM))
+    return [heading, Text(row["doing"][:2000])]
+
+
+def _named(results: Results, frame: pl.DataFrame) -> pl.DataFrame:
+    """Add to each row whose work it is, and what the work is."""
+    matches = results.stored_matches.join(frame, on="match_id", how="semi", maintain_order="left")
+    jobs = results.stored_jobs.select("task", "task_id", work_id="job_id", earner="entrant")
+    work = "query", "task", "title", pl.format("round {}", "round")
+    return (
+        frame.join(list_matches(matches), on="match_id", how="left", maintain_order="left")
+        .join(jobs, on="work_id", how="left", maintain_order="left")
+        .with_columns(entrant=pl.coalesce("entrant", "entrants", "earner", pl.lit("")))
+        .with_columns(work=pl.concat_str(work, separator=", ", ignore_nulls=True))
+    )
+
+
+def _open_work(row: Row) -> PageLoader | None:
+    if row["attempt_id"] is None and row["task"]:
+        return partial(task_page, row["entrant"], row["task_id"])
+    if row["attempt_id"] is None:
+        return partial(match_page, row["match_id"]) if row["title"] else None
+    title = f"{row['entrant']}: {row['work']}"
+    return one_tab(title, "Transcript", lambda results: transcript(results.store, row["attempt_id"]))

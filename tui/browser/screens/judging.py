@@ -6,7 +6,8 @@ from functools import partial
 import polars as pl
 from rich.text import Text
 
-from payouts.results.jobs import verdict_rows
+from arena.results.records import get_row
+from arena.store.tables import VerdictRow
 from payouts.results.judging import has_queries
 from payouts.results.reviews import By
 from tui.browser.drawing import BAD, DIM, GOOD, WARN, dim, lines_of
@@ -57,8 +58,7 @@ def _patch_page(job_id: str, task: str, results: Results) -> Page:
         return Pane(Document(list(_blocks(frame))), [Text(plain(whose), DIM)], notes[:1])
 
     def change(_: int) -> Pane:
-        [verdict] = verdict_rows(results.store, [job_id])
-        assert verdict, "only graded work is reviewed"
+        verdict = get_row(results.store, VerdictRow, job_id)
         return diff(results.store, verdict.base_id, verdict.snapshot_id)
 
     return Page(task, [Tab("Marks", marks), Tab("Diff", change)])

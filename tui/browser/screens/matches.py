@@ -8,16 +8,16 @@ import polars as pl
 from rich.text import Text
 
 from arena.money import NANOS
-from arena.results.matches import MATCH_TITLE, matches_of
-from arena.results.rounds import round_result
+from arena.results.matches import MATCH_TITLE, matches_of, round_result
 from arena.words import counted
 from tui.browser.drawing import BAD, DIM, as_text, badge, dim, fit, result_word, timeline
 from tui.browser.page import Page, Pane, Tab, Table, choice_tab
 from tui.browser.screens.rounds import problems, round_page
 from tui.results import Results
 from tui.views.charts import HEALTH_AXES, ROUND, Axis, Chart, round_dollars
+from tui.views.columns import RESULTS, last_line, money, short_id, stop_words
 from tui.views.tournament import health_notes
-from tui.views.view import RESULTS, Column, Row, last_line, left, money, short_id, stop_words
+from tui.views.view import Column, Row, left
 
 # If only one side could play a round, it counts as having won every game.
 WALKOVER = pl.col("result").replace_strict({"win": 1, "loss": 0}, default=None)
@@ -106,18 +106,12 @@ def _rounds(results: Results, sides: Sequence[Row], follow: int, axis: Axis) -> 
     measured = results.health(match_id) if of_code else rounds
     chart = Chart.of(measured.with_columns(value=MEASURES[axis]), names, round=ROUND, value=axis)
     width = min(max(Text(name).cell_len for name in names) + 2, 50 - min(sides[0]["rounds"], 25))
-    header = [
-        Text.assemble(
-            " ",
-            fit(as_text(badge(number, side["entrant"])), width),
-            "  ",
-            timeline(rounds.filter(side=number)["result"].to_list(), side["rounds"], most=25),
-            "  ",
-            fit(result_word(side["result"]), 4 if side["result"] else 10),
-            (f"  {_cost(side)}", DIM),
-        )
-        for number, side in enumerate(sides)
-    ]
+    header = []
+    for number, side in enumerate(sides):
+        name = fit(as_text(badge(number, side["entrant"])), width)
+        letters = timeline(rounds.filter(side=number)["result"].to_list(), side["rounds"], most=25)
+        result = fit(result_word(side["result"]), 4 if side["result"] else 10)
+        header.append(Text.assemble(" ", name, "  ", letters, "  ", result, "  ", dim(_cost(side))))
     by_round = rounds.group_by("round", maintain_order=True).agg(
         pl.first("games", "draws", "significant"),
         pl.col("wins"),

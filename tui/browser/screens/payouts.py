@@ -1,6 +1,5 @@
 """The tabs about payouts as a whole: earnings, spending, tasks, findings, doubts and milestones."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -18,20 +17,9 @@ from tui.browser.screens.tasks import finding_table, reasons, task_page
 from tui.results import Results
 from tui.views import payouts as views
 from tui.views.charts import HEALTH_AXES, milestone_chart, spend_chart
+from tui.views.columns import COST, ENTRANT, PRICE, TASK, money, short_money
 from tui.views.tournament import EROSION, LINES
-from tui.views.view import (
-    COST,
-    ENTRANT,
-    PRICE,
-    TASK,
-    Column,
-    Row,
-    edit_columns,
-    left,
-    money,
-    short_money,
-    shown_columns,
-)
+from tui.views.view import Column, Columns, Row, edit_columns, left, shown_columns
 
 SPLITS: dict[str, By | None] = {"nothing": None, "kind": "kind", "suite": "suite", "price": "price"}
 # These rules earn dollars with no model. Each has a column in the earnings.
@@ -41,11 +29,7 @@ VERDICT = left("Verdict", score_mark)
 
 
 def payout_tabs(results: Results) -> list[Tab]:
-    panes: dict[str, Callable[[Results], Pane]] = {
-        "verdicts": _grid,
-        "findings": _findings,
-        "doubts": _doubts,
-    }
+    panes = {"verdicts": _grid, "findings": _findings, "doubts": _doubts}
     if has_queries(results.store, "wide"):
         panes["wide tests"] = wide_pane
     tabs = [
@@ -63,22 +47,20 @@ def open_tasks(row: Row) -> PageLoader:
     return one_tab(row["entrant"], "Tasks", partial(_tasks, row["entrant"]))
 
 
-def _open_task(row: Row) -> PageLoader:
-    return partial(task_page, row["entrant"], row["task_id"])
+def _open_task(score: Row | None) -> PageLoader | None:
+    return partial(task_page, score["entrant"], score["task_id"]) if score else None
 
 
 def _earnings(results: Results, by: By | None) -> Pane:
     view = views.earnings_view(by)
     frame, notes = view.read(results)
     columns, end = shown_columns(view.columns, frame), "100%"
-    optional = sorted((column for column in columns if column.optional), key=lambda column: column.optional)
+    repeated = [views.EARNED, *sorted((c for c in columns if c.optional), key=lambda c: c.optional)]
 
     def detail(row: Row, width: int, height: int) -> list[Text]:
         """Repeat the columns that a narrow screen may hide."""
-        said = [
-            f"{column.heading}: {text}" for column in (views.EARNED, *optional) if (text := column.cell(row))
-        ]
-        return [Text(". ".join(said) + "."), *_without_a_model(row, width)]
+        said = [f"{column.heading}: {column.cell(row)}." for column in repeated if column.cell(row)]
+        return [Text(" ".join(said)), *_without_a_model(row, width)]
 
     if frame["total_usd"].n_unique() == 1:  # the total is then shown once, above the bars
         columns = edit_columns(columns, {views.EARNED: views.EARNED_ALONE})
@@ -126,16 +108,14 @@ def _grid(results: Results) -> Pane:
         def score(row: Row) -> Row | None:
             return next((score for score in row["scores"] if score["entrant"] == name), None)
 
-        return LinkColumn(
-            name, score, score_mark, "left", open=lambda row: _open_task(own) if (own := score(row)) else None
-        )
+        return LinkColumn(name, score, score_mark, "left", open=lambda row: _open_task(score(row)))
 
     return Pane(Table(frame, [TASK, PRICE, *map(column, earnings["entrant"])], ["task_id"]), notes=notes)
 
 
 def _findings(results: Results) -> Pane:
     view = views.findings_view()
-    table = finding_table(results.findings(), view.columns, view.empty, _open_task)
+    table = replace(finding_table(results.findings(), view.columns, view.empty), open=_open_task)
     return Pane(table, [dim("A blocking finding keeps a paid patch out of the mergeable dollars.")])
 
 
@@ -145,7 +125,7 @@ def _doubts(results: Results) -> Pane:
     return Pane(table, [header] if table.frame.height else [])
 
 
-def _verdict_table(results: Results, name: str, frame: pl.DataFrame, columns: Sequence[Column]) -> Table:
+def _verdict_table(results: Results, name: str, frame: pl.DataFrame, columns: Columns) -> Table:
     why = cache(partial(reasons, results, name))
     return Table(frame, columns, ["task_id"], _open_task, lambda row, *_: why(row["task_id"]))
 
@@ -166,22 +146,22 @@ def _paid_mark(score: Row) -> Text:
     return Text("✗", drawing.BAD) if score["graded"] == score["attempts"] else dim("·")
 
 
+def _paid_marks(scores: list[Row]) -> Text:
+    return Text(" " if len(scores) <= 8 else "").join(map(_paid_mark, scores))
+
+
 def _checkpoints(results: Results, figure: str) -> Pane:
     means, notes = views.MILESTONES.read(results)
     names = means["entrant"].unique().sort().to_list()
-    chart = cache(
-        lambda suite, task: milestone_chart(means.filter(suite=suite, checkpoint=task), names, figure)
-    )
-    paid = left(
-        "Paid", "scores", lambda scores: Text(" " if len(scores) <= 8 else "").join(map(_paid_mark, scores))
-    )
+    chart = cache(lambda **task: milestone_chart(means.filter(**task), names, figure))
+    paid = left("Paid", "scores", _paid_marks)
     earned = Column("Earned", views.amounts("earned_usd", " of ", "price_usd"))
     table = Table(
         checkpoint_totals(means),
         [badge_column(names), left("Task", "checkpoint"), paid, earned, LINES, EROSION],
         ["suite", "checkpoint", "entrant"],
         lambda row: one_tab(row["checkpoint"], "Milestones", partial(_milestones, row)),
-        chart=lambda row: chart(row["suite"], row["checkpoint"]),
+        chart=lambda row: chart(suite=row["suite"], checkpoint=row["checkpoint"]),
     )
     return Pane(table, [dim(" Figures are of the latest code. The chart is of the row's task.")], notes)
 
@@ -191,8 +171,7 @@ def _milestones(task: Row, results: Results) -> Pane:
     theirs = results.milestones().filter(entrant=name, suite=task["suite"], checkpoint=checkpoint)
     short_name = replace(views.MILESTONE, format=lambda task: task.removeprefix(f"{checkpoint}/"))
     changes = {views.MILESTONE: short_name, ENTRANT: None, views.RESULT: VERDICT}
-    table = _verdict_table(
-        results, name, mean_milestones(theirs), edit_columns(views.MILESTONES.columns, changes)
-    )
+    columns = edit_columns(views.MILESTONES.columns, changes)
+    table = _verdict_table(results, name, mean_milestones(theirs), columns)
     header = dim(f" {name} · each milestone continues its code from the one before")
     return Pane(table, [header], views.milestone_notes(theirs, results))

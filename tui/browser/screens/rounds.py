@@ -10,32 +10,25 @@ import polars as pl
 from rich.text import Text
 
 from arena.errors import UserError
-from arena.results.rounds import codebases_after, objective_of, round_games
+from arena.results.records import codebases_after, in_session, objective_of
 from arena.store.tables import ObjectiveRow
-from arena.tournament.objective import (
-    ENTRY_POINTS,
-    Frame,
-    Game,
-    find_objective,
-    outcome,
-    seat_letter,
-    stored_frames,
-)
+from arena.tournament import objective as objectives
+from arena.tournament.objective import Frame, Game, outcome, seat_letter, stored_frames
+from arena.tournament.round import load_round
 from arena.words import counted
 from tui.browser.drawing import BAD, DIM, badge, lines_of, result_word
 from tui.browser.page import Block, Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
 from tui.browser.screens.attempts import diff, transcript
 from tui.results import Results
 from tui.text import plain
-from tui.views.view import RESULTS, Column, Row, duration, last_line, left, money, stop_words
+from tui.views.columns import RESULTS, duration, last_line, money, stop_words
+from tui.views.view import Column, Row, left
 
 FIXED = "It is a ladder's opponent, whose code nobody edits."
 SIDE_COLUMNS = (
     left("Entrant", lambda row: badge(row["side"], row["entrant"])),
     left("Result", "result", result_word),
-    Column(
-        "Wins", lambda row: f"{row['wins']}/{row['games']}" if row["games"] and not row["invalid"] else ""
-    ),
+    Column("Wins", lambda row: "" if row["invalid"] or not row["games"] else "{wins}/{games}".format(**row)),
     Column("Forfeits", lambda row: "round" if row["invalid"] else row["forfeits"] if row["games"] else ""),
     Column("Cost", lambda row: money(row["cost_usd"]) if row["attempt_id"] else ""),
     Column("Steps", lambda row: row["steps"] if row["stop"] else ""),
@@ -56,7 +49,7 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
     frame = results.rounds(match_id).filter(round=number).with_columns(fixed=(pl.col("side") > 0) & on_ladder)
     store, sides, names = results.store, frame.to_dicts(), frame["entrant"].to_list()
     before = codebases_after(store, match_id, number - 1, len(sides))
-    games = cache(partial(round_games, store, match_id, number))
+    games = cache(lambda: played.games if (played := in_session(store, load_round, match_id, number)) else [])
 
     def change(side: int) -> Pane:
         row = sides[side]
@@ -92,9 +85,8 @@ def _account(side: Row, games: list[Game]) -> list[Text]:
         why = "The games are not played yet." if side["result"] is None else "A rival could not compete."
         return [Text(why, DIM)]
     faults = Counter(last_line(fault) for game in games if (fault := game.faults[number]))
-    losses = Counter(
-        (seat_letter(number, game), game.ending[:300]) for game in games if outcome(number, game) == "loss"
-    )
+    lost = [game for game in games if outcome(number, game) == "loss"]
+    losses = Counter((seat_letter(number, game), game.ending[:300]) for game in lost)
     scores = [score for game in games if (score := _scores(game).get(number)) is not None]
     typical = f", with a median score of {_score_word(median(scores))}" if scores else ""
     return [
@@ -161,9 +153,9 @@ def _frames(stored: ObjectiveRow, game: Game) -> list[Frame]:
     if isinstance(game.record, dict) and game.record.get("frames"):
         return stored_frames(game.record)
     name = stored.name
-    if name not in entry_points(group=ENTRY_POINTS).names and not name.startswith("openspiel:"):
+    if name not in entry_points(group=objectives.ENTRY_POINTS).names and not name.startswith("openspiel:"):
         raise UserError(f"{name} is not an installed game.")
-    if (objective := find_objective(name)).id != stored.id:
+    if (objective := objectives.find_objective(name)).id != stored.id:
         raise UserError(f"{name} has changed since this game.")
     if not (frames := objective.replay(game.record)):
         raise UserError(f"{name} draws no board.")

@@ -1,8 +1,7 @@
 """The page of one entrant at one task: the brief, the work, and why it was or was not paid."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import partial
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -11,31 +10,21 @@ import polars as pl
 from rich.text import Text
 
 from arena.money import NANOS
+from arena.results.records import get_row, in_session
 from arena.store.tables import TaskRow, VerdictRow
 from arena.testrun.junit import TestResult
 from arena.words import counted
 from payouts.graders.bugs import BUG
-from payouts.graders.verdict import Verdict
-from payouts.results.jobs import StoredJob, full_verdict, job_ids, load_job, load_task_row, verdict_rows
-from tui.browser.drawing import BAD, DIM, GOOD, WARN, bold, lines_of
-from tui.browser.page import (
-    Block,
-    Choice,
-    Document,
-    Link,
-    Page,
-    PageLoader,
-    Pane,
-    Tab,
-    Table,
-    message,
-    one_tab,
-)
+from payouts.graders.verdict import Verdict, load_verdict
+from payouts.results.jobs import StoredJob, job_ids, load_job, verdict_rows
+from tui.browser.drawing import BAD, DIM, GOOD, WARN, bold, dim, lines_of
+from tui.browser.page import Block, Choice, Document, Page, PageLoader, Pane, Tab, Table, message, one_tab
 from tui.browser.screens.attempts import diff, transcript
 from tui.results import Results
 from tui.text import plain
+from tui.views.columns import ENTRANT, TASK, short_money, stop_words
 from tui.views.payouts import EFFECT, PLACE, findings_view
-from tui.views.view import ENTRANT, TASK, Column, Row, edit_columns, left, short_money, stop_words
+from tui.views.view import Column, Columns, Row, edit_columns, left
 
 WRAPPED = re.compile(r"(?<=.{70})\n(?=[A-Za-z(`\"])")
 EFFECT_WORDS = {
@@ -72,14 +61,13 @@ def _verdict_line(verdict: VerdictRow | None) -> Text:
 
 
 def reasons(results: Results, name: str, task_id: str) -> list[Text]:
-    return [
-        *map(_verdict_line, verdict_rows(results.store, job_ids(results.stored_jobs, name, task_id)[:50]))
-    ]
+    ids = job_ids(results.stored_jobs, name, task_id)[:50]
+    return [_verdict_line(verdict) for verdict in verdict_rows(results.store, ids)]
 
 
 def task_page(name: str, task_id: str, results: Results) -> Page:
     store, ids = results.store, job_ids(results.stored_jobs, name, task_id)
-    task = load_task_row(store, task_id)
+    task = get_row(store, TaskRow, task_id)
     if not ids:
         return Page(task.name, [Tab("Task", lambda _: message("The latest run leaves this out."))])
     choice = Choice("a", "attempt", [f"{number + 1} of {len(ids)}" for number in range(len(ids))])
@@ -87,66 +75,50 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     def tab(title: str, pane: Callable[[StoredJob], Pane]) -> Tab:
         return Tab(title, lambda option: pane(load_job(store, ids[option])), choice)
 
-    def with_verdict(pane: Callable[[StoredJob], Pane], job: StoredJob) -> Pane:
+    def with_verdict(body: Table | Document, job: StoredJob) -> Pane:
         facts = [name, f"{task.kind} task", short_money(task.price_nanos / NANOS)]
-        if (tried := job.attempt) and tried.stop:
-            facts.append(f"{counted(tried.steps, 'step')}, {stop_words(tried.stop)}")
-        error = [Text(plain(job.row.trouble), WARN)] if job.row.trouble and not job.verdict else []
+        if job.attempt and job.attempt.stop:
+            facts.append(f"{counted(job.attempt.steps, 'step')}, {stop_words(job.attempt.stop)}")
+        header = [dim(" · ".join(facts)), _verdict_line(job.verdict), *_not_mergeable(results, job)]
+        if job.row.trouble and not job.verdict:
+            header.append(Text(plain(job.row.trouble), WARN))
         notes = results.stored_jobs.filter(job_id=job.row.id)["note"].drop_nulls()
-        return replace(
-            pane(job),
-            header=[
-                Text(" · ".join(facts), DIM),
-                _verdict_line(job.verdict),
-                *_not_mergeable(results, job),
-                *error,
-            ],
-            notes=[f"{job.row.suite}: {note}" for note in notes] + _doubt_notes(results, task_id),
-        )
+        return Pane(body, header, [f"{job.row.suite}: {note}" for note in notes] + _doubts(results, task_id))
+
+    def tests(table: Callable[[TaskRow, Verdict | None], Table], job: StoredJob) -> Pane:
+        return with_verdict(table(task, in_session(store, load_verdict, job.row.id)), job)
 
     def change(job: StoredJob) -> Pane:
         if job.verdict and job.verdict.snapshot_id:
             return diff(store, job.verdict.base_id, job.verdict.snapshot_id)
         return message("No files were graded, so there is no diff.")
 
-    brief = tab("Brief", lambda _: Pane(Document([Block(Text(task.name, "bold"), _prose(task.brief))])))
+    brief = tab("Brief", lambda _: Pane(Document([Block(bold(task.name), _prose(task.brief))])))
     said = tab("Transcript", lambda job: transcript(store, job.attempt.id if job.attempt else None))
     if task.kind == "manager":
-        return Page(
-            task.name, [tab("Proposals", partial(with_verdict, partial(_proposals, task))), brief, said]
-        )
-    panes = {"Bugs": _bugs, "Tests": _own_tests} if task.bugs else {"Tests": _hidden_tests}
-
-    def test_pane(title: str, job: StoredJob) -> Pane:
-        return panes[title](task, full_verdict(store, job.row.id))
-
-    tests = [tab(title, partial(with_verdict, partial(test_pane, title))) for title in panes]
+        proposals = tab("Proposals", lambda job: with_verdict(_proposals(task, job), job))
+        return Page(task.name, [proposals, brief, said])
+    tables = {"Bugs": _bugs, "Tests": _own_tests} if task.bugs else {"Tests": _hidden_tests}
+    before = [tab(title, partial(tests, table)) for title, table in tables.items()]
     after = [tab("Output", partial(_output, results)), tab("Findings", partial(_findings, results))]
-    return Page(task.name, [*tests, brief, tab("Diff", change), said, *after])
+    return Page(task.name, [*before, brief, tab("Diff", change), said, *after])
 
 
-def _proposals(task: TaskRow, job: StoredJob) -> Pane:
-    pick = job.verdict and job.verdict.choice
+def _proposals(task: TaskRow, job: StoredJob) -> Document:
+    pick, blocks = job.verdict and job.verdict.choice, []
     letters = dict(zip(job.row.shown, ascii_uppercase, strict=False))
-    blocks = [
-        Block(
-            Text.assemble(
-                (f"Proposal {plain(name)}", "bold"),
-                (f"  shown as {letters[name]}" if name in letters else "", DIM),
-                ("  ◀ picked" if name == pick else "", GOOD if pick == task.answer else BAD),
-                ("  ✓ the right answer" if name == task.answer else "", GOOD),
-            ),
-            _prose(text),
-            folded=None if name in (pick, task.answer) else 2,
+    for name, text in sorted(task.proposals, key=lambda each: (each[0] != pick, each[0] != task.answer)):
+        heading = Text.assemble(
+            (f"Proposal {plain(name)}", "bold"),
+            (f"  shown as {letters[name]}" if name in letters else "", DIM),
+            ("  ◀ picked" if name == pick else "", GOOD if pick == task.answer else BAD),
+            ("  ✓ the right answer" if name == task.answer else "", GOOD),
         )
-        for name, text in sorted(task.proposals, key=lambda each: (each[0] != pick, each[0] != task.answer))
-    ]
-    return Pane(Document(blocks))
+        blocks.append(Block(heading, _prose(text), folded=None if name in (pick, task.answer) else 2))
+    return Document(blocks)
 
 
-def finding_table(
-    frame: pl.DataFrame, columns: Sequence[Column], empty: str, open: Link | None = None
-) -> Table:
+def finding_table(frame: pl.DataFrame, columns: Columns, empty: str) -> Table:
     """List findings or doubts. Their reasons are sentences, so they go below the table."""
     [why] = (column for column in columns if column.wraps)
     columns = edit_columns(columns, {why: None, EFFECT: _worded("Effect", "effect", EFFECT_WORDS)})
@@ -154,7 +126,7 @@ def finding_table(
     def detail(row: Row, *_: int) -> list[Text]:
         return [bold(plain(PLACE.cell(row) if "file" in row else row["task"])), Text(plain(why.cell(row)))]
 
-    return Table(frame.with_row_index("key"), columns, ["key"], open, detail, empty=empty, below=0.3)
+    return Table(frame.with_row_index("key"), columns, ["key"], detail=detail, empty=empty, below=0.3)
 
 
 def _findings(results: Results, job: StoredJob) -> Pane:
@@ -176,43 +148,38 @@ def _not_mergeable(results: Results, job: StoredJob) -> list[Text]:
     return [Text.assemble((f"{word}: ", f"bold {WARN}"), f"{why}.")]
 
 
-def _doubt_notes(results: Results, task_id: str) -> list[str]:
+def _doubts(results: Results, task_id: str) -> list[str]:
     kinds = results.doubts().filter(task_id=task_id)["kind"]
     listed = ", ".join(kinds.unique(maintain_order=True))
     return [f"This task has {counted(len(kinds), 'doubt')}: {listed}."] if len(kinds) else []
 
 
 def _output(results: Results, job: StoredJob) -> Pane:
-    verdict = full_verdict(results.store, job.row.id)
+    verdict = in_session(results.store, load_verdict, job.row.id)
     if verdict and verdict.output:
         return Pane(Document([Block(bold("What the tests printed"), lines_of(verdict.output))]))
     return message("The tests' output is kept only when they fail.")
 
 
-def _hidden_tests(task: TaskRow, verdict: Verdict | None) -> Pane:
+def _hidden_tests(task: TaskRow, verdict: Verdict | None) -> Table:
     tests, fail_to_pass = (verdict.tests, set(verdict.fail_to_pass)) if verdict else ({}, set())
     lines = [
         TestLine(name, *result, must="turn green" if name in fail_to_pass else "stay green")
         for name, result in tests.items()
     ]
     lines.sort(key=lambda line: (line.outcome == "passed", line.name not in fail_to_pass))
-    # A hidden test that is skipped or missing counts against the entrant.
-    result = left(
-        "Result",
-        "outcome",
-        lambda word: Text("✓ passed", GOOD) if word == "passed" else Text(f"✗ {word}", BAD),
-    )
+    result = _worded("Result", "outcome", {"passed": OWN_WORDS["passed"]})  # a skipped test counts as failed
     return _test_table(verdict, lines, [left("Test", "name"), left("Had to", "must"), result])
 
 
-def _bugs(task: TaskRow, verdict: Verdict | None) -> Pane:
+def _bugs(task: TaskRow, verdict: Verdict | None) -> Table:
     tests = verdict.tests if verdict else {}
     lines = [TestLine(name, *tests.get(BUG + name, UNTRIED), patch=patch) for name, patch in task.bugs]
     lines.sort(key=lambda line: line.outcome != "failed")
     return _test_table(verdict, lines, [left("Planted bug", "name"), _worded("Result", "outcome", BUG_WORDS)])
 
 
-def _own_tests(task: TaskRow, verdict: Verdict | None) -> Pane:
+def _own_tests(task: TaskRow, verdict: Verdict | None) -> Table:
     tests = verdict.tests if verdict else {}
     lines = [TestLine(name, *result) for name, result in tests.items() if not name.startswith(BUG)]
     lines.sort(key=lambda line: line.outcome != "failed")
@@ -220,33 +187,29 @@ def _own_tests(task: TaskRow, verdict: Verdict | None) -> Pane:
 
 
 def _worded(heading: str, field: str, words: Mapping[str, tuple[str, str]]) -> Column:
-    return left(heading, field, lambda value: Text(*words[value]))
+    return left(heading, field, lambda value: Text(*words.get(value, (f"✗ {value}", BAD))))
 
 
-def _test_table(verdict: Verdict | None, lines: list[TestLine], columns: Sequence[Column]) -> Pane:
-    def open(row: Row) -> PageLoader:
-        return one_tab(columns[0].heading.lower(), "Result", lambda _: _in_full(row))
-
+def _test_table(verdict: Verdict | None, lines: list[TestLine], columns: Columns) -> Table:
+    title = columns[0].heading.lower()
     rows, schema = [[*map(plain, line)] for line in lines], dict.fromkeys(TestLine._fields, pl.String)
     frame, empty = pl.DataFrame(rows, schema, orient="row"), "No test was run." if verdict else ""
-    return Pane(Table(frame, columns, ["name"], open, _in_brief, empty=empty))
+    return Table(frame, columns, ["name"], partial(_in_full, title), _in_brief, empty=empty)
 
 
 def _in_brief(row: Row, *_: int) -> list[Text]:
     """Show only the changed lines of a patch, as no more fits below the table."""
     lines = lines_of(row["patch"][:EXCERPT])
-    edits = [
-        _highlight(line) for line in lines if line.startswith(("+", "-")) and not line.startswith("--- ")
-    ]
+    edits = [line for line in lines if line.startswith(("+", "-")) and not line.startswith("--- ")]
     said = Text(row["message"][:EXCERPT])
-    return [said, *edits] if edits else [Text(row["name"], "bold"), said]
+    return [said, *map(_highlight, edits)] if edits else [bold(row["name"]), said]
 
 
-def _in_full(row: Row) -> Pane:
+def _in_full(title: str, row: Row) -> PageLoader:
     blocks = [Block(Text(row["name"], "bold"), lines_of(row["message"]))]
     if row["patch"]:
         blocks.append(Block(Text("The patch", "bold"), lines_of(row["patch"]), _highlight, code=True))
-    return Pane(Document(blocks))
+    return one_tab(title, "Result", lambda _: Pane(Document(blocks)))
 
 
 def _highlight(line: str) -> Text:

@@ -12,8 +12,9 @@ from tui.browser.page import LinkColumn, PageLoader, Pane, Tab, Table, choice_ta
 from tui.browser.screens.matches import by_objective, entrant_page
 from tui.results import Results
 from tui.views.charts import HEALTH_AXES, Scale, health_chart, history_chart
+from tui.views.columns import ENTRANT, record
 from tui.views.tournament import ORDER_NOTE, health_view, standings_view
-from tui.views.view import ENTRANT, Column, Row, edit_columns, left, record
+from tui.views.view import Column, Row, edit_columns, left
 
 UNFINISHED = "No match is finished yet. The Live tab shows how far the run has come."
 
@@ -63,17 +64,14 @@ def _standings(results: Results, objective: str | None) -> Pane:
     def detail(row: Row, width: int, height: int) -> list[Text]:
         parts = breakdown.filter(entrant=row["entrant"]).head(height).to_dicts()
         labels = min(max(Text(part["label"]).cell_len for part in parts), width // 2)
-        lines = [
-            Text.assemble(
-                fit(as_text(Text(part["label"], DIM)), labels),
-                "  ",
-                drawing.record_bar(part["wins"], part["draws"], part["losses"], min(width // 4, 40)),
-                f"  {record(part)}",
-            )
-            for part in parts
-        ]
         chance = f"  {_chance(row['chance_best'])} chance of being the best", DIM
-        return [Text.assemble((row["entrant"], "bold"), chance), *lines]
+        lines = [Text.assemble((row["entrant"], "bold"), chance)]
+        for part in parts:
+            bar = drawing.record_bar(part["wins"], part["draws"], part["losses"], min(width // 4, 40))
+            lines.append(
+                Text.assemble(fit(as_text(dim(part["label"])), labels), "  ", bar, "  ", record(part))
+            )
+        return lines
 
     bars = None if "rungs" in frame else bar  # on a ladder the rungs are what to compare, and need the room
     table = Table(

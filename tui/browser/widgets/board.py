@@ -9,20 +9,8 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.timer import Timer
 
-from tui.browser.drawing import (
-    ACCENT,
-    BAD,
-    DIM,
-    FAINT,
-    INK,
-    RAISED,
-    as_text,
-    colour,
-    fit,
-    gauge,
-    one_line,
-    wrap,
-)
+from tui.browser import drawing
+from tui.browser.drawing import ACCENT, BAD, DIM, FAINT, INK, RAISED, as_text, fit, one_line, wrap
 from tui.browser.page import Pane, Replay
 from tui.browser.widgets.pane import Opener, PaneWidget, key
 
@@ -101,7 +89,7 @@ class ReplayWidget(PaneWidget[Replay]):
         room = max(width - left - 3, 1)
         panel = [
             Text(f"{'▶ playing' if self.playing else '‖ paused'}, {self.speed} a second", ACCENT),
-            gauge(self.cursor / max(self.length - 1, 1), min(room, 40)),
+            drawing.gauge(self.cursor / max(self.length - 1, 1), min(room, 40)),
             *([Text("↑↓ show the rest", DIM)] if len(board) > height else []),
             Text(),
             *(fit(self._seat(seat), room) for seat in range(len(self.body.seats))),
@@ -119,7 +107,7 @@ class ReplayWidget(PaneWidget[Replay]):
     def _colour(self, cell: str) -> str:
         seat, sides = ord(cell.lower()) - ord("a"), self.body.sides
         side = sides[seat] if 0 <= seat < len(sides) else seat
-        return {".": RAISED, "*": BAD, "#": DIM}.get(cell) or colour(side)
+        return {".": RAISED, "*": BAD, "#": DIM}.get(cell) or drawing.colour(side)
 
     def _board(self, rows: Sequence[str], width: int, height: int) -> list[Text]:
         """Use the largest squares that fit. If none fit, use half a character a cell, which needs colour."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from rich.segment import Segment
 from rich.text import Text
@@ -132,3 +132,6 @@ class PaneWidget(Canvas, Generic[Body], can_focus=True):
     def on_mouse_scroll_up(self, _: MouseScrollUp) -> None:
         self.top -= 1
         self.action_move(-1)
+
+
+AnyPane = PaneWidget[Any]

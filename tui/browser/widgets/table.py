@@ -8,10 +8,9 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.events import Click
 
-from tui.browser.drawing import ACCENT, DIM, INK, RAISED, as_text, fit, wrap
+from tui.browser.drawing import ACCENT, DIM, INK, RAISED, as_text, fit, plot, wrap
 from tui.browser.page import LinkColumn, Pane, Table
 from tui.browser.widgets.pane import Opener, PaneWidget, key
-from tui.browser.widgets.plot import plot
 from tui.views.view import Row, shown_columns
 
 GAP = 2
