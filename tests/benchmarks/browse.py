@@ -45,7 +45,7 @@ STEPS = [  # what is done, its keys, and text that only its answer holds
     (None, "\x7f", "by round"),
     (None, "\x7f", "Against"),
     (None, "\x7f", "TrueSkill"),
-    ("the matrix", "2", "each row"),
+    ("the matrix", "2", "drew and lost"),
     ("one objective", "o", "battlesnake"),
     ("the earnings", "4", "model-labelled"),
     ("the grid of tasks", "6", "Price"),

@@ -175,7 +175,9 @@ async def test_the_filter_the_palette_the_mouse_and_the_help(stock, browse):
         await reader.pilot.click(offset=(5, 5))
         assert "bob" in (await reader.press(), reader.line("▌"))[1]
         await reader.press("question_mark")
-        assert "1 of 5 matches are unfinished" in reader.text and "the next objective" in reader.text
+        assert (
+            "1 of 5 matches are unfinished" in reader.text and "the next or previous objective" in reader.text
+        )
         await reader.press("escape", "colon", *"of cy")
         await reader.until("Matches of cy")
         await reader.press("enter")
