@@ -46,7 +46,9 @@ def _tally(path: Path, text: str, repeats: Sequence[int] = ()) -> Tally:
             tally[_outcome(first, second, winner)] += count
             for name in (first, second):
                 if (known := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
-                    raise ValueError(f"{name!r} and {known!r} look like one name. Merge them, or rename one.")
+                    raise ValueError(
+                        f"{name!r} and {known!r} look like one name. Spell them the same, or rename one."
+                    )
         except ValueError as error:
             raise UserError(f"{path}:{line}: {error}") from None
     if not tally:

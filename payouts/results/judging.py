@@ -70,7 +70,9 @@ def wide_tests(store: Store, task_ids: set[str]) -> ResultTable:
     wide = table.filter(outcome="wide")["task_id"].n_unique()
     unread = table.filter(~pl.col("outcome").is_in(["wide", "none"]))["task_id"].n_unique()
     read = table["task_id"].n_unique() - unread
-    notes = [f"Tasks with a wide test: {wide} of the {read} judged. This is model-labelled; pay is the same."]
+    notes = [
+        f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
+    ]
     if unread:
         notes.append(f"Tasks that the judge gave no usable answer on: {unread}.")
     return ResultTable(table, notes)

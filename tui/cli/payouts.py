@@ -110,7 +110,9 @@ def probe(
 
     plan = load_plan(config)
     if not (planned := plan_probes(plan.jobs)):
-        raise UserError(f"{config}: a probe needs an entrant with a `model`, and some freelance tasks.")
+        raise UserError(
+            f"{config}: a probe needs an entrant with a `model`, and freelance tasks in [payouts]."
+        )
     if dry_run:
         return forecast_probes(plan, planned, format)
     agents, store, budget, problems = plan.build_agents(), Store.open(), plan.config.budget_usd, list[str]()
