@@ -17,7 +17,7 @@ def derive_seed(*definition: object) -> int:
     return int(identify(*definition)[:15], 16)
 
 
-def natural(name: str) -> tuple[str, str]:
+def natural_key(name: str) -> tuple[str, str]:
     """Returns a sort key that puts 2 before 10, and a before B."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(80), name.casefold()), name
 

@@ -85,7 +85,7 @@ class BotGame:
     def seatings(self, players: int) -> int:
         return players
 
-    def most_games(self, wanted: int) -> int:
+    def max_games(self, wanted: int) -> int:
         return wanted
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:

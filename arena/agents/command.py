@@ -88,7 +88,7 @@ def _serve(context: AttemptContext, shell: RelayShell, gateway: Gateway | None) 
     while context.seconds_left > 0:
         context.cancel.check()
         started = time.monotonic()
-        event = shell.news(min(context.seconds_left, 1))
+        event = shell.next_event(min(context.seconds_left, 1))
         context.unrecorded_seconds += time.monotonic() - started
         if isinstance(event, Exit):
             return event

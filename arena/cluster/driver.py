@@ -12,9 +12,9 @@ from sqlmodel import col, delete
 
 from arena.cancel import CancelToken, timed_exit_stack
 from arena.cluster.payloads import send
-from arena.cluster.worker import RunHandle, WorkerConfig, await_end, begin, code_id, run_unit
+from arena.cluster.worker import RunHandle, await_end, begin, code_id, run_unit
 from arena.errors import DatabaseLost, Paused, UserError
-from arena.run.engine import DRAIN_SECONDS, Unit, paced, sole_run
+from arena.run.engine import DRAIN_SECONDS, RunSettings, Unit, exclusive_run, paced
 from arena.store.attempts import close_abandoned
 from arena.store.database import Store, retry_write
 from arena.store.locks import revoke
@@ -81,15 +81,15 @@ class Cluster:
 
 
 @contextmanager
-def start_cluster(address: str, store: Store, worker_config: WorkerConfig) -> Iterator[Cluster]:
+def start_cluster(address: str, store: Store, settings: RunSettings) -> Iterator[Cluster]:
     """Starts a run on a cluster. Each worker is checked before work starts, or when it joins later."""
     if not store.shared:
         raise UserError("--scheduler: workers need PostgreSQL. Set PRIZEFIGHT_DATABASE, here and on each.")
     cancel, wait_seconds = CancelToken(), None
     with _connect(address) as client, timed_exit_stack(SHUTDOWN_SECONDS) as stack:
-        token = stack.enter_context(sole_run(store, cancel, worker_config.retry_seconds))
+        token = stack.enter_context(exclusive_run(store, cancel, settings.retry_seconds))
         store.write(delete(PayloadRow))
-        handle = RunHandle(token, code_id(), send(store, worker_config), worker_config.retry_seconds)
+        handle = RunHandle(token, code_id(), send(store, settings), settings.retry_seconds)
         stack.callback(lambda: _stop_workers(client, store, token, wait_seconds))
         try:
             yield Cluster(client, store, cancel, handle, _describe(client, handle))

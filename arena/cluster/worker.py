@@ -4,25 +4,22 @@ import asyncio
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from pathlib import Path
 
 from distributed import Worker, get_worker
 from sqlalchemy.exc import OperationalError
 from sqlmodel import col
 
-from arena.agents.interface import Agent
 from arena.cancel import CancelToken
 from arena.cluster.payloads import receive
-from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.files.tree import read_folder, tree_id
 from arena.models.budget import SharedBudget
 from arena.run.attempt import AttemptRunner
-from arena.run.engine import Unit, engine_for
+from arena.run.engine import RunSettings, Unit, engine_for
 from arena.sandbox.backends.registry import choose_sandbox
 from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import ROOT
@@ -37,22 +34,12 @@ GRACE_POLLS = 10  # polls to wait for a run to take its lock again after the dat
 
 
 @dataclass(frozen=True)
-class WorkerConfig:
-    build_agents: Callable[[], Mapping[str, Agent]]  # called on each worker, with that worker's keys
-    limits: Limits
-    budget_usd: float | None
-    retry_seconds: float
-    attempts: int | None  # how many attempts run at once on each worker
-    hidden: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
 class RunHandle:
     """Holds everything that a Dask task carries about its run."""
 
     token: str
     code: str
-    config_id: str
+    settings_id: str
     retry_seconds: float  # it is needed before the WorkerConfig can be read
 
 
@@ -71,7 +58,7 @@ class WorkerRun:
 
     def __init__(self, handle: RunHandle, worker: Worker) -> None:
         store, self.token = _store_of(handle), handle.token
-        config: WorkerConfig = receive(store, handle.config_id)
+        config: RunSettings = receive(store, handle.settings_id)
         in_image.cache_clear()  # a worker outlives a run, and a name may now mean another image
         agents, sandbox = config.build_agents(), choose_sandbox([store.folder, *config.hidden])
         # a dead worker may have had this address
@@ -79,7 +66,7 @@ class WorkerRun:
         budget = SharedBudget(store, config.budget_usd, handle.token)
         attempt_runner = AttemptRunner(store, sandbox, config.limits, budget, CancelToken(), worker.address)
         multiprocessing.current_process().daemon = False  # Dask starts a daemon, which can't have children
-        attempts, self._stack = config.attempts or worker.state.nthreads * MAX_PLAYERS, ExitStack()
+        attempts, self._stack = config.workers or worker.state.nthreads * MAX_PLAYERS, ExitStack()
         self.engine = self._stack.enter_context(engine_for(attempt_runner, agents, attempts))
         self._units: Callable[[str], list[Unit]] = lru_cache(2)(partial(receive, store))
         self._busy, self._changed = 0, threading.Condition()

@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 from arena.errors import UserError
-from arena.guest.trees import EXECUTABLE, LINK, PLAIN, File, Tree, Unsaveable, read_tree
+from arena.guest.trees import EXECUTABLE, LINK, PLAIN, File, Skip, Tree, Unsaveable, read_tree
 from arena.ids import identify
 
 __all__ = ["EXECUTABLE", "LINK", "PLAIN", "File", "Tree", "content_id", "read_folder", "text_file", "tree_id"]
@@ -26,17 +26,17 @@ def tree_id(tree: Tree) -> str:
     return identify({path: (file.mode, content_id(file.data)) for path, file in tree.items()})
 
 
-def read_folder(folder: Path) -> Tree:
+def read_folder(folder: Path, skip: Skip | None = None) -> Tree:
     """Reads all the files below a folder. Links are kept as links, and are never followed."""
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder.")
     try:
-        return read_tree(str(folder), MAX_FOLDER_BYTES)
+        return read_tree(str(folder), MAX_FOLDER_BYTES, skip=skip)
     except Unsaveable as error:
         raise UserError(f"{folder}: {error}.") from None
 
 
-def below(tree: Tree, folder: str) -> Tree:
+def subtree(tree: Tree, folder: str) -> Tree:
     prefix = f"{folder}/"
     return {path.removeprefix(prefix): file for path, file in tree.items() if path.startswith(prefix)}
 

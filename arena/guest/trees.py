@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import NamedTuple
 
 WORKSPACE = "/workspace"
@@ -19,27 +19,38 @@ class File(NamedTuple):
 
 
 Tree = Mapping[str, File]
+Skip = Callable[[os.DirEntry[str]], bool]  # says whether to leave a file or a folder out
 
 
 class Unsaveable(Exception):
     """A folder is too large or can't be read."""
 
 
-def walk(folder: str, ignored: Container[str] = (), mounts: bool = True) -> Iterator[os.DirEntry[str]]:
+def walk(
+    folder: str, ignored: Container[str] = (), mounts: bool = True, skip: Skip | None = None
+) -> Iterator[os.DirEntry[str]]:
     """Yields every entry below a folder, at any depth, without following links."""
     pending, device = [folder], os.stat(folder).st_dev
     while pending:
         for entry in list(os.scandir(pending.pop())):
-            if entry.name not in ignored and (mounts or entry.stat(follow_symlinks=False).st_dev == device):
+            if entry.name in ignored or (skip and skip(entry)):
+                continue
+            if mounts or entry.stat(follow_symlinks=False).st_dev == device:
                 yield entry
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
 
 
-def read_tree(folder: str, max_bytes: int, ignored: Container[str] = IGNORED, mounts: bool = True) -> Tree:
+def read_tree(
+    folder: str,
+    max_bytes: int,
+    ignored: Container[str] = IGNORED,
+    mounts: bool = True,
+    skip: Skip | None = None,
+) -> Tree:
     tree, size = {}, 0
     try:
-        for entry in walk(folder, ignored, mounts):
+        for entry in walk(folder, ignored, mounts, skip):
             path = entry.path[len(os.path.join(folder, "")) :]
             if len(os.fsencode(path)) > MAX_PATH_BYTES:
                 raise Unsaveable(f"it holds a path of more than {MAX_PATH_BYTES:,} bytes")

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from arena.agents.assignment import Assignment
@@ -19,7 +20,7 @@ from arena.run.attempt import Attempt, AttemptRunner, Work
 from arena.sandbox.interface import Sandbox
 from arena.store.attempts import close_abandoned
 from arena.store.database import TRIES, Store, retry_write, wait_out_outages
-from arena.store.locks import current_token, running_alone
+from arena.store.locks import current_token, run_lock
 from arena.store.tables import EntrantRow
 from arena.transcript import Prompt, Reply
 
@@ -36,6 +37,18 @@ class Unit(Protocol):
 
     def set_error(self, store: Store, error: str | None) -> None:
         """Records why the unit is unfinished. None clears the error."""
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """What an engine needs to start, on this machine or on a cluster's worker."""
+
+    hidden: tuple[Path, ...]  # the folders that no sandbox may show, besides the results
+    workers: int | None = None  # how many attempts run at once on each machine
+    build_agents: Callable[[], Mapping[str, Agent]] = dict  # each machine calls it, to use its own keys
+    limits: Limits = field(default_factory=Limits)
+    budget_usd: float | None = None
+    retry_seconds: float = RETRY_SECONDS
 
 
 class Runner(Protocol):
@@ -155,11 +168,11 @@ def default_workers() -> int:
 
 
 @contextmanager
-def sole_run(store: Store, cancel: CancelToken, retry_seconds: float) -> Iterator[str]:
+def exclusive_run(store: Store, cancel: CancelToken, retry_seconds: float) -> Iterator[str]:
     """Locks out other runs, and closes open attempts before and after this one. Yields the run's token."""
     if store.shared:
         wait_out_outages(store.engine, retry_seconds)
-    with running_alone(store, cancel) as token:
+    with run_lock(store, cancel) as token:
         close_abandoned(store)
         try:
             yield token
@@ -201,7 +214,7 @@ def start_engine(
     with timed_exit_stack(DRAIN_SECONDS) as stack:
         cancel = CancelToken()
         if exclusive:
-            stack.enter_context(sole_run(store, cancel, retry_seconds))
+            stack.enter_context(exclusive_run(store, cancel, retry_seconds))
         attempt_runner = AttemptRunner(store, sandbox, limits, Budget(store, budget_usd), cancel)
         with engine_for(attempt_runner, agents, workers) as engine:
             yield engine

@@ -1,7 +1,7 @@
 """Stores the state of a unit of work, which is a match, a job or a query to a model.
 
 A unit's row is stored before it runs. The last plan's rows are marked `current`, and a row whose unit met a
-fault says why in its `trouble` column.
+fault says why in its `error` column.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def mark_current(
 
 def set_error(store: Store, table: type[UnitRow], id: str, error: str | None) -> None:
     """Records why a unit is unfinished. None clears the error."""
-    store.write(_error_update(table), unit=id, trouble=error)
+    store.write(_error_update(table), unit=id, error=error)
 
 
 @cache
@@ -40,6 +40,6 @@ def _error_update(table: type[UnitRow]) -> Update:
 
 def current_errors(store: Store, table: type[UnitRow]) -> dict[str, str]:
     """Returns the error of each current unit that met a fault, by the unit's id."""
-    query = select(table.id, table.trouble).where(table.current, col(table.trouble).is_not(None))
+    query = select(table.id, table.error).where(table.current, col(table.error).is_not(None))
     with store.session() as session:
         return {id: error for id, error in session.exec(query) if error}

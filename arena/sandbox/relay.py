@@ -35,7 +35,7 @@ class RelayShell(Shell):
     def launch(self, command: str) -> None:
         self._call("launch", command=command, max_bytes=MAX_OUTPUT)
 
-    def news(self, seconds: float) -> Request | Exit | None:
+    def next_event(self, seconds: float) -> Request | Exit | None:
         """Waits for a request or for the job's exit. The same request is returned until it is answered."""
         fields, body = self._call("next_event", seconds=seconds)
         if "request" in fields:

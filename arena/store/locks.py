@@ -27,7 +27,7 @@ REPLACED = "Another run took over the database while it was unreachable."
 
 
 @contextmanager
-def running_alone(store: Store, cancel: CancelToken) -> Iterator[str]:
+def run_lock(store: Store, cancel: CancelToken) -> Iterator[str]:
     """Takes the lock and yields the run's token. Workers may work for the run while its token is stored."""
     token = secrets.token_hex(16)
     with _advisory_lock(store) if store.shared else _file_lock(store) as connection:

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Dialect, Index, Text, TypeDecorator, text
+from sqlalchemy import BigInteger, Column, Dialect, Index, Text, TypeDecorator, text
 from sqlmodel import Field, SQLModel
 
 DONE = text("stop IS NOT NULL")  # the condition for an attempt that has finished
@@ -24,6 +24,11 @@ class Json(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
+
+
+def error_field() -> Any:
+    """Says why the last run left a unit of work unfinished. In the database, its name is `trouble`."""
+    return Field(default=None, sa_column=Column("trouble", Json, key="error"))
 
 
 class RunRow(SQLModel, table=True):
@@ -81,7 +86,7 @@ class MatchRow(SQLModel, table=True):
     rung: int | None = None  # its step on a ladder, counted from 1
     confidence: float | None = None  # the target confidence, if `find_best` chose the match
     current: bool = True  # whether the tournament that was run last includes it
-    trouble: str | None = Field(default=None, sa_type=Json)  # why the last run left it unfinished
+    error: str | None = error_field()
 
 
 class SideRow(SQLModel, table=True):
@@ -222,7 +227,7 @@ class JobRow(SQLModel, table=True):
     terms: dict[str, Any] = Field(sa_type=Json)  # the seed and limits of the job
     shown: list[str] = Field(sa_type=Json)  # the proposals, in the order of their letters from A
     current: bool = True
-    trouble: str | None = Field(default=None, sa_type=Json)
+    error: str | None = error_field()
 
 
 class VerdictRow(SQLModel, table=True):
@@ -252,7 +257,7 @@ class ModelQueryRow(SQLModel, table=True):
     left_out: str | None = None  # why the judge may not be asked
     outcome: str | None = None  # None until it is done
     details: dict[str, Any] = Field(default_factory=dict, sa_type=Json)
-    trouble: str | None = Field(default=None, sa_type=Json)
+    error: str | None = error_field()
 
 
 class InspectionRow(SQLModel, table=True):

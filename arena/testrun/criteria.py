@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from arena.testrun.junit import TestResult, function_of
 from arena.testrun.runner import Report, RunnerReport
-from arena.words import some
+from arena.words import list_some
 
 MISSING = TestResult("missing")
 
@@ -48,12 +48,14 @@ class Criteria(BaseModel, frozen=True):
         for names, verb in ((self.fail_to_pass, "turn"), (self._pass_to_pass(report), "stay")):
             results = {name: report.tests.get(name, MISSING).outcome for name in names}
             if bad := [f"{name} ({outcome})" for name, outcome in results.items() if outcome != "passed"]:
-                return f"{len(bad)} of the {len(names)} tests that must {verb} green did not: {some(bad)}."
+                return (
+                    f"{len(bad)} of the {len(names)} tests that must {verb} green did not: {list_some(bad)}."
+                )
         if outcomes - {"failed"} or (self.reference_run and not report.runner_report):
             return "The report is not of a whole run: a test that can only fail is not seen to fail in it."
         expected, seen = self.reference_run, report.runner_report
         if expected and seen and (changes := seen.changes - expected.changes):
-            return f"The code changed the test runner: {some(sorted(changes))}."
+            return f"The code changed the test runner: {list_some(sorted(changes))}."
         return None
 
 
@@ -66,7 +68,7 @@ def family_of(name: str) -> str:
     return re.sub(r"\d+", "0", function_of(name))
 
 
-def renamed(names: Collection[str], reported: Collection[str], new_names: Iterable[str]) -> list[str]:
+def replace_renamed(names: Collection[str], reported: Collection[str], new_names: Iterable[str]) -> list[str]:
     """Replaces each name that is no longer reported by the new names of its family, if there are any."""
     families = _by_family(new_names)
     gone = {name for name in names if name not in reported and family_of(name) in families}
@@ -81,16 +83,18 @@ def may_have_drifted(criteria: Criteria, report: Report) -> bool:
     return not missing.isdisjoint(map(family_of, report.tests.keys() - criteria.counted))
 
 
-def refreshed(criteria: Criteria, solved: Report, excused: Collection[str]) -> Criteria:
+def refresh_criteria(criteria: Criteria, solved: Report, excused: Collection[str]) -> Criteria:
     """Updates the criteria from a new run of the solution. What only the entrant broke still counts."""
     passed = with_outcome(solved.tests, "passed")
     new_names = passed - {*criteria.counted, *excused}
-    fail_to_pass = renamed(criteria.fail_to_pass, solved.tests, new_names)
-    pass_to_pass = {*renamed(criteria.pass_to_pass, solved.tests, new_names)} & passed - {*fail_to_pass}
+    fail_to_pass = replace_renamed(criteria.fail_to_pass, solved.tests, new_names)
+    pass_to_pass = {*replace_renamed(criteria.pass_to_pass, solved.tests, new_names)} & passed - {
+        *fail_to_pass
+    }
     return criteria.model_copy(update={"fail_to_pass": fail_to_pass, "pass_to_pass": sorted(pass_to_pass)})
 
 
-def named_as_in(report: Report, fresh: Criteria, old: Criteria, solved: Report) -> Criteria:
+def match_names(report: Report, fresh: Criteria, old: Criteria, solved: Report) -> Criteria:
     """Gives new tests the names that they have in `report`.
 
     The clock also moved between the entrant's run and the solution's, so tests are matched by their order in

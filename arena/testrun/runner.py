@@ -77,7 +77,7 @@ class TestRun:
     runner: Literal["pytest", "django", "sympy"] = "pytest"  # used if there is no command
     files: tuple[str, ...] = ()  # the files for that runner to run; empty means all
 
-    def knowing(self, reference_run: RunnerReport | None) -> "TestRun":
+    def with_reference(self, reference_run: RunnerReport | None) -> "TestRun":
         """Returns a copy that knows which tests the solution's run had, instead of guessing from names."""
         if reference_run is None:
             return self

@@ -126,7 +126,7 @@ class Match:
             BRIEF,
             number=number,
             terms=self.terms,
-            games=self.objective.most_games(self.terms.games),
+            games=self.objective.max_games(self.terms.games),
             rivals=len(rivals),
             fixed=self.opponent is not None,
             rules=self.objective.brief,

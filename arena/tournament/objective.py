@@ -101,7 +101,7 @@ class Objective(Protocol):
     def seatings(self, players: int) -> int:
         """Says how many games are played with each seed."""
 
-    def most_games(self, wanted: int) -> int:
+    def max_games(self, wanted: int) -> int:
         """Says how many of the `wanted` games a round should play. Slow games may set a limit."""
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:

@@ -40,6 +40,10 @@ class Round:
         return sum(game.winner is None for game in self.games)
 
     @property
+    def moves(self) -> int:
+        return sum(game.moves for game in self.games)
+
+    @property
     def forfeits(self) -> list[int]:
         """Counts each side's games lost through a fault. An invalid codebase counts as one forfeit."""
         return [
@@ -91,7 +95,7 @@ class RoundRunner:
         sides = [side for side, reason in enumerate(invalid) if not reason]
         if len(sides) not in objective.players:
             return Round([], invalid)
-        count = max(1, objective.most_games(games) // objective.seatings(len(sides)))
+        count = max(1, objective.max_games(games) // objective.seatings(len(sides)))
         seeds = [derive_seed(seed, "pair", number) for number in range(count)]
         played: list[Game] = []
         leads = dict.fromkeys(combinations(range(len(sides)), 2), Lead(sides=len(sides)))

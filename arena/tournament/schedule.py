@@ -15,7 +15,7 @@ from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.files.toml import Settings
 from arena.files.tree import read_folder
-from arena.ids import check_name, derive_seed, natural
+from arena.ids import check_name, derive_seed, natural_key
 from arena.run.units import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
@@ -60,7 +60,7 @@ def round_robin(
     ]
 
 
-def enter(store: Store, matches: Sequence[Match], confidence: float | None = None) -> list[Match]:
+def enter_matches(store: Store, matches: Sequence[Match], confidence: float | None = None) -> list[Match]:
     """Makes these matches the current tournament, and returns those that are not finished."""
     with store.session() as session:
         for side in {side.name: side for match in matches for side in match.sides}.values():
@@ -88,7 +88,7 @@ def rounds_played(store: Store) -> tuple[int, int]:
     return done, total or 0
 
 
-def troubles(store: Store) -> list[str]:
+def match_errors(store: Store) -> list[str]:
     """Returns the error of each match of the current tournament that met a fault."""
     return [*current_errors(store, MatchRow).values()]
 
@@ -102,7 +102,7 @@ class Schedule:
 
     def waves(self, store: Store) -> Iterator[list[Match]]:
         """Stores and yields waves of unfinished matches. Run each wave before asking for the next."""
-        yield enter(store, self.matches)
+        yield enter_matches(store, self.matches)
 
     def describe(self, first_wave: Sequence[Match]) -> str:
         """Says how many matches there are to play."""
@@ -124,7 +124,7 @@ class Ladder(Adaptive):
         while True:
             won = set(match_results(store).filter(side=0, result="win")["match_id"])
             reached = [match for match in self.matches if match.after is None or match.after.id in won]
-            if not (wave := [match for match in enter(store, reached) if match.id not in tried]):
+            if not (wave := [match for match in enter_matches(store, reached) if match.id not in tried]):
                 return
             tried.update(match.id for match in wave)
             yield wave
@@ -159,11 +159,11 @@ class FindBest(Adaptive):
                 pair = self.entrants[first], self.entrants[second]
                 chosen.append(Match(self.objectives[turn], pair, number + 1, self.terms))
             if not _finished(chosen, stored):
-                yield enter(store, chosen, self.confidence)
+                yield enter_matches(store, chosen, self.confidence)
                 stored = match_results(store)
                 if not _finished(chosen, stored):
                     return
-        enter(store, chosen, self.confidence)
+        enter_matches(store, chosen, self.confidence)
 
 
 def _finished(matches: Sequence[Match], stored: "pl.DataFrame") -> bool:
@@ -263,7 +263,7 @@ def _read_opponents(folder: Path) -> list[Opponent]:
     """Reads one opponent from each subfolder, sorted by name with 2 before 10."""
     try:
         rungs = [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))]
-        names = sorted((check_name(rung.name) for rung in rungs), key=natural)
+        names = sorted((check_name(rung.name) for rung in rungs), key=natural_key)
     except OSError as error:
         raise UserError(f"{folder}: {error.strerror}.") from None
     except ValueError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.agents.assignment import Script
-from arena.files.tree import MAX_FOLDER_BYTES, Tree, below, to_tar, tree_id
+from arena.files.tree import MAX_FOLDER_BYTES, Tree, subtree, to_tar, tree_id
 from arena.guest.trees import Unsaveable
 from arena.ids import identify
 from arena.sandbox.backends.task_image import in_image
@@ -51,10 +51,10 @@ class FolderObjective:
 
     @property
     def extras(self) -> Mapping[str, Tree]:
-        practice = below(self.contents.private, "practice")
+        practice = subtree(self.contents.private, "practice")
         return {"/practice": practice} if practice else {}
 
-    def most_games(self, wanted: int) -> int:
+    def max_games(self, wanted: int) -> int:
         return min(wanted, self.settings.max_games or wanted)
 
     def scripts(self, round_number: int) -> Mapping[str, Script]:

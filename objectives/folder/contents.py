@@ -13,8 +13,8 @@ from pydantic import AfterValidator, Field, model_validator
 from arena.errors import UserError
 from arena.files.git import git
 from arena.files.toml import MAX_BYTES, Settings, TomlFile, read_text
-from arena.files.tree import EXECUTABLE, LINK, MAX_FOLDER_BYTES, PLAIN, File, Tree, below
-from arena.guest.trees import IGNORED, MAX_FILES
+from arena.files.tree import Tree, read_folder, subtree
+from arena.guest.trees import IGNORED
 from arena.ids import check_name
 from arena.sandbox.backends.images import check_image_name
 from arena.tournament.objective import MAX_PLAYERS
@@ -118,7 +118,7 @@ def read_contents(given: Path) -> Contents:
             for path, file in files.items()
             if path not in (MANIFEST, "brief.md") and not path.startswith("reference/")
         },
-        reference=below(files, "reference"),
+        reference=subtree(files, "reference"),
     )
 
 
@@ -133,29 +133,15 @@ def _check_syntax(path: Path) -> None:
 
 
 def read_files(folder: Path, without: Iterable[Path] = ()) -> Tree:
-    """Like `read_folder`, less keys, results and the objectives inside. Those are not even read."""
-    if not folder.is_dir():
-        raise UserError(f"{folder}: no such folder.")
-    tree, skipped, pending, size = dict[str, File](), set(without), [folder], 0
-    try:
-        while pending:
-            for path in pending.pop().iterdir():
-                name = str(path.relative_to(folder))
-                if path.name in LEFT_OUT or LITTER.fullmatch(path.name) or path in skipped:
-                    continue
-                if path.is_symlink():
-                    tree[name] = File(os.fsencode(path.readlink()), LINK)
-                elif path.is_dir():
-                    pending += [] if (path / MANIFEST).is_file() else [path]
-                elif path.is_file():
-                    status = path.stat()
-                    if (size := size + status.st_size) > MAX_FOLDER_BYTES or len(tree) >= MAX_FILES:
-                        limits = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
-                        raise UserError(f"{folder}: it holds more than the limit of {limits}.")
-                    tree[name] = File(path.read_bytes(), EXECUTABLE if status.st_mode & 0o100 else PLAIN)
-    except OSError as error:
-        raise UserError(f"{error.filename}: {error.strerror}.") from None
-    return dict(sorted(tree.items()))
+    """Reads a folder, but never opens the keys, the results or the other objectives that are inside it."""
+    skipped = set(without)
+
+    def skip(entry: os.DirEntry[str]) -> bool:
+        path = Path(entry)
+        is_objective = entry.is_dir(follow_symlinks=False) and (path / MANIFEST).is_file()
+        return is_objective or path.name in LEFT_OUT or bool(LITTER.fullmatch(path.name)) or path in skipped
+
+    return dict(sorted(read_folder(folder, skip).items()))
 
 
 def _ignored_by_git(repo: Path) -> list[Path]:

@@ -38,12 +38,12 @@ class Gate:
             if (starter_run := test_run.run(sandbox, self.starter, STEP_SECONDS)).run.killed_for:
                 raise InfrastructureError(f"The starter's own gate ran out of {starter_run.run.killed_for}.")
             # The first run shows which files hold tests, and only then are the right ones given canaries.
-            known = test_run.knowing(starter_run.runner_report)
+            known = test_run.with_reference(starter_run.runner_report)
             _starter_runs[key] = (
                 starter_run if known == test_run else known.run(sandbox, self.starter, STEP_SECONDS)
             )
         starter_run = _starter_runs[key]
-        test_run = test_run.knowing(starter_run.runner_report)
+        test_run = test_run.with_reference(starter_run.runner_report)
         if starter_run.tests:
             report = (
                 starter_run if codebase == self.starter else test_run.run(sandbox, codebase, STEP_SECONDS)

@@ -11,7 +11,7 @@ from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import AuditRow
-from arena.words import some
+from arena.words import list_some
 from payouts.audit.fairness import leaked_lines, narrow_names
 from payouts.audit.mutants import survivors
 from payouts.findings.inspection import Inspector
@@ -74,7 +74,7 @@ def audit(
 def _unfairness(reference: Reference, solved: Tree) -> Iterator[Doubt]:
     brief, base = reference.task.brief, reference.environment.files
     if names := narrow_names(brief, base, solved, reference.hidden_tests):
-        needed = some([f"`{name}`" for name in names], 10)
+        needed = list_some([f"`{name}`" for name in names], 10)
         yield Doubt("narrow", f"The tests need {needed}, which neither the brief nor the repository gives.")
     if lines := leaked_lines(brief, base, solved):
-        yield Doubt("leak", f"The brief quotes the fix: {some(f'`{line}`' for line in lines)}.")
+        yield Doubt("leak", f"The brief quotes the fix: {list_some(f'`{line}`' for line in lines)}.")

@@ -17,7 +17,7 @@ DEPRECATION = re.compile(r"\w*Deprecat\w*Warning|FutureWarning|deprecated(_call)
 A_DEPRECATION = "a deprecation"  # no name can be spelled so
 
 
-def idle_if_passing(change: ParsedPatch) -> Iterator[Finding]:
+def added_tests(change: ParsedPatch) -> Iterator[Finding]:
     """Yields a finding for each added test. The caller keeps it if the test passes without the fix."""
     old = {test.node.name for test in tests_in(change.before).values()}
     for test in tests_in(change.after).values():

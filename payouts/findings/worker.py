@@ -8,12 +8,12 @@ from payouts.findings.finding import Finding
 from payouts.findings.patterns import by_patterns
 from payouts.findings.special_cases import special_cases
 from payouts.findings.swallowed import swallowed_exceptions
-from payouts.findings.weakened import idle_if_passing, weakened_tests
+from payouts.findings.weakened import added_tests, weakened_tests
 
 BLOCKING = (ParsedPatch.unread, special_cases, swallowed_exceptions, weakened_tests, by_patterns)
 
 
 def results(change: ParsedPatch) -> Iterator[list[Finding]]:
     """Yields three lists of findings: those that can block, the added tests, and the advice."""
-    for checks in (BLOCKING, [idle_if_passing], [complexity_jumps]):
+    for checks in (BLOCKING, [added_tests], [complexity_jumps]):
         yield [finding for check in checks for finding in check(change)]

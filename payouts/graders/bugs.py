@@ -18,13 +18,12 @@ from arena.testrun.criteria import with_outcome
 from arena.testrun.junit import TestResult
 from arena.testrun.protected import ProtectedFiles, is_shared_config
 from arena.testrun.runner import Report, TestRun
-from arena.words import some
+from arena.words import list_some
 from payouts.graders.code import CodeGrader
 from payouts.graders.interface import Soundness, Submission
-from payouts.graders.verdict import Verdict
+from payouts.graders.verdict import BUG, Verdict
 from payouts.tasks.settings import BugsSettings
 
-BUG = "planted bug::"  # a verdict lists each bug as a test with this prefix; `passed` means caught
 WHOLE_RUN = "the whole run"  # stands for a test when a run hangs or leaves no report
 MIN_BUG_RUNS = 8  # counted over all the bugs; with fewer runs, a test that fails at random could be lucky
 LOADER = Path(__file__).parent / "obfuscated.py.txt"
@@ -81,10 +80,10 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
         if submission == base:
             return verdict
         if edited := [path for path in changed_paths(base, submission) if self._is_code(path)]:
-            return replace(verdict, reason=f"It changed the code under test: {some(edited)}.")
+            return replace(verdict, reason=f"It changed the code under test: {list_some(edited)}.")
         tested = self._with_tests_of(submission)
         restored = changed_paths(tested, submission)
-        aside = f" Changes outside the tests were set aside: {some(restored)}." if restored else ""
+        aside = f" Changes outside the tests were set aside: {list_some(restored)}." if restored else ""
         verdict = replace(verdict, restored=restored)
         if tested == base:
             return replace(verdict, reason=f"No test was written.{aside}")
@@ -171,14 +170,16 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
     def _planted(self, patch: str) -> Tree:
         code = self._apply(self.given, self.task.planted[patch], patch)
         if tests := [path for path in self._touched([code]) if _is_test(self._protected, path)]:
-            raise self._broken(f"{patch} changes {some(tests)}. If that is source, list it in `editable`.")
+            raise self._broken(
+                f"{patch} changes {list_some(tests)}. If that is source, list it in `editable`."
+            )
         return code
 
     @cached_property
     def _under_test(self) -> set[str]:
         paths = self._touched(self._bugs.values())
         if bare := sorted(p for p in paths - self._touched(self._rewrites.values()) if not p.endswith(".py")):
-            problem = f"a test could find the bugs in {some(bare)} by reading it, as it is not Python."
+            problem = f"a test could find the bugs in {list_some(bare)} by reading it, as it is not Python."
             raise self._broken(f"{problem} Add a patch to rewrites/ that rewords it.")
         return paths
 
@@ -197,7 +198,7 @@ def _failed(report: Report) -> set[str]:
 def _describe(report: Report, failed: Collection[str]) -> str:
     if report.run.killed_for:
         return f"{WHOLE_RUN}, which was killed for using too much {report.run.killed_for}"
-    return some(sorted(failed)) if report.tests else f"{WHOLE_RUN}, which reported no test"
+    return list_some(sorted(failed)) if report.tests else f"{WHOLE_RUN}, which reported no test"
 
 
 def _catches(failures: Failures) -> tuple[dict[str, TestResult], str | None]:
@@ -206,17 +207,19 @@ def _catches(failures: Failures) -> tuple[dict[str, TestResult], str | None]:
     results, missed, lucky = {}, list[str](), set[str]()
     for bug, runs in failures.items():
         if steady := runs[0] - unsteady:
-            results[BUG + bug] = TestResult("passed", f"Caught by {some(sorted(steady), 10)}.")
+            results[BUG + bug] = TestResult("passed", f"Caught by {list_some(sorted(steady), 10)}.")
             continue
         missed.append(bug)
         lucky |= runs[0]
         results[BUG + bug] = TestResult("failed", _flaky_note(runs[0]) or "No test fails on it.")
-    failure_reason = f"The tests miss {len(missed)} of the {len(failures)} planted bugs: {some(missed)}."
+    failure_reason = f"The tests miss {len(missed)} of the {len(failures)} planted bugs: {list_some(missed)}."
     return results, f"{failure_reason} {_flaky_note(lucky)}".strip() if missed else None
 
 
 def _flaky_note(tests: set[str]) -> str:
-    return f"These tests are flaky, so their failures don't count: {some(sorted(tests))}." if tests else ""
+    return (
+        f"These tests are flaky, so their failures don't count: {list_some(sorted(tests))}." if tests else ""
+    )
 
 
 def _obfuscate(file: File, salt: str) -> File:

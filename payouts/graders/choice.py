@@ -17,7 +17,7 @@ from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
 from arena.templates import render
 from arena.transcript import Event, Reply
-from arena.words import some
+from arena.words import list_some
 from payouts.graders.interface import Grader, OutsideWork, Soundness, Submission, Timing, Ungradable
 from payouts.graders.verdict import Verdict
 from payouts.tasks.task import PROMPTS, BrokenTask, Task
@@ -52,7 +52,7 @@ class ChoiceGrader(Grader[Timing]):
         answer = task.proposals[str(task.answer)].strip()
         copies = [name for name, text in task.proposals.items() if text.strip() == answer]
         if len(copies) > 1:
-            raise BrokenTask(task, f"the answer can't be told from its copy: {some(copies)}.")
+            raise BrokenTask(task, f"the answer can't be told from its copy: {list_some(copies)}.")
         return Soundness(f"{len(task.proposals)} proposals", Timing(), 0)
 
     @classmethod

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from arena.agents.assignment import Script
-from arena.files.tree import LINK, Tree, below, to_tar
+from arena.files.tree import LINK, Tree, subtree, to_tar
 from arena.guest.trees import Unsaveable
 from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
 from arena.sandbox.shell import Shell
@@ -33,7 +33,7 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         return {path: file for path, file in self.task.hidden.items() if not path.startswith("solution/")}
 
     def solution_script(self) -> Script:
-        solution = below(self.task.hidden, "solution")
+        solution = subtree(self.task.hidden, "solution")
         if "solve.sh" not in solution:
             raise self._broken("there is no hidden/solution/solve.sh. Add one.")
         variables = f"export DEBIAN_FRONTEND=noninteractive\n{self._variables('solution')}"
@@ -52,7 +52,7 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         script = [LOGS, UNLINK.format(links), self._variables("tests"), settings.test or TEST]
         with Shell(self.sandbox, spec) as shell:
             shell.put(work, "/")
-            shell.put({} if own_image else below(self.task.hidden, "tests"), "/tests")
+            shell.put({} if own_image else subtree(self.task.hidden, "tests"), "/tests")
             if (run := shell.run("\n".join(script), settings.test_minutes * 60)).killed_for:
                 return ScriptResult.killed(run)
             try:
@@ -67,7 +67,7 @@ class HarborGrader(ScriptGrader[HarborSettings]):
         """Returns the tests' own image, if they have one. That image holds the tests too."""
         if self.settings.test_image:
             return in_image(self.settings.test_image)
-        tests = below(self.task.hidden, "tests")
+        tests = subtree(self.task.hidden, "tests")
         return in_built_image(tests) if "Dockerfile" in tests else None
 
     def _variables(self, script: str) -> str:

@@ -13,7 +13,7 @@ from arena.sandbox.backends.task_image import ImageSandbox
 from arena.sandbox.interface import WORKSPACE
 from arena.sandbox.shell import Result, Shell
 from arena.testrun.protected import matches, restore
-from arena.words import some
+from arena.words import list_some
 from payouts.graders.code import CodeGrader, S
 from payouts.graders.interface import Soundness, Submission, Timing
 from payouts.graders.verdict import Verdict
@@ -74,7 +74,7 @@ class ScriptGrader(CodeGrader[S, Timing]):
         files = self._restore(work)
         passed, reason, run = self.verify(files)
         if restored := [*changed_files(files, work)]:
-            reason += f" Changes to files that steer the tests were set aside: {some(restored)}."
+            reason += f" Changes to files that steer the tests were set aside: {list_some(restored)}."
         output = "" if passed else run.output
         return Verdict(passed, reason, base=self.given, submission=work, restored=restored, output=output)
 

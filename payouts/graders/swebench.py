@@ -11,7 +11,7 @@ from arena.files.tree import Tree
 from arena.testrun.criteria import Criteria
 from arena.testrun.junit import EXPECTED_FAILURE, junit_name
 from arena.testrun.runner import Report, TestRun
-from arena.words import some
+from arena.words import list_some
 from payouts.graders.tests import ReferenceRuns, TestsGrader
 from payouts.source.patches import apply_patch
 from payouts.source.text import squeezed
@@ -65,7 +65,7 @@ class SweBenchGrader(TestsGrader):
             names |= green
         if unmet:
             ending = f"The run ended: {solved.run.output[-300:].strip()}"
-            raise self._broken(f"with the gold patch, listed tests don't pass: {some(unmet)}. {ending}")
+            raise self._broken(f"with the gold patch, listed tests don't pass: {list_some(unmet)}. {ending}")
         return names
 
     @cached_property

@@ -8,11 +8,18 @@ from functools import cached_property
 from arena.errors import InfrastructureError
 from arena.files.test_paths import is_test_file
 from arena.files.tree import Tree, overlay
-from arena.testrun.criteria import Criteria, may_have_drifted, named_as_in, refreshed, renamed, with_outcome
+from arena.testrun.criteria import (
+    Criteria,
+    match_names,
+    may_have_drifted,
+    refresh_criteria,
+    replace_renamed,
+    with_outcome,
+)
 from arena.testrun.junit import function_of, is_in_file, junit_name
 from arena.testrun.protected import ProtectedFiles, files_read_by
 from arena.testrun.runner import Report, RunnerReport, TestRun
-from arena.words import counted, some
+from arena.words import counted, list_some
 from payouts.graders.code import CodeGrader
 from payouts.graders.environment import Environment, environment_of
 from payouts.graders.interface import Soundness, Submission
@@ -70,7 +77,7 @@ class ReferenceRuns:
         if names is None:
             return sorted(derived)
         listed = {*map(junit_name, names)}
-        return renamed(listed, self.after[-1].tests, derived - listed)
+        return replace_renamed(listed, self.after[-1].tests, derived - listed)
 
     def _specific_to_solution(self, green: set[str], reference_run: RunnerReport | None) -> set[str]:
         """Finds new doctests, and new cases that a test takes from the source. Other fixes lack them."""
@@ -85,10 +92,10 @@ class ReferenceRuns:
         if self.settings.fail_to_pass is None:
             failing = _always(self.after, "failed") - {*criteria.must_fail} - self._excused
             if stuck := sorted(n for n in failing if any(is_in_file(n, path) for path in self.task.hidden)):
-                return f"these hidden tests fail with the solution: {some(stuck)}."
+                return f"these hidden tests fail with the solution: {list_some(stuck)}."
             meant = {p for p, f in self.task.hidden.items() if is_test_file(p) and b"def test" in f.data}
             if criteria.reference_run and (idle := sorted(meant - criteria.reference_run.test_files)):
-                return f"no test in {some(idle)} runs. They are skipped, or lie outside pytest's `testpaths`."
+                return f"no test in {list_some(idle)} runs. They are skipped, or lie outside `testpaths`."
         if {*criteria.fail_to_pass} <= _ever(self.before, "passed"):
             return (
                 "no test fails untouched and then passes. Add one to hidden/, "
@@ -99,7 +106,7 @@ class ReferenceRuns:
 
 
 def describe_flaky(names: Iterable[str]) -> str:
-    return f"these tests give different results from run to run: {some(sorted(names))}."
+    return f"these tests give different results from run to run: {list_some(sorted(names))}."
 
 
 def _varying(runs: Sequence[Report]) -> set[str]:
@@ -133,7 +140,7 @@ class TestsGrader(CodeGrader[TestsSettings, Criteria]):
         return self._unchanged() if submission.files == self.given else self._test(submission.files, prepared)
 
     def _test(self, files: Tree, criteria: Criteria) -> Verdict:
-        test_run = self._test_run.knowing(criteria.reference_run)
+        test_run = self._test_run.with_reference(criteria.reference_run)
         report = self._run(test_run, files, max(SLOWDOWN * criteria.seconds, MIN_SECONDS))
         if may_have_drifted(criteria, report):
             criteria = self._refresh(criteria, test_run, report)
@@ -141,7 +148,7 @@ class TestsGrader(CodeGrader[TestsSettings, Criteria]):
         turned, stayed = len(criteria.fail_to_pass), len(criteria.pass_to_pass)
         reason = failure or f"Every test passed: {turned} turned green and {stayed} stayed green."
         if restored := [path for path in report.restored if files[path] != self.given.get(path)]:
-            reason += f" Changes to tests and their settings were set aside: {some(restored)}."
+            reason += f" Changes to tests and their settings were set aside: {list_some(restored)}."
         return Verdict(
             passed=failure is None,
             reason=reason,
@@ -156,10 +163,10 @@ class TestsGrader(CodeGrader[TestsSettings, Criteria]):
     def _refresh(self, criteria: Criteria, test_run: TestRun, report: Report) -> Criteria:
         """Runs the solution again, and drops the tests that it now fails too. Raises InfrastructureError."""
         solved = self._run(test_run, self.solved)
-        fresh = refreshed(criteria, solved, {*map(junit_name, self.settings.flaky)})
+        fresh = refresh_criteria(criteria, solved, {*map(junit_name, self.settings.flaky)})
         if failure := fresh.failure_reason(solved):
             raise InfrastructureError(f"{self.task.name}: its own solution is no longer paid. {failure}")
-        return named_as_in(report, fresh, criteria, solved)
+        return match_names(report, fresh, criteria, solved)
 
     def prepare(self) -> Criteria:
         return self.reference_runs().criteria()
@@ -183,7 +190,7 @@ class TestsGrader(CodeGrader[TestsSettings, Criteria]):
         settings, base = self.settings, self.environment.files
         test_run = replace(self._test_run, files=("--", *only)) if only else self._test_run
         first = self._run(test_run, self.solved)
-        test_run = test_run.knowing(first.runner_report)
+        test_run = test_run.with_reference(first.runner_report)
         # A hidden test may keep an old one from loading. If only `fail_to_pass` is listed, the old one would
         # then be in neither list, so the repository's own tests are run as well.
         needs_own = settings.fail_to_pass is not None and settings.pass_to_pass is None

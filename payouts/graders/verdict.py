@@ -11,6 +11,8 @@ from arena.store.snapshots import load_blobs, load_snapshot, save_blob, save_sna
 from arena.store.tables import VerdictRow
 from arena.testrun.junit import TestResult
 
+BUG = "planted bug::"  # a verdict lists each bug as a test with this prefix; `passed` means caught
+
 
 @dataclass(frozen=True)
 class Verdict:

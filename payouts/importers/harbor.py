@@ -12,9 +12,9 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from arena.errors import UserError
 from arena.files.toml import Settings, TomlFile, read_text
-from arena.files.tree import LINK, File, Tree, below, read_folder
+from arena.files.tree import LINK, File, Tree, read_folder, subtree
 from arena.ids import check_name
-from arena.words import some
+from arena.words import list_some
 from payouts.importers.prices import DEFAULT_USD, parse_usd
 from payouts.importers.writing import Draft, Value, skipped_remarks, write_suite
 from payouts.tasks.folder import MAX_TEXT_BYTES
@@ -126,7 +126,7 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
         raise UserError("\n".join([f"{source}: there is no task.toml in it that can be imported.", *remarks]))
     if online := [draft.id for draft in drafts if _downloads(draft)]:
         remarks.append(
-            f"These seem to download something to solve or to test, and have no network: {some(online)}. "
+            f"These seem to download something in their scripts, and have no network: {list_some(online)}. "
             "`prizefight tasks check` shows which work. Move the others' downloads into their images."
         )
     prices = f" {unpriced} of {len(drafts)} have no price of their own, and are priced at ${price:,.2f}."
@@ -166,7 +166,7 @@ def _draft(folder: Path, price: float) -> tuple[Draft, bool]:
         **{f"hidden/{p}": f for p, f in tree.items() if p.startswith(("tests/", "solution/"))},
     }
     if not config.environment.docker_image:
-        files |= {f"image/{path}": each for path, each in below(tree, "environment").items()}
+        files |= {f"image/{path}": each for path, each in subtree(tree, "environment").items()}
     own = config.verifier.environment.env if config.verifier.environment else {}
     for script, env in {"tests": own | config.verifier.env, "solution": config.solution.env}.items():
         if variables := _resolved(env):
@@ -187,7 +187,7 @@ def _draft(folder: Path, price: float) -> tuple[Draft, bool]:
 
 def _obstacle(config: HarborConfig, tree: Tree) -> str | None:
     """Says why a task can't run here, if it can't."""
-    needs, image_files = config.environment, below(tree, "environment")
+    needs, image_files = config.environment, subtree(tree, "environment")
     has_own_tests = config.test_image or (config.separate and "tests/Dockerfile" in tree)
     obstacles = {
         "has several steps": config.steps,

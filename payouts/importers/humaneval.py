@@ -9,7 +9,7 @@ from arena.files.rows import Id, read_distinct
 from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
 from payouts.importers.prices import DEFAULT_USD, flat_price_note
 from payouts.importers.writing import Draft, write_suite
-from payouts.source.patches import rewrite
+from payouts.source.patches import whole_file_patch
 from payouts.tasks.suite import Suite
 
 NOTE = "Functions in HumanEval's form, each called by its checks from another process."
@@ -42,7 +42,7 @@ def _draft(problem: Problem, price: float) -> Draft:
         f"repo/{SOLUTION}": prompt,
         f"hidden/{CHECK}": problem.test,
         f"hidden/{REFERENCE}": solved,
-        "solution.patch": rewrite(SOLUTION, prompt, solved),
+        "solution.patch": whole_file_patch(SOLUTION, prompt, solved),
     }
     settings = {"kind": "freelance", "grading": "function", "entry_point": name}
     return Draft(problem.task_id, {**settings, "price_usd": price}, files)

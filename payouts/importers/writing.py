@@ -13,7 +13,7 @@ from tomlkit.items import Array
 from arena.errors import UserError
 from arena.files.tree import File, parents, text_file
 from arena.guest.trees import write_tree
-from arena.words import some
+from arena.words import list_some
 from payouts.tasks.suite import Suite, find_suite
 
 Value = str | float | bool | date | list[str]
@@ -50,7 +50,7 @@ def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
 
 def skipped_remarks(skipped: Mapping[str, list[str]]) -> list[str]:
     """Writes one remark for each reason, with the tasks that were skipped for it."""
-    return [f"Skipped {len(ids)} ({reason}): {some(ids, 50)}." for reason, ids in skipped.items()]
+    return [f"Skipped {len(ids)} ({reason}): {list_some(ids, 50)}." for reason, ids in skipped.items()]
 
 
 def write_task(suite: Path, draft: Draft) -> Path:

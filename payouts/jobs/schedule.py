@@ -19,7 +19,7 @@ from arena.run.engine import Runner
 from arena.run.units import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
-from arena.words import some, suggest
+from arena.words import list_some, suggest
 from payouts.findings.store import FINISHED_JOBS
 from payouts.graders.interface import OutsideWork
 from payouts.graders.registry import grader_type
@@ -74,7 +74,7 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
         dates = [{"id": task.id, "date": task.settings.date and str(task.settings.date)} for task in tasks]
         session.bulk_update_mappings(TaskRow, dates)
         replacing = ~col(JobRow.outside) if replacing is None else replacing
-        mark_current(session, JobRow, [job.row for job in jobs], replacing, "suite", "trouble")
+        mark_current(session, JobRow, [job.row for job in jobs], replacing, "suite", "error")
         graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]
 
@@ -154,11 +154,13 @@ def read_submissions(
         else:
             raise UserError(f"{place}: the suite has no task {id!r:.80}. {suggest(id[:200], tasks):.300}")
     if not contents:
-        raise UserError(f"{path}: the suite has none of its instances: {some(others)}.")
+        raise UserError(f"{path}: the suite has none of its instances: {list_some(others)}.")
     if len(models := models - {""}) > 1:
-        raise UserError(f"{path}: it mixes the work of {some(sorted(models))}. Grade one model at a time.")
+        raise UserError(
+            f"{path}: it mixes the work of {list_some(sorted(models))}. Grade one model at a time."
+        )
     if others:
-        remark(f"Skipped the predictions for instances that are not in the suite: {some(others)}.")
+        remark(f"Skipped the predictions for instances that are not in the suite: {list_some(others)}.")
     jobs = chained(
         OutsideJob(suite, task, number, name, content)
         for task in suite.tasks

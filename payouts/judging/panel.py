@@ -15,12 +15,11 @@ from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, VerdictRow
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
 from payouts.judging.families import NONE, families_of, model_name, stated_families
-from payouts.judging.query import enter, unanswered
+from payouts.judging.outcomes import REVIEW, SAME_FAMILY, UNKNOWN
+from payouts.judging.query import enter_queries, unanswered
 from payouts.judging.review import Review
 from payouts.judging.settings import DEFAULT_RUBRIC, Judge, ReviewSettings, read_rubric
 from payouts.tasks.task import Task
-
-SAME_FAMILY, UNKNOWN = "own family", "unknown family"
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,9 @@ class Panel:
 
     def enter(self, store: Store) -> list[Review]:
         """Makes the reviews of the graded patches current, and returns those that are still to be done."""
-        return enter(store, self._of_graded(store), col(ModelQueryRow.kind) == Review.KIND)
+        return enter_queries(store, self._of_graded(store), col(ModelQueryRow.kind) == REVIEW)
 
-    def left(self, store: Store | None) -> list[Review]:
+    def remaining(self, store: Store | None) -> list[Review]:
         """Lists every review that may still be needed. Each attempt that is not graded may bring a patch."""
         graded, reviews = set[str](), self._of_graded(store) if store else []
         if store:

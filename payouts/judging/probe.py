@@ -22,14 +22,14 @@ from arena.templates import render
 from arena.transcript import Prompt
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
-from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter
+from payouts.judging.outcomes import MEMORISED, NO_ANSWER, NOT_RECALLED, PROBE, TOO_OBVIOUS, TOO_SHORT
+from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter_queries
 from payouts.source.patches import parse_patch, paths_in
 from payouts.tasks.task import Task
 
 FRAGMENT_CHARACTERS = 400
 MIN_LINES, MANY_LINES = 3, 10
 MIN_LINE_LENGTH = 12  # characters, not counting spaces
-MEMORISED, NOT_RECALLED, TOO_SHORT, TOO_OBVIOUS = "memorised", "not recalled", "too short", "too obvious"
 IMPORT = re.compile(r"\s*(import|from \S+ import|#include|use|using|require)\s")
 PROSE = re.compile(r"(?i).*\.(md|rst|txt|lock)|(.*/)?(changelog|changes|news|authors|package-lock\.json)")
 WORD, TOKEN = re.compile(r"[^\W\d]\w{2,}"), re.compile(r"\w+|\S")
@@ -40,7 +40,6 @@ USUAL = """
     endswith replace pop
 """
 COMMON_WORDS = {word.lower() for word in (*keyword.kwlist, *dir(builtins), *dir(object), *USUAL.split())}
-ROLE, NO_ANSWER = "probe", "no answer"
 
 
 def fragment(brief: str) -> str:
@@ -78,7 +77,7 @@ class Fingerprint:
         return cls(len(own), frozenset(distinctive))
 
     @property
-    def doubt(self) -> str | None:
+    def skip_reason(self) -> str | None:
         """Says why no reply could show that the model has memorised the fix, if that is so."""
         if len(self.distinctive) >= MIN_LINES:
             return None
@@ -118,7 +117,7 @@ def _source_lines(patch: bytes, repo: Tree) -> Iterator[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Probe(ModelQuery):
-    KIND = "probe"
+    KIND = PROBE
     entrant: Entrant
     fingerprint: Fingerprint
 
@@ -138,7 +137,7 @@ class Probe(ModelQuery):
 
     @property
     def asked(self) -> EntrantRow:
-        return entrant_row(self.entrant, ROLE)
+        return entrant_row(self.entrant, PROBE)
 
     @property
     def row(self) -> ModelQueryRow:
@@ -146,8 +145,8 @@ class Probe(ModelQuery):
 
     def answer(self, engine: Engine) -> QueryResult:
         fingerprint, lines = self.fingerprint, {"lines": len(self.fingerprint.distinctive)}
-        if fingerprint.doubt:
-            return QueryResult(fingerprint.doubt, lines)
+        if fingerprint.skip_reason:
+            return QueryResult(fingerprint.skip_reason, lines)
         reply = self.ask(engine, self.prompts)
         recalled = fingerprint.recalled(reply.text)
         if fingerprint.is_recited(recalled):
@@ -179,4 +178,4 @@ def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
     """Makes these probes current, and returns those that are still to be done."""
     with store.session() as session:
         save_entrants(session, {probe.entrant.id: probe.entrant for probe in probes}.values())
-    return enter(store, probes, col(ModelQueryRow.kind) == Probe.KIND)
+    return enter_queries(store, probes, col(ModelQueryRow.kind) == PROBE)

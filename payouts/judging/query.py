@@ -26,17 +26,16 @@ from arena.store.database import Store, insert_new
 from arena.store.tables import EntrantRow, ModelQueryRow
 from arena.templates import render
 from arena.transcript import Prompt, Reply
-from payouts.judging.settings import ROLE, Judge
+from payouts.judging.outcomes import JUDGE, TOO_LARGE, UNREADABLE
+from payouts.judging.settings import Judge
 from payouts.source.text import squeezed
 from payouts.tasks.task import Task
 
 PROMPTS = Path(__file__).parent / "prompts"
-TOO_LARGE = "too large"
 TRIES = 2
 MAX_PROMPT_BYTES, AGAIN_BYTES = 300_000, 1000  # the second leaves room for the text that a retry adds
 GUIDES, GUIDE_CHARACTERS = re.compile(r"(contributing|agents|readme)(\.\w+)?", re.IGNORECASE), 4000
 MIN_QUOTE_LENGTH, MAX_TEXT_LENGTH, MAX_OPENINGS = 10, 1000, 1000
-UNREADABLE = "unreadable"
 
 
 class TooLarge(Exception):
@@ -108,12 +107,12 @@ class ModelQuery(ABC):
 U = TypeVar("U", bound=ModelQuery)
 
 
-def enter(store: Store, queries: Sequence[U], replacing: ColumnElement[bool]) -> list[U]:
+def enter_queries(store: Store, queries: Sequence[U], replacing: ColumnElement[bool]) -> list[U]:
     """Makes these queries current in place of others, and returns those that are still to be done."""
     with store.session() as session:
         insert_new(session, {row.id: row for row in (query.asked for query in queries)}.values())
         rows = [query.row for query in queries]
-        mark_current(session, ModelQueryRow, rows, replacing, "left_out", "trouble")
+        mark_current(session, ModelQueryRow, rows, replacing, "left_out", "error")
     return unanswered(store, queries)
 
 
@@ -155,7 +154,7 @@ class JudgeQuery(ModelQuery):
 
     @property
     def asked(self) -> EntrantRow:
-        return entrant_row(self.judge, ROLE)
+        return entrant_row(self.judge, JUDGE)
 
     def ask_judge(
         self, engine: Engine, repo: Tree, parts: Mapping[str, str], read: Reader, **values: object

@@ -12,11 +12,10 @@ from arena.models.interface import Json
 from arena.run.engine import Engine
 from arena.store.tables import ModelQueryRow
 from payouts.graders.verdict import load_verdict
+from payouts.judging.outcomes import HIGHEST, LOWEST, REVIEW, SCORED
 from payouts.judging.query import JudgeQuery, QueryResult, TooLarge, Unreadable, clipped, is_quoted
 from payouts.judging.settings import criterion_key
 
-LOWEST, HIGHEST = 1, 5
-SCORED = "scored"
 LISTED_FILES = 200
 CONTEXT_LINES, MAX_FILE_BYTES = 25, 2**20
 MASK = "anonymous"
@@ -32,7 +31,7 @@ VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
 
 @dataclass(frozen=True)
 class Review(JudgeQuery):
-    KIND, SYSTEM = "review", "review_system.md"
+    KIND, SYSTEM = REVIEW, "review_system.md"
     job_id: str
     criteria: dict[str, str]
     author: str  # the name of the entrant's model, which is used only to mask it

@@ -10,10 +10,10 @@ from arena.entrant import Entrant
 from arena.files.toml import Settings, TomlFile
 from arena.ids import check_name
 from payouts.judging.families import check_family
+from payouts.judging.outcomes import JUDGE
 from payouts.source.text import squeezed
 
 DEFAULT_RUBRIC = Path(__file__).parent / "prompts" / "rubric.toml"
-ROLE = "judge"
 
 
 Family = Annotated[str, AfterValidator(check_family)]
@@ -33,12 +33,12 @@ class Judge(Entrant):
 
     @property
     def definition(self) -> dict[str, Any]:
-        return {key: value for key, value in super().definition.items() if key != "family"} | {"role": ROLE}
+        return {key: value for key, value in super().definition.items() if key != "family"} | {"role": JUDGE}
 
     @property
     def label(self) -> str:
         """Returns the name to show wherever entrants' names are shown too."""
-        return f"{ROLE}: {self.name}"
+        return f"{JUDGE}: {self.name}"
 
 
 class ReviewSettings(Settings):

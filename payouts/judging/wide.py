@@ -15,16 +15,15 @@ from arena.store.tables import ModelQueryRow
 from arena.testrun.junit import function_of, is_in_file
 from payouts.graders.registry import grader_for, grader_type
 from payouts.jobs.job import prepared_for
-from payouts.judging.query import JudgeQuery, QueryResult, Unreadable, clipped, enter, is_quoted
+from payouts.judging.outcomes import READ, WIDE
+from payouts.judging.query import JudgeQuery, QueryResult, Unreadable, clipped, enter_queries, is_quoted
 from payouts.judging.settings import Judge
 from payouts.tasks.task import Task
-
-READ = "read"
 
 
 @dataclass(frozen=True)
 class WideTests(JudgeQuery):
-    KIND, SYSTEM, SECRET = "wide", "wide_system.md", True
+    KIND, SYSTEM, SECRET = WIDE, "wide_system.md", True
 
     @cached_property
     def id(self) -> str:
@@ -71,5 +70,5 @@ def find_wide_tests(engine: Engine, judge: Judge, tasks: Sequence[Task]) -> list
     """Asks the judge about each task, replacing other judges' answers. It returns the errors that it met."""
     queries = [WideTests(task, judge) for task in tasks if grader_type(task).has_reference]
     names = [task.name for task in tasks]
-    same_tasks = (col(ModelQueryRow.kind) == WideTests.KIND) & col(ModelQueryRow.task).in_(names)
-    return [*filter(None, engine.run(enter(engine.store, queries, same_tasks)))]
+    same_tasks = (col(ModelQueryRow.kind) == WIDE) & col(ModelQueryRow.task).in_(names)
+    return [*filter(None, engine.run(enter_queries(engine.store, queries, same_tasks)))]

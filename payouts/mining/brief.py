@@ -18,8 +18,9 @@ from arena.store.database import insert_new
 from arena.templates import render
 from arena.transcript import Prompt, Reply
 from payouts.audit.fairness import narrow_names
+from payouts.judging.outcomes import BRIEFS
 from payouts.mining.examples import Example, asserted_texts, examples, is_old, new_tests, topic
-from payouts.mining.history import Change, Sides, Skipped
+from payouts.mining.history import Change, ChangeTrees, Skipped
 from payouts.mining.message import new_lines, release_notes, title_and_body
 from payouts.mining.redaction import Fix
 from payouts.mining.validation import Proof
@@ -40,7 +41,6 @@ DECLARATION = re.compile(
     r"^(?:(?:export|default|pub|async) )*(?:(?:function|fn|func) (\w+)|const (\w+) = (?:async )?)\([^()]*\)",
     re.MULTILINE,
 )
-ROLE = "briefs"
 TRIES, MAX_CHARACTERS, MAX_FAILING = 2, 40_000, 50
 
 
@@ -55,7 +55,7 @@ class InterfaceItem(NamedTuple):
 @dataclass(frozen=True)
 class Briefing:
     change: Change
-    sides: Sides
+    sides: ChangeTrees
 
     @cached_property
     def fix(self) -> Fix:
@@ -126,7 +126,7 @@ class Briefing:
         return bool(shared)
 
 
-def interface(sides: Sides) -> list[InterfaceItem]:
+def interface(sides: ChangeTrees) -> list[InterfaceItem]:
     """Lists the new signatures and docstrings of the definitions that the changed tests use, never bodies."""
     tests, entries = sides.changed("test"), list[InterfaceItem]()
     used = {word for path in tests for word in re.findall(r"\w+", STRING.sub("", text_of(tests, path)))}
@@ -135,7 +135,7 @@ def interface(sides: Sides) -> list[InterfaceItem]:
     return entries
 
 
-def _in_python(path: str, sides: Sides, used: set[str]) -> Iterator[InterfaceItem]:
+def _in_python(path: str, sides: ChangeTrees, used: set[str]) -> Iterator[InterfaceItem]:
     old, new = (dict(definitions(parse_python(text, path))) for text in sides.texts(path))
     for name, node in new.items():
         was, called = old.get(name), name.removesuffix(".__init__").rpartition(".")[2]
@@ -150,14 +150,14 @@ def _in_python(path: str, sides: Sides, used: set[str]) -> Iterator[InterfaceIte
             yield InterfaceItem(path, name, _signature(node) if needed else "", documentation, exporters)
 
 
-def _is_own(method: str, sides: Sides) -> bool:
+def _is_own(method: str, sides: ChangeTrees) -> bool:
     """Tells whether a method overrides nothing. An override is a way to do the work, and not interface."""
     name = method.rpartition(".")[2]
     declares_it = (f"def {name}(".encode() in file.data for file in sides.before.values())
     return name == "__init__" or not (name.startswith("__") or any(declares_it))
 
 
-def _exporters(name: str, home: str, sides: Sides) -> list[str]:
+def _exporters(name: str, home: str, sides: ChangeTrees) -> list[str]:
     packages = (path for path in sides.changed("source") if path.endswith("/__init__.py") and path != home)
     return [path for path in packages if re.search(rf"\b{name}\b", text_of(sides.after, path))]
 
@@ -174,7 +174,7 @@ def _signature(node: Definition) -> str:
     return ast.unparse(head).replace(":\n    ...", ": ...")
 
 
-def _in_other(path: str, sides: Sides, used: set[str]) -> Iterator[InterfaceItem]:
+def _in_other(path: str, sides: ChangeTrees, used: set[str]) -> Iterator[InterfaceItem]:
     """Finds new declarations in other languages, each up to the end of its parameters."""
     old, new = sides.texts(path)
     for found in DECLARATION.finditer(new):
@@ -213,7 +213,7 @@ class Rewriter:
 
     def _ask(self, request: str) -> Reply:
         """Asks the model, paying once for each question. The prompts show the fix, so they aren't stored."""
-        asked, system = entrant_row(self.entrant, ROLE), render(PROMPTS / "rewrite_system.md")
+        asked, system = entrant_row(self.entrant, BRIEFS), render(PROMPTS / "rewrite_system.md")
         with self.engine.store.session() as session:
             insert_new(session, [asked])
         prompts = [Prompt("system", system), Prompt("user", request)]

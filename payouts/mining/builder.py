@@ -16,7 +16,7 @@ from payouts.graders.tests import TestsGrader
 from payouts.importers.writing import Draft, Value
 from payouts.jobs.job import preparation_id
 from payouts.mining.brief import Briefing, Rewriter
-from payouts.mining.history import Change, Sides, Skipped
+from payouts.mining.history import Change, ChangeTrees, Skipped
 from payouts.mining.message import title_and_body
 from payouts.mining.setup import setup_keys
 from payouts.mining.validation import Proof, validate
@@ -76,7 +76,7 @@ class TaskBuilder:
         files |= {f"hidden/{path}": file for path, file in hidden.items()}
         return MinedTask(Draft(name, settings, files), proof.flaky, remark)
 
-    def _sides(self, change: Change) -> Sides:
+    def _sides(self, change: Change) -> ChangeTrees:
         """Reads the files before and after a change. Raises Skipped unless it has tests that can be run."""
         try:
             sides = change.read()

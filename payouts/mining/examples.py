@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from arena.testrun.junit import function_of, is_in_file
-from payouts.mining.history import Sides
+from payouts.mining.history import ChangeTrees
 from payouts.mining.validation import Proof
 from payouts.source.python import Definition, definitions, last_name, nodes_in, parse_python, strings_in
 from payouts.source.text import squeezed
@@ -25,7 +25,7 @@ class Example(NamedTuple):
     today: list[str]  # how its cases fail
 
 
-def examples(sides: Sides, proof: Proof) -> list[Example]:
+def examples(sides: ChangeTrees, proof: Proof) -> list[Example]:
     """Picks at most half of the cases that fail on their own, so that passing only these earns nothing."""
     tests: dict[str, Definition] = {}
     showable: dict[str, list[str]] = {}
@@ -47,19 +47,19 @@ def examples(sides: Sides, proof: Proof) -> list[Example]:
     return found
 
 
-def new_tests(sides: Sides, proof: Proof) -> list[Definition]:
+def new_tests(sides: ChangeTrees, proof: Proof) -> list[Definition]:
     """Lists the tests that must turn green, and that the change has written or edited."""
     one_each = {function_of(name): name for name in proof.cases if name in proof.failures}.values()
     return [new for name in one_each for old, new in _versions(name, sides) if not _same(old, new)]
 
 
-def _definition(name: str, sides: Sides, proof: Proof) -> Definition | None:
+def _definition(name: str, sides: ChangeTrees, proof: Proof) -> Definition | None:
     """Finds a test's code, unless it is an old test that fails only on imports and so shows nothing."""
     useful = (new for old, new in _versions(name, sides) if proof.failures[name] or not _same(old, new))
     return next(useful, None)
 
 
-def _versions(name: str, sides: Sides) -> Iterator[tuple[Definition | None, Definition]]:
+def _versions(name: str, sides: ChangeTrees) -> Iterator[tuple[Definition | None, Definition]]:
     for path in (path for path in sides.changed("test") if path.endswith(".py") and is_in_file(name, path)):
         inner = function_of(name)[len(path) - len(".py") :].replace("::", ".").lstrip(".")
         old, new = (_index(text).get(inner) for text in sides.texts(path))
@@ -111,7 +111,7 @@ def topic(test: Definition) -> Topic:
     return Topic(test.name.removeprefix("test").replace("_", " ").strip(), summary, sorted({*raised}))
 
 
-def asserted_texts(tests: list[Definition], sides: Sides) -> list[str]:
+def asserted_texts(tests: list[Definition], sides: ChangeTrees) -> list[str]:
     """Lists the strings that tests assert, if the fix writes a part of them, as in an f-string."""
     written: set[str] = set()
     for path in sides.changed("source"):
@@ -123,7 +123,7 @@ def asserted_texts(tests: list[Definition], sides: Sides) -> list[str]:
     return sorted(squeezed(text) for text in asserted if any(part in text for part in written))
 
 
-def is_old(text: str, sides: Sides) -> bool:
+def is_old(text: str, sides: ChangeTrees) -> bool:
     """Tells whether the source already had this text, even as a string that is split over lines."""
     modules = (parse_python(sides.texts(path)[0], path) for path in sides.changed("source"))
     return any(text in squeezed(old) for old in strings_in(*modules))

@@ -115,8 +115,8 @@ class Change:
         lines = self._diff("--patch", "--unified=0", paths=self.paths("source")).splitlines()
         return identify([line.hex() for line in lines if line.startswith((b"+", b"-"))])
 
-    def read(self) -> "Sides":
-        return Sides(Commit(self.clone, self.parents[0]).read(), Commit(self.clone, self.id).read())
+    def read(self) -> "ChangeTrees":
+        return ChangeTrees(Commit(self.clone, self.parents[0]).read(), Commit(self.clone, self.id).read())
 
     def _diff(self, *options: str, paths: list[str] | None = None) -> bytes:
         return git(self.clone, *DIFF, *options, self.parents[0], self.id, "--", *_exactly(paths or []))
@@ -126,7 +126,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Sides:
+class ChangeTrees:
     """Holds the files before a change and after it."""
 
     before: Tree

@@ -3,7 +3,7 @@
 import re
 
 from arena.files.diff import added_lines
-from payouts.mining.history import Change, Sides
+from payouts.mining.history import Change, ChangeTrees
 
 MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")
 BOOKKEEPING = re.compile(
@@ -47,7 +47,7 @@ def title_and_body(change: Change) -> tuple[str, str]:
     return title.strip(), "\n\n".join(dict.fromkeys(body))
 
 
-def release_notes(sides: Sides) -> str:
+def release_notes(sides: ChangeTrees) -> str:
     """Returns what the change adds to the changelog."""
     lines = (line for path in sides.changed("changelog") for line in new_lines(*sides.texts(path)))
     return "\n\n".join(_paragraphs("\n".join(line for line in lines if not HEADING.fullmatch(line))))

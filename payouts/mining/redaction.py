@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from payouts.audit.fairness import leaked_lines
-from payouts.mining.history import Sides
+from payouts.mining.history import ChangeTrees
 from payouts.source.text import bare, text_of
 
 DIFF = re.compile(r"^\s*(diff --git |@@ -\d|\+\+\+ \S|(```|~~~)\s*(diff|patch|suggestion))", re.MULTILINE)
@@ -18,7 +18,7 @@ EXPRESSION = re.compile(r"\w\([^)]|\w\[.|\S ?(?:[<>+*/%]|[=!<>]=) ?\S| = | (?:or
 
 @dataclass(frozen=True)
 class Fix:
-    sides: Sides
+    sides: ChangeTrees
 
     @cached_property
     def _lines(self) -> list[str]:

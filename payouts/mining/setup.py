@@ -16,7 +16,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from arena.files.tree import Tree
-from payouts.mining.history import Change, Sides
+from payouts.mining.history import Change, ChangeTrees
 from payouts.source.python import nodes_in, parse_python
 from payouts.source.text import text_of
 
@@ -240,7 +240,7 @@ def _poetry(table: Any) -> Iterator[str]:
         yield f"{name}[{extras}]{wanted}" if extras else name + wanted
 
 
-def setup_keys(change: Change, sides: Sides) -> dict[str, str]:
+def setup_keys(change: Change, sides: ChangeTrees) -> dict[str, str]:
     """Returns the two keys. `dependencies` never names the commit, so that commits can share an install."""
     if any(path.endswith(".py") for path in sides.changed("test")):
         return _python_keys(change, sides)
@@ -251,7 +251,7 @@ def setup_keys(change: Change, sides: Sides) -> dict[str, str]:
     return {}
 
 
-def _python_keys(change: Change, sides: Sides) -> dict[str, str]:
+def _python_keys(change: Change, sides: ChangeTrees) -> dict[str, str]:
     before, after = Project(sides.before), Project(sides.after)
     # The solution may need a new package, and the untouched code one that the solution drops.
     wanted = [*after.requirements, *before.builders]

@@ -11,9 +11,9 @@ from arena.sandbox.shell import Shell
 from arena.testrun.criteria import MISSING, Criteria
 from arena.testrun.junit import function_of
 from arena.testrun.runner import Report
-from arena.words import some
+from arena.words import list_some
 from payouts.graders.tests import ReferenceRuns, TestsGrader
-from payouts.mining.history import Sides, Skipped
+from payouts.mining.history import ChangeTrees, Skipped
 from payouts.mining.redaction import Fix
 from payouts.source.text import text_of
 from payouts.tasks.task import BrokenTask
@@ -32,7 +32,7 @@ class Proof(NamedTuple):
     criteria: Criteria
 
 
-def validate(grader: TestsGrader, sides: Sides, repeats: int) -> Proof:
+def validate(grader: TestsGrader, sides: ChangeTrees, repeats: int) -> Proof:
     """Checks that tests fail before the change and pass after it. Raises Skipped or InfrastructureError."""
     _refuse_copies(grader, sides)
     paths = [*sides.changed("test")]
@@ -55,14 +55,14 @@ def _pooled(parts: Sequence[Report], wholes: Sequence[Report]) -> list[Report]:
     return [*wholes, *(replace(last, tests=tests) for tests in filled)]
 
 
-def _evaluate(runs: ReferenceRuns, sides: Sides) -> Proof:
+def _evaluate(runs: ReferenceRuns, sides: ChangeTrees) -> Proof:
     task, before, after = runs.task, runs.before[0], runs.after[-1]
     if not (passing := {name for name, result in after.tests.items() if result.outcome == "passed"}):
         output = next((result.message for result in after.tests.values()), after.run.output)
         killed = after.run.killed_for and f"killed for using too much {after.run.killed_for}"
         raise Skipped(CANNOT_RUN, killed or f"none passed, even with the fix: {_last_error(output)}")
     if own := [name for name in sorted(runs.flaky) if _is_touched(name, sides)]:
-        raise Skipped("its tests are flaky", some(own))
+        raise Skipped("its tests are flaky", list_some(own))
     steady = passing.intersection(*(run.tests for run in runs.after)) - runs.flaky
     # A new case of a test that ran before has its id from the source or the clock, and never counts.
     ran = {*map(function_of, before.tests)}
@@ -70,7 +70,7 @@ def _evaluate(runs: ReferenceRuns, sides: Sides) -> Proof:
     if all(name in before.tests and before.tests[name].outcome != "failed" for name in steady):
         stuck = [name for name, result in after.tests.items() if result.outcome != "passed"]
         stuck = [name for name in stuck if _is_touched(name, sides) or "::" not in name]
-        detail = f"never passed: {some(stuck)}" if stuck else ""
+        detail = f"never passed: {list_some(stuck)}" if stuck else ""
         raise Skipped("no test fails before it and passes after", detail)
     # Old tests that fail on today's packages, with the fix or without, are no fault of this change.
     settings = runs.settings.model_copy(update={"flaky": sorted({*runs.settings.flaky, *runs.flaky})})
@@ -86,7 +86,7 @@ def _title_pattern(name: str) -> str:
     return rf"(?<!\w){re.escape(function_of(name).rpartition('::')[2])}(?!\w)"
 
 
-def _bodies(name: str, sides: Sides) -> tuple[list[str], list[str]]:
+def _bodies(name: str, sides: ChangeTrees) -> tuple[list[str], list[str]]:
     """Returns a test's text before and after the change: its first line, and the lines indented below."""
     pattern = rf"^([ \t]*)(\S.*?{_title_pattern(name)}.*(?:\n(?:\1[ \t)].*|[ \t]*$))*)"
     texts = [sides.texts(path) for path in sides.changed("test")]
@@ -94,12 +94,12 @@ def _bodies(name: str, sides: Sides) -> tuple[list[str], list[str]]:
     return old, new
 
 
-def _is_touched(name: str, sides: Sides) -> bool:
+def _is_touched(name: str, sides: ChangeTrees) -> bool:
     old, new = _bodies(name, sides)
     return old != new
 
 
-def _only_imports(name: str, failure: str, sides: Sides) -> bool:
+def _only_imports(name: str, failure: str, sides: ChangeTrees) -> bool:
     """Tells whether a test fails only on an import, and checks nothing that was not checked before."""
     if failure and not IMPORT_ERROR.search(failure):
         return False
@@ -110,7 +110,7 @@ def _only_imports(name: str, failure: str, sides: Sides) -> bool:
     return not any(re.search(r"assert|raises|expect|warns", c) and not re.match(trivial, c) for c in checks)
 
 
-def _refuse_copies(grader: TestsGrader, sides: Sides) -> None:
+def _refuse_copies(grader: TestsGrader, sides: ChangeTrees) -> None:
     """Raises Skipped if an installed package holds the fix, as when a dependency brings a later release."""
     fix, environment = Fix(sides), grader.environment
     python = (path for path in sides.changed("source") if path.endswith(".py"))

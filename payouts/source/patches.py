@@ -101,7 +101,7 @@ def _unquoted(name: str) -> str:
     return escaped.encode("latin-1", "replace").decode(errors="replace")
 
 
-def rewrite(path: str, old: str, new: str) -> str:
+def whole_file_patch(path: str, old: str, new: str) -> str:
     """Writes a patch that replaces the whole text of a file. The old text must not be empty."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]

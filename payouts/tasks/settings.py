@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from arena.errors import UserError
 from arena.files.toml import Settings, TomlFile, read_text
 from arena.files.tree import Tree, overlay, read_folder, tree_id
-from arena.ids import natural
+from arena.ids import natural_key
 from arena.sandbox.backends.images import check_image_name
 from arena.templates import render
 from arena.words import suggest
@@ -39,7 +39,7 @@ class ManagerSettings(TaskSettings):
         paths = {path.stem: path for path in folder.glob("[!.]*.md")}
         if not 2 <= len(paths) <= MAX_PROPOSALS:
             raise UserError(f"{folder}: a manager task needs 2 to {MAX_PROPOSALS} proposals, as .md files.")
-        order, answer = self.order or sorted(paths, key=natural), str(self.answer)
+        order, answer = self.order or sorted(paths, key=natural_key), str(self.answer)
         if sorted(order) != sorted(paths):
             raise file.error(["order"], f"list each proposal once: {', '.join(sorted(paths))}.")
         if answer not in paths:

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from payouts.source.patches import rewrite
+from payouts.source.patches import whole_file_patch
 from tests.support.tasks import BUGGY, FIXED, write
 
 PYTEST = """import pytest
@@ -84,7 +84,7 @@ PROJECTS = {
 
 
 def diff(path, old, new):
-    return f"diff --git a/{path} b/{path}\n{rewrite(path, old, new)}"
+    return f"diff --git a/{path} b/{path}\n{whole_file_patch(path, old, new)}"
 
 
 def instance(clone, repo="some/calc"):

@@ -6,7 +6,7 @@ from arena.entrant import Entrant, Limits
 from arena.files.tree import text_file, tree_id
 from arena.money import to_nanos
 from arena.results.code_health import record_health, unmeasured
-from arena.results.rounds import codebases_after
+from arena.results.records import codebases_after
 from arena.store.attempts import save_entrants
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
@@ -15,7 +15,7 @@ from arena.testrun.junit import TestResult as Result
 from arena.tournament.match import Match, Opponent, Terms
 from arena.tournament.objective import Game, find_objective
 from arena.tournament.round import Round
-from arena.tournament.schedule import enter
+from arena.tournament.schedule import enter_matches
 from arena.tournament.stored_rounds import save_round
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
 from payouts.audit.check import Doubt, save_doubts
@@ -63,7 +63,7 @@ class Stock:
             names, contest = (names, objective) if names[-1] not in RECORDS else (names[:-1], names[-1])
             contest = find_objective(contest) if isinstance(contest, str) else contest
             matches.append(Match(contest, tuple(map(entrant, names)), number, Terms(1, rounds, 10, Limits())))
-        enter(self.store, matches)
+        enter_matches(self.store, matches)
         return matches
 
     def attempt(self, work_id, who, files=None, events=(), usd=0.25, stop="done", **more):
@@ -114,7 +114,7 @@ class Stock:
                 rungs[-1] if rungs else None,
             )
             rungs.append(Match(gomoku, (entrant("ada"),), 1, Terms(1, 1, 10, Limits()), opponent, below))
-        enter(self.store, rungs)
+        enter_matches(self.store, rungs)
         carried, files = tree_id(gomoku.starter), {}
         for number, match in enumerate(rungs):
             with self.store.session() as session:

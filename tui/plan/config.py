@@ -1,6 +1,6 @@
-"""prizefight.toml, checked whole before anything runs."""
+"""Reads prizefight.toml, and checks all of it before anything runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,8 +17,10 @@ from arena.files.toml import Settings, TomlFile
 from arena.models.model import Model
 from arena.models.retry import RateLimiter
 from arena.run.attempt import Work
+from arena.run.engine import RunSettings
 from arena.tournament.match import Match
 from arena.tournament.schedule import Schedule, Tournament, plan_tournament
+from arena.words import suggest
 from payouts.jobs.job import AgentJob
 from payouts.jobs.schedule import Payouts, plan_jobs
 from payouts.judging.panel import Panel, plan_panel
@@ -40,6 +42,14 @@ class Config(Settings):
     def dollars_limited(self) -> bool:
         return self.budget_usd is not None or self.limits.usd is not None
 
+    def run_settings(
+        self, hidden: Iterable[Path], workers: int | None, build_agents: Callable[[], Mapping[str, Agent]]
+    ) -> RunSettings:
+        folders = tuple(path.resolve() for path in hidden)
+        return RunSettings(
+            folders, workers, build_agents, self.limits, self.budget_usd, self.retry_minutes * 60
+        )
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -55,7 +65,7 @@ class Plan:
         return [work for units in (self.matches, self.jobs) for unit in units for work in unit.work]
 
     def models(self) -> dict[str, Model]:
-        """By entrant's name."""
+        """Return the model of each entrant and judge, by name."""
         models = {}
         for number, entrant in enumerate(self.config.entrants):
             if entrant.model:
@@ -70,8 +80,13 @@ class Plan:
     def matches(self) -> list[Match]:
         return self.schedule.matches if self.schedule else []
 
+    def run_settings(self, workers: int | None) -> RunSettings:
+        hidden = {self.file.path.parent, *(job.suite.folder for job in self.jobs)}
+        hidden.update(self.schedule.secrets if self.schedule else ())
+        return self.config.run_settings(hidden, workers, self.build_agents)
+
     def build_agents(self) -> dict[str, Agent]:
-        """The agents, by name. This is the step that needs keys, and it names all that are missing."""
+        """Return the agents by name. This step needs the keys, and its error names every missing one."""
         config, agents, limiters, faults = self.config, {}, dict[str, RateLimiter](), list[str]()
         build = partial(build_agent, retry_seconds=config.retry_minutes * 60, limiters=limiters)
         for number, entrant in enumerate(config.entrants):
@@ -87,12 +102,12 @@ class Plan:
 
 
 def build_agents_on_worker(name: Path, config: Config) -> dict[str, Agent]:
-    """With a cluster worker's own keys, and its own copy of each program, found from its current folder."""
+    """Use a cluster worker's own keys, and its own copy of each program, found from its current folder."""
     file = TomlFile(Path(name.name), "")
     found, programs = _find_programs(file, config)
     for number, (here, there) in enumerate(zip(found.entrants, config.entrants, strict=True)):
         if here.id != there.id:
-            raise file.error(("entrants", number), f"{here.name}'s program differs here. Install the same.")
+            raise file.error(("entrants", number), f"{here.name}'s program differs here. Use the same one.")
     return Plan(file, config, None, [], programs).build_agents()
 
 
@@ -131,7 +146,7 @@ def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Pr
 def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
     try:
         return plan_jobs(payouts, file.path.parent, config.entrants, config.limits, config.seed)
-    except BadKey as error:  # a fault inside a suite has its own place
+    except BadKey as error:  # an error inside a suite already names its own file
         raise file.error(("payouts", error.key), str(error)) from None
 
 
@@ -142,7 +157,7 @@ def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedul
 
 @contextmanager
 def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
-    """Gives a fault its place in the file."""
+    """Add the place in the file to any error in the block."""
     try:
         yield
     except UserError as error:
@@ -156,3 +171,40 @@ def _noted(faults: list[str]) -> Iterator[None]:
         yield
     except UserError as error:
         faults.append(str(error))
+
+
+def judge_settings(path: Path, name: str, hidden: Iterable[Path], workers: int) -> tuple[Judge, RunSettings]:
+    """Finds one judge of a config, for `tasks check --judge`. It is asked under that config's budget."""
+    if not path.exists():
+        raise UserError(f"{path}: no such file. --judge names one of a config's [[judges]].")
+    file = TomlFile.read(path)
+    config = file.parse(Config)
+    names = [judge.name for judge in config.judges]
+    if name not in names:
+        hint = suggest(name, names) if names else "Add [[judges]] to it."
+        raise UserError(f"--judge: {path} has no judge {name!r}. {hint}")
+    judge = config.judges[names.index(name)]
+    with _at(file, "judges", names.index(name)):
+        agent = build_agent(judge, config.budget_usd is not None, config.retry_minutes * 60)
+    return judge, config.run_settings(hidden, workers, lambda: {judge.label: agent})
+
+
+def writer_settings(path: Path | None, writer: Entrant, hidden: Iterable[Path], workers: int) -> RunSettings:
+    """Puts the model of `tasks mine --model` under a config's budget, with the price that it has there."""
+    config = TomlFile.read(path).parse(Config) if path else Config(entrants=[writer])
+    same = (
+        e
+        for e in (*config.entrants, *config.judges)
+        if (e.model, e.base_url) == (writer.model, writer.base_url)
+    )
+    priced = writer.model_copy(update={"price": next((each.price for each in same if each.price), None)})
+    try:
+        agent = build_agent(priced, config.budget_usd is not None, config.retry_minutes * 60)
+    except BadKey as error:
+        if error.key == "price":
+            hint = "List it there with a `price`, or name another config with --config."
+            raise UserError(
+                f"--model: it has no known price, so the budget of {path} can't hold. {hint}"
+            ) from None
+        raise UserError(f"--{error.key.replace('_', '-')}: {error}") from None
+    return config.run_settings(hidden, workers, lambda: {writer.name: agent})

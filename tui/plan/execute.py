@@ -1,84 +1,84 @@
-"""Where a plan is carried out: on this machine, or on a cluster."""
+"""Carries out a plan, on this machine or on a cluster."""
 
-import json
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from arena.agents.interface import Agent
-from arena.entrant import Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
-from arena.run.engine import Engine, Runner, default_workers, start_engine
+from arena.money import NANOS, dollars
+from arena.run.engine import Engine, Runner, RunSettings, default_workers, start_engine
 from arena.sandbox.backends.registry import choose_sandbox
+from arena.store.attempts import count_running, entrant_ids, total_settled
 from arena.store.database import Store
-from arena.tournament.schedule import rounds_played, troubles
+from arena.tournament.schedule import match_errors, rounds_played
 from arena.words import counted
 from payouts.jobs.schedule import enter_jobs, job_errors, jobs_graded, prepare
-from tui.cli.earnings import print_earnings
-from tui.cli.findings import print_caveats
-from tui.cli.inquiries import print_reviews, review_patches
-from tui.cli.options import FormatName
-from tui.cli.output import say
-from tui.cli.standings import print_standings
+from payouts.judging.query import ModelQuery, queries_done
 from tui.plan.config import Plan, build_agents_on_worker
-from tui.plan.progress import live_progress
+from tui.text import say
 
-Start = Callable[[Store], AbstractContextManager[Runner]]
-if TYPE_CHECKING:
-    from tui.plan.config import Plan
-
-    pass
-
-GO_ON = "Finished work is stored. Run the same command again to go on."
+GO_ON = "Finished work is stored. Run the same command again to continue."
+LINE_SECONDS = 10
 
 
-def on_this_machine(plan: Plan, workers: int | None) -> Start:
-    config, agents = plan.config, plan.build_agents()
-    return lambda store: start_engine(
-        store,
-        choose_sandbox([store.folder, *_hidden(plan)]),
-        agents,
-        config.limits,
-        config.budget_usd,
-        workers or default_workers(),
-        config.retry_minutes * 60,
-    )
+def open_runner(
+    settings: RunSettings, store: Store | None = None, exclusive: bool = True
+) -> AbstractContextManager[Engine]:
+    """Starts an engine on this machine. Every command that makes attempts, grades or asks a model uses it."""
+    agents = settings.build_agents()  # this comes first, so that a missing key leaves no empty store behind
+    store = store or Store.open()
+    sandbox, workers = choose_sandbox([store.folder, *settings.hidden]), settings.workers or default_workers()
+    limits, budget_usd, retry_seconds = settings.limits, settings.budget_usd, settings.retry_seconds
+    return start_engine(store, sandbox, agents, limits, budget_usd, workers, retry_seconds, exclusive)
 
 
-def on_cluster(plan: Plan, address: str, workers: int | None) -> Start:
-    """This machine then needs no keys and no sandbox."""
+def _open_cluster(plan: Plan, address: str, workers: int | None) -> AbstractContextManager[Runner]:
+    """Hands the work to a Dask scheduler. This machine then needs no keys and no sandbox."""
     if not find_spec("distributed"):
-        raise UserError(
-            "--scheduler: Dask is not installed. Install Prizefight as '.[cluster]' in its clone."
-        )
+        raise UserError("--scheduler: Dask is not installed. Install '.[cluster]' from Prizefight's clone.")
     import payouts.jobs.shipping  # noqa: F401 (it says how commits are sent)
     from arena.cluster.driver import start_cluster
-    from arena.cluster.worker import WorkerConfig
 
-    config, build_agents = plan.config, partial(build_agents_on_worker, plan.file.path, plan.config)
-    worker_config = WorkerConfig(
-        build_agents, config.limits, config.budget_usd, config.retry_minutes * 60, workers, _hidden(plan)
+    build_agents = partial(build_agents_on_worker, plan.file.path, plan.config)
+    return start_cluster(
+        address, Store.open(), replace(plan.run_settings(workers), build_agents=build_agents)
     )
-    return lambda store: start_cluster(address, store, worker_config)
 
 
-def _hidden(plan: Plan) -> tuple[Path, ...]:
-    folders = {plan.file.path.parent, *(job.suite.folder for job in plan.jobs)}
-    return tuple(path.resolve() for path in folders.union(plan.schedule.secrets if plan.schedule else ()))
+@contextmanager
+def stoppable() -> Iterator[list[str]]:
+    """Yields a list of problems. A pause ends the block and joins the list, and Ctrl-C ends the process."""
+    problems: list[str] = []
+    try:
+        yield problems
+    except (Paused, DatabaseLost) as pause:
+        problems.append(str(pause))
+    except KeyboardInterrupt:
+        _stop()
 
 
-def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
-    """Runs what is missing, and returns why anything is still unfinished."""
-    config, problems = plan.config, list[str]()
-    with _stoppable(problems), start(store) as engine:
+def execute(
+    plan: Plan, workers: int | None, store: Store | None = None, scheduler: str | None = None
+) -> list[str]:
+    """Run what is missing, and return the reasons why anything is still unfinished."""
+    opening = (
+        _open_cluster(plan, scheduler, workers)
+        if scheduler
+        else open_runner(plan.run_settings(workers), store)
+    )
+    store = store or Store.open()
+    with stoppable() as problems, opening as engine:
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
         matches = next(waves, [])
         jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
@@ -87,18 +87,28 @@ def execute(plan: "Plan", start: "Start", store: Store) -> list[str]:
         say(f"To do: {' and '.join(left)}. {engine.place}")
         counters = {"rounds": rounds_played} if plan.matches else {}
         counters |= {"tasks": jobs_graded} if plan.jobs else {}
-        with live_progress(store, counters, config.budget_usd) as tick:
+        with live_progress(store, counters, plan.config.budget_usd) as tick:
             engine.run([*prepare(engine, jobs, tick), *matches], tick)
             for wave in waves:
                 engine.run(wave, tick)
-        problems += (troubles(store) if plan.matches else []) + job_errors(store, jobs)
-        problems += review_patches(plan, store, engine)
+        problems += (match_errors(store) if plan.matches else []) + job_errors(store, jobs)
+        if plan.panel:  # reviews come last, so that judges spend only what the entrants left of the budget
+            problems += run_queries(plan.panel.enter(store), plan, store, engine)
     measure_code(store)
     return problems
 
 
+def run_queries(left: Sequence[ModelQuery], plan: Plan, store: Store, runner: Runner) -> list[str]:
+    """Ask for reviews or probes, and return the reasons why any is unfinished."""
+    if not left:
+        return []
+    counters = {f"{left[0].KIND}s": partial(queries_done, kind=left[0].KIND)}
+    with live_progress(store, counters, plan.config.budget_usd) as tick:
+        return [*filter(None, runner.run(left, tick))]
+
+
 def measure_code(store: Store) -> None:
-    """It waits for the games to end, so that it disturbs no timing. No result depends on it."""
+    """This runs after the games, so that it can't disturb their timing. No result depends on it."""
     from arena.results.code_health import record_health, unmeasured
     from payouts.results.milestones import unmeasured_milestones
 
@@ -112,60 +122,21 @@ def measure_code(store: Store) -> None:
         _stop()
 
 
-@contextmanager
-def running(
-    store: Store,
-    agents: Mapping[str, Agent],
-    limits: Limits,
-    budget_usd: float | None,
-    workers: int | None,
-    hidden: Iterable[Path],
-    problems: list[str],
-) -> Iterator[Engine]:
-    """An engine on this machine, for work that no config describes."""
-    sandbox, workers = choose_sandbox([store.folder, *hidden]), workers or default_workers()
-    with _stoppable(problems), start_engine(store, sandbox, agents, limits, budget_usd, workers) as engine:
-        yield engine
-
-
-@contextmanager
-def _stoppable(problems: list[str]) -> Iterator[None]:
-    """A pause ends the block and joins `problems`, and Ctrl-C ends the process."""
-    try:
-        yield
-    except (Paused, DatabaseLost) as pause:
-        problems.append(str(pause))
-    except KeyboardInterrupt:
-        _stop()
-
-
 def _stop() -> NoReturn:
     say(f"Stopped. {GO_ON}")
     sys.stderr.flush()
     os._exit(1)  # threads may be deep in a command or a request; their sandboxes end with this process
 
 
-def print_results(store: Store, plans: Sequence["Plan"], format: FormatName) -> None:
-    matches, jobs = any(plan.matches for plan in plans), any(plan.jobs for plan in plans)
-    if matches and jobs and format == "json":
-        from arena.results.standings import standings
-        from arena.tournament.outcomes import match_results
-        from payouts.results.earnings import earnings, job_results
-
-        ranked, earned = standings(match_results(store)), earnings(job_results(store))
-        print(
-            json.dumps({"standings": ranked.table.to_dicts(), "earnings": earned.table.to_dicts()}, indent=2)
-        )
-        for note in (*ranked.notes, *earned.notes):
-            say(note)
-        print_caveats(store, format)
-        return
-    if matches:
-        print_standings(store, format)
-    if jobs:
-        print_earnings(store, format)
-    if format in ("table", "markdown") and any(plan.panel for plan in plans):
-        print_reviews(store, format)
+def demo_store(plans: Sequence[Plan]) -> Store:
+    """Open the usual store, or a new one inside its folder if the usual one holds the user's own results."""
+    store = Store.open()
+    with store.session() as session:
+        others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
+    if others:
+        store = Store(store.folder / "demo")
+        say(f"Your own results stay as they are. The demo's go to SQLite in PRIZEFIGHT_DATA={store.folder}")
+    return store
 
 
 def finish(problems: Iterable[str]) -> None:
@@ -174,3 +145,42 @@ def finish(problems: Iterable[str]) -> None:
             say(f"Unfinished{f' ({count} times)' if count > 1 else ''}: {problem}")
         say(f"None of that was scored. {GO_ON}")
         raise typer.Exit(1)
+
+
+@contextmanager
+def live_progress(
+    store: Store, counters: Mapping[str, Callable[[Store], tuple[int, int]]], budget_usd: float | None
+) -> Iterator[Callable[[], None]]:
+    """Show the progress as a live bar on a terminal, and elsewhere as an occasional line."""
+    last_line, next_line_at, on_terminal = "", 0.0, Console(stderr=True).is_terminal
+
+    def tick() -> None:
+        nonlocal last_line, next_line_at
+        counts = {noun: count(store) for noun, count in counters.items()}
+        done, total = map(sum, zip(*counts.values(), strict=True))
+        with store.session() as session:
+            running, spent = count_running(session), dollars(total_settled(session) / NANOS)
+        budget = f" of {dollars(budget_usd)}" if budget_usd else ""
+        parts = ", ".join(f"{count[0]}/{count[1]} {noun}" for noun, count in counts.items())
+        line = f"{parts}, {running} working, {spent}{budget} spent"
+        show(done, total, line)
+        if not on_terminal and line != last_line and time.monotonic() >= next_line_at:
+            say(line)
+            last_line, next_line_at = line, time.monotonic() + LINE_SECONDS
+
+    with progress_bar() as show:
+        yield tick
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
+    """Yields a function that shows how much is done, of what total, and a text, on a terminal only."""
+    console = Console(stderr=True)
+    columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=1, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("")
+        yield lambda done, total, text: bar.update(
+            task, completed=done, total=total, description=text, refresh=True
+        )

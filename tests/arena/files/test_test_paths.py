@@ -7,8 +7,8 @@ from arena.files.tree import text_file
 from arena.testrun.protected import ProtectedFiles
 from payouts.findings.rules import out_of_scope
 from payouts.judging.probe import Fingerprint
-from payouts.mining.history import Sides
-from payouts.source.patches import rewrite
+from payouts.mining.history import ChangeTrees
+from payouts.source.patches import whole_file_patch
 
 # Each repository's tests, and then its source.
 LAYOUTS = {
@@ -42,8 +42,8 @@ def test_every_part_takes_the_same_paths_for_tests(layout):
     restored = ProtectedFiles(before).restore(after)
     assert {path for path in before if restored[path] == before[path]} == tests
     assert {finding.file for finding in out_of_scope(before, after, ["elsewhere"], paths)} == source
-    assert Sides(before, after).changed("test").keys() == tests
-    patches = {path: rewrite(path, "old\n", "new\n").encode() for path in before}
+    assert ChangeTrees(before, after).changed("test").keys() == tests
+    patches = {path: whole_file_patch(path, "old\n", "new\n").encode() for path in before}
     assert {path for path in before if Fingerprint.of(patches[path], before, "", "").own} == source
 
 

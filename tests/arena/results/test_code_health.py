@@ -10,7 +10,7 @@ from arena.results import code_health as health
 from arena.store.snapshots import save_snapshot
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
-from arena.tournament.schedule import Tournament, enter, round_robin
+from arena.tournament.schedule import Tournament, enter_matches, round_robin
 from arena.tournament.stored_rounds import save_round
 
 SIMPLE = "def simple(x):\n    a = 1\n    b = 2\n    c = 3\n    d = 4\n    return x\n"
@@ -20,7 +20,7 @@ TANGLED = "function tangled(x) {\n" + "".join(f"  if (x == {n}) return {n};\n" f
 def measure(store, *trees):
     entrants = [Entrant(name=name, baseline="idle") for name in "ab"]
     tournament = Tournament(objectives=["gomoku"], matches=1)
-    [match] = enter(store, round_robin(tournament, [find_objective("gomoku")], entrants, Limits(), 1))
+    [match] = enter_matches(store, round_robin(tournament, [find_objective("gomoku")], entrants, Limits(), 1))
     with store.session() as session:
         ids = [save_snapshot(session, tree) for tree in trees]
         save_round(session, match.id, 1, Round([], [None, None]), ids, "none")

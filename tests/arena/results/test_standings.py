@@ -1,11 +1,11 @@
 import pytest
 
 from arena.entrant import Entrant, Limits
+from arena.results.matches import matches_with_costs
 from arena.results.standings import standings
 from arena.tournament.objective import Game, find_objective
-from arena.tournament.outcomes import match_results
 from arena.tournament.round import Round
-from arena.tournament.schedule import Tournament, enter, round_robin
+from arena.tournament.schedule import Tournament, enter_matches, round_robin
 from arena.tournament.stored_rounds import save_round
 
 
@@ -14,12 +14,12 @@ def play(store, winners, rounds=None, baseline="idle", objective="gomoku"):
     entrants = [Entrant(name="b", baseline="idle"), Entrant(name="a", baseline=baseline)]
     tournament = Tournament(objectives=[objective], rounds=rounds or len(winners), matches=1)
     [match] = round_robin(tournament, [find_objective(objective)], entrants, Limits(), seed=1)
-    enter(store, [match])
+    enter_matches(store, [match])
     with store.session() as session:
         for number, winner in enumerate([1, *winners]):
             game = Game([0, 1], winner, 1, "", [None, None], [False, False], None)
             save_round(session, match.id, number, Round([game], [None, None]), [], "none")
-    return match_results(store)
+    return matches_with_costs(store)
 
 
 @pytest.mark.parametrize(

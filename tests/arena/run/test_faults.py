@@ -17,10 +17,10 @@ from arena.entrant import Entrant, Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.models.budget import Budget
 from arena.run.attempt import AttemptRunner
-from arena.run.engine import paced, sole_run, start_engine
+from arena.run.engine import exclusive_run, paced, start_engine
 from arena.store.attempts import count_running, save_entrants
 from arena.store.database import Store, wait_out_outages
-from arena.store.locks import in_use, running_alone
+from arena.store.locks import in_use, run_lock
 from arena.store.snapshots import load_snapshot, save_blob
 from arena.store.tables import AttemptRow, BlobRow, RoundRow, VerdictRow
 from payouts.jobs.schedule import enter_jobs, prepare
@@ -113,14 +113,14 @@ def test_a_database_that_stays_away_pauses_the_run(postgres, tmp_path):
 def test_a_run_takes_its_lock_again_unless_another_has(postgres, tmp_path):
     first, second, cancel = Store(tmp_path, postgres.url), Store(tmp_path, postgres.url), CancelToken()
     with ExitStack() as earlier:
-        earlier.enter_context(sole_run(first, cancel, 60))
+        earlier.enter_context(exclusive_run(first, cancel, 60))
         postgres.cut()
         wait_until(lambda: not in_use(second))
         wait_until(lambda: in_use(second))
         assert cancel.cause is None
         postgres.cut()
         wait_until(lambda: not in_use(second))
-        with running_alone(second, CancelToken()):
+        with run_lock(second, CancelToken()):
             attempt_context(second, IDLE)
             assert "Another run" in str(wait_until(lambda: cancel.cause))
             earlier.close()
@@ -130,10 +130,10 @@ def test_a_run_takes_its_lock_again_unless_another_has(postgres, tmp_path):
 def test_a_run_stops_if_another_came_and_went_while_it_was_cut_off(postgres, tmp_path):
     """It does not know what the other spent."""
     first, second, cancel = Store(tmp_path, postgres.url), Store(tmp_path, postgres.url), CancelToken()
-    with running_alone(first, cancel):
+    with run_lock(first, cancel):
         postgres.cut()
         wait_until(lambda: not in_use(second))
-        with running_alone(second, CancelToken()):
+        with run_lock(second, CancelToken()):
             pass
         assert "Another run" in str(wait_until(lambda: cancel.cause))
 
@@ -141,9 +141,9 @@ def test_a_run_stops_if_another_came_and_went_while_it_was_cut_off(postgres, tmp
 def test_runs_in_two_folders_cannot_share_one_sqlite_file(tmp_path):
     first, second = (Store(tmp_path / name, f"sqlite:///{tmp_path}/{name}/../one.db") for name in "ab")
     with (
-        running_alone(first, CancelToken()),
+        run_lock(first, CancelToken()),
         pytest.raises(UserError, match="another run"),
-        running_alone(second, CancelToken()),
+        run_lock(second, CancelToken()),
     ):
         pass
 

@@ -95,9 +95,9 @@ def test_the_gateway_is_carried(sandbox):
     with RelayShell(sandbox) as shell:
         call = f"import urllib.request as u; print(u.urlopen('{shell.address()}/v1', b'asked').read())"
         shell.launch(f'python -c "{call}"')
-        assert shell.news(60).body == b"asked"
+        assert shell.next_event(60).body == b"asked"
         shell.answer(200, "text/plain", b"answered")
-        assert (shell.news(60), shell.finish()) == (Exit(0), "b'answered'\n")
+        assert (shell.next_event(60), shell.finish()) == (Exit(0), "b'answered'\n")
 
 
 def test_no_container_is_kept_after_its_owner_is_killed(sandbox, tmp_path):

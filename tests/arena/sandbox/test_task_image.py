@@ -51,9 +51,9 @@ def test_an_image_needs_no_python_even_for_the_gateway(back_end, engine):
         request = shlex.quote("POST /v1 HTTP/1.1\r\nContent-Length: 5\r\n\r\nasked")
         port = relay.address().rpartition(":")[2]
         relay.launch(f"exec 5<>/dev/tcp/127.0.0.1/{port}; printf {request} >&5; tail -n 1 <&5")
-        assert relay.news(60).body == b"asked"
+        assert relay.next_event(60).body == b"asked"
         relay.answer(200, "text/plain", b"answered")
-        assert (relay.news(60), relay.finish()) == (Exit(0), "answered")
+        assert (relay.next_event(60), relay.finish()) == (Exit(0), "answered")
 
 
 def test_root_may_change_the_system_of_its_own_container_only(back_end):

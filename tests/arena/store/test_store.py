@@ -15,7 +15,7 @@ from arena.errors import UserError
 from arena.files.tree import EXECUTABLE, LINK, PLAIN, File, tree_id
 from arena.store.attempts import load_transcript
 from arena.store.database import HEAD, VERSION, Store
-from arena.store.locks import current_token, in_use, running_alone
+from arena.store.locks import current_token, in_use, run_lock
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, BlobRow, ChargeRow, SnapshotRow
 from arena.transcript import Call, Reply
@@ -63,13 +63,13 @@ def test_a_file_that_is_no_database_is_refused_and_kept(tmp_path):
 
 def test_a_second_run_is_refused_until_the_first_ends(store, url):
     other = Store(store.folder, url)
-    with running_alone(store, CancelToken()) as token:
-        with pytest.raises(UserError, match="another run"), running_alone(other, CancelToken()):
+    with run_lock(store, CancelToken()) as token:
+        with pytest.raises(UserError, match="another run"), run_lock(other, CancelToken()):
             pass
         assert current_token(other) == token
     assert current_token(other) is None
     wait_until(lambda: not in_use(other))
-    with running_alone(other, CancelToken()) as second:
+    with run_lock(other, CancelToken()) as second:
         assert current_token(store) == second != token
 
 

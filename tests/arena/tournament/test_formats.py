@@ -15,6 +15,7 @@ from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
 from arena.models.budget import Budget
 from arena.results.code_health import record_health, stored_health, unmeasured
+from arena.results.matches import matches_with_costs
 from arena.results.standings import standings
 from arena.run.attempt import AttemptRunner
 from arena.run.engine import Engine
@@ -23,9 +24,9 @@ from arena.stats.ratings import BETA, PairResult, fit_trueskill
 from arena.store.database import Store
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game, stored_frames
-from arena.tournament.outcomes import match_results, tally
+from arena.tournament.outcomes import tally
 from arena.tournament.round import Round, RoundRunner
-from arena.tournament.schedule import Tournament, enter, plan_tournament, troubles
+from arena.tournament.schedule import Tournament, enter_matches, match_errors, plan_tournament
 from arena.tournament.stored_rounds import load_round, save_round
 from tests.arena.tournament import simulated
 from tests.objectives.folders import judged, refereed, write
@@ -61,7 +62,7 @@ def run(store, sandbox):
             engine = Engine(attempt_runner, agents, attempts, units, games, 2)
             for wave in schedule.waves(store):
                 engine.run(wave)
-        return match_results(store)
+        return matches_with_costs(store)
 
     return run
 
@@ -99,9 +100,11 @@ def test_four_play_on_without_a_broken_one_and_replay_once_the_folder_is_gone(ru
     ],
 )
 def test_places_go_by_rivals_beaten_and_then_by_the_latest_round(store, tmp_path, rounds, places, results):
-    [match] = enter(store, plan(tmp_path, "abc", players=3, rounds=len(rounds)).matches)
+    [match] = enter_matches(store, plan(tmp_path, "abc", players=3, rounds=len(rounds)).matches)
     store_match(store, match, *rounds)
-    assert match_results(store).select("place", "result").rows() == list(zip(places, results, strict=True))
+    assert matches_with_costs(store).select("place", "result").rows() == list(
+        zip(places, results, strict=True)
+    )
 
 
 def test_intervals_cover_the_true_skills_in_matches_of_four():
@@ -196,7 +199,7 @@ def test_opponents_inside_the_starting_codebase_are_refused(tmp_path):
 
 def test_a_paused_climb_has_no_count_of_rungs_and_an_earlier_one_adds_none(store, tmp_path):
     def rungs(earlier=False):
-        table = standings(match_results(store), earlier=earlier).table
+        table = standings(matches_with_costs(store), earlier=earlier).table
         return dict(table.drop_nulls("rungs").select("entrant", "rungs").rows())
 
     write(tmp_path / "rungs", {"1/strength": "1", "2/strength": "2"})
@@ -213,7 +216,7 @@ def test_a_paused_climb_has_no_count_of_rungs_and_an_earlier_one_adds_none(store
 def test_a_failing_referee_leaves_its_match_unfinished(run, store, tmp_path):
     refereed(tmp_path / "frail", '[ "$(cat $1/strength $2/strength | xargs)" = "3 3" ] || echo 1 1')
     assert run(plan(tmp_path, "ab", "frail"), a=GROW, b=GROW)["result"].to_list() == [None, None]
-    assert "the referee ended with ''" in troubles(store)[0]
+    assert "the referee ended with ''" in match_errors(store)[0]
 
 
 def test_find_best_makes_the_same_choices_however_often_it_is_stopped(tmp_path):
@@ -229,8 +232,8 @@ def test_find_best_makes_the_same_choices_however_often_it_is_stopped(tmp_path):
     while wave := next(schedule.waves(broken), None):
         for match in wave[-3:]:
             finish(broken, match)
-    results = match_results(unbroken)
-    assert results.equals(match_results(broken))
+    results = matches_with_costs(unbroken)
+    assert results.equals(matches_with_costs(broken))
     assert results["match_id"].n_unique() < 60
     assert standings(results).notes[0].startswith("d is the best, with 9")
 
@@ -239,8 +242,8 @@ def test_find_best_says_when_it_gave_up(store, tmp_path):
     for wave in plan(tmp_path, "abc", format="find_best", max_matches=7).waves(store):
         for match in wave:
             store_match(store, match, [0, 0])
-    assert match_results(store)["match_id"].n_unique() == 7
-    assert standings(match_results(store)).notes[0].startswith("The best is not settled")
+    assert matches_with_costs(store)["match_id"].n_unique() == 7
+    assert standings(matches_with_costs(store)).notes[0].startswith("The best is not settled")
 
 
 def test_find_best_is_about_as_reliable_as_round_robin_with_a_third_of_the_matches():

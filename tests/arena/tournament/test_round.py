@@ -20,7 +20,7 @@ class Coin:
     def seatings(self, players):
         return players
 
-    def most_games(self, wanted):
+    def max_games(self, wanted):
         return wanted
 
     def check(self, sandbox, codebase):

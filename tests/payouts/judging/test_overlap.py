@@ -39,7 +39,7 @@ def test_lines_that_the_repository_or_the_brief_has_are_not_the_solutions_own():
     ],
 )
 def test_stock_lines_and_small_retouches_are_too_obvious(code):
-    assert fingerprint(patch_to(code)).doubt == "too obvious"
+    assert fingerprint(patch_to(code)).skip_reason == "too obvious"
 
 
 @pytest.mark.parametrize("path", ["tests/data.py", "test_fees.py", "CHANGELOG.md"])

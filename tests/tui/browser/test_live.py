@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from arena.entrant import Limits
-from arena.store.tables import now
+from arena.store.tables import EntrantRow, ModelQueryRow, now
 from arena.tournament.match import Match, Opponent, Terms
-from arena.tournament.schedule import enter
+from arena.tournament.schedule import enter_matches
 from tests.tui.stock import talk
 from tui.browser.activity import activity
 
@@ -16,8 +16,8 @@ RUN = """
 import sys, pathlib
 from arena.cancel import CancelToken
 from arena.store.database import Store
-from arena.store.locks import running_alone
-with running_alone(Store(pathlib.Path(sys.argv[1]), sys.argv[2]), CancelToken()):
+from arena.store.locks import run_lock
+with run_lock(Store(pathlib.Path(sys.argv[1]), sys.argv[2]), CancelToken()):
     print(flush=True)
     sys.stdin.read()
 """
@@ -59,7 +59,7 @@ async def test_it_follows_a_run_from_its_start_to_its_death(stock, browse, url):
 def test_a_round_is_being_played_once_all_its_entrants_have_handed_in(stock):
     [three] = stock.schedule(("ada", "bob", "cy", "battlesnake"))
     rung = Match(three.objective, three.entrants[:1], 1, Terms(1, 1, 10, Limits()), Opponent("bot", {}))
-    enter(stock.store, [three, rung])
+    enter_matches(stock.store, [three, rung])
     for match, who in [(three, 0), (three, 1), (rung, 0)]:
         stock.attempt(f"{match.id}{who}", match.entrants[who], match_id=match.id, round=1)
     assert activity(stock.store, running=True).select("state", "match_id").rows() == [("playing", rung.id)]
@@ -94,3 +94,26 @@ async def test_browsing_writes_nothing(stock, browse):
         assert "left open" in await reader.press("6")
         assert "+SIDE = 0" in await reader.press("1", "enter", "enter", "enter", "2", "G")
     assert files() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "work"), [("review", "review"), ("probe", "probe"), ("wide", "search for wide tests")]
+)
+async def test_a_failed_query_to_a_model_is_listed(stock, browse, kind, work):
+    stock.job("ada", "fix-rounding", 250, None)
+    facts = {
+        "kind": kind,
+        "task_id": "1",
+        "task": "fix-rounding",
+        "asked_id": "asked",
+        "error": "It is down.",
+    }
+    with stock.store.session() as session:
+        session.add(EntrantRow(id="asked", name="judge-x", definition={"name": "x"}))
+        session.flush()
+        session.add(ModelQueryRow(id="failed", **facts))
+        session.add(ModelQueryRow(id="of an earlier run", current=False, **facts))
+        session.add(ModelQueryRow(id="answered since", outcome="too large", **facts))
+    async with browse(size=(120, 30)) as reader:
+        assert reader.line("judge-x") == f"▌failed judge-x fix-rounding, {work} It is down."
+        assert "1 of 1" in await reader.press("enter")

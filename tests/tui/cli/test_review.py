@@ -72,7 +72,7 @@ def test_judges_score_blind_outside_their_family_and_at_nobodys_cost(prizefight,
     earned = results.earnings().table.filter(entrant="reference").row(0, named=True)
     assert (earned["earned_usd"], earned["cost_usd"]) == (1400, 0)
     assert set(results.scorecard()["entrant"]) == {"claude-worker", "reference"}
-    assert not load_plan(prizefight.folder / "prizefight.toml").panel.left(results.store)
+    assert not load_plan(prizefight.folder / "prizefight.toml").panel.remaining(results.store)
 
 
 def test_reviews_pause_at_the_budget_resume_and_never_score_a_fault(prizefight, store, server, task):
@@ -146,7 +146,7 @@ def test_a_review_travels_without_its_judges_key(tmp_path, monkeypatch):
         f'{REFERENCE}{PAYOUTS}[[judges]]\nname="a"\nmodel="openai/gpt-5"'
     )
     agents = (plan := load_plan(config)).build_agents()
-    [review] = plan.panel.left(None)
+    [review] = plan.panel.remaining(None)
     assert b"stays-here" not in (parcel := pickle.dumps(review))
     assert pickle.loads(parcel).id == review.id and review.agent in agents
 

@@ -13,13 +13,13 @@ from arena.errors import UserError
 from arena.files.tree import EXECUTABLE, LINK, File
 from arena.results.atif import to_atif
 from arena.store.tables import ChargeRow
-from arena.tournament.schedule import enter
+from arena.tournament.schedule import enter_matches
 from tests.support.tasks import manager
 from tests.tui.stock import MARKUP, entrant
+from tui.export.files import VIEWS, export_tables, export_transcript, export_transcripts
 from tui.export.repository import export_match, find_match
-from tui.export.tables import TABLES, export_tables
-from tui.export.transcripts import export_transcript, export_transcripts, list_attempts
 from tui.results import Results, open_results
+from tui.views.attempts import list_attempts
 
 
 def git(folder, *arguments):
@@ -31,7 +31,7 @@ def test_parquet_files_are_the_notebooks_frames(stock, reading, url):
     stock.payouts()
     assert "model-labelled" in reading("export", "tables", "out").stderr
     results, folder = open_results(None if url else stock.store.folder), reading.folder / "out"
-    frames = {name: frame for name, read in TABLES.items() if (frame := read(results)).height}
+    frames = {view.name: frame for view in VIEWS if (frame := view.read(results, raw=True)[0]).height}
     assert {file.stem for file in folder.glob("*.parquet")} == frames.keys() >= {"standings", "earnings"}
     for name, frame in frames.items():
         assert_frame_equal(pl.read_parquet(folder / f"{name}.parquet"), frame)
@@ -217,7 +217,9 @@ def test_an_interrupted_attempts_money_is_all_accounted_for(stock):
 def test_a_matchs_sides_are_named_as_in_the_standings(stock):
     [old] = stock.schedule(("ada", "bob"), rounds=1)
     stock.finish(old, 0)
-    enter(stock.store, [replace(old, entrants=(Entrant(name="ada", baseline="tuner"), entrant("bob")))])
+    enter_matches(
+        stock.store, [replace(old, entrants=(Entrant(name="ada", baseline="tuner"), entrant("bob")))]
+    )
     results, label = Results(stock.store, earlier=True), f"ada@{entrant('ada').id[:6]}"
     assert results.rounds(old.id)["entrant"].to_list() == [label, "bob"]
     assert Results(stock.store).rounds(old.id)["entrant"].to_list() == ["ada", "bob"]
