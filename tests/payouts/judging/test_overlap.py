@@ -26,7 +26,7 @@ def test_lines_that_the_repository_or_the_brief_has_are_not_the_solutions_own():
         f"{BRIEF} End with `return min(accrued, cents // 2)`.",
         old="GRACE_DAYS,DAILY_PERCENT=3,2",
     )
-    assert (known.own, known.doubt) == (2, "too short")
+    assert (known.own, known.skip_reason) == (2, "too short")
 
 
 @pytest.mark.parametrize(
