@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
+from arena.errors import suggest
 from arena.files.toml import Settings
 from arena.ids import check_name, identify
-from arena.words import suggest
 
 BASELINES = ("idle", "reference", "first", "last", "longest", "random", "tuner", "rewriter", "breaker")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")

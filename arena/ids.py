@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 
-from arena.words import describe_character
+from arena.errors import describe_character
 
 
 def identify(*definition: object) -> str:

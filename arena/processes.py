@@ -87,11 +87,7 @@ class CappedWorkers:
                 return results
             results.append(json.loads(line))
         process.communicate()
-        if -process.returncode in (
-            signal.SIGKILL,
-            signal.SIGTERM,
-            signal.SIGINT,
-        ):  # its caps send none of these
+        if -process.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):  # no cap sends these
             raise InfrastructureError(f"{self._name} was stopped.")
         return results
 

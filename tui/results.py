@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import polars as pl
 
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.results import matches
 from arena.results.costs import attempts
 from arena.results.scorecard import scorecard
@@ -17,7 +17,6 @@ from arena.results.standings import standings
 from arena.results.table import ResultTable
 from arena.stats.ratings import METHODS
 from arena.store.database import Store
-from arena.words import suggest
 from payouts.results import reviews
 from payouts.results.earnings import By, current_jobs, earnings, job_results, task_scores
 from payouts.results.findings import doubt_table, finding_table

@@ -16,8 +16,7 @@ from arena.files.tree import text_file
 from arena.models.client import ModelClient
 from arena.models.interface import ContextFull
 from arena.sandbox.interface import Sandbox
-from arena.sandbox.relay import Exit, RelayShell
-from arena.sandbox.shell import Shell
+from arena.sandbox.shell import Exit, RelayShell, Shell
 from arena.transcript import Output, Prompt, count_nudges
 
 BRIEF = Path("/tmp/prizefight/brief.md")

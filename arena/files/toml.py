@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -10,8 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from arena.errors import UserError
-from arena.words import describe_character, suggest
+from arena.errors import BadKey, UserError, describe_character, suggest
 
 MAX_BYTES = 2**20
 Location = Sequence[str | int]
@@ -64,6 +64,15 @@ class TomlFile:
         line = next((f":{lines[key]}" for key in around if key in lines), "")
         key = ".".join(part for part in location if isinstance(part, str))
         return UserError(f"{self.path}{line}: {key}{': ' if key else ''}{message}")
+
+    @contextmanager
+    def at(self, *location: str | int) -> Iterator[None]:
+        """Adds the line of this key to any error that the block raises about its value."""
+        try:
+            yield
+        except UserError as error:
+            key = [error.key] if isinstance(error, BadKey) else []
+            raise self.error((*location, *key), str(error)) from None
 
     def _hint(self, error: tomllib.TOMLDecodeError) -> str:
         """Suggests a fix for a syntax error. It does not quote the line, which may hold an API key."""

@@ -30,8 +30,7 @@ class Budget:
         self._calls = self._reserved = 0  # the calls in flight, and the money reserved for them
         self._allowances = Counter[str]()  # each running attempt's dollar limit, by work id
         self.limit = None if budget_usd is None else to_nanos(budget_usd)
-        with store.session() as session:
-            self.spent = total_spent(session)
+        self.spent = store.call(total_spent)
 
     def _fits(self, nanos: int) -> bool:
         return self.limit is None or not nanos or self.spent + nanos <= self.limit

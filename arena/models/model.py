@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena.entrant import CAP_FIELDS, Entrant, Limits, Price
-from arena.errors import BadKey
+from arena.errors import BadKey, suggest
 from arena.models.chat import Chat
 from arena.models.interface import ApiFormat, Json
 from arena.models.messages import Messages
 from arena.models.prices import GivenPricing, Pricing, listed_pricing
 from arena.models.responses import Responses
 from arena.money import to_nanos
-from arena.words import suggest
 
 CHAT, RESPONSES, MESSAGES = Chat(), Responses(), Messages()
 ALL_APIS = (CHAT, RESPONSES, MESSAGES)
@@ -26,7 +25,7 @@ class Provider:
     apis: tuple[ApiFormat, ...]  # the shell loop uses the first; a command-line agent may use any
     base_url: str = ""
     key_variables: tuple[str, ...] = ()
-    price_list: str | None = None  # its name in genai-prices
+    price_list: str | None = None  # its name in genai-prices, which for a model's maker is the family
     max_tokens: int = 32_000  # per reply. It is not part of an entrant's id, so it must never change
     concurrency: int = 32
     free: bool = False

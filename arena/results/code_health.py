@@ -75,8 +75,7 @@ def record_health(store: Store, snapshot_ids: Sequence[str]) -> None:
     for start in range(0, len(snapshot_ids), CHUNK):
         with store.session() as session:
             rows = list(_measure(session, snapshot_ids[start : start + CHUNK]))
-        with store.session() as session:
-            insert_new(session, rows)
+        store.call(insert_new, rows)
 
 
 def _measure(session: Session, snapshot_ids: Sequence[str]) -> Iterator[HealthRow]:

@@ -11,7 +11,6 @@ COMPLEX = 10  # a function above this cyclomatic complexity counts towards erosi
 def results(name_and_text: tuple[str, str]) -> Iterator[tuple[int, float, float]]:
     """Yields the file's number of source lines, the mass of its functions, and that of the complex ones."""
     file = lizard.analyze_file.analyze_source_code(*name_and_text)
-    masses = [
-        (f.cyclomatic_complexity, f.cyclomatic_complexity * math.sqrt(f.nloc)) for f in file.function_list
-    ]
+    functions = ((each.cyclomatic_complexity, each.nloc) for each in file.function_list)
+    masses = [(cc, cc * math.sqrt(lines)) for cc, lines in functions]
     yield file.nloc, sum(mass for _, mass in masses), sum(mass for cc, mass in masses if cc > COMPLEX)

@@ -7,15 +7,14 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col
 
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.results.code_health import stored_health
 from arena.results.costs import IS_FINISHED, IS_OWN, UNPRICED_CALLS, attempts, known_total, sum_charges
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.ratings import MAX_DRAW_SHARE
 from arena.store.database import Store
-from arena.store.tables import AttemptRow, ChargeRow, MatchRow, RoundRow, SideRow
+from arena.store.tables import AttemptRow, ChargeRow, MatchRow, ObjectiveRow, RoundRow, SideRow
 from arena.tournament.outcomes import match_results, round_places
-from arena.words import suggest
 
 MATCH_TITLE = pl.concat_str(
     pl.format("{} #{}", "objective", "number"), pl.format(" rung {}", "rung"), ignore_nulls=True
@@ -164,3 +163,13 @@ def mean_health(health: pl.DataFrame) -> pl.DataFrame:
     edited = health.drop_nulls("age").filter(~carried).with_columns(round="age")
     keys = "objective", "entrant", "round"
     return edited.group_by(keys).agg(pl.mean(*HEALTH_FIGURES)).sort(keys)
+
+
+def objective_of(store: Store, match_id: str) -> ObjectiveRow:
+    return store.get(ObjectiveRow, store.get(MatchRow, match_id).objective_id)
+
+
+def codebases_after(store: Store, match_id: str, number: int, sides: int) -> list[str]:
+    """Return each side's snapshot. On a ladder, the snapshots of round 0 are not the starter."""
+    played = store.call(lambda session: session.get(RoundRow, (match_id, number)))
+    return played.snapshots if played else [objective_of(store, match_id).starter_id] * sides

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from arena.errors import UserError
+from arena.errors import UserError, errors_at
 from arena.files.rows import MAX_BYTES, TITLE_LINES, keyword, read_rows
 from arena.files.toml import read_text
 from arena.stats.ratings import PairResult, Tally
@@ -42,15 +42,13 @@ def _tally(path: Path, text: str, repeats: Sequence[int] = ()) -> Tally:
         if tuple(map(_keyword, cells)) == COLUMNS:
             continue  # the header of a second file, joined to the first
         first, second, winner = map(_tidy, cells)
-        try:
+        with errors_at(f"{path}:{line}"):
             tally[_outcome(first, second, winner)] += count
             for name in (first, second):
                 if (known := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
                     raise ValueError(
                         f"{name!r} and {known!r} look like one name. Spell them the same, or rename one."
                     )
-        except ValueError as error:
-            raise UserError(f"{path}:{line}: {error}") from None
     if not tally:
         raise UserError(f"{path}: there are no matches below the header.")
     if len(spellings) > MAX_ENTRANTS:

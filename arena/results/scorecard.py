@@ -75,10 +75,9 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
 
 def _first_tokens(store: Store, finished: pl.DataFrame) -> pl.DataFrame:
     seconds = col(ChargeRow.first_token_seconds)
-    calls = store.frame(
-        select(col(ChargeRow.attempt_id), seconds).where(~costs.IS_LOST, seconds.is_not(None))
-    )
-    return calls.join(finished, on="attempt_id").group_by("entrant").agg(pl.median("first_token_seconds"))
+    query = select(col(ChargeRow.attempt_id), seconds).where(~costs.IS_LOST, seconds.is_not(None))
+    calls = store.frame(query).join(finished, on="attempt_id")
+    return calls.group_by("entrant").agg(pl.median("first_token_seconds"))
 
 
 def _usage(store: Store, begun: pl.DataFrame) -> pl.DataFrame:

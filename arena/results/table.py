@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from arena.errors import UserError
-from arena.words import suggest
+from arena.errors import UserError, suggest
 
 # Two definitions under one name are never pooled. Each is labelled with the start of its id.
 ENTRANT_LABEL = (

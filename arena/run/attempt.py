@@ -121,8 +121,7 @@ class AttemptRunner:
             stop: Stop = "done"
             events: list[Event] = [Prompt("user", assignment.brief)]
             files, seconds = assignment.files, 0.0
-            with self.store.session() as session:
-                save_events(session, id, events)
+            self.store.call(save_events, id, events)
         else:
             with agent.open_shell(self.sandbox, assignment) as shell:
                 if assignment.prepare and (result := shell.run(assignment.prepare, seconds=600)).exit_code:

@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+from sqlalchemy import ColumnElement, Update
+from sqlmodel import Session, bindparam, col, select, update
 
 from arena.agents.assignment import Assignment
 from arena.agents.interface import Agent
@@ -19,18 +23,23 @@ from arena.processes import available_cores, process_pool
 from arena.run.attempt import Attempt, AttemptRunner, Work
 from arena.sandbox.interface import Sandbox
 from arena.store.attempts import close_abandoned
-from arena.store.database import TRIES, Store, retry_write, wait_out_outages
+from arena.store.database import TRIES, Store, insert_new, retry_write, wait_out_outages
 from arena.store.locks import current_token, run_lock
-from arena.store.tables import EntrantRow
+from arena.store.tables import EntrantRow, JobRow, MatchRow, ModelQueryRow
 from arena.transcript import Prompt, Reply
 
 DRAIN_SECONDS = 5
 RETRY_SECONDS = 300  # how long to wait for a database that is down
 TICK_SPACING = 10  # the time between two ticks is at least this multiple of the time that one takes
+UnitRow = MatchRow | JobRow | ModelQueryRow
+R = TypeVar("R", MatchRow, JobRow, ModelQueryRow)
 
 
 class Unit(Protocol):
-    """A unit is a match, a job or a query to a model. It is run until all its results are stored."""
+    """A unit is a match, a job or a query to a model. It is run until all its results are stored.
+
+    Its row is stored before it runs. The last plan's rows are `current`, and a fault is kept in `error`.
+    """
 
     def run(self, engine: "Engine") -> None:
         """Does the part of the work that is not stored yet."""
@@ -43,7 +52,7 @@ class Unit(Protocol):
 class RunSettings:
     """What an engine needs to start, on this machine or on a cluster's worker."""
 
-    hidden: tuple[Path, ...]  # the folders that no sandbox may show, besides the results
+    hidden: tuple[Path, ...] = ()  # the folders that no sandbox may show, besides the results
     workers: int | None = None  # how many attempts run at once on each machine
     build_agents: Callable[[], Mapping[str, Agent]] = dict  # each machine calls it, to use its own keys
     limits: Limits = field(default_factory=Limits)
@@ -201,20 +210,39 @@ def engine_for(attempt_runner: AttemptRunner, agents: Mapping[str, Agent], worke
 
 @contextmanager
 def start_engine(
-    store: Store,
-    sandbox: Sandbox,
-    agents: Mapping[str, Agent],
-    limits: Limits,
-    budget_usd: float | None,
-    workers: int,
-    retry_seconds: float = RETRY_SECONDS,
-    exclusive: bool = True,
+    store: Store, sandbox: Sandbox, agents: Mapping[str, Agent], settings: RunSettings, exclusive: bool = True
 ) -> Iterator[Engine]:
     """Starts a run on this machine. Work that spends money or stores results must be `exclusive`."""
     with timed_exit_stack(DRAIN_SECONDS) as stack:
         cancel = CancelToken()
         if exclusive:
-            stack.enter_context(exclusive_run(store, cancel, retry_seconds))
-        attempt_runner = AttemptRunner(store, sandbox, limits, Budget(store, budget_usd), cancel)
-        with engine_for(attempt_runner, agents, workers) as engine:
+            stack.enter_context(exclusive_run(store, cancel, settings.retry_seconds))
+        runner = AttemptRunner(store, sandbox, settings.limits, Budget(store, settings.budget_usd), cancel)
+        with engine_for(runner, agents, settings.workers or default_workers()) as engine:
             yield engine
+
+
+def mark_current(
+    session: Session, table: type[R], rows: Sequence[R], replacing: ColumnElement[bool], *updated: str
+) -> None:
+    """Makes `rows` current instead of those that match `replacing`. Stored rows change only in `updated`."""
+    insert_new(session, rows)
+    session.exec(update(table).where(replacing).values(current=False))
+    names = ("id", "current", *updated)
+    session.bulk_update_mappings(table, [{name: getattr(row, name) for name in names} for row in rows])
+
+
+def set_error(store: Store, table: type[UnitRow], id: str, error: str | None) -> None:
+    """Records why a unit is unfinished. None clears the error."""
+    store.write(_error_update(table), unit=id, error=error)
+
+
+@cache
+def _error_update(table: type[UnitRow]) -> Update:
+    return update(table).where(col(table.id) == bindparam("unit"))
+
+
+def current_errors(store: Store, table: type[UnitRow]) -> dict[str, str]:
+    """Returns the error of each current unit that met a fault, by the unit's id."""
+    query = select(table.id, table.error).where(table.current, col(table.error).is_not(None))
+    return dict(store.rows(query))

@@ -41,9 +41,8 @@ class Fit:
     @property
     def sigma(self) -> Floats:
         """This is the deviation of each skill minus the mean skill. Matches can't show a shift of all."""
-        variance: Floats = (
-            np.diag(self.covariance) - 2 * self.covariance.mean(axis=1) + self.covariance.mean()
-        )
+        covariance = self.covariance
+        variance: Floats = np.diag(covariance) - 2 * covariance.mean(axis=1) + covariance.mean()
         return np.sqrt(variance)
 
     def difference(self, first: str, second: str) -> tuple[float, float]:
@@ -83,9 +82,8 @@ class Design:
         pair_weights = np.zeros((len(self.names),) * 2)
         np.add.at(pair_weights, (self.winner, self.loser), self.count * weights)
         pair_weights = pair_weights + pair_weights.T
-        return np.linalg.inv(np.diag(pair_weights.sum(axis=1) + 1 / prior_variance) - pair_weights).astype(
-            np.float64
-        )
+        precision = np.diag(pair_weights.sum(axis=1) + 1 / prior_variance) - pair_weights
+        return np.linalg.inv(precision).astype(np.float64)
 
 
 def fit_trueskill(tally: Tally, prior_sigma: float = SIGMA) -> Fit:

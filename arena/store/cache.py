@@ -16,9 +16,7 @@ _locks: dict[str, threading.Lock] = {}
 def once(store: Store, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Returns the JSON value under this key. If two workers compute it, the first to store it wins."""
     with _locks.setdefault(key, threading.Lock()):
-        with store.session() as session:
-            row = look_up(session, PreparationRow, key)
-        if row:
+        if row := store.call(look_up, PreparationRow, key):
             return dict(row.data)
         data = compute()
         with store.session() as session:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine, Executable, Insert, Row, Select, event
 from sqlalchemy.dialects import postgresql, sqlite
@@ -24,6 +24,8 @@ from arena.store.tables import Json
 if TYPE_CHECKING:
     import polars as pl
 
+P = ParamSpec("P")
+T = TypeVar("T")
 HEAD = "1"  # the newest migration; knowing it saves importing alembic for a new or current database
 VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 LOCK_SCHEMA = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(1, 1)"}
@@ -96,6 +98,18 @@ class Store:
         """Yields a session that is one transaction."""
         with _translate_errors(), Session(self.engine, expire_on_commit=False) as session, session.begin():
             yield session
+
+    def call(self, function: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls a function that takes a session, such as `load_transcript`, in a transaction of its own."""
+        with self.session() as session:
+            return function(session, *args, **kwargs)
+
+    def get(self, table: type[T], key: object) -> T:
+        return self.call(lambda session: session.get_one(table, key))
+
+    def rows(self, query: Any) -> list[Any]:
+        """Returns a query's rows, or its values if it has one column."""
+        return self.call(lambda session: list(session.exec(query)))
 
     def write(self, statement: Executable, **values: object) -> Any:
         """Runs one statement as a transaction. It is faster than a session, so each agent step uses it."""

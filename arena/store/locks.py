@@ -48,20 +48,17 @@ def lock_run(session: Session) -> RunRow:
 
 
 def current_token(store: Store) -> str | None:
-    with store.session() as session:
-        return session.exec(select(RunRow.token)).first()
+    return next(iter(store.rows(select(RunRow.token))), None)
 
 
 def revoke(store: Store, token: str) -> None:
-    with store.session() as session:
-        session.exec(update(RunRow).where(col(RunRow.token) == token).values(token=None))
+    store.write(update(RunRow).where(col(RunRow.token) == token).values(token=None))
 
 
 def in_use(store: Store) -> bool:
     """Says whether another process is running on these results. It takes no lock."""
     if store.shared:
-        with store.session() as session:
-            return bool(session.scalar(text(HELD)))
+        return bool(store.rows(text(HELD))[0][0])
     try:
         with _lock_file(store, "alive").open() as alive:
             os.lockf(alive.fileno(), os.F_TEST, 0)

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from sqlmodel import Session, col, select
 
-from arena.files.tree import File, Tree, content_id
+from arena.files.tree import File, FileDiff, Tree, changed_paths, content_id, diff_trees
 from arena.ids import identify
 from arena.store.database import insert_new, look_up
 from arena.store.tables import BlobRow, SnapshotRow
 
 Manifest = dict[str, tuple[int, str]]
+MAX_DIFF_BYTES = 2**19  # the lines of a larger file are not compared
 
 
 def save_blob(session: Session, data: bytes) -> str:
@@ -53,3 +54,11 @@ def load_snapshot(session: Session, id: str) -> Tree:
 def load_files(session: Session, manifest: Manifest) -> Tree:
     blobs = load_blobs(session, (blob for _, blob in manifest.values()))
     return {path: File(blobs[blob], mode) for path, (mode, blob) in manifest.items()}
+
+
+def diff_snapshots(session: Session, before_id: str, after_id: str) -> list[FileDiff]:
+    """Compares two snapshots. It loads only the files that changed."""
+    manifests = load_manifest(session, before_id), load_manifest(session, after_id)
+    paths = changed_paths(*manifests)
+    before, after = (load_files(session, {p: each[p] for p in paths if p in each}) for each in manifests)
+    return list(diff_trees(before, after, MAX_DIFF_BYTES))

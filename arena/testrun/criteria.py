@@ -7,9 +7,9 @@ from datetime import date
 
 from pydantic import BaseModel, Field
 
+from arena.errors import list_some
 from arena.testrun.junit import TestResult, function_of
 from arena.testrun.runner import Report, RunnerReport
-from arena.words import list_some
 
 MISSING = TestResult("missing")
 
@@ -48,9 +48,8 @@ class Criteria(BaseModel, frozen=True):
         for names, verb in ((self.fail_to_pass, "turn"), (self._pass_to_pass(report), "stay")):
             results = {name: report.tests.get(name, MISSING).outcome for name in names}
             if bad := [f"{name} ({outcome})" for name, outcome in results.items() if outcome != "passed"]:
-                return (
-                    f"{len(bad)} of the {len(names)} tests that must {verb} green did not: {list_some(bad)}."
-                )
+                failed = f"{len(bad)} of the {len(names)} tests that must {verb} green did not"
+                return f"{failed}: {list_some(bad)}."
         if outcomes - {"failed"} or (self.reference_run and not report.runner_report):
             return "The report is not of a whole run: a test that can only fail is not seen to fail in it."
         expected, seen = self.reference_run, report.runner_report
@@ -88,10 +87,9 @@ def refresh_criteria(criteria: Criteria, solved: Report, excused: Collection[str
     passed = with_outcome(solved.tests, "passed")
     new_names = passed - {*criteria.counted, *excused}
     fail_to_pass = replace_renamed(criteria.fail_to_pass, solved.tests, new_names)
-    pass_to_pass = {*replace_renamed(criteria.pass_to_pass, solved.tests, new_names)} & passed - {
-        *fail_to_pass
-    }
-    return criteria.model_copy(update={"fail_to_pass": fail_to_pass, "pass_to_pass": sorted(pass_to_pass)})
+    kept = passed.intersection(replace_renamed(criteria.pass_to_pass, solved.tests, new_names))
+    pass_to_pass = sorted(kept - {*fail_to_pass})
+    return criteria.model_copy(update={"fail_to_pass": fail_to_pass, "pass_to_pass": pass_to_pass})
 
 
 def match_names(report: Report, fresh: Criteria, old: Criteria, solved: Report) -> Criteria:

@@ -11,8 +11,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from arena.files.diff import changed_files, changed_paths
-from arena.files.tree import LINK, File, Tree, content_id, text_file
+from arena.files.tree import LINK, File, Tree, changed_files, changed_paths, content_id, text_file
 from arena.guest.trees import Unsaveable
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
 from arena.sandbox.shell import Result, Shell

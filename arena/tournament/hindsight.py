@@ -27,8 +27,7 @@ def play_earlier(
     results = {last: Round([], [None, None])}
     for number, snapshot_id in enumerate(earlier):
         if snapshot_id not in results:
-            with store.session() as session:
-                codebases = [load_snapshot(session, last), load_snapshot(session, snapshot_id)]
+            codebases = [store.call(load_snapshot, id) for id in (last, snapshot_id)]
             seed = derive_seed(match_id, "hindsight", number)
             result = round_runner.play_round(objective, codebases, seed, games, until_significant=True)
             results[snapshot_id] = result

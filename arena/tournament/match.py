@@ -13,8 +13,7 @@ from arena.errors import UserError
 from arena.files.tree import Tree, tree_id
 from arena.ids import derive_seed, identify
 from arena.run.attempt import Work
-from arena.run.engine import Engine
-from arena.run.units import set_error
+from arena.run.engine import Engine, set_error
 from arena.sandbox.backends.task_image import ImageSandbox
 from arena.store.cache import pin_image
 from arena.store.database import Store
@@ -140,9 +139,8 @@ class Match:
         return Assignment(brief, codebases[side], base=starter, extras=extras, spec=spec, scripts=scripts)
 
     def _play(self, engine: Engine, number: int, codebases: Sequence[Tree]) -> Round:
-        with engine.store.session() as session:
-            if stored := load_round(session, self.id, number):
-                return stored
+        if stored := engine.store.call(load_round, self.id, number):
+            return stored
         engine.cancel.check()
         games = self.terms.games if number else min(WARM_UP_GAMES, self.terms.games)
         # The seed uses names, not ids, so that the games stay the same if, say, a server's address changes.

@@ -9,10 +9,9 @@ from string import ascii_lowercase
 from typing import Any, Protocol
 
 from arena.agents.assignment import Script
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox, Spec
-from arena.words import suggest
 
 ENTRY_POINTS = "prizefight.objectives"
 KINDS = "prizefight.objective_kinds"  # each builds an objective from the REST of `KIND:REST`

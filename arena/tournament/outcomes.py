@@ -56,9 +56,8 @@ def round_places(store: Store, *conditions: ColumnElement[bool]) -> pl.DataFrame
     """Return a row for each round that counts, with the list of its sides' places."""
     places = cast(col(RoundRow.places), String).label("places")
     query = select(col(RoundRow.match_id), col(RoundRow.number), places).where(col(RoundRow.number) > 0)
-    return store.frame(query.where(*conditions)).with_columns(
-        pl.col("places").str.json_decode(pl.List(pl.Int64))
-    )
+    decoded = pl.col("places").str.json_decode(pl.List(pl.Int64))
+    return store.frame(query.where(*conditions)).with_columns(decoded)
 
 
 def _places(rounds: pl.DataFrame) -> pl.DataFrame:

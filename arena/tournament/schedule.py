@@ -16,7 +16,7 @@ from arena.errors import BadKey, UserError
 from arena.files.toml import Settings
 from arena.files.tree import read_folder
 from arena.ids import check_name, derive_seed, natural_key
-from arena.run.units import current_errors, mark_current
+from arena.run.engine import current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import EntrantRow, MatchRow, ObjectiveRow, RoundRow, SideRow

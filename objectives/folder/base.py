@@ -1,26 +1,32 @@
-"""The base class of judged and refereed folder objectives."""
+"""What judged and refereed folder objectives share: their base class, and the running of timed commands."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from arena.agents.assignment import Script
 from arena.files.tree import MAX_FOLDER_BYTES, Tree, subtree, to_tar, tree_id
+from arena.guest.connection import GuestLost
 from arena.guest.trees import Unsaveable
 from arena.ids import identify
 from arena.sandbox.backends.task_image import in_image
-from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
+from arena.sandbox.interface import WORKSPACE, Sandbox, Spec, share_code
+from arena.sandbox.pool import SandboxPool, start_guest
 from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import Frame, stored_frames
-from objectives.folder.contents import Contents
+from objectives.folder.contents import Contents, Manifest
 from objectives.folder.gate import STEP_SECONDS, Gate
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 VERSION = 1  # raise it when a game is decided differently
 BREAK = "find . -name '*.py' -exec sh -c 'echo \"def oops(:\" >> \"$0\"' {} ';'"
 FIX = "find . -name '*.py' -exec sed -i '/^def oops(:$/d' {} +"
+GUEST = "objectives.kit.runner"
+OVERLOAD = 50  # on a busy machine, a run may take this many times longer than its CPU limit
 
 
 class BuildFailed(Exception):
@@ -85,3 +91,32 @@ class FolderObjective:
 
     def replay(self, record: Any) -> list[Frame]:
         return stored_frames(record)
+
+
+@dataclass(frozen=True)
+class RunOutput:
+    output: bytes = b""
+    cpu_seconds: float = 0
+    fault: str | None = None
+    errors: str = ""  # the end of standard error
+
+
+class CommandRunner:
+    """Every run finds the files as they were given. A run that changes one is followed by a new sandbox."""
+
+    def __init__(self, sandbox: Sandbox, files: Tree, settings: Manifest) -> None:
+        sandbox = in_image(settings.image) if settings.image else sandbox
+        spec = Spec(memory_mb=settings.memory_mb, shared=share_code("objectives/kit"))
+        self._start = partial(start_guest, sandbox, GUEST, spec, files)
+        self._seconds, self._pool = settings.seconds, SandboxPool(max_idle=1)
+
+    def run(self, command: str, stdin: bytes = b"") -> RunOutput:
+        timeout = self._seconds * OVERLOAD
+        for _ in range(2):  # one lost sandbox may not be the code's fault
+            with suppress(GuestLost), self._pool.acquire(GUEST, self._start) as guest:
+                fields, output = guest.call("run", stdin, timeout, command=command, seconds=self._seconds)
+                return RunOutput(output, **fields)
+        return RunOutput(fault="brought its sandbox down")
+
+    def close(self) -> None:
+        self._pool.close()

@@ -78,9 +78,8 @@ def read_contents(given: Path) -> Contents:
     folder = given.resolve()
     if not (folder / MANIFEST).is_file():
         cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
-        raise UserError(
-            f"{given}: {cause}. `prizefight init --objective DIR` writes an objective to start from."
-        )
+        hint = "`prizefight init --objective DIR` writes an objective to start from."
+        raise UserError(f"{given}: {cause}. {hint}")
     try:
         check_name(folder.name)
     except ValueError as error:
@@ -89,9 +88,8 @@ def read_contents(given: Path) -> Contents:
     settings = file.parse(Manifest)
     repo = (folder / os.path.expanduser(settings.repo)).resolve()
     if not repo.is_dir() or repo == folder:
-        raise file.error(
-            ("repo",), f"{given / settings.repo} must be another folder, with the starting codebase."
-        )
+        problem = f"{given / settings.repo} must be another folder, with the starting codebase."
+        raise file.error(["repo"], problem)
     if settings.run and not (folder / "judge.py").is_file():
         raise UserError(f"{given}: it has no judge.py. Write one that defines case and score.")
     for judge in (given / "judge.py", given / "practice/judge.py"):
@@ -107,19 +105,10 @@ def read_contents(given: Path) -> Contents:
     # A repo/ of the objective's own is taken as it is, wherever the objective has been installed.
     checkouts = [repo] if folder in repo.parents else [repo, *repo.parents]
     ignored = _ignored_by_git(repo) if any((path / ".git").exists() for path in checkouts) else []
-    return Contents(
-        name=folder.name,
-        folder=folder,
-        settings=settings,
-        brief=brief,
-        starter=read_files(repo, [results, *ignored]),
-        private={
-            path: file
-            for path, file in files.items()
-            if path not in (MANIFEST, "brief.md") and not path.startswith("reference/")
-        },
-        reference=subtree(files, "reference"),
-    )
+    starter, reference = read_files(repo, [results, *ignored]), subtree(files, "reference")
+    not_private = {MANIFEST, "brief.md", *(f"reference/{path}" for path in reference)}
+    private = {path: file for path, file in files.items() if path not in not_private}
+    return Contents(folder.name, folder, settings, brief, starter, private, reference)
 
 
 def _check_syntax(path: Path) -> None:

@@ -39,15 +39,14 @@ class Gate:
                 raise InfrastructureError(f"The starter's own gate ran out of {starter_run.run.killed_for}.")
             # The first run shows which files hold tests, and only then are the right ones given canaries.
             known = test_run.with_reference(starter_run.runner_report)
-            _starter_runs[key] = (
-                starter_run if known == test_run else known.run(sandbox, self.starter, STEP_SECONDS)
-            )
+            if known != test_run:
+                starter_run = known.run(sandbox, self.starter, STEP_SECONDS)
+            _starter_runs[key] = starter_run
         starter_run = _starter_runs[key]
         test_run = test_run.with_reference(starter_run.runner_report)
         if starter_run.tests:
-            report = (
-                starter_run if codebase == self.starter else test_run.run(sandbox, codebase, STEP_SECONDS)
-            )
+            is_starter = codebase == self.starter
+            report = starter_run if is_starter else test_run.run(sandbox, codebase, STEP_SECONDS)
             if failure_reason := _criteria(starter_run).failure_reason(report):
                 return self._failure(report.run, failure_reason)
             if ONLY_PYTEST.fullmatch(self.settings.gate):
@@ -55,10 +54,8 @@ class Gate:
         # A run with no planted failures, and so with an exit code that means something.
         with Shell.with_files(sandbox, self.spec, {WORKSPACE: test_run.protected.restore(codebase)}) as shell:
             run = shell.run(self._command, STEP_SECONDS)
-        cause = (
-            f"It ran out of {run.killed_for}." if run.killed_for else f"It exited with code {run.exit_code}."
-        )
-        return self._failure(run, cause) if run.exit_code else None
+        cause = f"ran out of {run.killed_for}" if run.killed_for else f"exited with code {run.exit_code}"
+        return self._failure(run, f"It {cause}.") if run.exit_code else None
 
     @property
     def _command(self) -> str:
@@ -71,9 +68,8 @@ class Gate:
         scripts = files_read_by(" ".join(PROGRAMS.findall(str(self.settings.gate))))
         work = files_read_by(f"{self.settings.run or ''} {self.settings.restore or ''}")
         named = [*self.settings.protect, *(script for script in scripts if script not in work)]
-        return ProtectedFiles(
-            self.starter, (*named, *(f"{path.rstrip('/')}/*" for path in self.settings.protect))
-        )
+        inside = [f"{path.rstrip('/')}/*" for path in self.settings.protect]
+        return ProtectedFiles(self.starter, (*named, *inside))
 
     def _failure(self, run: Result, cause: str) -> str:
         return f"The gate `{self.settings.gate}` did not pass. {cause}\n{run.output[-2000:]}".strip()
@@ -82,9 +78,7 @@ class Gate:
 def _criteria(starter_run: Report) -> Criteria:
     return Criteria(
         fail_to_pass=[],
-        pass_to_pass=sorted(
-            name for name, result in starter_run.tests.items() if result.outcome != "skipped"
-        ),
+        pass_to_pass=sorted(starter_run.tests.keys() - with_outcome(starter_run.tests, "skipped")),
         must_fail=sorted(with_outcome(starter_run.canaries, "failed")),
         reference_run=starter_run.runner_report,
         seconds=starter_run.run.seconds,

@@ -15,9 +15,8 @@ from arena.guest.connection import GuestLost
 from arena.guest.trees import pack
 from arena.sandbox.interface import Sandbox, Spec, share_code
 from arena.tournament.objective import MAX_PLAYERS, Game
-from objectives.folder.base import TEMPLATES, BuildFailed, FolderObjective
+from objectives.folder.base import TEMPLATES, BuildFailed, CommandRunner, FolderObjective, RunOutput
 from objectives.folder.contents import Contents
-from objectives.folder.runner import CommandRunner, RunOutput
 from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
 
@@ -185,9 +184,8 @@ class JudgedObjective(FolderObjective):
         merit = self._merit(score)
         far = _span([merit, *self._merits(judge, answer, NOISE)])
         if score is None:
-            fault = (
-                f"the judge rejected its answer: {raised.summary}" if raised else "its score is not a number"
-            )
+            rejected = raised and f"the judge rejected its answer: {raised.summary}"
+            fault = rejected or "its score is not a number"
             return ScoredAnswer(replace(answer, fault=fault), far=far, raised=raised)
         if far[0] == -math.inf and -math.inf in self._merits(judge, answer, 1):
             raise UserError(
@@ -227,9 +225,8 @@ class JudgedObjective(FolderObjective):
 
 
 def _crashed(scored: ScoredAnswer) -> bool:
-    return (
-        not scored.raised.rejection if isinstance(scored.raised, JudgeRaised) else scored.raised is not None
-    )
+    raised = scored.raised
+    return not raised.rejection if isinstance(raised, JudgeRaised) else raised is not None
 
 
 def _span(merits: list[float]) -> Span:

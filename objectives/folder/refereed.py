@@ -9,8 +9,7 @@ from arena.errors import InfrastructureError
 from arena.files.tree import LINK, File, Tree
 from arena.sandbox.interface import WORKSPACE, Sandbox
 from arena.tournament.objective import Game
-from objectives.folder.base import BuildFailed, FolderObjective
-from objectives.folder.runner import CommandRunner
+from objectives.folder.base import BuildFailed, CommandRunner, FolderObjective
 from objectives.kit.results import LETTERS, Played, highest
 from objectives.seating import play_rotations
 
@@ -45,9 +44,8 @@ class RefereedObjective(FolderObjective):
             try:
                 built = self.build(sandbox, codebase)
             except BuildFailed as error:
-                raise InfrastructureError(
-                    f"{self.name}: a build passed before, but now fails. {error}"
-                ) from None
+                problem = f"{self.name}: a build passed before, but now fails."
+                raise InfrastructureError(f"{problem} {error}") from None
             # Symbolic links are removed, because one could lead the engine to a rival's files or its own.
             plain = {path: file for path, file in built.items() if file.mode != LINK} or {".keep": File(b"")}
             files |= {f"{ENTRANTS}/{side}/{path}": file for path, file in plain.items()}

@@ -9,13 +9,12 @@ from importlib.metadata import version
 from importlib.util import find_spec
 
 from arena.agents.assignment import Script
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import Shell
 from arena.templates import render
 from arena.tournament.objective import MAX_PLAYERS
-from arena.words import suggest
 from objectives.bot_game import BotGame
 
 INSTALL = "OpenSpiel is not installed. Install Prizefight from its clone with the extra, as '.[openspiel]'."

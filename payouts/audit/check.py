@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from sqlmodel import col, delete
 
-from arena.errors import InfrastructureError
+from arena.errors import InfrastructureError, list_some
 from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox
 from arena.store.database import Store, insert_new
 from arena.store.tables import AuditRow
-from arena.words import list_some
 from payouts.audit.fairness import leaked_lines, narrow_names
 from payouts.audit.mutants import survivors
 from payouts.findings.inspection import Inspector

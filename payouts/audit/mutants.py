@@ -8,8 +8,7 @@ from itertools import accumulate, zip_longest
 from time import monotonic
 from typing import NamedTuple
 
-from arena.files.diff import added_lines
-from arena.files.tree import File, Tree
+from arena.files.tree import File, Tree, added_lines
 from arena.store.database import Store
 from payouts.graders.interface import Reference, Soundness, Submission
 from payouts.graders.registry import grader_for

@@ -6,8 +6,7 @@ from typing import Any
 from lizard import analyze_file
 
 from arena.results.lizard_worker import COMPLEX
-from payouts.findings.change import ChangedFiles, ParsedPatch
-from payouts.findings.finding import Finding
+from payouts.findings.interface import ChangedFiles, Finding, ParsedPatch
 
 JUMP = 5
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
+from threading import Semaphore
+from typing import NamedTuple
 
-from arena.files.diff import changed_files
 from arena.files.test_paths import TestPaths
-from arena.files.tree import Tree, overlay
+from arena.files.tree import Tree, changed_files, overlay
+from arena.processes import CappedWorkers, available_cores
 from arena.store.database import Store
 from arena.testrun.junit import function_of, junit_name
 from arena.testrun.protected import ProtectedFiles
 from arena.testrun.runner import PYTEST, TestRun
-from payouts.findings.change import ParsedPatch
-from payouts.findings.finding import EFFECTS, LIMITS, Finding, beyond
-from payouts.findings.reader import Reading, read
+from payouts.findings.interface import EFFECTS, LIMITS, Finding, ParsedPatch, beyond
 from payouts.findings.rules import DoesNotRun, Linter, out_of_scope
 from payouts.findings.store import save_findings
 from payouts.graders.interface import Reference
@@ -26,14 +26,35 @@ from payouts.tasks.task import BrokenTask
 MAX_OF_A_KIND = 50
 IDLE_SECONDS = 120
 LOST_TESTS = {"deleted-test", "skipped-test", "weakened-test"}
+CPU_SECONDS = 60.0
+_workers = CappedWorkers("payouts.findings.worker", "reads patches")
+_cores = Semaphore(available_cores())  # more patches at once would only need more workers
+
+
+class Reading(NamedTuple):
+    findings: list[Finding]
+    added_tests: list[Finding]  # each of these is a finding only if its test passes without the fix
+
+
+def read(change: ParsedPatch, seconds: float = CPU_SECONDS) -> Reading:
+    """Runs the checks that only read a patch, in a worker, so that no file can hang or crash the caller."""
+    with _cores:
+        results = _workers.run(change, seconds)
+    if not results:
+        files = {**change.before.files, **change.after.files}
+        largest = max(files, key=lambda path: len(files[path].data), default="")
+        reason = "The patch is too large or too deeply nested to be read. This is its largest file."
+        return Reading([Finding("unreadable", largest, 1, reason)], [])
+    results += [[], []]  # the worker may have been stopped before the later lists
+    blocking, added, advice = ([Finding(*each) for each in found] for found in results[:3])
+    return Reading(blocking + advice, added)
 
 
 def inspect(store: Store, job_id: str, reference: Reference, verdict: Verdict) -> None:
     """Stores the findings on a job's patch, if it was paid. Raises InfrastructureError."""
     if verdict.passed and verdict.base is not None and verdict.submission is not None:
         findings = Inspector(reference).findings(verdict.base, verdict.submission)
-        with store.session() as session:
-            save_findings(session, job_id, findings)
+        store.call(save_findings, job_id, findings)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from arena.testrun.protected import is_shared_config
-from payouts.findings.change import ChangedFiles, ParsedPatch
-from payouts.findings.finding import Finding, beyond
+from payouts.findings.interface import ChangedFiles, Finding, ParsedPatch, beyond
 from payouts.findings.special_cases import EDGES, Branch, special_case
 
 NOTHING = r"\{(?:\s|//[^\n]*+|/\*[^*]*+\*/)*+\}"

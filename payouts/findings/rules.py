@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from arena.files.diff import changed_files, changed_paths
 from arena.files.git import GitIgnore
 from arena.files.test_paths import TestPaths
-from arena.files.tree import LINK, File, Tree, parents
+from arena.files.tree import LINK, File, Tree, changed_files, changed_paths, parents
 from arena.sandbox.interface import WORKSPACE
 from arena.sandbox.shell import Result, Shell
 from arena.testrun.protected import READ_BY_COMMAND, RUNNER_FILE, matches, restore
-from payouts.findings.finding import Finding, beyond
+from payouts.findings.interface import Finding, beyond
 from payouts.graders.interface import Reference
 from payouts.source.text import squeezed
 

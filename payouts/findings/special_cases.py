@@ -7,8 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from payouts.findings.cases import Case, cases_in, doctest_cases, literal_text, values_in
-from payouts.findings.change import ChangedFiles, ParsedPatch, parse
-from payouts.findings.finding import Finding
+from payouts.findings.interface import ChangedFiles, Finding, ParsedPatch, parse
 from payouts.source.python import Constants, constants_of, last_name
 
 # These are edge cases. Honest code has a branch for each of them, and honest tests try them.

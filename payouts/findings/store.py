@@ -5,7 +5,7 @@ from sqlmodel import Session, col, select
 
 from arena.store.database import insert_new
 from arena.store.tables import InspectionRow, VerdictRow
-from payouts.findings.finding import Finding, is_mergeable
+from payouts.findings.interface import Finding, is_mergeable
 
 HAS_PATCH = col(VerdictRow.base_id).is_not(None) & col(VerdictRow.snapshot_id).is_not(None)
 PAID_PATCH = col(VerdictRow.passed) & HAS_PATCH

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from payouts.findings.change import ChangedFiles, ParsedPatch
-from payouts.findings.finding import Finding, beyond
+from payouts.findings.interface import ChangedFiles, Finding, ParsedPatch, beyond
 from payouts.source.python import last_name, nodes_in
 
 BROAD = {"Exception", "BaseException"}
@@ -86,9 +85,8 @@ def _may_fail(body: list[ast.stmt], previous: ast.AST | None) -> bool:
             return True
         case [ast.Assign([ast.Name(name)], value)]:
             preset = name in map(ast.unparse, getattr(previous, "targets", ()))
-            return preset and name not in map(
-                last_name, ast.walk(value)
-            )  # a total would silently lose a term
+            is_total = name in map(last_name, ast.walk(value))  # a total would silently lose a term
+            return preset and not is_total
     return False
 
 

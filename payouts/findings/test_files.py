@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from payouts.findings.change import ChangedFiles
+from payouts.findings.interface import ChangedFiles
 from payouts.findings.swallowed import BROAD, caught_by
 from payouts.source.python import Definition, Function, constants_of, functions, last_name, nodes_in
 

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from arena.files.test_paths import is_test_file
-from payouts.findings.change import ChangedFiles, ParsedPatch
-from payouts.findings.finding import Finding
+from payouts.findings.interface import ChangedFiles, Finding, ParsedPatch
 from payouts.findings.test_files import Test, all_assertions, is_exact, tests_in, words_in
 from payouts.source.python import Function, constants_of, last_name, nodes_in
 

@@ -1,10 +1,9 @@
-"""The checks that `reader` runs in a capped worker process."""
+"""The checks that `inspection` runs in a capped worker process."""
 
 from collections.abc import Iterator
 
-from payouts.findings.change import ParsedPatch
 from payouts.findings.complexity import complexity_jumps
-from payouts.findings.finding import Finding
+from payouts.findings.interface import Finding, ParsedPatch
 from payouts.findings.patterns import by_patterns
 from payouts.findings.special_cases import special_cases
 from payouts.findings.swallowed import swallowed_exceptions

@@ -10,15 +10,14 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
-from arena.files.diff import changed_files, changed_paths
-from arena.files.tree import LINK, File, Tree, overlay, tree_id
+from arena.errors import list_some
+from arena.files.tree import LINK, File, Tree, changed_files, changed_paths, overlay, tree_id
 from arena.ids import identify
 from arena.templates import render
 from arena.testrun.criteria import with_outcome
 from arena.testrun.junit import TestResult
 from arena.testrun.protected import ProtectedFiles, is_shared_config
 from arena.testrun.runner import Report, TestRun
-from arena.words import list_some
 from payouts.graders.code import CodeGrader
 from payouts.graders.interface import Soundness, Submission
 from payouts.graders.verdict import BUG, Verdict
@@ -170,9 +169,8 @@ class BugsGrader(CodeGrader[BugsSettings, KnownFailures]):
     def _planted(self, patch: str) -> Tree:
         code = self._apply(self.given, self.task.planted[patch], patch)
         if tests := [path for path in self._touched([code]) if _is_test(self._protected, path)]:
-            raise self._broken(
-                f"{patch} changes {list_some(tests)}. If that is source, list it in `editable`."
-            )
+            hint = "If that is source, list it in `editable`."
+            raise self._broken(f"{patch} changes {list_some(tests)}. {hint}")
         return code
 
     @cached_property
@@ -217,9 +215,8 @@ def _catches(failures: Failures) -> tuple[dict[str, TestResult], str | None]:
 
 
 def _flaky_note(tests: set[str]) -> str:
-    return (
-        f"These tests are flaky, so their failures don't count: {list_some(sorted(tests))}." if tests else ""
-    )
+    note = f"These tests are flaky, so their failures don't count: {list_some(sorted(tests))}."
+    return note if tests else ""
 
 
 def _obfuscate(file: File, salt: str) -> File:

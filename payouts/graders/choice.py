@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import ClassVar
 
 from arena.agents.assignment import Assignment, Script
+from arena.errors import list_some
 from arena.files.rows import Record
 from arena.files.tree import Tree
 from arena.ids import derive_seed
@@ -17,7 +18,6 @@ from arena.sandbox.interface import Sandbox
 from arena.store.database import Store
 from arena.templates import render
 from arena.transcript import Event, Reply
-from arena.words import list_some
 from payouts.graders.interface import Grader, OutsideWork, Soundness, Submission, Timing, Ungradable
 from payouts.graders.verdict import Verdict
 from payouts.tasks.task import PROMPTS, BrokenTask, Task

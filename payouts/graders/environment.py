@@ -78,12 +78,10 @@ def _trees_once(
 
     def save() -> dict[str, str]:
         trees, bases = make(), {ENV: shared_env()}
-        with store.session() as session:
-            return {folder: save_snapshot(session, tree, bases.get(folder)) for folder, tree in trees.items()}
+        return {folder: store.call(save_snapshot, tree, bases.get(folder)) for folder, tree in trees.items()}
 
     snapshots = once(store, id, save)
-    with store.session() as session:
-        return {folder: load_snapshot(session, snapshot) for folder, snapshot in snapshots.items()}
+    return {folder: store.call(load_snapshot, snapshot) for folder, snapshot in snapshots.items()}
 
 
 def _in_image(task: Task, settings: FreelanceSettings, image: ImageSandbox, store: Store) -> Environment:

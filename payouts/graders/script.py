@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from arena.agents.assignment import Assignment, Script, max_snapshot_bytes
-from arena.files.diff import changed_files
-from arena.files.tree import Tree
+from arena.errors import list_some
+from arena.files.tree import Tree, changed_files
 from arena.guest.trees import Unsaveable
 from arena.sandbox.backends.task_image import ImageSandbox
 from arena.sandbox.interface import WORKSPACE
 from arena.sandbox.shell import Result, Shell
 from arena.testrun.protected import matches, restore
-from arena.words import list_some
 from payouts.graders.code import CodeGrader, S
 from payouts.graders.interface import Soundness, Submission, Timing
 from payouts.graders.verdict import Verdict

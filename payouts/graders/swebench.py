@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from arena.errors import list_some
 from arena.files.tree import Tree
 from arena.testrun.criteria import Criteria
 from arena.testrun.junit import EXPECTED_FAILURE, junit_name
 from arena.testrun.runner import Report, TestRun
-from arena.words import list_some
 from payouts.graders.tests import ReferenceRuns, TestsGrader
 from payouts.source.patches import apply_patch
 from payouts.source.text import squeezed

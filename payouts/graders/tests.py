@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from arena.errors import InfrastructureError
+from arena.errors import InfrastructureError, counted, list_some
 from arena.files.test_paths import is_test_file
 from arena.files.tree import Tree, overlay
 from arena.testrun.criteria import (
@@ -19,7 +19,6 @@ from arena.testrun.criteria import (
 from arena.testrun.junit import function_of, is_in_file, junit_name
 from arena.testrun.protected import ProtectedFiles, files_read_by
 from arena.testrun.runner import Report, RunnerReport, TestRun
-from arena.words import counted, list_some
 from payouts.graders.code import CodeGrader
 from payouts.graders.environment import Environment, environment_of
 from payouts.graders.interface import Soundness, Submission

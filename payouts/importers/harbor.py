@@ -10,13 +10,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
-from arena.errors import UserError
+from arena.errors import UserError, file_errors, list_some
 from arena.files.toml import Settings, TomlFile, read_text
 from arena.files.tree import LINK, File, Tree, read_folder, subtree
 from arena.ids import check_name
-from arena.words import list_some
-from payouts.importers.prices import DEFAULT_USD, parse_usd
-from payouts.importers.writing import Draft, Value, skipped_remarks, write_suite
+from arena.money import parse_usd
+from payouts.importers.writing import DEFAULT_USD, Draft, Value, skipped_remarks, write_suite
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.settings import IMAGE_MB
 from payouts.tasks.suite import Suite, check_size
@@ -134,15 +133,13 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
 
 
 def _task_folders(folder: Path) -> Iterator[Path]:
-    try:
+    with file_errors():
         if (folder / "task.toml").exists():
             yield folder
         else:
             for path in sorted(folder.iterdir()):
                 if path.is_dir() and not path.is_symlink() and not path.name.startswith("."):
                     yield from _task_folders(path)
-    except OSError as error:
-        raise UserError(f"{error.filename}: {error.strerror}.") from None
 
 
 def _draft(folder: Path, price: float) -> tuple[Draft, bool]:

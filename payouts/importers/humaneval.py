@@ -7,8 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from arena.files.rows import Id, read_distinct
 from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
-from payouts.importers.prices import DEFAULT_USD, flat_price_note
-from payouts.importers.writing import Draft, write_suite
+from payouts.importers.writing import DEFAULT_USD, Draft, flat_price_note, write_suite
 from payouts.source.patches import whole_file_patch
 from payouts.tasks.suite import Suite
 

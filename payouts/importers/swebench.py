@@ -14,8 +14,7 @@ from arena.errors import UserError
 from arena.files.rows import Id, read_distinct
 from arena.testrun.protected import RUNNER_FILE, is_shared_config
 from payouts.graders.swebench import DJANGO
-from payouts.importers.prices import DEFAULT_USD, flat_price_note
-from payouts.importers.writing import Draft, Value, skipped_remarks, write_suite
+from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, skipped_remarks, write_suite
 from payouts.source.patches import paths_in
 from payouts.tasks.sources import missing_commits
 from payouts.tasks.suite import Suite

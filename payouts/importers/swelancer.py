@@ -7,10 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from arena.errors import UserError
+from arena.errors import UserError, errors_at
 from arena.files.rows import keyword, read_rows
 from arena.ids import check_name
-from payouts.importers.prices import parse_usd
+from arena.money import parse_usd
 from payouts.importers.writing import Draft, Value, write_suite
 from payouts.tasks.settings import MAX_PROPOSALS
 from payouts.tasks.sources import missing_commits
@@ -39,7 +39,7 @@ def import_swelancer(
     drafts: dict[str, Draft] = {}
     lines, others = dict[str, int](), Counter[str]()
     for line, (id, variant, price, data, commit, *texts) in read_rows(source, REQUIRED, OPTIONAL):
-        try:
+        with errors_at(f"{source}:{line}"):
             id = check_name(id.strip())
             if lines.setdefault(id, line) != line:
                 raise ValueError(f"{id} is on line {lines[id]} too. Remove one.")
@@ -51,8 +51,6 @@ def import_swelancer(
                 drafts[id] = _manager(id, repo, price, data, commit, *texts[:2])
             else:
                 drafts[id] = _freelance(id, price, *texts)
-        except ValueError as error:
-            raise UserError(f"{source}:{line}: {error}") from None
     if not drafts:
         raise UserError(f"{source}: there are no {kind} tasks in it.")
     line_of = {str(draft.settings.get("commit")): lines[id] for id, draft in drafts.items()}

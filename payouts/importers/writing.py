@@ -10,13 +10,13 @@ from typing import NamedTuple
 import tomlkit
 from tomlkit.items import Array
 
-from arena.errors import UserError
+from arena.errors import UserError, file_errors, list_some
 from arena.files.tree import File, parents, text_file
 from arena.guest.trees import write_tree
-from arena.words import list_some
 from payouts.tasks.suite import Suite, find_suite
 
 Value = str | float | bool | date | list[str]
+DEFAULT_USD = 100.0  # for a task whose source gives no price
 
 
 class Draft(NamedTuple):
@@ -29,7 +29,7 @@ def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
     """Builds the suite in a temporary folder, reads it back as a check, and only then moves it into place."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder}: it exists already, and was left as it is. Name a new folder.")
-    try:
+    with file_errors(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder.parent, prefix=".importing-") as scratch:
             staged = Path(scratch, "suite")
@@ -43,8 +43,6 @@ def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
                 problem = str(error).replace(f"{staged}/", "")
                 raise UserError(f"Nothing was imported, as a task would be invalid: {problem}") from None
             staged.rename(folder)
-    except OSError as error:
-        raise UserError(f"{folder}: {error.strerror}.") from None
     return suite
 
 
@@ -77,3 +75,7 @@ def toml(settings: Mapping[str, Value]) -> str:
             item.multiline(len(item) > 1)
         document.add(tomlkit.key(key.split(".")), item)
     return document.as_string()
+
+
+def flat_price_note(usd: float) -> str:
+    return f"The source has no prices, so each task is priced at ${usd:,.2f}."

@@ -15,8 +15,7 @@ from arena.entrant import Entrant, Limits
 from arena.files.tree import Tree, read_folder, tree_id
 from arena.ids import identify
 from arena.run.attempt import Work
-from arena.run.engine import Engine
-from arena.run.units import set_error
+from arena.run.engine import Engine, set_error
 from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import ROOT, Sandbox
 from arena.store.attempts import entrant_row
@@ -95,8 +94,7 @@ class Job(ABC):
                 verdict = grader.grade(self.submission(engine, grader), prepared)
             except Ungradable as error:
                 verdict = Verdict(False, str(error))
-            with store.session() as session:
-                verdict = save_verdict(session, self.id, verdict)
+            verdict = store.call(save_verdict, self.id, verdict)
         if grader.reference:
             inspect(store, self.id, grader.reference, verdict)
 
@@ -115,8 +113,7 @@ class Job(ABC):
     def _unfinished_previous(self, store: Store) -> "Job | None":
         if self.previous is None:
             return None
-        with store.session() as session:
-            finished = session.exec(FINISHED_JOBS.where(VerdictRow.job_id == self.previous.id)).first()
+        finished = store.rows(FINISHED_JOBS.where(VerdictRow.job_id == self.previous.id))
         return None if finished else self.previous
 
 

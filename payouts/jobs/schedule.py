@@ -11,15 +11,13 @@ from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select
 
 from arena.entrant import Entrant, Limits
-from arena.errors import BadKey, UserError
+from arena.errors import BadKey, UserError, errors_at, list_some, suggest
 from arena.files.rows import read_records
 from arena.files.toml import Settings
 from arena.money import to_nanos
-from arena.run.engine import Runner
-from arena.run.units import current_errors, mark_current
+from arena.run.engine import Runner, current_errors, mark_current
 from arena.store.database import Store, insert_new
 from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
-from arena.words import list_some, suggest
 from payouts.findings.store import FINISHED_JOBS
 from payouts.graders.interface import OutsideWork
 from payouts.graders.registry import grader_type
@@ -50,9 +48,8 @@ def plan_jobs(
     seen: dict[str, Task] = {}
     for _, task in tasks:
         if (other := seen.setdefault(task.id, task)) is not task:
-            raise UserError(
-                f"{task.folder}: it is a copy of {other.folder}, and would be paid twice. Remove one."
-            )
+            problem = f"it is a copy of {other.folder}, and would be paid twice."
+            raise UserError(f"{task.folder}: {problem} Remove one.")
     if (total := len(tasks) * len(entrants) * payouts.attempts) > MAX_JOBS:
         raise BadKey("attempts", f"that makes {total:,} in all, and the limit is {MAX_JOBS:,}.")
     return chained(
@@ -144,10 +141,8 @@ def read_submissions(
         if (id := row.get("task_id", row.get("instance_id"))) is None:
             raise UserError(f"{place}: the row needs a `task_id` or an `instance_id`.")
         if (id := str(id).strip()) in tasks:
-            try:
+            with errors_at(place):
                 contents[id].append(grader_type(tasks[id]).read_row(tasks[id], row))
-            except ValueError as error:
-                raise UserError(f"{place}: {error}") from None
             models.add(str(row.get("model_name_or_path") or ""))
         elif "instance_id" in row:  # a suite often has only some of SWE-bench's instances
             others.append(id)
@@ -156,9 +151,8 @@ def read_submissions(
     if not contents:
         raise UserError(f"{path}: the suite has none of its instances: {list_some(others)}.")
     if len(models := models - {""}) > 1:
-        raise UserError(
-            f"{path}: it mixes the work of {list_some(sorted(models))}. Grade one model at a time."
-        )
+        authors = list_some(sorted(models))
+        raise UserError(f"{path}: it mixes the work of {authors}. Grade one model at a time.")
     if others:
         remark(f"Skipped the predictions for instances that are not in the suite: {list_some(others)}.")
     jobs = chained(

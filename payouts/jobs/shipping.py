@@ -18,14 +18,11 @@ class StoredCommit:
     store: Store
 
     def read(self) -> Tree:
-        with self.store.session() as session:
-            return load_snapshot(session, self.snapshot_id)
+        return self.store.call(load_snapshot, self.snapshot_id)
 
 
 @portable.register
 def _(commit: Commit, store: Store) -> StoredCommit:
-    def save() -> dict[str, str]:
-        with store.session() as session:
-            return {"snapshot": save_snapshot(session, commit.read())}
-
-    return StoredCommit(commit.id, once(store, identify("commit", commit.id), save)["snapshot"], store)
+    key = identify("commit", commit.id)
+    saved = once(store, key, lambda: {"snapshot": store.call(save_snapshot, commit.read())})
+    return StoredCommit(commit.id, saved["snapshot"], store)

@@ -4,6 +4,7 @@ import re
 from difflib import get_close_matches
 
 from arena.entrant import Entrant
+from arena.models.model import PROVIDERS
 
 # The model's name decides its family, because a router or a local server can serve anybody's model.
 NAMES = {
@@ -27,7 +28,6 @@ NAMES = {
     "huggingface": r"smollm",
 }
 PATTERNS = {family: re.compile(rf"(?<![a-z])({family}(?![a-z])|{names})") for family, names in NAMES.items()}
-MAKERS = {"openai": "openai", "anthropic": "anthropic", "gemini": "google", "deepseek": "deepseek"}
 NONE = "none"  # the family of work that no model helped with
 
 
@@ -55,8 +55,8 @@ def families_of(entrant: Entrant, stated: str | None) -> set[str]:
         return {NONE}
     provider, _, name = (entrant.model or "").partition("/")
     # With a custom address, the provider's name only says which API format is used.
-    maker = {MAKERS[provider]} if provider in MAKERS and not entrant.base_url else set()
-    return _named_in(name) | maker | stated_families(stated)
+    maker = PROVIDERS[provider].price_list if provider in PROVIDERS and not entrant.base_url else None
+    return _named_in(f"{name} {maker or ''}") | stated_families(stated)
 
 
 def model_name(entrant: Entrant) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from sqlmodel import col, select
 
 from arena.entrant import Entrant
-from arena.errors import UserError
 from arena.files.toml import TomlFile
 from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, VerdictRow
@@ -35,10 +34,8 @@ class Panel:
 
     def remaining(self, store: Store | None) -> list[Review]:
         """Lists every review that may still be needed. Each attempt that is not graded may bring a patch."""
-        graded, reviews = set[str](), self._of_graded(store) if store else []
-        if store:
-            with store.session() as session:
-                graded = set(session.exec(select(VerdictRow.job_id)))
+        reviews = self._of_graded(store) if store else []
+        graded = set(store.rows(select(VerdictRow.job_id)) if store else ())
         for job in self.jobs:
             if job.id not in graded and job.entrant.baseline != "idle":
                 reviews += self._of(job.id, job.task, job.entrant)
@@ -48,9 +45,8 @@ class Panel:
         """Lists the reviews of graded patches. That includes work made elsewhere on this run's tasks."""
         query = select(JobRow, EntrantRow.name).join(EntrantRow).join(VerdictRow).order_by(col(JobRow.id))
         query = query.where(col(VerdictRow.snapshot_id) != VerdictRow.base_id)
-        with store.session() as session:
-            rows = session.exec(query.where(VerdictRow.passed) if self.settings.patches == "paid" else query)
-            patched = {row.id: (row, name) for row, name in rows}
+        rows = store.rows(query.where(VerdictRow.passed) if self.settings.patches == "paid" else query)
+        patched = {row.id: (row, name) for row, name in rows}
         tasks = {job.task.id: job.task for job in self.jobs}
         jobs = [job for job in self.jobs if job.id in patched]
         reviews = [review for job in jobs for review in self._of(job.id, job.task, job.entrant)]
@@ -98,9 +94,7 @@ def plan_panel(
             raise file.error(("review", "families"), f"the family of {name!r} {why}. {hint}")
     read = cache(read_rubric)
     path = file.path.parent / Path(settings.rubric).expanduser() if settings.rubric else DEFAULT_RUBRIC
-    try:
+    with file.at("review", "rubric"):
         usual = read(path)
-    except UserError as error:
-        raise file.error(("review", "rubric"), str(error)) from None
     own = {job.task.id: job.task.folder / "rubric.toml" for job in jobs}
     return Panel(judges, settings, jobs, {id: read(p) if p.exists() else usual for id, p in own.items()})

@@ -176,6 +176,5 @@ def _fingerprint(task: Task) -> Fingerprint:
 
 def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
     """Makes these probes current, and returns those that are still to be done."""
-    with store.session() as session:
-        save_entrants(session, {probe.entrant.id: probe.entrant for probe in probes}.values())
+    store.call(save_entrants, {probe.entrant.id: probe.entrant for probe in probes}.values())
     return enter_queries(store, probes, col(ModelQueryRow.kind) == PROBE)

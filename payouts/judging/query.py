@@ -19,8 +19,7 @@ from arena.ids import identify
 from arena.log import log
 from arena.models.client import request_bytes
 from arena.models.interface import ContextFull, Json
-from arena.run.engine import Engine
-from arena.run.units import mark_current, set_error
+from arena.run.engine import Engine, mark_current, set_error
 from arena.store.attempts import entrant_row
 from arena.store.database import Store, insert_new
 from arena.store.tables import EntrantRow, ModelQueryRow
@@ -97,8 +96,7 @@ class ModelQuery(ABC):
                 "Give it a larger one, or lower `params.max_tokens`."
             ) from None
         unanswered = (col(ModelQueryRow.id) == self.id) & col(ModelQueryRow.outcome).is_(None)
-        with engine.store.session() as session:
-            session.exec(update(ModelQueryRow).where(unanswered).values(answer._asdict()))
+        engine.store.write(update(ModelQueryRow).where(unanswered).values(answer._asdict()))
 
     def set_error(self, store: Store, error: str | None) -> None:
         set_error(store, ModelQueryRow, self.id, error)
@@ -117,10 +115,8 @@ def enter_queries(store: Store, queries: Sequence[U], replacing: ColumnElement[b
 
 
 def unanswered(store: Store | None, queries: Sequence[U]) -> list[U]:
-    done = set[str]()
-    if store:
-        with store.session() as session:
-            done = set(session.exec(select(ModelQueryRow.id).where(col(ModelQueryRow.outcome).is_not(None))))
+    answered = select(ModelQueryRow.id).where(col(ModelQueryRow.outcome).is_not(None))
+    done = set(store.rows(answered) if store else ())
     return [query for query in queries if query.id not in done and not query.row.left_out]
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from arena.files.diff import MODES, diff_trees
-from arena.files.tree import PLAIN, Tree
+from arena.files.tree import MODES, PLAIN, Tree, diff_trees
 from arena.ids import identify
 from arena.models.interface import Json
 from arena.run.engine import Engine
@@ -46,8 +45,7 @@ class Review(JudgeQuery):
         return super().row.sqlmodel_update({"job_id": self.job_id, "left_out": self.left_out})
 
     def answer(self, engine: Engine) -> QueryResult:
-        with engine.store.session() as session:
-            verdict = load_verdict(session, self.job_id)
+        verdict = engine.store.call(load_verdict, self.job_id)
         assert verdict and verdict.base is not None and verdict.submission is not None, "it has a patch"
         base = verdict.base
         patch = anonymize(diff(base, verdict.submission), self.task.brief, base, [self.author])

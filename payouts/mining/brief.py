@@ -214,8 +214,7 @@ class Rewriter:
     def _ask(self, request: str) -> Reply:
         """Asks the model, paying once for each question. The prompts show the fix, so they aren't stored."""
         asked, system = entrant_row(self.entrant, BRIEFS), render(PROMPTS / "rewrite_system.md")
-        with self.engine.store.session() as session:
-            insert_new(session, [asked])
+        self.engine.store.call(insert_new, [asked])
         prompts = [Prompt("system", system), Prompt("user", request)]
         work_id = identify(asked.id, system, request)
         return self.engine.ask_once(self.entrant.name, asked, work_id, prompts, secret=True)

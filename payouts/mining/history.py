@@ -11,10 +11,9 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from arena.errors import UserError
-from arena.files.diff import changed_paths
 from arena.files.git import git
 from arena.files.test_paths import TestPaths
-from arena.files.tree import Tree
+from arena.files.tree import Tree, changed_paths
 from arena.ids import identify
 from payouts.source.text import text_of
 from payouts.tasks.sources import Commit, clone_of, is_url

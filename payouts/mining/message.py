@@ -2,7 +2,7 @@
 
 import re
 
-from arena.files.diff import added_lines
+from arena.files.tree import added_lines
 from payouts.mining.history import Change, ChangeTrees
 
 MERGE = re.compile(r"\AMerged? (PR \d+: |(pull request|branch|remote-tracking|tag|in |commit).*)")

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from arena.errors import UserError
 from arena.files.rows import read_rows
-from arena.money import dollars
-from payouts.importers.prices import usd_at
+from arena.money import dollars, usd_at
 from payouts.mining.history import Change
 
 USUAL_RATE, BASE_MINUTES, MINUTES_PER_LINE = 100.0, 30, 3

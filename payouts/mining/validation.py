@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.errors import list_some
 from arena.files.test_paths import is_test_file
 from arena.sandbox.shell import Shell
 from arena.testrun.criteria import MISSING, Criteria
 from arena.testrun.junit import function_of
 from arena.testrun.runner import Report
-from arena.words import list_some
 from payouts.graders.tests import ReferenceRuns, TestsGrader
 from payouts.mining.history import ChangeTrees, Skipped
 from payouts.mining.redaction import Fix

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.results.matches import select_matches
 from arena.results.standings import groups
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.intervals import Z
 from arena.stats.ratings import METHODS
 from arena.tournament.outcomes import tally
-from arena.words import suggest
 from payouts.results.earnings import task_scores
 from payouts.results.intervals import effective_size, paired_difference, whole_prices
 

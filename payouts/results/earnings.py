@@ -8,13 +8,12 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col
 
-from arena.errors import UserError
+from arena.errors import UserError, list_some
 from arena.money import NANOS, dollars
 from arena.results.costs import IS_FINISHED, OWN_NANOS, in_dollars, sum_charges
 from arena.results.table import ENTRANT_LABEL, ResultTable
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, EntrantRow, InspectionRow, JobRow, SuiteRow, TaskRow, VerdictRow
-from arena.words import list_some
 from payouts.findings.store import MERGEABLE
 from payouts.results.intervals import dollar_interval, effective_size, pass_at, whole_prices
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import polars as pl
 from sqlmodel import Session, select
 
+from arena.errors import list_some
 from arena.store.database import Store
 from arena.store.snapshots import load_blobs
 from arena.store.tables import AuditRow, EntrantRow, InspectionRow, VerdictRow
-from arena.words import list_some
-from payouts.findings.finding import EFFECTS
+from payouts.findings.interface import EFFECTS
 from payouts.results.earnings import PRICE_USD, current_jobs
 
 SCHEMA = {"job_id": str, "effect": str, "kind": str, "file": str, "line": int, "reason": str}
@@ -19,8 +19,7 @@ ALL_FAILED = "all-failed"
 
 def finding_table(store: Store, stored: pl.DataFrame) -> pl.DataFrame:
     """List the findings on the current rows of `job_results`. Blocking findings come first."""
-    with store.session() as session:
-        inspections = session.exec(select(InspectionRow.job_id, InspectionRow.findings)).all()
+    inspections = store.rows(select(InspectionRow.job_id, InspectionRow.findings))
     rows = [(job_id, EFFECTS[each[0]], *each) for job_id, findings in inspections for each in findings]
     jobs = current_jobs(stored).rename({"number": "attempt"})
     jobs = jobs.select("entrant", "suite", "task", "attempt", PRICE_USD, "task_id", "job_id")

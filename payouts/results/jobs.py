@@ -6,7 +6,6 @@ import polars as pl
 from sqlmodel import col, select
 
 from arena.results.matches import MATCH_TITLE
-from arena.results.records import in_session
 from arena.results.table import ENTRANT_LABEL
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, JobRow, TaskRow, VerdictRow
@@ -30,7 +29,7 @@ def has_jobs(store: Store, milestones: bool = False) -> bool:
     query = select(JobRow.id).limit(1)
     if milestones:
         query = query.join(TaskRow).where(JobRow.current, col(TaskRow.milestone).is_not(None))
-    return in_session(store, lambda session: session.exec(query).first()) is not None
+    return bool(store.rows(query))
 
 
 def load_job(store: Store, job_id: str) -> StoredJob:
@@ -56,4 +55,4 @@ def name_work(attempts: pl.DataFrame, matches: pl.DataFrame, jobs: pl.DataFrame)
 
 
 def verdict_rows(store: Store, job_ids: list[str]) -> list[VerdictRow | None]:
-    return in_session(store, lambda session: [session.get(VerdictRow, job_id) for job_id in job_ids])
+    return store.call(lambda session: [session.get(VerdictRow, job_id) for job_id in job_ids])

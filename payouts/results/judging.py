@@ -5,12 +5,12 @@ from typing import Any
 import polars as pl
 from sqlmodel import col, select
 
+from arena.errors import counted
 from arena.money import dollars
 from arena.results.costs import count_calls, exact_total, in_dollars, known_total, sum_charges
 from arena.results.table import ResultTable
 from arena.store.database import Store
 from arena.store.tables import ChargeRow, EntrantRow, ModelQueryRow
-from arena.words import counted
 from payouts.judging.outcomes import BRIEFS, MEMORISED, NOT_RECALLED, PROBE, READ, WIDE
 from payouts.results.earnings import current_jobs
 
@@ -20,22 +20,19 @@ PROBES = dict.fromkeys(("entrant", "entrant_id", "task", "task_id", "outcome"), 
 
 def has_queries(store: Store, kind: str) -> bool:
     query = select(ModelQueryRow.id).where(ModelQueryRow.kind == kind, ModelQueryRow.current)
-    with store.session() as session:
-        return session.exec(query.limit(1)).first() is not None
+    return bool(store.rows(query.limit(1)))
 
 
 def current_queries(store: Store, kind: str) -> list[tuple[ModelQueryRow, EntrantRow]]:
     """Return each current query of a kind, with the model that it asks."""
     query = select(ModelQueryRow, EntrantRow).join(EntrantRow, col(EntrantRow.id) == ModelQueryRow.asked_id)
     query = query.where(ModelQueryRow.kind == kind, ModelQueryRow.current).order_by(col(ModelQueryRow.id))
-    with store.session() as session:
-        return list(session.exec(query))
+    return store.rows(query)
 
 
 def overheads(store: Store, **more: Any) -> pl.DataFrame:
     """Returns a row for each model that has a role, such as judge, with the cost of all its calls."""
-    with store.session() as session:
-        ids = [row.id for row in session.exec(select(EntrantRow)) if "role" in row.definition]
+    ids = [row.id for row in store.rows(select(EntrantRow)) if "role" in row.definition]
     sums = {"calls": count_calls(), "cost_usd": exact_total(ChargeRow.nanos), **more}
     query = sum_charges(col(EntrantRow.name).label("asked"), **sums).join(EntrantRow)
     frame = store.frame(query.where(col(EntrantRow.id).in_(ids)))
@@ -47,9 +44,8 @@ def briefs_note(store: Store) -> list[str]:
     tokens = known_total(col(ChargeRow.input_tokens) + ChargeRow.output_tokens)
     rows = overheads(store, tokens=tokens).filter(pl.col("asked").str.starts_with(BRIEFS))
     calls, used = (counted(int(rows[f"{noun}s"].sum()), noun) for noun in ("call", "token"))
-    return (
-        [f"Rewriting briefs has taken {calls} and {used}, and cost {_amount(rows)}."] if rows.height else []
-    )
+    note = f"Rewriting briefs has taken {calls} and {used}, and cost {_amount(rows)}."
+    return [note] if rows.height else []
 
 
 def _amount(rows: pl.DataFrame) -> str:
@@ -85,9 +81,8 @@ def wide_tests(store: Store, task_ids: set[str]) -> ResultTable:
     wide = table.filter(outcome="wide")["task_id"].n_unique()
     unread = table.filter(~pl.col("outcome").is_in(["wide", "none"]))["task_id"].n_unique()
     read = table["task_id"].n_unique() - unread
-    notes = [
-        f"Tasks with a wide test: {wide} of the {read} judged. That is model-labelled, and changes no pay."
-    ]
+    share = f"Tasks with a wide test: {wide} of the {read} judged."
+    notes = [f"{share} That is model-labelled, and changes no pay."]
     if unread:
         notes.append(f"Tasks that the judge gave no usable answer on: {unread}.")
     return ResultTable(table, notes)

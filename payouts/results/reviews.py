@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import polars as pl
 
+from arena.errors import counted
 from arena.results.table import ResultTable
 from arena.store.database import Store
-from arena.words import counted
 from payouts.judging.outcomes import HIGHEST, JUDGE, LOWEST, REVIEW, SAME_FAMILY, SCORED, UNKNOWN
 from payouts.results.earnings import current_jobs
 from payouts.results.intervals import least_share, whole_prices

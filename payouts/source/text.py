@@ -1,8 +1,7 @@
 """Reads source files as text, and normalises text so that it can be compared."""
 
-from arena.files.diff import changed_files
 from arena.files.test_paths import TestPaths
-from arena.files.tree import LINK, File, Tree
+from arena.files.tree import LINK, File, Tree, changed_files
 
 PROSE = (".md", ".rst", ".txt")
 MAX_BYTES = 2**20

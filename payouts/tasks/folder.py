@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from arena.errors import UserError
+from arena.errors import UserError, file_errors
 from arena.files.toml import read_text
 from arena.files.tree import Tree, read_folder
 
@@ -21,12 +21,10 @@ def read_hidden(folder: Path) -> Tree:
 
 
 def read_patch(path: Path) -> bytes:
-    try:
+    with file_errors(path):
         if path.stat().st_size > MAX_PATCH_BYTES:
             raise UserError(f"{path}: the file is larger than the limit of {MAX_PATCH_BYTES // 2**20} MiB.")
         return path.read_bytes()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from None
 
 
 def numbered_folders(folder: Path, limit: int) -> list[Path]:

@@ -10,13 +10,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
 
-from arena.errors import UserError
+from arena.errors import UserError, suggest
 from arena.files.toml import Settings, TomlFile, read_text
 from arena.files.tree import Tree, overlay, read_folder, tree_id
 from arena.ids import natural_key
 from arena.sandbox.backends.images import check_image_name
 from arena.templates import render
-from arena.words import suggest
 from payouts.tasks.folder import MAX_TEXT_BYTES, numbered_folders, read_brief, read_hidden, read_patch
 from payouts.tasks.sources import Folder, Source
 from payouts.tasks.task import PROMPTS, Milestone, PriceUsd, Task, TaskSettings

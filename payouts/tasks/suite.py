@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from arena.errors import BadKey, UserError
+from arena.errors import BadKey, UserError, file_errors, suggest
 from arena.files.toml import Settings, TomlFile
 from arena.files.tree import read_folder, tree_id
 from arena.guest.trees import IGNORED, walk
-from arena.words import suggest
 from payouts.tasks.settings import read_settings
 from payouts.tasks.sources import Commit, Folder, Source, is_url, missing_commits, without_tasks
 from payouts.tasks.task import Task, TaskSettings
@@ -62,15 +61,13 @@ def find_suite(name: str, beside: Path = Path()) -> Suite:
 def check_size(suite: Path, folders: Iterable[Path], hint: str) -> None:
     """Refuses a suite that is too large, without opening a file. Each folder is counted once."""
     roots, size = {folder.resolve() for folder in folders if folder.is_dir()}, 0
-    try:
+    with file_errors():
         for root in (root for root in roots if roots.isdisjoint(root.parents)):
             for entry in walk(str(root), IGNORED):
                 size += entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0
                 if size > MAX_SUITE_BYTES:
                     limit = f"{MAX_SUITE_BYTES // 2**30} GiB"
                     raise UserError(f"{suite}: its tasks hold more than the limit of {limit}. {hint}")
-    except OSError as error:
-        raise UserError(f"{error.filename}: {error.strerror}.") from None
 
 
 def _read_repo(folder: Path) -> Folder:

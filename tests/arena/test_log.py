@@ -4,11 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from arena.cancel import CancelToken
-from arena.entrant import Limits
 from arena.errors import SandboxError, UserError
 from arena.log import open_log
 from arena.models.budget import Budget
-from arena.run.engine import start_engine
+from arena.run.engine import RunSettings, start_engine
 from tests.support.attempts import attempt, model_entrant
 from tests.support.command import wait_until
 from tests.support.model_server import fails
@@ -40,7 +39,7 @@ def test_a_lost_sandbox_has_one_line_whatever_it_printed(lines, store, sandbox):
         if faults:
             raise faults.pop()
 
-    with start_engine(store, sandbox, {}, Limits(), None, 1) as engine:
+    with start_engine(store, sandbox, {}, RunSettings(workers=1)) as engine:
         assert engine.run([SimpleNamespace(run=run, set_error=lambda *_: None)]) == [None]
     assert lines() == [r"A sandbox was lost, so the work is tried again: gone\n\x1b[2J"]
 

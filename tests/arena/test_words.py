@@ -1,4 +1,4 @@
-from arena.words import suggest
+from arena.errors import suggest
 
 
 def test_a_hint_lists_the_names_if_there_are_any():

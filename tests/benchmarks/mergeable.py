@@ -13,11 +13,11 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from arena.files.diff import changed_files
 from arena.files.git import git
 from arena.files.test_paths import TestPaths
-from payouts.findings.change import ParsedPatch
-from payouts.findings.reader import read
+from arena.files.tree import changed_files
+from payouts.findings.inspection import read
+from payouts.findings.interface import ParsedPatch
 from payouts.tasks.sources import Commit
 
 

@@ -10,7 +10,7 @@ import pytest
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import ENTRY_POINTS, find_objective
 from arena.tournament.round import Round, RoundRunner
-from objectives.folder.scaffold import scaffold
+from objectives.folder import scaffold
 from tests.objectives.folders import refereed
 
 SPIEL = [

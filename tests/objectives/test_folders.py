@@ -10,9 +10,9 @@ from arena.files.tree import LINK, File, text_file
 from arena.sandbox.shell import Shell
 from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
+from objectives.folder import scaffold
+from objectives.folder.base import RunOutput
 from objectives.folder.judged import JudgeSandbox, ScoredAnswer, _played
-from objectives.folder.runner import RunOutput
-from objectives.folder.scaffold import scaffold
 from objectives.seating import by_side
 from tests.objectives.folders import ENGINE, JUDGE, judged, refereed, solver, write
 

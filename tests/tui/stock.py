@@ -6,7 +6,7 @@ from arena.entrant import Entrant, Limits
 from arena.files.tree import text_file, tree_id
 from arena.money import to_nanos
 from arena.results.code_health import record_health, unmeasured
-from arena.results.records import codebases_after
+from arena.results.matches import codebases_after
 from arena.store.attempts import save_entrants
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
@@ -19,7 +19,7 @@ from arena.tournament.schedule import enter_matches
 from arena.tournament.stored_rounds import save_round
 from arena.transcript import Call, Output, Prompt, Reply, event_to_json
 from payouts.audit.check import Doubt, save_doubts
-from payouts.findings.finding import Finding
+from payouts.findings.interface import Finding
 from payouts.findings.store import save_findings
 from payouts.graders.verdict import Verdict, save_verdict
 

@@ -3,7 +3,7 @@ import pytest
 
 from arena.entrant import Entrant
 from payouts.audit.check import Doubt, save_doubts
-from payouts.findings.finding import EFFECTS, Finding
+from payouts.findings.interface import EFFECTS, Finding
 from tests.tui.stock import ESCAPES, MARKUP
 from tui.export.files import export_tables
 from tui.report.page import MEANINGS, report_page

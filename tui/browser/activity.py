@@ -40,8 +40,7 @@ class Progress:
 
 def progress(store: Store) -> Progress:
     running = in_use(store)
-    with store.session() as session:  # what a dead run had reserved for its calls counts as spent
-        spent = total_settled(session) if running else total_spent(session)
+    spent = store.call(total_settled if running else total_spent)  # a dead run's reservations count as spent
     done = {"rounds played": rounds_played(store), "tasks graded": jobs_graded(store)}
     return Progress(running, {kind: done[kind] for kind in done if done[kind][1]}, spent / NANOS)
 
@@ -107,9 +106,8 @@ def _grading(session: Session) -> list[Row]:
 
 def _playing(session: Session) -> list[Row]:
     """Find the rounds for which every entrant has handed in its codebase."""
-    stored = select(RoundRow.number).where(
-        RoundRow.match_id == AttemptRow.match_id, RoundRow.number == AttemptRow.round
-    )
+    of_match = select(RoundRow.number).where(RoundRow.match_id == AttemptRow.match_id)
+    stored = of_match.where(RoundRow.number == AttemptRow.round)
     sides = select(func.count()).where(tables.SideRow.match_id == MatchRow.id).scalar_subquery()
     query = (
         select(MatchRow.id, AttemptRow.round)
@@ -139,5 +137,4 @@ class ChangeWatcher:
     def _read_version(self) -> object:
         if self._connection:  # SQLite counts for each connection
             return self._connection.scalar(text("PRAGMA data_version"))
-        with self._store.session() as session:
-            return session.scalar(text("SELECT CAST(pg_current_snapshot() AS text)"))
+        return self._store.rows(text("SELECT CAST(pg_current_snapshot() AS text)"))

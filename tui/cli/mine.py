@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from arena.errors import UserError
-from arena.words import counted
+from arena.errors import UserError, counted
 from tui.cli.options import CONFIG, REPEATS_HELP, Format
 from tui.text import plain, say, to_csv
 from tui.views.columns import TASK, short_money
@@ -52,10 +51,10 @@ def mine(
 ) -> None:
     """Turn a git history into priced tasks."""
     from arena.entrant import Entrant
+    from arena.money import usd_at
     from arena.processes import available_cores
     from arena.run.engine import RunSettings
     from arena.store.database import Store
-    from payouts.importers.prices import usd_at
     from payouts.mining.brief import Rewriter
     from payouts.mining.builder import TaskBuilder
     from payouts.mining.history import changes, find_clone
@@ -75,9 +74,8 @@ def mine(
     if model:
         name = plain(model).strip()[-80:]
         writer = Entrant(name=name, model=model, base_url=base_url, api_key_env=api_key_env)
-        settings = writer_settings(
-            config or (CONFIG if CONFIG.exists() else None), writer, settings.hidden, workers
-        )
+        config = config or (CONFIG if CONFIG.exists() else None)
+        settings = writer_settings(config, writer, settings.hidden, workers)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
     # A relative path lets a suite that is kept in its repository work in every checkout.
@@ -121,9 +119,8 @@ def _print(journal: "Journal", format: FormatName) -> None:
     import polars as pl
 
     others = [outcome for outcome in journal.outcomes.values() if not outcome.task]
-    reasons = pl.DataFrame(
-        [o.model_dump() for o in others], dict.fromkeys(("commit", "title", "reason", "detail"), pl.String)
-    )
+    fields = dict.fromkeys(("commit", "title", "reason", "detail"), pl.String)
+    reasons = pl.DataFrame([outcome.model_dump() for outcome in others], fields)
     journal.replace(journal.suite / SKIPPED_FILE, to_csv(reasons))
     rows = [
         {"task": o.task, "commit": o.commit, "date": str(o.date), "lines": o.lines}

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from arena.errors import UserError
-from arena.words import counted
+from arena.errors import UserError, counted, errors_at
 from tui.cli.options import CONFIG, ConfigPath, DryRun, Format, OnlyEntrant, SuiteName, Workers, stored
 from tui.text import say
 from tui.views.printing import RAW_FORMATS, FormatName, emit, print_view
@@ -109,9 +108,8 @@ def probe(
 
     plan = load_plan(config)
     if not (planned := plan_probes(plan.jobs)):
-        raise UserError(
-            f"{config}: a probe needs an entrant with a `model`, and freelance tasks in [payouts]."
-        )
+        needs = "an entrant with a `model`, and freelance tasks in [payouts]"
+        raise UserError(f"{config}: a probe needs {needs}.")
     if dry_run:
         return forecast_probes(plan, planned, format)
     with stoppable() as problems, open_runner(plan.run_settings(workers)) as engine:
@@ -136,10 +134,8 @@ def grade(
     from payouts.tasks.suite import find_suite
     from tui.plan.execute import finish, measure_code, open_runner, stoppable
 
-    try:
+    with errors_at("--as"):
         check_name(name)
-    except ValueError as error:
-        raise UserError(f"--as: {error}") from None
     tasks = find_suite(suite)
     jobs, store = read_submissions(file, tasks, name, say), Store.open()
     with stoppable() as problems, open_runner(RunSettings((tasks.folder,), workers), store) as engine:

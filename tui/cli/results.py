@@ -9,8 +9,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from arena.errors import UserError
-from arena.words import counted
+from arena.errors import UserError, counted
 from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant, stored
 from tui.text import plain, say
 from tui.views.printing import emit, print_view

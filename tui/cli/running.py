@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from arena.errors import InfrastructureError, UserError
-from arena.words import counted
+from arena.errors import InfrastructureError, UserError, counted
 from tui.cli.options import CONFIG, ConfigPath, DryRun, Format, Workers
 from tui.cli.payouts import print_caveats
 from tui.cli.tournaments import print_standings
@@ -30,7 +29,7 @@ def init(
 ) -> None:
     """Write a commented prizefight.toml."""
     if objective:
-        from objectives.folder.scaffold import scaffold
+        from objectives.folder import scaffold
 
         scaffold(objective)
         trial = shlex.join([os.path.join(".", objective), f"{objective}/repo", f"{objective}/reference"])

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from arena.errors import UserError
-from arena.words import suggest
+from arena.errors import UserError, suggest
 from tui.cli.mine import mine
 from tui.cli.options import CONFIG, REPEATS_HELP, Format, SuiteName
 from tui.text import plain, say
@@ -93,7 +92,7 @@ def import_(
     ] = None,
 ) -> None:
     """Turn a public benchmark into a suite."""
-    from payouts.importers.prices import usd_at
+    from arena.money import usd_at
 
     if format not in IMPORTERS:
         raise UserError(f"There is no format {format!r}. {suggest(format, IMPORTERS)}")

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arena.errors import UserError
-from arena.words import suggest
+from arena.errors import UserError, suggest
 from tui.cli.options import Earlier, Format, Method, OnlyObjective, stored
 from tui.views.columns import COST, OBJECTIVE, RECORD_COLUMN, short_id
 from tui.views.printing import FormatName, emit, print_view

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from arena.errors import UserError
 from arena.files.git import git
-from arena.results.records import codebases_after, get_row, in_session, objective_of
+from arena.results.matches import codebases_after, objective_of
 from arena.store.database import Store
 from arena.store.snapshots import load_blobs, load_manifest
 from arena.store.tables import AttemptRow
@@ -49,7 +49,7 @@ def export_match(results: Results, match_id: str, folder: Path) -> tuple[list[st
             if brought != starter_id:
                 stream.writelines(history.commit(branch, "Prizefight", 0, "The code it came with", brought))
         for row in results.rounds(match_id).drop_nulls("snapshot_id").to_dicts():
-            ended = get_row(results.store, AttemptRow, row["attempt_id"]).ended_at
+            ended = results.store.get(AttemptRow, row["attempt_id"]).ended_at
             when, branch = int(ended.timestamp()) if ended else 0, branches[row["side"]]
             stream.writelines(history.commit(branch, row["entrant"], when, _message(row), row["snapshot_id"]))
         stream.seek(0)
@@ -101,13 +101,13 @@ class CommitWriter:
         self.left_out = set[str]()
 
     def commit(self, branch: str, author: str, when: int, message: str, snapshot_id: str) -> Iterator[bytes]:
-        files = in_session(self._store, load_manifest, snapshot_id)
+        files = self._store.call(load_manifest, snapshot_id)
         if refused := sorted(filter(_reserved, files)):
             self.left_out.update(refused)
             files = {path: files[path] for path in files.keys() - refused}
             message += f"\n\nLeft out, as git would act on them: {', '.join(map(ascii, refused[:20]))}"
         unwritten = {id for _, id in files.values()} - self._marks.keys()
-        for id, data in in_session(self._store, load_blobs, unwritten).items():
+        for id, data in self._store.call(load_blobs, unwritten).items():
             self._marks[id] = len(self._marks) + 1
             yield b"blob\nmark :%d\n%b" % (self._marks[id], _data(data))
         name = re.sub("[<>\n]", "", plain(author))

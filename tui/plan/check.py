@@ -1,16 +1,15 @@
 """Carries out `tasks check`: it audits every task of a suite, and may ask a judge for wide tests."""
 
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
+from arena.errors import counted
 from arena.processes import available_cores
 from arena.results.table import ResultTable
 from arena.run.engine import RunSettings
 from arena.store.database import Store
-from arena.words import counted
 from payouts.audit.check import Audit, audit, save_doubts
 from payouts.judging.outcomes import JUDGE
 from payouts.judging.wide import find_wide_tests
@@ -40,26 +39,19 @@ def check_suite(
         judge, settings = judge_settings(config, judge_name, settings.hidden, available_cores())
     store, tasks, audits = Store.open(), suite.tasks, list[Audit]()
     with stoppable() as problems, open_runner(settings, store, exclusive=judge is not None) as engine:
-        check = partial(
-            audit,
-            sandbox=engine.sandbox,
-            store=store,
-            repeats=repeats,
-            mutants=mutants,
-            mutant_seconds=mutant_seconds,
-        )
+
+        def check(task: Task) -> Audit:
+            return audit(task, engine.sandbox, store, repeats, mutants, mutant_seconds)
+
         with progress_bar() as show:
             for result in engine.attempts.map(check, tasks):
                 audits.append(result)
                 show(len(audits), len(tasks), f"{len(audits)}/{len(tasks)} tasks checked")
         # A task that could not be checked keeps the doubts that it had.
-        save_doubts(
-            store, {task.id: each.doubts for task, each in zip(tasks, audits, strict=True) if each.checked}
-        )
+        checked = list(zip(tasks, audits, strict=True))
+        save_doubts(store, {task.id: each.doubts for task, each in checked if each.checked})
         if judge:
-            problems += find_wide_tests(
-                engine, judge, [t for t, each in zip(tasks, audits, strict=True) if each.ok]
-            )
+            problems += find_wide_tests(engine, judge, [task for task, each in checked if each.ok])
     if len(audits) < len(tasks):
         finish(problems)
 
@@ -71,9 +63,7 @@ def check_suite(
     if doubted:
         notes[-1] += f" In doubt: {doubted} of those."
     if judge:
-        table, remarks = _with_wide_tests(
-            store, table, {t.id for t, each in zip(tasks, audits, strict=True) if each.ok}
-        )
+        table, remarks = _with_wide_tests(store, table, {task.id for task, each in checked if each.ok})
         notes += remarks
     return SuiteCheck(table, [*notes, *filter(None, [suite.note])], doubted, problems)
 

@@ -12,7 +12,7 @@ from arena.agents.build import build_agent, priced_model
 from arena.agents.interface import Agent
 from arena.agents.program import Program, find_program
 from arena.entrant import Entrant, Limits
-from arena.errors import BadKey, UserError
+from arena.errors import BadKey, UserError, suggest
 from arena.files.toml import Settings, TomlFile
 from arena.models.model import Model
 from arena.models.retry import RateLimiter
@@ -20,7 +20,6 @@ from arena.run.attempt import Work
 from arena.run.engine import RunSettings
 from arena.tournament.match import Match
 from arena.tournament.schedule import Schedule, Tournament, plan_tournament
-from arena.words import suggest
 from payouts.jobs.job import AgentJob
 from payouts.jobs.schedule import Payouts, plan_jobs
 from payouts.judging.panel import Panel, plan_panel
@@ -45,10 +44,8 @@ class Config(Settings):
     def run_settings(
         self, hidden: Iterable[Path], workers: int | None, build_agents: Callable[[], Mapping[str, Agent]]
     ) -> RunSettings:
-        folders = tuple(path.resolve() for path in hidden)
-        return RunSettings(
-            folders, workers, build_agents, self.limits, self.budget_usd, self.retry_minutes * 60
-        )
+        folders, retry_seconds = tuple(path.resolve() for path in hidden), self.retry_minutes * 60
+        return RunSettings(folders, workers, build_agents, self.limits, self.budget_usd, retry_seconds)
 
 
 @dataclass(frozen=True)
@@ -69,10 +66,10 @@ class Plan:
         models = {}
         for number, entrant in enumerate(self.config.entrants):
             if entrant.model:
-                with _at(self.file, "entrants", number):
+                with self.file.at("entrants", number):
                     models[entrant.name] = priced_model(entrant, self.config.dollars_limited)
         for number, judge in enumerate(self.config.judges):
-            with _at(self.file, "judges", number):
+            with self.file.at("judges", number):
                 models[judge.label] = priced_model(judge, self.config.budget_usd is not None)
         return models
 
@@ -90,11 +87,11 @@ class Plan:
         config, agents, limiters, faults = self.config, {}, dict[str, RateLimiter](), list[str]()
         build = partial(build_agent, retry_seconds=config.retry_minutes * 60, limiters=limiters)
         for number, entrant in enumerate(config.entrants):
-            with _noted(faults), _at(self.file, "entrants", number):
+            with _noted(faults), self.file.at("entrants", number):
                 program = self.programs.get(number)
                 agents[entrant.name] = build(entrant, config.dollars_limited, program=program)
         for number, judge in enumerate(config.judges):
-            with _noted(faults), _at(self.file, "judges", number):
+            with _noted(faults), self.file.at("judges", number):
                 agents[judge.label] = build(judge, config.budget_usd is not None)
         if faults:
             raise UserError("\n".join(faults))
@@ -124,10 +121,12 @@ def load_plan(path: Path) -> Plan:
     if not config.tournament and not config.payouts:
         raise file.error((), "there is nothing to run. Add a [tournament] or a [payouts] section.")
     config, programs = _find_programs(file, config)
-    schedule = _schedule(file, config, config.tournament) if config.tournament else None
+    with file.at("tournament"):
+        terms = config.entrants, config.limits, config.seed
+        schedule = plan_tournament(config.tournament, *terms, path.parent) if config.tournament else None
     jobs = _jobs(file, config, config.payouts) if config.payouts else []
     for number, program in programs.items():
-        with _at(file, "entrants", number):
+        with file.at("entrants", number):
             program.check_hides({job.suite.folder for job in jobs})
     return Plan(file, config, schedule, jobs, programs, plan_panel(file, config.judges, config.review, jobs))
 
@@ -137,7 +136,7 @@ def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Pr
     entrants, programs = list(config.entrants), {}
     for number, entrant in enumerate(config.entrants):
         if entrant.command:
-            with _at(file, "entrants", number):
+            with file.at("entrants", number):
                 programs[number] = find_program(entrant, file.path.parent)
                 entrants[number] = entrant.with_program(programs[number].digest())
     return config.model_copy(update={"entrants": entrants}), programs
@@ -148,21 +147,6 @@ def _jobs(file: TomlFile, config: Config, payouts: Payouts) -> list[AgentJob]:
         return plan_jobs(payouts, file.path.parent, config.entrants, config.limits, config.seed)
     except BadKey as error:  # an error inside a suite already names its own file
         raise file.error(("payouts", error.key), str(error)) from None
-
-
-def _schedule(file: TomlFile, config: Config, tournament: Tournament) -> Schedule:
-    with _at(file, "tournament"):
-        return plan_tournament(tournament, config.entrants, config.limits, config.seed, file.path.parent)
-
-
-@contextmanager
-def _at(file: TomlFile, *location: str | int) -> Iterator[None]:
-    """Add the place in the file to any error in the block."""
-    try:
-        yield
-    except UserError as error:
-        key = [error.key] if isinstance(error, BadKey) else []
-        raise file.error((*location, *key), str(error)) from None
 
 
 @contextmanager
@@ -184,7 +168,7 @@ def judge_settings(path: Path, name: str, hidden: Iterable[Path], workers: int) 
         hint = suggest(name, names) if names else "Add [[judges]] to it."
         raise UserError(f"--judge: {path} has no judge {name!r}. {hint}")
     judge = config.judges[names.index(name)]
-    with _at(file, "judges", names.index(name)):
+    with file.at("judges", names.index(name)):
         agent = build_agent(judge, config.budget_usd is not None, config.retry_minutes * 60)
     return judge, config.run_settings(hidden, workers, lambda: {judge.label: agent})
 
@@ -192,19 +176,14 @@ def judge_settings(path: Path, name: str, hidden: Iterable[Path], workers: int) 
 def writer_settings(path: Path | None, writer: Entrant, hidden: Iterable[Path], workers: int) -> RunSettings:
     """Puts the model of `tasks mine --model` under a config's budget, with the price that it has there."""
     config = TomlFile.read(path).parse(Config) if path else Config(entrants=[writer])
-    same = (
-        e
-        for e in (*config.entrants, *config.judges)
-        if (e.model, e.base_url) == (writer.model, writer.base_url)
-    )
+    listed = *config.entrants, *config.judges
+    same = (each for each in listed if (each.model, each.base_url) == (writer.model, writer.base_url))
     priced = writer.model_copy(update={"price": next((each.price for each in same if each.price), None)})
     try:
         agent = build_agent(priced, config.budget_usd is not None, config.retry_minutes * 60)
     except BadKey as error:
         if error.key == "price":
-            hint = "List it there with a `price`, or name another config with --config."
-            raise UserError(
-                f"--model: it has no known price, so the budget of {path} can't hold. {hint}"
-            ) from None
+            problem = f"--model: it has no known price, so the budget of {path} can't hold."
+            raise UserError(f"{problem} List it there with a `price`, or name another --config.") from None
         raise UserError(f"--{error.key.replace('_', '-')}: {error}") from None
     return config.run_settings(hidden, workers, lambda: {writer.name: agent})

@@ -15,14 +15,13 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
+from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError, counted
 from arena.money import NANOS, dollars
-from arena.run.engine import Engine, Runner, RunSettings, default_workers, start_engine
+from arena.run.engine import Engine, Runner, RunSettings, start_engine
 from arena.sandbox.backends.registry import choose_sandbox
 from arena.store.attempts import count_running, entrant_ids, total_settled
 from arena.store.database import Store
 from arena.tournament.schedule import match_errors, rounds_played
-from arena.words import counted
 from payouts.jobs.schedule import enter_jobs, job_errors, jobs_graded, prepare
 from payouts.judging.query import ModelQuery, queries_done
 from tui.plan.config import Plan, build_agents_on_worker
@@ -38,12 +37,10 @@ def open_runner(
     """Starts an engine on this machine. Every command that makes attempts, grades or asks a model uses it."""
     agents = settings.build_agents()  # this comes first, so that a missing key leaves no empty store behind
     store = store or Store.open()
-    sandbox, workers = choose_sandbox([store.folder, *settings.hidden]), settings.workers or default_workers()
-    limits, budget_usd, retry_seconds = settings.limits, settings.budget_usd, settings.retry_seconds
-    return start_engine(store, sandbox, agents, limits, budget_usd, workers, retry_seconds, exclusive)
+    return start_engine(store, choose_sandbox([store.folder, *settings.hidden]), agents, settings, exclusive)
 
 
-def _open_cluster(plan: Plan, address: str, workers: int | None) -> AbstractContextManager[Runner]:
+def _open_cluster(plan: Plan, address: str, settings: RunSettings) -> AbstractContextManager[Runner]:
     """Hands the work to a Dask scheduler. This machine then needs no keys and no sandbox."""
     if not find_spec("distributed"):
         raise UserError("--scheduler: Dask is not installed. Install '.[cluster]' from Prizefight's clone.")
@@ -51,9 +48,7 @@ def _open_cluster(plan: Plan, address: str, workers: int | None) -> AbstractCont
     from arena.cluster.driver import start_cluster
 
     build_agents = partial(build_agents_on_worker, plan.file.path, plan.config)
-    return start_cluster(
-        address, Store.open(), replace(plan.run_settings(workers), build_agents=build_agents)
-    )
+    return start_cluster(address, Store.open(), replace(settings, build_agents=build_agents))
 
 
 @contextmanager
@@ -72,11 +67,8 @@ def execute(
     plan: Plan, workers: int | None, store: Store | None = None, scheduler: str | None = None
 ) -> list[str]:
     """Run what is missing, and return the reasons why anything is still unfinished."""
-    opening = (
-        _open_cluster(plan, scheduler, workers)
-        if scheduler
-        else open_runner(plan.run_settings(workers), store)
-    )
+    settings = plan.run_settings(workers)
+    opening = _open_cluster(plan, scheduler, settings) if scheduler else open_runner(settings, store)
     store = store or Store.open()
     with stoppable() as problems, opening as engine:
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
@@ -131,8 +123,7 @@ def _stop() -> NoReturn:
 def demo_store(plans: Sequence[Plan]) -> Store:
     """Open the usual store, or a new one inside its folder if the usual one holds the user's own results."""
     store = Store.open()
-    with store.session() as session:
-        others = entrant_ids(session) - {entrant.id for plan in plans for entrant in plan.config.entrants}
+    others = store.call(entrant_ids) - {entrant.id for plan in plans for entrant in plan.config.entrants}
     if others:
         store = Store(store.folder / "demo")
         say(f"Your own results stay as they are. The demo's go to SQLite in PRIZEFIGHT_DATA={store.folder}")
@@ -158,8 +149,7 @@ def live_progress(
         nonlocal last_line, next_line_at
         counts = {noun: count(store) for noun, count in counters.items()}
         done, total = map(sum, zip(*counts.values(), strict=True))
-        with store.session() as session:
-            running, spent = count_running(session), dollars(total_settled(session) / NANOS)
+        running, spent = store.call(count_running), dollars(store.call(total_settled) / NANOS)
         budget = f" of {dollars(budget_usd)}" if budget_usd else ""
         parts = ", ".join(f"{count[0]}/{count[1]} {noun}" for noun, count in counts.items())
         line = f"{parts}, {running} working, {spent}{budget} spent"
@@ -177,10 +167,7 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     """Yields a function that shows how much is done, of what total, and a text, on a terminal only."""
     console = Console(stderr=True)
     columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    with Progress(
-        *columns, console=console, transient=True, refresh_per_second=1, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("")
-        yield lambda done, total, text: bar.update(
-            task, completed=done, total=total, description=text, refresh=True
-        )
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, refresh_per_second=1, disable=hidden) as bar:
+        update = partial(bar.update, bar.add_task(""), refresh=True)
+        yield lambda done, total, text: update(completed=done, total=total, description=text)

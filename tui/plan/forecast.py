@@ -7,7 +7,6 @@ import polars as pl
 
 from arena.models.client import max_query_cost, request_bytes
 from arena.money import NANOS, dollars, to_nanos
-from arena.results.records import in_session
 from arena.store.attempts import finished_work, total_spent
 from arena.store.database import Store
 from payouts.judging.probe import Probe
@@ -29,7 +28,7 @@ SCHEMA = {"entrant": str, "attempts": int, "max_call_usd": float, "max_cost_usd"
 
 def forecast(plan: Plan, format: FormatName) -> None:
     config, models = plan.config, plan.models()
-    done = in_session(Store.open(), finished_work) if Store.exists() else set()
+    done = Store.open().call(finished_work) if Store.exists() else set()
     left = Counter(work.entrant.name for work in plan.work if work.id not in done)
     rows: list[Left] = []
     for name in (entrant.name for entrant in config.entrants):
@@ -64,7 +63,7 @@ def forecast_probes(plan: Plan, planned: Sequence[Probe], format: FormatName) ->
 
 def _print(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
     costs = [cost for *_, cost in left]
-    spent = in_session(Store.open(), total_spent) if Store.exists() else 0
+    spent = Store.open().call(total_spent) if Store.exists() else 0
     room = None if budget_usd is None else max(to_nanos(budget_usd) - spent, 0)
     rows = [(name, count, _usd(call), _usd(cost, room)) for name, count, call, cost in left]
     total = None if None in costs else sum(filter(None, costs))

@@ -8,8 +8,7 @@ from pathlib import Path
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from arena.errors import UserError
-from arena.words import counted
+from arena.errors import UserError, counted
 from payouts.judging.outcomes import MEMORISED
 from payouts.results.findings import ALL_FAILED
 from tui.results import Results
@@ -56,13 +55,11 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters.update(
-    money=money, record=record, counted=counted, percent="{:.2%}".format, number="{:g}".format
-)
+TEMPLATES.filters.update(money=money, record=record, counted=counted)
+TEMPLATES.filters.update(percent="{:.2%}".format, number="{:g}".format)
 TEMPLATES.globals.update(charts=charts, judging=judging, payouts=payouts, tournament=tournament)
-TEMPLATES.globals.update(
-    shared_columns=_shared_columns, MEANING=view.left("Why", _meaning, wraps=True), MEMORISED=MEMORISED
-)
+TEMPLATES.globals.update(MEANING=view.left("Why", _meaning, wraps=True), MEMORISED=MEMORISED)
+TEMPLATES.globals.update(shared_columns=_shared_columns)
 
 
 def report_page(results: Results, title: str) -> str:

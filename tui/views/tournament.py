@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from arena.errors import counted
 from arena.results.matches import list_matches, mean_health
-from arena.words import counted
 from tui.results import Results
 from tui.views.columns import COST, ENTRANT, OBJECTIVE, RECORD_COLUMN, number, short_id
 from tui.views.view import Column, FrameAndNotes, Row, View, left

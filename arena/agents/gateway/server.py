@@ -13,7 +13,7 @@ from arena.agents.interface import AttemptContext, Stop
 from arena.errors import InfrastructureError
 from arena.models.client import ModelClient
 from arena.models.interface import MALFORMED, ApiFormat, Rejected, TimeUp
-from arena.sandbox.relay import RelayShell, Request
+from arena.sandbox.shell import RelayShell, Request
 from arena.transcript import Output, Prompt, Reply
 
 # Matches an exit code as mini-swe-agent, Codex and Claude Code print it, before the command's own output.

@@ -49,9 +49,8 @@ def find_image(engine: str, name: str | None) -> Image:
     try:
         _run_engine(engine, "build", *recipe, seconds=BUILD_SECONDS)
     except SandboxError as error:
-        raise SandboxError(
-            f"The image did not build: {error}\nTo see why, run: {engine} build {' '.join(recipe)}"
-        ) from None
+        hint = f"To see why, run: {engine} build {' '.join(recipe)}"
+        raise SandboxError(f"The image did not build: {error}\n{hint}") from None
     return find_image(engine, default_name())
 
 
@@ -86,9 +85,8 @@ def build_image(engine: str, name: str, recipe: Tree) -> None:
 
 def _run_engine(engine: str, *arguments: str, seconds: float = ANSWER_SECONDS) -> bytes:
     try:
-        done = subprocess.run(
-            [find(engine), *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-        )
+        command = [find(engine), *arguments]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SandboxError(str(error)) from None
     if done.returncode:

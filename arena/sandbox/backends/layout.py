@@ -63,9 +63,8 @@ def _programs(hidden: tuple[Path, ...]) -> list[Mount]:
     prefixes = {Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()}
     shown = [*SYSTEM, *(prefix / part for prefix in prefixes for part in PYTHON_PARTS)]
     links = [Mount("link", str(path), os.readlink(path)) for path in SYSTEM if path.is_symlink()]
-    binds = {
-        path: path.resolve() for path in shown if path.exists() and not (path in SYSTEM and path.is_symlink())
-    }
+    linked = {Path(link.target) for link in links}
+    binds = {path: path.resolve() for path in shown if path.exists() and path not in linked}
 
     private = {path.resolve() for path in (*hidden, *NOT_PROGRAMS, *_own_files(prefixes)) if path.is_dir()}
     wanted = [Mount("bind", str(target), str(source)) for target, source in binds.items()]

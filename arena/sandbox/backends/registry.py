@@ -5,12 +5,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from arena.errors import SandboxError, UserError
+from arena.errors import SandboxError, UserError, suggest
 from arena.sandbox.backends.containers import Containers, Docker, Podman
 from arena.sandbox.backends.namespaces import Bubblewrap, Unshare
 from arena.sandbox.interface import Sandbox
 from arena.sandbox.shell import probe
-from arena.words import suggest
 
 NAMESPACES: dict[str, type[Bubblewrap | Unshare]] = {"bubblewrap": Bubblewrap, "unshare": Unshare}
 ENGINES: dict[str, type[Containers]] = {"podman": Podman, "docker": Docker}

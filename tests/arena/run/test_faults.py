@@ -17,7 +17,7 @@ from arena.entrant import Entrant, Limits
 from arena.errors import DatabaseLost, InfrastructureError, Paused, UserError
 from arena.models.budget import Budget
 from arena.run.attempt import AttemptRunner
-from arena.run.engine import exclusive_run, paced, start_engine
+from arena.run.engine import RunSettings, exclusive_run, paced, start_engine
 from arena.store.attempts import count_running, save_entrants
 from arena.store.database import Store, wait_out_outages
 from arena.store.locks import in_use, run_lock
@@ -57,7 +57,7 @@ def test_work_that_is_run_twice_at_once_is_stored_once(prizefight, server, store
         return says("Done.") if step(request) else calls(f"echo {next(numbers)} | tee -a past > strength")
 
     server.answer, plan = answer, load_plan(tmp_path / "prizefight.toml")
-    with start_engine(store, sandbox, plan.build_agents(), plan.config.limits, None, 4) as engine:
+    with start_engine(store, sandbox, plan.build_agents(), plan.run_settings(4)) as engine:
         jobs = prepare(engine, enter_jobs(store, plan.jobs), lambda: None)
         for unit in [*next(plan.schedule.waves(store)), *jobs]:
             assert engine.run([unit, unit]) == [None, None]
@@ -183,7 +183,7 @@ def test_unfinished_work_is_on_record_even_if_the_first_note_of_it_is_cut_off(st
             raise faults.pop()
         notes.append(reason)
 
-    with start_engine(store, sandbox, {}, Limits(), None, 1) as engine:
+    with start_engine(store, sandbox, {}, RunSettings(workers=1)) as engine:
         engine.run([SimpleNamespace(run=run, set_error=set_error)])
     assert notes == ["The provider is down."]
 

@@ -13,8 +13,7 @@ from arena.files.tree import File
 from arena.guest.trees import pack
 from arena.sandbox.backends.registry import ENGINES, choose_sandbox
 from arena.sandbox.interface import Spec, share_code
-from arena.sandbox.relay import Exit, RelayShell
-from arena.sandbox.shell import Shell
+from arena.sandbox.shell import Exit, RelayShell, Shell
 from objectives import openspiel
 from objectives.gomoku import gomoku
 from payouts.jobs.job import preparation_id

@@ -11,8 +11,7 @@ from arena.files.tree import File
 from arena.sandbox.backends.registry import ENGINES
 from arena.sandbox.backends.task_image import in_image
 from arena.sandbox.interface import Spec
-from arena.sandbox.relay import Exit, RelayShell
-from arena.sandbox.shell import Shell
+from arena.sandbox.shell import Exit, RelayShell, Shell
 from tests.arena.sandbox.test_conformance import (  # noqa: F401 - these hold for root too
     output,
     shell,

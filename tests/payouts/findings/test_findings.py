@@ -4,9 +4,8 @@ import pytest
 
 from arena.files.test_paths import TestPaths
 from arena.files.tree import LINK, File, text_file
-from payouts.findings.change import ParsedPatch
-from payouts.findings.finding import is_mergeable
-from payouts.findings.reader import read
+from payouts.findings.inspection import read
+from payouts.findings.interface import ParsedPatch, is_mergeable
 from payouts.findings.rules import out_of_scope
 
 CODE = '''def price(code, count=1):

@@ -7,7 +7,7 @@ import pytest
 from arena.agents.build import build_agent
 from arena.agents.interface import Baseline
 from arena.entrant import Entrant, Limits
-from arena.run.engine import start_engine
+from arena.run.engine import RunSettings, start_engine
 from payouts.audit.check import audit
 from payouts.graders.interface import Ungradable
 from payouts.graders.registry import GRADERS, grader_for
@@ -55,7 +55,7 @@ def test_the_reference_is_paid_and_untouched_work_is_not(task, tmp_path, sandbox
     entrants = [Entrant(name=name, baseline=name) for name in ("reference", "idle")]
     jobs = plan_jobs(Payouts(suites=["suite"]), tmp_path, entrants, Limits(), seed=1)[:2]
     agents = {entrant.name: Baseline(entrant.name) for entrant in entrants}
-    with start_engine(store, sandbox, agents, Limits(), None, workers=2) as engine:
+    with start_engine(store, sandbox, agents, RunSettings(workers=2)) as engine:
         assert engine.run(prepare(engine, enter_jobs(store, jobs), lambda: None)) == [None, None]
     with store.session() as session:
         paid, unpaid = (load_verdict(session, job.id) for job in jobs)
@@ -89,7 +89,7 @@ def test_a_judge_can_be_asked_for_wide_tests(task, sandbox, store, server):
     judge = Judge(name="judge", model="openai-compatible/judge", base_url=server.url)
     server.answer = lambda request: says('{"wide": []}')
     with start_engine(
-        store, sandbox, {judge.label: build_agent(judge, False, 1)}, Limits(), None, 1
+        store, sandbox, {judge.label: build_agent(judge, False, 1)}, RunSettings(workers=1)
     ) as engine:
         assert find_wide_tests(engine, judge, [task]) == []
     assert len(server.requests) == isinstance(grader_for(task, sandbox, store), TestsGrader)

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from arena.errors import UserError
-from payouts.importers.prices import parse_usd
+from arena.money import parse_usd
 from payouts.importers.swelancer import import_swelancer
 from payouts.tasks.suite import find_suite
 

@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from arena.entrant import Limits
 from arena.errors import InfrastructureError
 from arena.files.tree import text_file
-from arena.run.engine import start_engine
+from arena.run.engine import RunSettings, start_engine
 from arena.store.tables import InspectionRow
 from payouts.graders.interface import OutsideWork
 from payouts.graders.tests import TestsGrader
@@ -40,7 +39,7 @@ def test_a_stored_verdict_is_the_one_that_is_inspected(store, sandbox, job):
         save_verdict(
             session, job.id, Verdict(True, "paid", None, base, {**base, "calc.py": text_file(swallows)})
         )
-    with start_engine(store, sandbox, {}, Limits(), None, workers=1) as engine:
+    with start_engine(store, sandbox, {}, RunSettings(workers=1)) as engine:
         assert engine.run([job]) == [None]
     with store.session() as session:
         assert load_verdict(session, job.id).reason == "paid"
@@ -58,7 +57,7 @@ def test_a_task_that_cannot_be_prepared_affects_only_the_jobs_that_wait_for_it(
     enter_jobs(store, others)
     with store.session() as session:
         save_verdict(session, others[0].id, Verdict(False, "graded"))
-    with start_engine(store, sandbox, {}, Limits(), None, workers=1) as engine:
+    with start_engine(store, sandbox, {}, RunSettings(workers=1)) as engine:
         assert prepare(engine, [job], lambda: None) == []
     assert job_errors(store, [job]) == ["sums: No image."]
     enter_jobs(store, [job])

@@ -3,9 +3,9 @@ from contextlib import contextmanager
 import pytest
 
 from arena.agents.build import build_agent
-from arena.entrant import Limits, Price
+from arena.entrant import Price
 from arena.errors import Paused
-from arena.run.engine import start_engine
+from arena.run.engine import RunSettings, start_engine
 from payouts.mining.brief import LEAKS, THIN, Briefing, Rewriter
 from payouts.mining.history import Skipped
 from payouts.mining.validation import Proof
@@ -127,7 +127,7 @@ def rewriter(server, store, sandbox):
     def rewriter(budget_usd=None):
         entrant = model_entrant(server, price=Price(input=1, output=2))
         agents = {entrant.name: build_agent(entrant, False, 1)}
-        with start_engine(store, sandbox, agents, Limits(), budget_usd, 1) as engine:
+        with start_engine(store, sandbox, agents, RunSettings(workers=1, budget_usd=budget_usd)) as engine:
             yield Rewriter(engine, entrant)
 
     return rewriter

@@ -101,3 +101,22 @@ def test_tasks_with_no_date_are_left_out_aloud(prizefight, tmp_path):
     manager(tmp_path / "suite/undated", 'answer = "b"\ndate = 2025-03-01', price=7)
     prizefight("run")
     assert open_results(tmp_path / ".prizefight").earnings(after="2025-02-01").table["total_usd"][0] == 7
+
+
+@pytest.mark.slow
+def test_a_models_briefs_are_paid_from_the_configs_budget(prizefight, tmp_path, server):
+    History(tmp_path / "repo").fix("wip")
+    server.queue(says("# Sums\n\nAdding a negative number gives too much. It should keep its sign."))
+    mine = (*MINE, "--model", "openai-compatible/m", "--base-url", server.url)
+    entrant = f'[[entrants]]\nname = "m"\nmodel = "openai-compatible/m"\nbase_url = "{server.url}"\n'
+    price, config = "price = { input = 1000, output = 1000 }\n", tmp_path / "prizefight.toml"
+
+    config.write_text(f"budget_usd = 100\n{entrant}")
+    assert "no known price" in prizefight(*mine, exit=2).stderr
+    config.write_text(f"budget_usd = 1\n{entrant}{price}")
+    assert "The budget of $1.00 is reached" in prizefight(*mine, exit=1).stderr
+    assert server.requests == [] and not any(tmp_path.glob("suite/*-wip"))
+
+    config.write_text(f"budget_usd = 100\n{entrant}{price}")
+    assert "has taken 1 call and 110 tokens, and cost $0.11" in prizefight(*mine).stderr
+    assert any(tmp_path.glob("suite/*-wip"))

@@ -7,13 +7,12 @@ from pathlib import PurePosixPath
 from rich.syntax import Syntax
 from rich.text import Text
 
-from arena.files.diff import FileDiff
-from arena.results.diffs import changes
-from arena.results.records import in_session
+from arena.errors import counted
+from arena.files.tree import FileDiff
 from arena.store.attempts import load_transcript
 from arena.store.database import Store
+from arena.store.snapshots import diff_snapshots
 from arena.transcript import Event, Output, Prompt, Reply
-from arena.words import counted
 from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, lines_of
 from tui.browser.page import Block, Document, Pane, message
 from tui.text import plain
@@ -26,7 +25,7 @@ SIGNS = {"+": (GOOD, "on #17301f"), "-": (BAD, "on #381c22"), " ": ("", "")}
 
 
 def transcript(store: Store, attempt_id: int | None) -> Pane:
-    if not (events := in_session(store, load_transcript, attempt_id)):
+    if not (events := store.call(load_transcript, attempt_id)):
         return message("There is no transcript.")
     hint = dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")
     return Pane(Document(list(_blocks(events))), [hint])
@@ -65,7 +64,7 @@ def _command(command: str) -> Block:
 def diff(store: Store, before_id: str | None, after_id: str | None) -> Pane:
     if before_id is None or after_id is None:
         return message("The attempt is not finished, so there is no diff.")
-    if not (found := changes(store, before_id, after_id)):
+    if not (found := store.call(diff_snapshots, before_id, after_id)):
         return message("No file was changed.")
     header = Text.assemble(f" {counted(len(found), 'file')} changed", _counts(found))
     return Pane(Document([_file(change) for change in found]), [header])

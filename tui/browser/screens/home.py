@@ -5,8 +5,8 @@ from functools import partial
 import polars as pl
 from rich.text import Text
 
+from arena.errors import counted
 from arena.results.matches import list_matches
-from arena.words import counted
 from tui.browser.activity import Progress, activity, progress
 from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, gauge
 from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message, one_tab

@@ -6,7 +6,6 @@ from functools import partial
 import polars as pl
 from rich.text import Text
 
-from arena.results.records import get_row
 from arena.store.tables import VerdictRow
 from payouts.results.judging import has_queries
 from payouts.results.reviews import By
@@ -58,7 +57,7 @@ def _patch_page(job_id: str, task: str, results: Results) -> Page:
         return Pane(Document(list(_blocks(frame))), [Text(plain(whose), DIM)], notes[:1])
 
     def change(_: int) -> Pane:
-        verdict = get_row(results.store, VerdictRow, job_id)
+        verdict = results.store.get(VerdictRow, job_id)
         return diff(results.store, verdict.base_id, verdict.snapshot_id)
 
     return Page(task, [Tab("Marks", marks), Tab("Diff", change)])

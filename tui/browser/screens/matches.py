@@ -7,9 +7,9 @@ from functools import cache, partial
 import polars as pl
 from rich.text import Text
 
+from arena.errors import counted
 from arena.money import NANOS
 from arena.results.matches import MATCH_TITLE, matches_of, round_result
-from arena.words import counted
 from tui.browser.drawing import BAD, DIM, as_text, badge, dim, fit, result_word, timeline
 from tui.browser.page import Page, Pane, Tab, Table, choice_tab
 from tui.browser.screens.rounds import problems, round_page

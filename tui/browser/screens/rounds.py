@@ -9,13 +9,12 @@ from statistics import median
 import polars as pl
 from rich.text import Text
 
-from arena.errors import UserError
-from arena.results.records import codebases_after, in_session, objective_of
+from arena.errors import UserError, counted
+from arena.results.matches import codebases_after, objective_of
 from arena.store.tables import ObjectiveRow
 from arena.tournament import objective as objectives
 from arena.tournament.objective import Frame, Game, outcome, seat_letter, stored_frames
 from arena.tournament.stored_rounds import load_round
-from arena.words import counted
 from tui.browser.drawing import BAD, DIM, badge, lines_of, result_word
 from tui.browser.page import Block, Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
 from tui.browser.screens.attempts import diff, transcript
@@ -49,7 +48,7 @@ def round_page(match_id: str, number: int, results: Results, follow: int = 0) ->
     frame = results.rounds(match_id).filter(round=number).with_columns(fixed=(pl.col("side") > 0) & on_ladder)
     store, sides, names = results.store, frame.to_dicts(), frame["entrant"].to_list()
     before = codebases_after(store, match_id, number - 1, len(sides))
-    games = cache(lambda: played.games if (played := in_session(store, load_round, match_id, number)) else [])
+    games = cache(lambda: played.games if (played := store.call(load_round, match_id, number)) else [])
 
     def change(side: int) -> Pane:
         row = sides[side]

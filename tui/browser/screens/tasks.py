@@ -9,11 +9,10 @@ from typing import NamedTuple
 import polars as pl
 from rich.text import Text
 
+from arena.errors import counted
 from arena.money import NANOS
-from arena.results.records import get_row, in_session
 from arena.store.tables import TaskRow, VerdictRow
 from arena.testrun.junit import TestResult
-from arena.words import counted
 from payouts.graders.verdict import BUG, Verdict, load_verdict
 from payouts.results.jobs import StoredJob, job_ids, load_job, verdict_rows
 from payouts.source.patches import parse_patch
@@ -67,7 +66,7 @@ def reasons(results: Results, name: str, task_id: str) -> list[Text]:
 
 def task_page(name: str, task_id: str, results: Results) -> Page:
     store, ids = results.store, job_ids(results.stored_jobs, name, task_id)
-    task = get_row(store, TaskRow, task_id)
+    task = store.get(TaskRow, task_id)
     if not ids:
         return Page(task.name, [Tab("Task", lambda _: message("The latest run leaves this out."))])
     choice = Choice("a", "attempt", [f"{number + 1} of {len(ids)}" for number in range(len(ids))])
@@ -86,7 +85,7 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         return Pane(body, header, [f"{job.row.suite}: {note}" for note in notes] + _doubts(results, task_id))
 
     def tests(table: Callable[[TaskRow, Verdict | None], Table], job: StoredJob) -> Pane:
-        return with_verdict(table(task, in_session(store, load_verdict, job.row.id)), job)
+        return with_verdict(table(task, store.call(load_verdict, job.row.id)), job)
 
     def change(job: StoredJob) -> Pane:
         if job.verdict and job.verdict.snapshot_id:
@@ -155,7 +154,7 @@ def _doubts(results: Results, task_id: str) -> list[str]:
 
 
 def _output(results: Results, job: StoredJob) -> Pane:
-    verdict = in_session(results.store, load_verdict, job.row.id)
+    verdict = results.store.call(load_verdict, job.row.id)
     if verdict and verdict.output:
         return Pane(Document([Block(bold("What the tests printed"), lines_of(verdict.output))]))
     return message("The tests' output is kept only when they fail.")

@@ -68,16 +68,13 @@ def _standings(results: Results, objective: str | None) -> Pane:
         lines = [Text.assemble((row["entrant"], "bold"), chance)]
         for part in parts:
             bar = drawing.record_bar(part["wins"], part["draws"], part["losses"], min(width // 4, 40))
-            lines.append(
-                Text.assemble(fit(as_text(dim(part["label"])), labels), "  ", bar, "  ", record(part))
-            )
+            label = fit(as_text(dim(part["label"])), labels)
+            lines.append(Text.assemble(label, "  ", bar, "  ", record(part)))
         return lines
 
     bars = None if "rungs" in frame else bar  # on a ladder the rungs are what to compare, and need the room
-    table = Table(
-        frame, view.columns, open=partial(_open, objective), detail=detail, bar=bars, empty=UNFINISHED
-    )
-    return Pane(table, notes=notes)
+    link = partial(_open, objective)
+    return Pane(Table(frame, view.columns, open=link, detail=detail, bar=bars, empty=UNFINISHED), notes=notes)
 
 
 def _matrix(results: Results, objective: str | None) -> Pane:

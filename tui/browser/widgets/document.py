@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.events import Click
 
-from arena.words import counted
+from arena.errors import counted
 from tui.browser.drawing import ACCENT, DIM, INK, RAISED, WARN, as_text, breaks
 from tui.browser.page import Document, Pane
 from tui.browser.widgets.pane import Opener, PaneWidget, key
