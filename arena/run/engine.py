@@ -64,6 +64,9 @@ class Runner(Protocol):
     """Runs units, on this machine or on a cluster."""
 
     @property
+    def store(self) -> Store: ...
+
+    @property
     def place(self) -> str:
         """Says, in a sentence, where the work is done."""
 

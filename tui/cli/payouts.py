@@ -113,7 +113,7 @@ def probe(
     if dry_run:
         return forecast_probes(plan, planned, format)
     with stoppable() as problems, open_runner(plan.run_settings(workers)) as engine:
-        problems += run_queries(enter_probes(engine.store, planned), plan, engine.store, engine)
+        problems += run_queries(enter_probes(engine.store, planned), plan, engine)
     print_view(PROBES if by else CONTAMINATION, stored(), format)
     finish(problems)
 

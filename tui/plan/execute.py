@@ -69,8 +69,8 @@ def execute(
     """Run what is missing, and return the reasons why anything is still unfinished."""
     settings = plan.run_settings(workers)
     opening = _open_cluster(plan, scheduler, settings) if scheduler else open_runner(settings, store)
-    store = store or Store.open()
     with stoppable() as problems, opening as engine:
+        store = engine.store  # only the runner's own connections wait for a database that is down
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
         matches = next(waves, [])
         jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
@@ -85,17 +85,17 @@ def execute(
                 engine.run(wave, tick)
         problems += (match_errors(store) if plan.matches else []) + job_errors(store, jobs)
         if plan.panel:  # reviews come last, so that judges spend only what the entrants left of the budget
-            problems += run_queries(plan.panel.enter(store), plan, store, engine)
-    measure_code(store)
+            problems += run_queries(plan.panel.enter(store), plan, engine)
+    measure_code(store or Store.open())
     return problems
 
 
-def run_queries(left: Sequence[ModelQuery], plan: Plan, store: Store, runner: Runner) -> list[str]:
+def run_queries(left: Sequence[ModelQuery], plan: Plan, runner: Runner) -> list[str]:
     """Ask for reviews or probes, and return the reasons why any is unfinished."""
     if not left:
         return []
     counters = {f"{left[0].KIND}s": partial(queries_done, kind=left[0].KIND)}
-    with live_progress(store, counters, plan.config.budget_usd) as tick:
+    with live_progress(runner.store, counters, plan.config.budget_usd) as tick:
         return [*filter(None, runner.run(left, tick))]
 
 
