@@ -6,7 +6,7 @@ import polars as pl
 
 from arena.errors import UserError, suggest
 from arena.results.matches import select_matches
-from arena.results.standings import groups
+from arena.results.ranking import groups
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.intervals import Z
 from arena.stats.ratings import METHODS

@@ -28,7 +28,7 @@ def standings(
 
 
 def print_standings(results: "Results", format: FormatName, objective: str | None = None) -> None:
-    from tui.views.tournament import standings_view
+    from tui.views.standings import standings_view
 
     view = standings_view(results.method, objective)
     overall, notes = view.read(results)
@@ -177,9 +177,9 @@ def rate(
     format: Format = "table",
 ) -> None:
     """Print standings for matches played elsewhere."""
+    from arena.results.ranking import rank
     from arena.results.rate_file import read_results
-    from arena.results.standings import rank
-    from tui.views.tournament import standings_view
+    from tui.views.standings import standings_view
 
     table, notes = rank(read_results(file), method)
     emit(table, format, edit_columns(standings_view(method).columns, {COST: None}), notes=notes)

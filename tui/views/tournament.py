@@ -1,12 +1,13 @@
-"""The views of a tournament: standings, matches and code health."""
+"""The views of a tournament's matches and code health."""
 
 import polars as pl
 
 from arena.errors import counted
 from arena.results.matches import list_matches, mean_health
 from tui.results import Results
-from tui.views.columns import COST, ENTRANT, OBJECTIVE, RECORD_COLUMN, number, short_id
-from tui.views.view import Column, FrameAndNotes, Row, View, left
+from tui.views.columns import ENTRANT, OBJECTIVE, number, short_id
+from tui.views.standings import standings_view
+from tui.views.view import Column, FrameAndNotes, View, left
 
 ORDER_NOTE = (
     "This history rates one match at a time as they ended, so it depends on their order. "
@@ -15,25 +16,6 @@ ORDER_NOTE = (
 LINES = Column("Lines", "lines", number(",.0f"))
 EROSION = Column("Erosion", "erosion", number(".0%"))
 CODE_COLUMNS = LINES, Column("Duplication", "duplication", number(".0%")), EROSION
-
-
-def rank_range(row: Row) -> str:
-    best, worst = row["best_rank"], row["worst_rank"]
-    return str(best) if best == worst else f"{best}–{worst}"
-
-
-def standings_view(method: str = "trueskill", objective: str | None = None) -> View:
-    heading, rating = ("Elo", number(".0f")) if method == "elo" else ("TrueSkill", number(".1f"))
-    columns = [
-        ENTRANT,
-        Column(heading, "mu", rating),
-        Column("95% interval", lambda row: f"{rating(row['low'])} to {rating(row['high'])}"),
-        Column("Rank", rank_range),
-        RECORD_COLUMN,
-        COST,
-        Column("Rungs", "rungs", number(".3g", missing=""), shown=lambda frame: "rungs" in frame),
-    ]
-    return View("standings", lambda results: results.standings(objective), columns)
 
 
 def health_view(objective: str | None = None) -> View:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.results.standings import rank
+from arena.results.ranking import rank
 from arena.stats.intervals import Z
 from arena.stats.ratings import PairResult, _truncation, fit_elo, fit_trueskill, trueskill
 

@@ -92,8 +92,13 @@ def test_help_groups_the_commands_by_job():
 
 @pytest.mark.parametrize(
     ("modules", "slow"),
-    [("tui.cli", {"polars", "sqlmodel", "rich"}), ("tui.cli, tui.plan.execute", {"polars", "scipy"})],
+    [
+        ("tui.cli", {"polars", "sqlmodel", "rich"}),
+        ("tui.cli, tui.plan.execute", {"polars", "scipy"}),
+        ("arena.results.rate_file, arena.results.ranking, tui.views.standings", {"sqlalchemy"}),
+        ("arena.tournament.round, objectives.gomoku", {"sqlalchemy", "polars"}),
+    ],
 )
-def test_help_and_the_start_of_a_run_import_nothing_that_they_do_not_need(modules, slow):
+def test_help_a_run_a_rating_and_a_game_import_nothing_that_they_do_not_need(modules, slow):
     code = f"import sys, {modules}; print(*sys.modules)"
     assert not slow & set(subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split())

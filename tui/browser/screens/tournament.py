@@ -13,7 +13,8 @@ from tui.browser.screens.matches import by_objective, entrant_page
 from tui.results import Results
 from tui.views.charts import HEALTH_AXES, Scale, health_chart, history_chart
 from tui.views.columns import ENTRANT, record
-from tui.views.tournament import ORDER_NOTE, health_view, standings_view
+from tui.views.standings import standings_view
+from tui.views.tournament import ORDER_NOTE, health_view
 from tui.views.view import Column, Row, edit_columns, left
 
 UNFINISHED = "No match is finished yet. The Live tab shows how far the run has come."
