@@ -47,7 +47,7 @@ UNPRICED_CALLS = count_calls(col(ChargeRow.nanos).is_(None), IS_OWN)
 
 
 def in_dollars(nanos: pl.Expr) -> pl.Expr:
-    """Polars divides by multiplying by the reciprocal. Without rounding, $4,000 is 4000.0000000000005."""
+    """Convert nanodollars to dollars. Without the rounding, polars makes $4,000 into 4000.0000000000005."""
     return (nanos / NANOS).round(9)
 
 

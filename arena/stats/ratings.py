@@ -51,7 +51,7 @@ class Fit:
         return self.mu[i] - self.mu[j], np.sqrt(covariance[i, i] + covariance[j, j] - 2 * covariance[i, j])
 
     def sample_skills(self) -> Floats:
-        """Draws many seeded samples from the belief."""
+        """Draws many seeded samples of everyone's skill."""
         rng = np.random.default_rng(0)
         return rng.multivariate_normal(self.mu, self.covariance, SAMPLES, method="cholesky")
 

@@ -64,7 +64,7 @@ class Gate:
 
     @cached_property
     def _protected(self) -> ProtectedFiles:
-        """The gate's own scripts are put back too, unless they are also the program that competes."""
+        """Returns the files to restore. They include the gate's scripts, except a program that competes."""
         scripts = files_read_by(" ".join(PROGRAMS.findall(str(self.settings.gate))))
         work = files_read_by(f"{self.settings.run or ''} {self.settings.restore or ''}")
         named = [*self.settings.protect, *(script for script in scripts if script not in work)]

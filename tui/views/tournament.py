@@ -30,7 +30,7 @@ def health_view(objective: str | None = None) -> View:
 
 
 def health_notes(health: pl.DataFrame, command: str = "health") -> list[str]:
-    """`command` is the command that measures the missing snapshots."""
+    """Say which snapshots the figures leave out. `command` is the command that measures them."""
     snapshots, notes = health.drop_nulls("snapshot_id").unique("snapshot_id"), []
     if missing := snapshots["files"].null_count():
         notes.append(

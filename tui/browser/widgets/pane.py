@@ -87,7 +87,7 @@ class PaneWidget(Canvas, Generic[Body], can_focus=True):
         raise NotImplementedError
 
     def show(self, pane: Pane) -> None:
-        """Show newer data, and keep the position."""
+        """Show newer data, and keep the cursor where it is."""
         self.pane = pane
         self.action_move(0)
 
