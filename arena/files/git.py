@@ -3,12 +3,12 @@
 import os
 import re
 import subprocess
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from arena.errors import UserError
 from arena.files.tree import Tree, parents
@@ -38,27 +38,23 @@ class GitIgnore:
     """Reads a tree's .gitignore files. `path in ignored` is true if git would ignore a new file there."""
 
     def __init__(self, tree: Tree) -> None:
-        # The deepest file comes first, because its rules override those of the folders above it.
-        paths = sorted((path for path in tree if path.rpartition("/")[2] == ".gitignore"), key=len)[::-1]
-        texts = {path: tree[path].data.decode("utf-8-sig", "replace") for path in paths}
-        rules = {path.removesuffix(".gitignore"): text.splitlines() for path, text in texts.items()}
-        self._for_files = {at: _spec(lines) for at, lines in rules.items()}
-        self._for_folders = {at: _spec(line.rstrip("/") for line in lines) for at, lines in rules.items()}
+        # Each rule has its folder, its pattern, and whether it is only for folders. The last match decides.
+        self._rules: list[tuple[str, GitIgnoreSpecPattern, bool]] = []
+        for path in sorted((path for path in tree if path.rpartition("/")[2] == ".gitignore"), key=len):
+            for line in tree[path].data.decode("utf-8-sig", "replace").splitlines():
+                only_folders = line.rstrip().endswith("/")
+                with suppress(ValueError, re.error):  # git skips a pattern that it can't read
+                    pattern = GitIgnoreSpecPattern(line.rstrip()[:-1] if only_folders else line)
+                    self._rules.append((path.removesuffix(".gitignore"), pattern, only_folders))
 
     def __contains__(self, path: str) -> bool:
         # Git does not look inside an ignored folder, so no rule can bring one of its files back.
-        in_ignored_folder = any(_excludes(self._for_folders, folder) for folder in parents(path))
-        return in_ignored_folder or _excludes(self._for_files, path)
+        return any(self._excludes(folder, True) for folder in parents(path)) or self._excludes(path, False)
 
-
-def _excludes(specs: Mapping[str, GitIgnoreSpec], path: str) -> bool:
-    answers = (spec.check_file(path[len(at) :]).include for at, spec in specs.items() if path.startswith(at))
-    return next((answer for answer in answers if answer is not None), False)
-
-
-def _spec(lines: Iterable[str]) -> GitIgnoreSpec:
-    spec = GitIgnoreSpec([])
-    for line in lines:
-        with suppress(ValueError, re.error):  # git skips a pattern that it can't read
-            spec += GitIgnoreSpec.from_lines([line])
-    return spec
+    def _excludes(self, path: str, is_folder: bool) -> bool:
+        for at, pattern, only_folders in reversed(self._rules):
+            if pattern.regex and path.startswith(at) and (is_folder or not only_folders):
+                found = pattern.regex.search(path.removeprefix(at))
+                if found and not found.lastgroup:  # the group is set if it names only a folder above the path
+                    return bool(pattern.include)
+        return False

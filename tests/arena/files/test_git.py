@@ -18,6 +18,8 @@ PATHS += ["src/b.py", "src/b.c", "src/x.log", "src/keep.log", "src/build/d.py"]
         {".gitignore": "/build\ndoc/**/*.txt\n[\n!"},
         {".gitignore": "src/*\n!src/build"},
         {".gitignore": "\ufeff*.log", "src/.gitignore": "!keep.log\n/b.c\nbuild"},
+        {".gitignore": "*.py", "src/.gitignore": "!build"},
+        {".gitignore": "src/**/"},
     ],
 )
 def test_files_are_ignored_as_git_ignores_them(tmp_path, rules):
