@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from arena.errors import BadKey, UserError, describe_character, suggest
+from arena.errors import BadKey, UserError, describe_character, file_errors, suggest
 
 MAX_BYTES = 2**20
 Location = Sequence[str | int]
@@ -26,14 +26,12 @@ S = TypeVar("S", bound=Settings)
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with file_errors(path), path.open(encoding="utf-8-sig") as file:
             too_large = path.stat().st_size > max_bytes
             text = "" if too_large else file.read(max_bytes + 1)
             if too_large or len(text) > max_bytes:  # a pipe has no size until it is read
                 raise UserError(f"{path}: the file is larger than the limit of {max_bytes / 2**20:g} MiB.")
             return text
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path}: the file is not UTF-8. Save it with that encoding.") from None
 

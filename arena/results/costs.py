@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement, Select, case, select
 from sqlmodel import col, func
 
 from arena.money import NANOS
+from arena.store.attempts import IS_FINISHED
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow
 
-IS_FINISHED = col(AttemptRow.stop).is_not(None)
 # Each charge is of exactly one of these three kinds. All three count against the budget.
 IS_LOST = col(ChargeRow.basis) == "failed"  # the call failed, and may have been billed
 IS_RESERVED = (col(ChargeRow.basis) == "reserved") & ~IS_FINISHED  # the call has had no answer

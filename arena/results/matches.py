@@ -9,9 +9,10 @@ from sqlmodel import col
 
 from arena.errors import UserError, suggest
 from arena.results.code_health import stored_health
-from arena.results.costs import IS_FINISHED, IS_OWN, UNPRICED_CALLS, attempts, known_total, sum_charges
+from arena.results.costs import IS_OWN, UNPRICED_CALLS, attempts, known_total, sum_charges
 from arena.results.table import ENTRANT_LABEL
 from arena.stats.ratings import MAX_DRAW_SHARE
+from arena.store.attempts import IS_FINISHED
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, MatchRow, ObjectiveRow, RoundRow, SideRow
 from arena.tournament.outcomes import match_results, round_places

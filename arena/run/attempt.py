@@ -18,7 +18,7 @@ from arena.models.budget import Budget
 from arena.models.client import Caller, ModelClient
 from arena.money import to_nanos
 from arena.sandbox.interface import Sandbox
-from arena.store.attempts import close_abandoned, finish_attempt, load_transcript, save_events
+from arena.store.attempts import IS_FINISHED, close_abandoned, finish_attempt, load_transcript, save_events
 from arena.store.database import Store, retry_write
 from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import AttemptRow, EntrantRow
@@ -52,7 +52,7 @@ class Attempt:
 
 def load_attempt(store: Store, work_id: str) -> Attempt | None:
     with store.session() as session:
-        finished = select(AttemptRow).where(AttemptRow.work_id == work_id, col(AttemptRow.stop).is_not(None))
+        finished = select(AttemptRow).where(AttemptRow.work_id == work_id, IS_FINISHED)
         row = session.exec(finished).first()
         if row is None:
             return None

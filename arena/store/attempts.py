@@ -11,6 +11,8 @@ from arena.store.database import Store, insert_new
 from arena.store.tables import AttemptRow, ChargeRow, EntrantRow, EventRow, now
 from arena.transcript import Event, event_from_json, event_to_json
 
+IS_FINISHED = col(AttemptRow.stop).is_not(None)
+
 
 def entrant_row(entrant: Entrant, role: str | None = None) -> EntrantRow:
     """Makes an entrant's row. A role, such as "probe", gives it a separate id, so its costs stay apart."""
@@ -37,7 +39,7 @@ def entrant_ids(session: Session) -> set[str]:
 
 
 def finished_work(session: Session) -> set[str]:
-    return set(session.exec(select(AttemptRow.work_id).where(col(AttemptRow.stop).is_not(None))))
+    return set(session.exec(select(AttemptRow.work_id).where(IS_FINISHED)))
 
 
 def close_abandoned(store: Store, *which: ColumnElement[bool]) -> None:

@@ -48,7 +48,8 @@ def lock_run(session: Session) -> RunRow:
 
 
 def current_token(store: Store) -> str | None:
-    return next(iter(store.rows(select(RunRow.token))), None)
+    with store.session() as session:
+        return session.exec(select(RunRow.token)).first()
 
 
 def revoke(store: Store, token: str) -> None:
@@ -58,7 +59,8 @@ def revoke(store: Store, token: str) -> None:
 def in_use(store: Store) -> bool:
     """Says whether another process is running on these results. It takes no lock."""
     if store.shared:
-        return bool(store.rows(text(HELD))[0][0])
+        with store.session() as session:
+            return bool(session.scalar(text(HELD)))
     try:
         with _lock_file(store, "alive").open() as alive:
             os.lockf(alive.fileno(), os.F_TEST, 0)

@@ -1,7 +1,9 @@
 """Stores trees of files by their content, as changes over a base tree."""
 
+import json
 import zlib
 from collections.abc import Iterable
+from typing import Any
 
 from sqlmodel import Session, col, select
 
@@ -26,6 +28,10 @@ def load_blobs(session: Session, ids: Iterable[str]) -> dict[str, bytes]:
         query = select(BlobRow.id, BlobRow.data).where(col(BlobRow.id).in_(wanted[start : start + 1000]))
         found |= {id: zlib.decompress(data) for id, data in session.exec(query)}
     return found
+
+
+def load_json_blob(session: Session, id: str) -> Any:
+    return json.loads(load_blobs(session, [id])[id])
 
 
 def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlmodel import Session
 
 from arena.store.database import insert_new
-from arena.store.snapshots import load_blobs, save_blob
+from arena.store.snapshots import load_json_blob, save_blob
 from arena.store.tables import RoundRow
 from arena.tournament.objective import Game
 from arena.tournament.round import Round
@@ -36,5 +36,5 @@ def save_round(
 def load_round(session: Session, match_id: str, number: int) -> Round | None:
     if (row := session.get(RoundRow, (match_id, number))) is None:
         return None
-    games = json.loads(load_blobs(session, [row.games_id])[row.games_id])
+    games = load_json_blob(session, row.games_id)
     return Round([Game(**game) for game in games], row.invalid, row.significant)

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from arena.files.tree import Tree
 from arena.store.database import insert_new, look_up
-from arena.store.snapshots import load_blobs, load_snapshot, save_blob, save_snapshot
+from arena.store.snapshots import load_json_blob, load_snapshot, save_blob, save_snapshot
 from arena.store.tables import VerdictRow
 from arena.testrun.junit import TestResult
 
@@ -49,7 +49,7 @@ def save_verdict(session: Session, job_id: str, verdict: Verdict) -> Verdict:
 def load_verdict(session: Session, job_id: str) -> Verdict | None:
     if (row := look_up(session, VerdictRow, job_id)) is None:
         return None
-    details = json.loads(load_blobs(session, [row.details_id])[row.details_id])
+    details = load_json_blob(session, row.details_id)
     details["tests"] = {name: TestResult(*result) for name, result in details["tests"].items()}
     base, submission = (load_snapshot(session, id) if id else None for id in (row.base_id, row.snapshot_id))
     return Verdict(row.passed, row.reason, row.choice, base, submission, **details)

@@ -173,9 +173,8 @@ def read_submissions(
 def replaced_by(store: Store, jobs: Sequence[OutsideJob]) -> ColumnElement[bool]:
     """Selects the entrant's earlier jobs on this suite, even if its folder has been renamed since."""
     suite, theirs = jobs[0].suite, col(JobRow.entrant_id) == jobs[0].entrant_row.id
-    with store.session() as session:
-        query = select(JobRow.suite, TaskRow.id, TaskRow.name).join(TaskRow).where(theirs, JobRow.current)
-        earlier = session.exec(query).all()
+    query = select(JobRow.suite, TaskRow.id, TaskRow.name).join(TaskRow).where(theirs, JobRow.current)
+    earlier = store.rows(query)
     earlier_tasks = {task for name, _, task in earlier if name == suite.name}
     if earlier_tasks and earlier_tasks.isdisjoint(task.name for task in suite.tasks):
         raise UserError(

@@ -10,8 +10,9 @@ from sqlmodel import col
 
 from arena.errors import UserError, list_some
 from arena.money import NANOS, dollars
-from arena.results.costs import IS_FINISHED, OWN_NANOS, in_dollars, sum_charges
+from arena.results.costs import OWN_NANOS, in_dollars, sum_charges
 from arena.results.table import ENTRANT_LABEL, ResultTable
+from arena.store.attempts import IS_FINISHED
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, EntrantRow, InspectionRow, JobRow, SuiteRow, TaskRow, VerdictRow
 from payouts.findings.store import MERGEABLE

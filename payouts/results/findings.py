@@ -1,6 +1,5 @@
 """The tables of findings on paid patches, and of doubts about tasks."""
 
-import json
 from collections.abc import Iterator
 
 import polars as pl
@@ -8,7 +7,7 @@ from sqlmodel import Session, select
 
 from arena.errors import list_some
 from arena.store.database import Store
-from arena.store.snapshots import load_blobs
+from arena.store.snapshots import load_json_blob
 from arena.store.tables import AuditRow, EntrantRow, InspectionRow, VerdictRow
 from payouts.findings.interface import EFFECTS
 from payouts.results.earnings import PRICE_USD, current_jobs
@@ -57,6 +56,5 @@ def _failed_by_all(session: Session, jobs: pl.DataFrame) -> Iterator[tuple[str, 
 
 
 def _failures(session: Session, job_id: str) -> set[str]:
-    blob = session.get_one(VerdictRow, job_id).details_id
-    tests = json.loads(load_blobs(session, [blob])[blob])["tests"]
+    tests = load_json_blob(session, session.get_one(VerdictRow, job_id).details_id)["tests"]
     return {name for name, (outcome, _) in tests.items() if outcome != "passed"}

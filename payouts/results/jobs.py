@@ -7,6 +7,7 @@ from sqlmodel import col, select
 
 from arena.results.matches import MATCH_TITLE
 from arena.results.table import ENTRANT_LABEL
+from arena.store.attempts import IS_FINISHED
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, JobRow, TaskRow, VerdictRow
 
@@ -36,7 +37,7 @@ def load_job(store: Store, job_id: str) -> StoredJob:
     tries = select(AttemptRow).where(AttemptRow.work_id == job_id)
     with store.session() as session:
         # Only finished attempts are indexed by their work, so they are looked for first.
-        attempt = session.exec(tries.where(col(AttemptRow.stop).is_not(None))).first()
+        attempt = session.exec(tries.where(IS_FINISHED)).first()
         attempt = attempt or session.exec(tries.order_by(col(AttemptRow.id).desc())).first()
         return StoredJob(session.get_one(JobRow, job_id), session.get(VerdictRow, job_id), attempt)
 

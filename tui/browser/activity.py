@@ -9,9 +9,10 @@ from sqlalchemy import text
 from sqlmodel import Session, col, func, select
 
 from arena.money import NANOS
-from arena.results.costs import IS_FINISHED, attempts
+from arena.results.costs import attempts
+from arena.run.engine import current_errors
 from arena.store import tables
-from arena.store.attempts import load_transcript, total_settled, total_spent
+from arena.store.attempts import IS_FINISHED, load_transcript, total_settled, total_spent
 from arena.store.database import Store
 from arena.store.locks import in_use
 from arena.store.tables import AttemptRow, EntrantRow, JobRow, MatchRow, ModelQueryRow, RoundRow, VerdictRow
@@ -51,8 +52,8 @@ def activity(store: Store, running: bool) -> pl.DataFrame:
     unended = attempts(store, col(AttemptRow.ended_at).is_(None)).to_dicts()
     with store.session() as session:
         rows = [_open(row, load_transcript(session, row["attempt_id"]), running, moment) for row in unended]
-        failures = _failures(session)
         handed_in = [*_playing(session), *_grading(session)] if running else []
+    failures = _failures(store)
     # A failure stays on record while the next run tries again.
     busy = {row["match_id"] or row["work_id"] for row in rows if running}
     rows += [row for row in failures if row["key"] not in busy]
@@ -82,14 +83,13 @@ def _doing(events: list[Event]) -> str:
     return "starting its sandbox"
 
 
-def _failures(session: Session) -> list[Row]:
+def _failures(store: Store) -> list[Row]:
     rows: list[dict[str, Any]] = []
     for field, table in (("match_id", MatchRow), ("work_id", JobRow)):
-        failed = select(table.id, table.error).where(table.current, col(table.error).is_not(None))
-        rows += [{"key": id, field: id, "doing": error} for id, error in session.exec(failed)]
+        rows += [{"key": id, field: id, "doing": error} for id, error in current_errors(store, table).items()]
     queries = select(ModelQueryRow, EntrantRow.name).where(EntrantRow.id == ModelQueryRow.asked_id)
     queries = queries.where(ModelQueryRow.current, col(ModelQueryRow.outcome).is_(None))
-    for query, name in session.exec(queries.where(col(ModelQueryRow.error).is_not(None))):
+    for query, name in store.rows(queries.where(col(ModelQueryRow.error).is_not(None))):
         work = f"{query.task}, {QUERY_NAMES[query.kind]}"
         rows.append({"key": query.id, "entrant": name, "query": work, "doing": query.error})
     return [row | {"state": "failed", "doing": plain(row["doing"] or "")} for row in rows]
@@ -137,4 +137,5 @@ class ChangeWatcher:
     def _read_version(self) -> object:
         if self._connection:  # SQLite counts for each connection
             return self._connection.scalar(text("PRAGMA data_version"))
-        return self._store.rows(text("SELECT CAST(pg_current_snapshot() AS text)"))
+        with self._store.session() as session:
+            return session.scalar(text("SELECT CAST(pg_current_snapshot() AS text)"))

@@ -13,7 +13,7 @@ from arena.errors import UserError, suggest
 from tui.cli.mine import mine
 from tui.cli.options import CONFIG, REPEATS_HELP, Format, SuiteName
 from tui.text import plain, say
-from tui.views.columns import PRICE, TASK, short_money
+from tui.views.columns import DOUBT_KINDS, PRICE, TASK, short_money
 from tui.views.printing import emit
 from tui.views.view import Column, Row, left
 
@@ -48,7 +48,7 @@ COLUMNS = (
     Column(
         "Mutants caught", lambda row: "{mutants_caught}/{mutants}".format(**row) if row["mutants"] else ""
     ),
-    left("Doubt", lambda row: ", ".join(kind for kind in ("flaky", "narrow", "weak", "leak") if row[kind])),
+    left("Doubt", lambda row: ", ".join(kind for kind in DOUBT_KINDS if row[kind])),
     left("Wide tests", "wide_tests", _wide, shown=lambda frame: "wide_tests" in frame),
 )
 

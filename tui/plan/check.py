@@ -18,9 +18,8 @@ from payouts.tasks.suite import find_suite
 from payouts.tasks.task import Task
 from tui.plan.config import judge_settings
 from tui.plan.execute import finish, open_runner, progress_bar, stoppable
+from tui.views.columns import DOUBT_KINDS
 from tui.views.view import Row
-
-DOUBT_KINDS = ("flaky", "narrow", "weak", "leak")
 
 
 class SuiteCheck(NamedTuple):
@@ -48,10 +47,10 @@ def check_suite(
                 audits.append(result)
                 show(len(audits), len(tasks), f"{len(audits)}/{len(tasks)} tasks checked")
         # A task that could not be checked keeps the doubts that it had.
-        checked = list(zip(tasks, audits, strict=True))
-        save_doubts(store, {task.id: each.doubts for task, each in checked if each.checked})
+        audited = list(zip(tasks, audits, strict=True))
+        save_doubts(store, {task.id: each.doubts for task, each in audited if each.checked})
         if judge:
-            problems += find_wide_tests(engine, judge, [task for task, each in checked if each.ok])
+            problems += find_wide_tests(engine, judge, [task for task, each in audited if each.ok])
     if len(audits) < len(tasks):
         finish(problems)
 
@@ -63,7 +62,7 @@ def check_suite(
     if doubted:
         notes[-1] += f" In doubt: {doubted} of those."
     if judge:
-        table, remarks = _with_wide_tests(store, table, {task.id for task, each in checked if each.ok})
+        table, remarks = _with_wide_tests(store, table, {task.id for task, each in audited if each.ok})
         notes += remarks
     return SuiteCheck(table, [*notes, *filter(None, [suite.note])], doubted, problems)
 

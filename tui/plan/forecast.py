@@ -1,11 +1,12 @@
 """Prints what `--dry-run` shows: the work left, and the most that it can cost."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from arena.models.client import max_query_cost, request_bytes
+from arena.models.model import Model
 from arena.money import NANOS, dollars, to_nanos
 from arena.store.attempts import finished_work, total_spent
 from arena.store.database import Store
@@ -27,23 +28,23 @@ SCHEMA = {"entrant": str, "attempts": int, "max_call_usd": float, "max_cost_usd"
 
 
 def forecast(plan: Plan, format: FormatName) -> None:
-    config, models = plan.config, plan.models()
-    done = Store.open().call(finished_work) if Store.exists() else set()
+    config, models, store = plan.config, plan.models(), Store.open() if Store.exists() else None
+    done = store.call(finished_work) if store else set()
     left = Counter(work.entrant.name for work in plan.work if work.id not in done)
     rows: list[Left] = []
     for name in (entrant.name for entrant in config.entrants):
         model = models.get(name)
         attempt = model.max_attempt_cost(config.limits) if model and left[name] else 0
         rows.append((name, left[name], model.max_call_cost if model else 0, attempt and attempt * left[name]))
-    _print(rows + _reviews_left(plan), config.budget_usd, format)
+    _print(rows + _reviews_left(plan, models, store), store, config.budget_usd, format)
 
 
-def _reviews_left(plan: Plan) -> list[Left]:
+def _reviews_left(plan: Plan, models: Mapping[str, Model], store: Store | None) -> list[Left]:
     """The size of a patch is not known beforehand, so each is assumed to be the largest allowed."""
     if plan.panel is None:
         return []
-    left = Counter(review.agent for review in plan.panel.remaining(Store.open() if Store.exists() else None))
-    models, rows = plan.models(), list[Left]()
+    left = Counter(review.agent for review in plan.panel.remaining(store))
+    rows: list[Left] = []
     for name in (judge.label for judge in plan.panel.judges):
         call = max_query_cost(models[name], MAX_PROMPT_BYTES + AGAIN_BYTES)
         rows.append((name, left[name], call, left[name] and call and call * TRIES * left[name]))
@@ -58,12 +59,12 @@ def forecast_probes(plan: Plan, planned: Sequence[Probe], format: FormatName) ->
         known = [call for call in calls if call is not None]
         per_call, cost = (max(known, default=0), sum(known)) if known == calls else (None, None)
         rows.append((name, len(calls), per_call, cost))
-    _print(rows, plan.config.budget_usd, format)
+    _print(rows, store, plan.config.budget_usd, format)
 
 
-def _print(left: list[Left], budget_usd: float | None, format: FormatName) -> None:
+def _print(left: list[Left], store: Store | None, budget_usd: float | None, format: FormatName) -> None:
     costs = [cost for *_, cost in left]
-    spent = Store.open().call(total_spent) if Store.exists() else 0
+    spent = store.call(total_spent) if store else 0
     room = None if budget_usd is None else max(to_nanos(budget_usd) - spent, 0)
     rows = [(name, count, _usd(call), _usd(cost, room)) for name, count, call, cost in left]
     total = None if None in costs else sum(filter(None, costs))

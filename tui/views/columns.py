@@ -14,6 +14,7 @@ STOPS = {
     "context": "filled its context",
     "unsaveable": "left unsaveable files",
 }
+DOUBT_KINDS = ("flaky", "narrow", "weak", "leak")  # each is a field of the table of `tasks check`
 
 
 def money(usd: float | None) -> str:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from payouts.results.reviews import By
+from payouts.source.text import squeezed
 from tui.results import Results
 from tui.views.columns import ENTRANT, TASK, WHY, number, short_money
 from tui.views.view import Column, Row, View, left
 
 
 def _sentence(text: str | None) -> str:
-    return " ".join((text or "").split())
+    return squeezed(text or "")
 
 
 def _score(heading: str, prefix: str) -> Column:
