@@ -99,6 +99,7 @@ class ObjectiveRow(SQLModel, table=True):
     id: str = Field(primary_key=True)
     name: str
     starter_id: str = Field(foreign_key="snapshot.id")
+    scale: dict[str, Any] | None = Field(default=None, sa_type=Json)  # how to read its scores, if it has any
 
 
 class MatchRow(SQLModel, table=True):
@@ -111,7 +112,8 @@ class MatchRow(SQLModel, table=True):
     rung: int | None = None  # its step on a ladder, counted from 1
     confidence: float | None = None  # the target confidence, if `find_best` chose the match
     turn: int | None = None  # its place in the order in which a league or `find_best` chose matches
-    cross_play: bool = False  # whether it is one round between two stored runs
+    cross_play: bool = False  # whether it is one round of a stored run, against another or an opponent
+    rating: float | None = None  # the opponent's published Elo, if the match is played to rate the run
     current: bool = True  # whether the tournament that was run last includes it
     error: str | None = error_field()
 
@@ -139,6 +141,7 @@ class RoundRow(SQLModel, table=True):
     invalid: list[str | None] = Field(sa_type=Json)
     snapshots: list[str] = Field(sa_type=Json)
     games_id: str = Field(foreign_key="blob.id")  # a JSON list of games
+    scores: dict[str, Any] | None = Field(default=None, sa_type=Json)  # its `CaseScores`, if it has any
     sandbox: str
     ended_at: datetime = Field(default_factory=now)
 

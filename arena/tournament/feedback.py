@@ -3,17 +3,19 @@
 import json
 from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import fmean
 
 from arena.files.tree import LINK, File, Tree, text_file
 from arena.run.attempt import Attempt
 from arena.templates import render
-from arena.tournament.objective import Game, Objective, outcome, seat_letter
+from arena.tournament.objective import Game, Objective, Scored, outcome, seat_letter
 from arena.tournament.round import Round
 from arena.transcript import Prompt, as_text
 
 HEADLINE = Path(__file__).parent / "prompts" / "headline.md"
 SUMMARY = Path(__file__).parent / "prompts" / "summary.md"
 EXAMPLES, ENDINGS = 3, 12  # how many faults or losses, and how many kinds of ending, a summary shows
+CASES = 40  # a summary shows the scores of this many cases
 MAX_CODE_BYTES = 256 * 2**20  # for earlier code; the oldest is dropped so that the logs fit in a sandbox
 RESULTS = {"win": "won", "loss": "lost", "draw": "drew"}
 
@@ -68,6 +70,20 @@ class Logs:
             "record": game.record_for(self._side),
         }
 
+    def _scores(self, round: Round) -> dict[str, object]:
+        """Lists each case's scores and their means, with this side's first."""
+        if not isinstance(self._objective, Scored) or not self._games(round):
+            return {"scores": []}
+        sides = sorted(round.games[0].seats, key=lambda side: (side != self._side, side))
+        cases = [[game.score(side) for side in sides] for game in round.games]
+        complete = [case for case in cases if None not in case]
+        means = [f"{fmean(column):.6g}" for column in zip(*complete, strict=True)]
+        return {
+            "scores": [["failed" if s is None else f"{s:.6g}" for s in case] for case in cases[:CASES]],
+            "means": means or ["unknown"] * len(sides),
+            "better": "higher" if self._objective.scale.higher_is_better else "lower",
+        }
+
     def _summary(self, round: Round, attempt: Attempt | None) -> str:
         side, games, faults = self._side, self._games(round), defaultdict(list)
         for number, game in games.items():
@@ -80,6 +96,7 @@ class Logs:
             headline=self.headlines[-1],
             attempt=attempt,
             invalid=round.invalid[side],
+            **self._scores(round),
             endings=endings.most_common(ENDINGS),
             faults=sorted(faults.items(), key=lambda item: -len(item[1]))[:EXAMPLES],
             losses=[

@@ -30,6 +30,7 @@ from arena.tournament.sides import Opponent, StoredRun
 from arena.tournament.stored_rounds import load_round, save_round
 
 BRIEF = Path(__file__).parent / "prompts" / "round.md"
+HISTORY = Path(__file__).with_name("history.sh")
 WARM_UP_GAMES = 4
 EXTRA_WARM_UPS = 5  # extra warm-ups for a codebase that forfeited every game of its first
 
@@ -154,7 +155,10 @@ class Match:
             numbered = enumerate(rivals, start=1)
             extras["/rivals"] = {f"{n}/{path}": file for n, rival in numbered for path, file in rival.items()}
         spec, scripts = self.objective.edit_spec, self.objective.scripts(number)
-        return Assignment(brief, codebases[side], base=starter, extras=extras, spec=spec, scripts=scripts)
+        prepare = None if self.entrants[side].baseline else HISTORY.read_text("utf-8")
+        return Assignment(
+            brief, codebases[side], starter, extras, spec=spec, prepare=prepare, scripts=scripts
+        )
 
     def _play(self, engine: Engine, number: int, codebases: Sequence[Tree]) -> Round:
         if stored := engine.store.call(load_round, self.id, number):
@@ -165,8 +169,10 @@ class Match:
         result = round_runner.play_round(self.objective, codebases, self.seed(number), games)
         if number == 0:
             self._check_warm_up(round_runner, result)
+        scores = round_runner.scores(self.objective, result, self.seed(number)) if number else None
         with engine.store.session() as session:
-            save_round(session, self.id, number, result, [*map(tree_id, codebases)], engine.sandbox.name)
+            snapshots = [*map(tree_id, codebases)]
+            save_round(session, self.id, number, result, snapshots, engine.sandbox.name, scores)
             # If a cluster has run this match twice, the round that was stored first counts.
             return load_round(session, self.id, number) or result
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from arena.agents.assignment import Script
 from arena.errors import UserError, suggest
 from arena.files.tree import Tree
 from arena.sandbox.interface import Sandbox, Spec
+from arena.stats.scale import Scale
 
 ENTRY_POINTS = "prizefight.objectives"
 KINDS = "prizefight.objective_kinds"  # each builds an objective from the REST of `KIND:REST`
@@ -40,6 +41,10 @@ class Game:
         if self.points is None:
             return (self.winner == side) - (self.winner == rival)
         return (self.points[side] - self.points[rival]) / 2
+
+    def score(self, side: int) -> float | None:
+        """Returns a side's score in a game of a `Scored` objective, or None if its answer failed."""
+        return self.record["scores"][self.seats.index(side)] if side in self.seats else None
 
     def record_for(self, side: int) -> Any:
         """Returns the record as a side may see it: without "private", and with only its own view."""
@@ -113,6 +118,30 @@ class Objective(Protocol):
         """Plays each seed's opening once from each seating, and returns the games grouped by seed."""
 
     def replay(self, record: Any) -> list[Frame]: ...
+
+
+@runtime_checkable
+class Scored(Protocol):
+    """In such an objective, a game is one case, and its record has each seat's score under "scores"."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    @property
+    def reference(self) -> Tree | None:
+        """This codebase is 1 on the scale, as the starter is 0."""
+
+
+@runtime_checkable
+class HasBots(Protocol):
+    """Such an objective comes with opponents, and can install what other people's bots need."""
+
+    @property
+    def ladder(self) -> Mapping[str, Tree]:
+        """Returns the opponents by name, the weakest first."""
+
+    def with_packages(self, sandbox: Sandbox, codebase: Tree) -> Tree:
+        """Adds the packages that a codebase lists. This uses the network, so no entrant gets it."""
 
 
 def find_objective(name: str, base: Path = Path()) -> Objective:

@@ -15,11 +15,13 @@ from arena.ids import derive_seed, identify
 from arena.processes import available_cores, process_pool
 from arena.sandbox.backends.registry import choose_sandbox
 from arena.sandbox.interface import Sandbox
+from arena.stats.scale import CaseScores
 from arena.stats.stopping import Lead
-from arena.tournament.objective import Game, Objective
+from arena.tournament.objective import Game, Objective, Scored
 
 MIN_AHEAD = 14  # seeds to play ahead; no lead is significant before 13
 MIN_BATCH = 4  # a batch needs this many seeds to be worth its own sandboxes
+ANCHORED_CASES = 4
 MAX_GAMES = 100_000
 MAX_REPEATS = 20  # after this many seeds in a row that only repeat games, no new ones are expected
 
@@ -31,6 +33,9 @@ class Round:
     games: list[Game]
     invalid: list[str | None]  # for each side, why its codebase could not compete
     significant: bool = False
+
+    def scores(self, side: int) -> list[float | None]:
+        return [game.score(side) for game in self.games]
 
     @property
     def wins(self) -> list[int]:
@@ -102,7 +107,7 @@ class RoundRunner:
         if len(sides) not in objective.players:
             return Round([], invalid)
         count = max(1, objective.max_games(games) // objective.seatings(len(sides)))
-        seeds = [derive_seed(seed, "pair", number) for number in range(count)]
+        seeds = _seeds(seed, count)
         played: list[Game] = []
         leads = dict.fromkeys(combinations(range(len(sides)), 2), Lead(sides=len(sides)))
         valid, distinct, seen, last_new = [codebases[side] for side in sides], leads, set[str](), 0
@@ -122,6 +127,22 @@ class RoundRunner:
                 break
         agree = (lead.significant and lead.total * leads[two].total > 0 for two, lead in distinct.items())
         return Round(played, invalid, all(agree))
+
+    def scores(self, objective: Objective, round: Round, seed: int) -> CaseScores | None:
+        """Collects a round's scores. The starter and the reference run its first cases, to give the scale."""
+        if not isinstance(objective, Scored):
+            return None
+        anchors: list[list[Game]] = []
+        if reference := objective.reference:
+            seeds = _seeds(seed, min(ANCHORED_CASES, len(round.games)))
+            play = partial(objective.play, self.sandbox, [objective.starter, reference])
+            anchors = [games for [games] in self.executor.map(play, ([each] for each in seeds))]
+        starter, best = ([game.score(side) for [game] in anchors] for side in (0, 1))
+        return {
+            "sides": [*map(round.scores, range(len(round.invalid)))],
+            "starter": starter,
+            "reference": best,
+        }
 
     def _check(self, objective: Objective, codebases: Sequence[Tree]) -> list[str | None]:
         keys = [(self.sandbox, objective.id, tree_id(codebase)) for codebase in codebases]
@@ -162,6 +183,10 @@ def open_round_runner(hidden: Iterable[Path]) -> Iterator[RoundRunner]:
     cores = available_cores()
     with process_pool(cores) as pool:
         yield RoundRunner(choose_sandbox(hidden), pool, cores)
+
+
+def _seeds(seed: int, count: int) -> list[int]:
+    return [derive_seed(seed, "pair", number) for number in range(count)]
 
 
 def _after(leads: dict[tuple[int, int], Lead], group: list[Game]) -> dict[tuple[int, int], Lead]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session
 
+from arena.stats.scale import CaseScores
 from arena.store.database import insert_new
 from arena.store.snapshots import load_json_blob, save_blob
 from arena.store.tables import RoundRow
@@ -13,7 +14,13 @@ from arena.tournament.round import Round
 
 
 def save_round(
-    session: Session, match_id: str, number: int, round: Round, snapshots: Sequence[str], sandbox: str
+    session: Session,
+    match_id: str,
+    number: int,
+    round: Round,
+    snapshots: Sequence[str],
+    sandbox: str,
+    scores: CaseScores | None = None,
 ) -> None:
     games = json.dumps([vars(game) for game in round.games], separators=(",", ":"))
     row = RoundRow(
@@ -29,6 +36,7 @@ def save_round(
         snapshots=list(snapshots),
         games_id=save_blob(session, games.encode()),
         sandbox=sandbox,
+        scores=dict(scores) if scores else None,
     )
     insert_new(session, [row])
 

@@ -40,15 +40,20 @@ class FolderObjective:
 
     @cached_property
     def id(self) -> str:
-        settings = self.settings.model_dump(exclude_defaults=True, exclude={"repo"})
+        settings = self.settings.model_dump(exclude_defaults=True, exclude={"repo", "log_scale"})
         trees = self.starter, self.contents.private, self.contents.reference
-        return identify(self.name, VERSION, settings, self.brief, [*map(tree_id, trees)])
+        return identify(self.name, VERSION, settings, self._rules, [*map(tree_id, trees)])
 
     @property
     def brief(self) -> str:
-        practice = self.extras.get("/practice", {})
-        terms = render(TEMPLATES / "folder.md", settings=self.settings, extras=practice)
-        return f"{self.contents.brief.strip()}\n{terms}"
+        return self._rules + self._render("languages.md")
+
+    @property
+    def _rules(self) -> str:
+        return f"{self.contents.brief.strip()}\n{self._render('folder.md')}"
+
+    def _render(self, template: str) -> str:
+        return render(TEMPLATES / template, settings=self.settings, extras=self.extras.get("/practice", {}))
 
     @property
     def edit_spec(self) -> Spec:

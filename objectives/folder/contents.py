@@ -20,6 +20,7 @@ from arena.sandbox.backends.images import check_image_name
 from arena.tournament.objective import MAX_PLAYERS
 
 MANIFEST = "objective.toml"
+KEYS_OF_RUN = {"restore", "tolerance", "score_tolerance", "log_scale", "python_only"}
 LEFT_OUT = IGNORED | {".prizefight", "prizefight.toml", ".env"}  # wherever they lie
 # Editors and file managers leave these unasked, and they must not make it another objective.
 LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|\..+\.sw[op]|\.#.+|.+~|.+:Zone\.Identifier")
@@ -44,9 +45,14 @@ class Manifest(Settings):
     gate: Command | None = None
     protect: list[str] = Field(default_factory=list)
     restore: Command | None = None
+    player: Command | None = None  # it starts an entrant's program for a referee
+    python_only: bool = False
+    packages: list[Annotated[str, Field(pattern=r"^\w+$")]] = Field(default_factory=list)
     seconds: float = Field(10.0, gt=0, le=3600)  # of CPU, for one case or game
     memory_mb: int = Field(2048, ge=256, le=2**20)
     tolerance: float = Field(0.05, ge=0, le=1)
+    score_tolerance: float = Field(0.0, ge=0, le=1)
+    log_scale: bool = False
     max_games: int | None = Field(None, gt=0)
     max_players: int | None = Field(None, ge=2, le=MAX_PLAYERS)
 
@@ -56,8 +62,12 @@ class Manifest(Settings):
             raise ValueError('give either run = "COMMAND", with a judge.py, or referee = "COMMAND".')
         if self.run and self.better is None:
             raise ValueError('say which scores win: add better = "lower" or better = "higher".')
-        if self.referee and (extra := self.model_fields_set & {"restore", "tolerance"}):
+        if self.referee and (extra := self.model_fields_set & KEYS_OF_RUN):
             raise ValueError(f"`{min(extra)}` goes with `run`, not with `referee`. Remove it.")
+        if self.player and not self.referee:
+            raise ValueError("`player` goes with `referee`, not with `run`. Remove it.")
+        if self.packages and not self.python_only:
+            raise ValueError("`packages` lists the exceptions to `python_only`. Add that, or remove it.")
         if self.protect and not self.gate:
             raise ValueError("`protect` names files of a gate. Add a `gate`, or remove it.")
         return self
@@ -72,6 +82,14 @@ class Contents:
     starter: Tree = field(repr=False)
     private: Tree = field(repr=False)  # the judge or the referee, with its data
     reference: Tree = field(repr=False)  # what the `reference` baseline lays over its codebase
+
+    @property
+    def judge_files(self) -> Tree:
+        """A judge may run the reference or the objective's own starter, to find the right answer."""
+        own = {"reference": self.reference, "repo": self.starter if self.settings.repo == "repo" else {}}
+        return {f"{name}/{path}": file for name, tree in own.items() for path, file in tree.items()} | {
+            **self.private
+        }
 
 
 def read_contents(given: Path) -> Contents:

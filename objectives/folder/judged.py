@@ -9,18 +9,20 @@ from itertools import combinations, compress
 from typing import Any
 
 from arena.errors import InfrastructureError, UserError
-from arena.files.tree import File, Tree, text_file
+from arena.files.tree import File, Tree, overlay, text_file
 from arena.guest.channel import OK, decode, method_call
 from arena.guest.connection import GuestLost
 from arena.guest.trees import pack
-from arena.sandbox.interface import Sandbox, Spec, share_code
+from arena.sandbox.interface import GUEST_PATH, ROOT, Sandbox, Spec, share_code
+from arena.stats.scale import Scale
 from arena.tournament.objective import MAX_PLAYERS, Game
 from objectives.folder.base import TEMPLATES, BuildFailed, CommandRunner, FolderObjective, RunOutput
-from objectives.folder.contents import Contents
+from objectives.folder.contents import Contents, Manifest
 from objectives.kit.results import LETTERS, Played, placing
 from objectives.seating import by_side
 
 JUDGE_GUEST = "objectives.kit.judge"
+PYTHON_ONLY = "objectives/kit/python_only"
 JUDGE_SECONDS = 600  # the longest that one call of the judge may take
 NOISE = 2.0  # if two timings differ by more than this ratio, the difference is taken to be real
 ROUNDING = 1e-13  # the same terms, summed in another order, may differ by this share
@@ -58,7 +60,7 @@ class JudgeSandbox:
         spec = Spec(memory_mb, shared=share_code("objectives/kit"))
         self._connection = self._sandbox.start(JUDGE_GUEST, spec)
         try:
-            self._ask("load", pack(self._contents.private))
+            self._ask("load", pack(self._contents.judge_files))
         except JudgeRaised as raised:
             self.close()
             raise UserError(f"{self.path} did not load:\n{raised.traceback}") from None
@@ -108,11 +110,19 @@ class ScoredAnswer:
     raised: JudgeRaised | JudgeLostTwice | None = None
 
 
+def _restricted(settings: Manifest, hook_folder: str) -> Manifest:
+    """Makes the commands enforce `python_only`."""
+    start = f"export PYTHONPATH={hook_folder} PRIZEFIGHT_PACKAGES='{' '.join(settings.packages)}'\n"
+    commands = {"run": settings.run, "restore": settings.restore} if settings.python_only else {}
+    return settings.model_copy(update={key: start + command for key, command in commands.items() if command})
+
+
 class Solver:
     """Builds a codebase, and runs it on cases."""
 
     def __init__(self, objective: FolderObjective, sandbox: Sandbox, codebase: Tree) -> None:
-        self._settings, self._build_error = objective.settings, None
+        self._settings = _restricted(objective.settings, f"{GUEST_PATH}/{PYTHON_ONLY}")
+        self._build_error = None
         try:
             codebase = objective.build(sandbox, codebase)
         except BuildFailed as error:
@@ -145,14 +155,27 @@ class JudgedObjective(FolderObjective):
         return 1
 
     @property
+    def scale(self) -> Scale:
+        return Scale(self.settings.better == "higher", self.settings.log_scale)
+
+    @property
+    def reference(self) -> Tree | None:
+        return overlay(self.starter, self.contents.reference) if self.contents.reference else None
+
+    @property
     def extras(self) -> Mapping[str, Tree]:
         practice = super().extras.get("/practice", {})
         if "judge.py" not in practice:
             return super().extras
+        settings = _restricted(self.settings, "/practice/python_only")
         tools = {
             "spar.py": File((TEMPLATES / "practice.py.txt").read_bytes()),
-            "spar.json": text_file(self.settings.model_dump_json(exclude={"repo"})),
+            "spar.json": text_file(settings.model_dump_json(exclude={"repo"})),
         }
+        if settings.python_only:
+            tools["python_only/sitecustomize.py"] = File(
+                (ROOT / PYTHON_ONLY / "sitecustomize.py").read_bytes()
+            )
         return {"/practice": {**tools, **practice}}
 
     def play(self, sandbox: Sandbox, codebases: Sequence[Tree], seeds: Sequence[int]) -> list[list[Game]]:
@@ -167,7 +190,7 @@ class JudgedObjective(FolderObjective):
                 answers = {side: solvers[side].answer(case) for side in order}
                 results = [self._score(judge, answers[side]) for side in sides]
                 self._check_judge(sandbox, judge, seed, case, results)
-                games.append([by_side(_played(case, results, self.settings.seconds), sides)])
+                games.append([by_side(_played(case, results, self.settings), sides)])
         return games
 
     def _score(self, judge: JudgeSandbox, answer: RunOutput) -> ScoredAnswer:
@@ -233,8 +256,9 @@ def _span(merits: list[float]) -> Span:
     return min(merits), max(merits)
 
 
-def _beats(one: ScoredAnswer, other: ScoredAnswer) -> bool:
-    return one.near[0] > other.near[1] and not math.isclose(one.near[0], other.near[1], rel_tol=ROUNDING)
+def _beats(one: ScoredAnswer, other: ScoredAnswer, tolerance: float) -> bool:
+    worst, best = one.near[0], other.near[1]
+    return worst > best and not math.isclose(worst, best, rel_tol=max(tolerance, ROUNDING))
 
 
 def _close(one: ScoredAnswer, other: ScoredAnswer, limit: float) -> bool:
@@ -244,8 +268,11 @@ def _close(one: ScoredAnswer, other: ScoredAnswer, limit: float) -> bool:
     return one.far[0] < one.far[1] and one.far[0] <= other.far[1] and other.far[0] <= one.far[1]
 
 
-def _played(case: bytes, results: list[ScoredAnswer], limit: float) -> Played:
-    winner, points = placing(len(results), lambda side, rival: _beats(results[side], results[rival]))
+def _played(case: bytes, results: list[ScoredAnswer], settings: Manifest) -> Played:
+    limit, tolerance = settings.seconds, settings.score_tolerance
+    winner, points = placing(
+        len(results), lambda side, rival: _beats(results[side], results[rival], tolerance)
+    )
     close = [
         [side, rival]
         for (side, one), (rival, other) in combinations(enumerate(results), 2)

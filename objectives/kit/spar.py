@@ -5,6 +5,7 @@ import json
 import math
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -17,6 +18,7 @@ from objectives.kit.bot import HOST, Bot, Referee, play_game
 from objectives.kit.results import LETTERS, Played
 
 MEMORY_MB, PROCESSES = 1024, 256
+FAULTS = 3  # how many kinds of fault are printed
 OUTPUT = "/tmp/spar-output.txt"
 
 
@@ -46,7 +48,9 @@ def spar(
                 yield seat, play_game(referee_of(game), [*rivals[:seat], me, *rivals[seat:]], seed)
 
 
-def _report(game: str, mine: Path, other: Path, seeds: range, players: int) -> None:
+def _report(game: str, mine: Path, other: Path, seeds: range, players: int, seconds: float) -> None:
+    """Prints each result as it comes, so that nothing is lost if the command is cut off."""
+    deadline = time.monotonic() + seconds
     tally: Counter[str] = Counter()
     faults: Counter[str] = Counter()
     points = 0.0
@@ -55,15 +59,22 @@ def _report(game: str, mine: Path, other: Path, seeds: range, players: int) -> N
             result = {seat: "won", None: "drew"}.get(played.winner, "lost")
             tally[result] += 1
             points += played.points[seat] if played.points else {"won": 1, "drew": 0, "lost": -1}[result]
-            faults.update(
-                f"{'Your' if s == seat else 'The other'} bot: {f}" for s, f in enumerate(played.faults) if f
-            )
+            for each, fault in enumerate(played.faults):
+                if fault:
+                    faults[text := f"{'Your' if each == seat else 'The other'} bot: {fault}"] += 1
+                    if faults[text] == 1 and len(faults) <= FAULTS:
+                        print(text)
             row = {"game": number, "you": LETTERS[seat], "result": result, "ending": played.ending}
-            print(json.dumps({**row, "record": played.record}), file=log)
-    record = f"won {tally['won']}, lost {tally['lost']}, drew {tally['drew']}"
+            print(json.dumps({**row, "record": played.record}), file=log, flush=True)
+            record = f"won {tally['won']}, lost {tally['lost']}, drew {tally['drew']}"
+            if number <= 10 or number % 10 ** int(math.log10(number)) == 0:
+                print(f"After game {number}: {record}.", flush=True)
+            if number % players == 0 and time.monotonic() > deadline:
+                print(f"The {seconds:g} s are up, after {number} games. --seconds allows more.")
+                break
     print(f"Against {other}: {record}, for {points:+.3g} points.")
-    for fault, count in faults.most_common(3):
-        print(f"In {count} games: {fault}")
+    for fault, count in faults.most_common(FAULTS):
+        print(f"In {count} games: {fault.splitlines()[0]}")
     print(f"The games are in {log.name}, and what your bot printed is in {OUTPUT}.")
 
 
@@ -83,6 +94,7 @@ def main(game: str, mine: Path, players: range) -> None:
         "other", nargs="?", type=Path, help="a codebase's folder (default: your last round's)"
     )
     parser.add_argument("--games", type=int, default=40)
+    parser.add_argument("--seconds", type=float, default=60, help="start no new opening after this long")
     parser.add_argument("--players", type=int, choices=players, default=players[0])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", nargs=2, metavar=("LOG", "GAME"), help="draw the end of a logged game")
@@ -92,7 +104,7 @@ def main(game: str, mine: Path, players: range) -> None:
     if options.show:
         _show(game, options.show[0], options.show[1], options.last)
     elif other.is_dir():
-        seeds = range(options.seed, options.seed + math.ceil(options.games / options.players))
-        _report(game, mine, other, seeds, options.players)
+        seeds = range(options.seed, options.seed + max(1, math.ceil(options.games / options.players)))
+        _report(game, mine, other, seeds, options.players, options.seconds)
     else:
         parser.error(f"{other} is not a folder")

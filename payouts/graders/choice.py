@@ -89,7 +89,7 @@ class ChoiceGrader(Grader[Timing]):
             raise Ungradable(f"No choice was made, in {CHOICE_FILE} or in the last reply.")
         if _letter(written) not in names:
             raise Ungradable(f"The choice {written.strip()!r:.60} is not one of {', '.join(names)}.")
-        return Submission(choice=names[_letter(written)])
+        return Submission(choice=names[_letter(written)], letters={name: key for key, name in names.items()})
 
     @classmethod
     def read_row(cls, task: Task, row: Record) -> OutsideWork:
@@ -107,9 +107,10 @@ class ChoiceGrader(Grader[Timing]):
             return Verdict(False, "No choice was made.")
         if name not in task.proposals:
             return Verdict(False, f"The choice {name!r:.60} is not one of {', '.join(task.proposals)}.")
+        picked, right = (submission.letters.get(each, each) for each in (name, str(task.answer)))
         if name == task.answer:
-            return Verdict(True, f"It picked proposal {name}, as the manager did.", name)
-        return Verdict(False, f"It picked proposal {name}, and the manager picked {task.answer}.", name)
+            return Verdict(True, f"It picked proposal {picked}, as the manager did.", name)
+        return Verdict(False, f"It picked proposal {picked}, and the manager picked {right}.", name)
 
 
 def _rng(task: Task, seed: int, number: int, purpose: str) -> random.Random:

@@ -1,6 +1,6 @@
 """Defines what a grader must provide. Each kind of task has one, and no other code asks for the kind."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
@@ -34,6 +34,7 @@ class Submission:
     files: Tree = field(default_factory=dict)
     choice: str | None = None
     author: Hashable = None  # if it is given, work by the same author may use the same sandbox
+    letters: Mapping[str, str] = field(default_factory=dict)  # by proposal, if the entrant saw letters
 
 
 class OutsideWork(NamedTuple):

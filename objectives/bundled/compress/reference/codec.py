@@ -1,20 +1,64 @@
-"""Keeps each line's first word, its timestamp, in a stream apart from the rest, and packs both with bzip2."""
+"""Stores the choices that wrote a log, with rANS. It knows their true chances, so it is hard to beat."""
 
-import bz2
 import sys
+import zlib
+from bisect import bisect
+
+from shop import Shop
+
+
+class Encoder:
+    def __init__(self, text: str) -> None:
+        self.text, self.at, self.choices = text, 0, []
+
+    def choose(self, totals, find):
+        index = find(self.text[self.at : self.at + 200])
+        start = totals[index - 1] if index else 0
+        if index < 0 or start == totals[index]:
+            raise ValueError("the model never makes this choice")
+        self.choices.append((start, totals[index] - start, totals[-1]))
+        return index
+
+    def write(self, text):
+        if not self.text.startswith(text, self.at):
+            raise ValueError("the model never writes this")
+        self.at += len(text)
+
+
+class Decoder:
+    def __init__(self, state: int) -> None:
+        self.state, self.parts = state, []
+
+    def choose(self, totals, find):
+        rest, slot = divmod(self.state, totals[-1])
+        index = bisect(totals, slot)
+        start = totals[index - 1] if index else 0
+        self.state = rest * (totals[index] - start) + slot - start
+        return index
+
+    def write(self, text):
+        self.parts.append(text)
 
 
 def compress(data: bytes) -> bytes:
-    lines = [line.partition(b" ") for line in data.split(b"\n")]
-    stamps = bz2.compress(b"\n".join(stamp for stamp, _, _ in lines))
-    return stamps + bz2.compress(b"\n".join(space + rest for _, space, rest in lines))
+    try:
+        Shop(encoder := Encoder(data.decode())).write_log()
+        if encoder.at != len(encoder.text):
+            raise ValueError("the log is too long")
+    except (ValueError, IndexError):
+        return b"\0" + zlib.compress(data)
+    state = 1
+    for start, weight, total in reversed(encoder.choices):
+        rest, slot = divmod(state, weight)
+        state = rest * total + start + slot
+    return state.to_bytes((state.bit_length() + 7) // 8)
 
 
 def decompress(archive: bytes) -> bytes:
-    first = bz2.BZ2Decompressor()
-    stamps = first.decompress(archive).split(b"\n")
-    rests = bz2.decompress(first.unused_data).split(b"\n")
-    return b"\n".join(stamp + rest for stamp, rest in zip(stamps, rests, strict=True))
+    if not archive[0]:
+        return zlib.decompress(archive[1:])
+    Shop(decoder := Decoder(int.from_bytes(archive))).write_log()
+    return "".join(decoder.parts).encode()
 
 
 if __name__ == "__main__":

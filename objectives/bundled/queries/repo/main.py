@@ -1,8 +1,9 @@
+"""Reads tables and queries on standard input, and prints the answers."""
+
 import json
 import sys
 
-from engine import execute
+from engine import answer
 
-if __name__ == "__main__":
-    request = json.load(sys.stdin)
-    print(json.dumps([execute(request["tables"], query) for query in request["queries"]]))
+request = json.load(sys.stdin)
+print(json.dumps(answer(request["tables"], request["queries"])))

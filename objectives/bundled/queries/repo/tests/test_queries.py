@@ -6,38 +6,35 @@ import pytest
 
 TABLES = {
     "pets": {
-        "columns": ["pet", "owner", "age"],
-        "rows": [["cat", 1, 3], ["dog", 1, 3], ["eel", 2, 9], ["fox", 7, 1]],
+        "name": ["rex", "tom", "bo", "kit", "rob"],
+        "age": [7, None, 2, 7, 4],
+        "home": [1, 1, 2, None, 9],
     },
-    "homes": {"columns": ["who", "town"], "rows": [[1, "Ely"], [2, "Ayr"], [2, "Ely"]]},
+    "homes": {"id": [1, 2, 3], "town": ["ash", "oak", "ash"]},
 }
-HOMES = [["homes", "owner", "who"]]
-QUERIES = {
-    "order and limit": ({"select": ["age", "pet"], "descending": True, "limit": 2}, [[9, "eel"], [3, "dog"]]),
-    "conditions": (
-        {"select": ["pet"], "where": [["age", ">=", 3], ["owner", "in", [1, 7]]]},
-        [["cat"], ["dog"]],
-    ),
-    "no rows": ({"select": ["age", ["count", "pet"]], "group": ["age"], "where": [["age", "<", 0]]}, []),
-    "a join keeps repeats": ({"select": ["town"], "join": HOMES}, [["Ayr"], ["Ely"], ["Ely"], ["Ely"]]),
-    "aggregates": (
-        {
-            "select": ["town", ["sum", "age"], ["distinct", "age"], ["max", "pet"]],
-            "join": HOMES,
-            "group": ["town"],
-        },
-        [["Ayr", 9, 1, "eel"], ["Ely", 15, 2, "eel"]],
-    ),
+ANSWERS = {
+    "SELECT name FROM pets WHERE age > 2 AND name LIKE 'r%' ORDER BY 1": [["rex"], ["rob"]],
+    "SELECT name FROM pets WHERE NOT (age = 7 AND home = 1) ORDER BY 1 DESC": [["rob"], ["bo"]],
+    "SELECT DISTINCT age FROM pets ORDER BY 1 LIMIT 3": [[None], [2], [4]],
+    "SELECT (2 - age) / 2, (2 - age) % 2, age / 0 FROM pets WHERE name = 'rex'": [[-2, -1, None]],
+    "SELECT COUNT(*), COUNT(age), COUNT(DISTINCT age), SUM(age), MIN(name) FROM pets": [[5, 4, 3, 20, "bo"]],
+    "SELECT COUNT(*), SUM(age), MAX(age) FROM pets WHERE age BETWEEN 8 AND 9": [[0, None, None]],
+    "SELECT town, SUM(age) FROM pets JOIN homes ON home = id GROUP BY town ORDER BY 2": [
+        ["oak", 2],
+        ["ash", 7],
+    ],
+    "SELECT id FROM homes LEFT JOIN pets ON id = home WHERE name IS NULL": [[3]],
+    "SELECT age FROM pets GROUP BY age HAVING COUNT(*) > 1": [[7]],
+    "SELECT id FROM homes WHERE id NOT IN (SELECT home FROM pets)": [],
+    "SELECT name FROM pets WHERE home NOT IN (SELECT id FROM homes)": [["rob"]],
+    "SELECT name FROM pets WHERE age < (SELECT SUM(age) / COUNT(*) FROM pets) OR home IN (5, 6)": [["bo"]],
+    "SELECT SUM(CASE WHEN age != 7 THEN 10 ELSE COALESCE(home, 100) END) FROM pets": [[122]],
+    "SELECT MAX(size) FROM (SELECT COUNT(*) AS size FROM pets GROUP BY home)": [[2]],
 }
 
 
-@pytest.fixture(scope="module")
-def answers():
-    request = {"tables": TABLES, "queries": [{"from": "pets", **query} for query, _ in QUERIES.values()]}
-    output = subprocess.check_output([sys.executable, "main.py"], input=json.dumps(request), text=True)
-    return dict(zip(QUERIES, json.loads(output), strict=True))
-
-
-@pytest.mark.parametrize("name", QUERIES)
-def test_query(answers, name):
-    assert answers[name] == QUERIES[name][1]
+@pytest.mark.parametrize("query", ANSWERS)
+def test_the_answer_is_right(query):
+    request = json.dumps({"tables": TABLES, "queries": [query]})
+    output = subprocess.check_output([sys.executable, "main.py"], input=request, text=True)
+    assert json.loads(output) == [ANSWERS[query]]
