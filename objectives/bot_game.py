@@ -1,6 +1,7 @@
 """Turns a game between bots into an objective.
 
 A game is a folder here with `rules.py`, `referee.py`, `brief.md`, `starter/` and the baselines' `players/`.
+Its ladder is the starter, the first of those players, and then the numbered bots in `ladder/`.
 """
 
 import atexit
@@ -13,16 +14,18 @@ from string import Template
 from typing import Any, ClassVar
 
 from arena.agents.assignment import Script
-from arena.files.tree import File, Tree, read_folder, text_file, tree_id
+from arena.errors import InfrastructureError
+from arena.files.tree import File, Tree, overlay, read_folder, text_file, tree_id
 from arena.ids import identify
 from arena.processes import own_core
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
 from arena.sandbox.pool import SandboxPool, start_guest
 from arena.tournament.objective import Frame, Game
 from objectives.kit.bot import HOST, Bot, BotSandboxLost, play_game
-from objectives.kit.faults import LOAD_SECONDS, Fault
+from objectives.kit.faults import LOAD_SECONDS, PACKAGES, Fault
 from objectives.kit.results import Played
 from objectives.kit.spar import MEMORY_MB, referee_of
+from objectives.packages import install, listed_packages
 from objectives.seating import play_rotations
 
 HERE = Path(__file__).parent
@@ -47,6 +50,7 @@ class BotGame:
 
     @cached_property
     def id(self) -> str:
+        """Stored matches depend on it, so new advice for entrants goes in the round's prompt."""
         return identify(self.name, self.version, self.brief, tree_id(self.starter))
 
     @property
@@ -98,6 +102,32 @@ class BotGame:
             "breaker": Script("echo 'def oops(:' >> main.py") if round_number == 2 else rewrites[0],
             "tuner": Script(tune),
         }
+
+    @property
+    def ladder(self) -> Mapping[str, Tree]:
+        if not (self.folder / "ladder").is_dir():
+            return {}
+        mains = [min(self.folder.glob("players/*.py")), *sorted(self.folder.glob("ladder/[0-9]*.py"))]
+        bots = {"0-starter": self.folder / "starter/main.py"} | {p.stem.replace("_", "-"): p for p in mains}
+
+        def codebase(main: Path) -> Tree:
+            files = {
+                "main.py": main,
+                "search.py": main.with_name("search.py"),
+                "rules.py": self.folder / "rules.py",
+            }
+            return {name: File(path.read_bytes()) for name, path in files.items() if path.exists()}
+
+        return {name: codebase(main) for name, main in bots.items()}
+
+    def with_packages(self, sandbox: Sandbox, codebase: Tree) -> Tree:
+        if not (names := listed_packages(codebase)) or not self.check(sandbox, codebase):
+            return codebase
+        packages, complaints = install(sandbox, names)
+        complete = overlay(codebase, {f"{PACKAGES}/{path}": file for path, file in packages.items()})
+        if complaints and (reason := self.check(sandbox, complete)):
+            raise InfrastructureError(f"A bot's packages could not all be installed.\n{complaints}\n{reason}")
+        return complete
 
     def check(self, sandbox: Sandbox, codebase: Tree) -> str | None:
         with ExitStack() as stack:

@@ -12,8 +12,10 @@ import polars as pl
 from arena.errors import UserError, suggest
 from arena.results import matches
 from arena.results.costs import IS_CURRENT, attempts
+from arena.results.ladder import rating_games
 from arena.results.runs import entrant_settings, runs
 from arena.results.scorecard import scorecard
+from arena.results.scores import case_scores, round_scores, scores_by_round
 from arena.results.standings import standings
 from arena.results.table import ResultTable
 from arena.stats.ratings import METHODS
@@ -86,7 +88,24 @@ class Results:
 
     def standings(self, objective: str | None = None) -> ResultTable:
         """Return a row for each entrant, best first."""
-        return self._once(standings, self.stored_matches, objective, self.method, self.earlier)
+        games = self.rating_games()
+        return self._once(standings, self.stored_matches, objective, self.method, self.earlier, games)
+
+    def rating_games(self) -> pl.DataFrame:
+        """Return a row for each climb of a ladder and each rated opponent that its last codebase played."""
+        return self._once(rating_games, self.store, self.matches())
+
+    def round_scores(self, match_id: str | None = None) -> pl.DataFrame:
+        """Return a row for each side of each round that has scores, of one match or of all."""
+        return self._once(round_scores, self.store, self._once(self.sides, match_id), match_id)
+
+    def case_scores(self) -> pl.DataFrame:
+        """Return a row for each side of each case of an engineering objective."""
+        return case_scores(self.round_scores())
+
+    def scores(self) -> ResultTable:
+        """Return each entrant's mean score by round, on the scale from the starter to the reference."""
+        return self._once(scores_by_round, self.store, self.round_scores())
 
     def matches(self, objective: str | None = None) -> pl.DataFrame:
         """Return a row for each side of each match."""

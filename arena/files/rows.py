@@ -4,9 +4,11 @@ import csv
 import gzip
 import io
 import json
+import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -151,3 +153,16 @@ def _parse(path: Path, line: int, text: str) -> object:
     except (ValueError, RecursionError):
         problem = "a number is too long, or the nesting too deep"
     raise UserError(f"{path}:{line}: not valid JSON: {problem}. Give one object a line, or one list of them.")
+
+
+def read_number(place: str, cell: str) -> float:
+    """Reads a number with a decimal point or a decimal comma, unless the comma could mark thousands."""
+    text = cell.strip().replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise UserError(
+            f"{place}: the comma in {text} could mark decimals or thousands. Use a point, or none."
+        )
+    with suppress(ValueError):
+        if math.isfinite(number := float(text.replace(",", "."))):
+            return number
+    raise UserError(f"{place}: {cell!r:.40} is not a number. Write one such as 1234.5.")

@@ -45,6 +45,23 @@ class GuestConnection:
         """Calls a method of the guest, and returns the value and the bytes of its reply."""
         return decode(self.ask(*method_call(method, payload, **fields), timeout)[1])
 
+    def send(self, tag: bytes, body: bytes = b"") -> None:
+        """Sends a message that has no answer."""
+        try:
+            self._channel.send(tag, body)
+        except Closed:
+            raise self._lost() from None
+
+    def poll(self) -> Message | None:
+        """Returns the next message, if it has come."""
+        try:
+            return self._channel.receive(0)
+        except Closed:
+            raise self._lost() from None
+
+    def fileno(self) -> int:
+        return self._channel.source
+
     def reset(self) -> bool:
         """Ends the guest's processes. If that fails or any file has changed, it closes and returns False."""
         with suppress(GuestLost):
@@ -61,10 +78,13 @@ class GuestConnection:
                 return answer
         except Closed:
             pass
+        raise self._lost()
+
+    def _lost(self) -> GuestLost:
         self._errors.seek(0)
         stderr_tail = self._stderr_tail(self._errors.read(10_000).decode(errors="replace"))
         self.close()
-        raise GuestLost(stderr_tail or "it stopped answering")
+        return GuestLost(stderr_tail or "it stopped answering")
 
     def _stderr_tail(self, errors: str) -> str:
         return errors.strip().rpartition("\n")[2]

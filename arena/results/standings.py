@@ -7,6 +7,7 @@ from operator import truediv
 import polars as pl
 
 from arena.results.costs import in_dollars
+from arena.results.ladder import ladder_ratings
 from arena.results.matches import RECORD, select_matches
 from arena.results.ranking import groups, rank
 from arena.results.table import ResultTable
@@ -17,6 +18,10 @@ from arena.tournament.outcomes import tally
 
 HAS_RESULT = pl.col("result").is_not_null()
 LADDER = "Climbers carry their code up the ladder, so compare rungs: ratings assume a constant skill."
+RATED_LADDER = (
+    "The ladder Elo is finer than the rungs. It rates each climb's last codebase on the opponents' "
+    "published scale. With one climb, its interval is about that codebase alone."
+)
 CROSS_PLAY = (
     "The ratings also count {:,} results of cross-play between stored runs, and the records do not. "
     "The intervals treat each run as one observation."
@@ -25,7 +30,11 @@ ADAPTIVE = "Matches were chosen to find the best, so the intervals may be too na
 
 
 def standings(
-    stored: pl.DataFrame, objective: str | None = None, method: str = "trueskill", earlier: bool = False
+    stored: pl.DataFrame,
+    objective: str | None = None,
+    method: str = "trueskill",
+    earlier: bool = False,
+    rating_games: pl.DataFrame | None = None,
 ) -> ResultTable:
     """Rank the entrants in the rows that `matches_with_costs` gives."""
     # `run` will not continue an unfinished match of an earlier configuration, so it is skipped.
@@ -45,6 +54,10 @@ def standings(
     if climbs.height:
         table = table.join(climbs, on="entrant", how="left", maintain_order="left")
         notes.append(LADDER)
+    if rating_games is not None and rating_games.height:
+        notes.append(RATED_LADDER)
+        table = table.join(ladder_ratings(rating_games), on="entrant", how="left", maintain_order="left")
+        table = table.sort("ladder_elo", descending=True, nulls_last=True, maintain_order=True)
     if crossed := finished.filter("cross_play")["match_id"].n_unique():
         notes.append(CROSS_PLAY.format(crossed))
     if objective is None and finished["objective"].n_unique() > 1:

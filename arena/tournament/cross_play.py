@@ -1,10 +1,11 @@
-"""In cross-play, the last codebases of two stored runs play one round. That calls no model."""
+"""In cross-play, a stored run's last codebase plays one round against another. That calls no model."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from arena.errors import UserError
 from arena.files.tree import tree_id
 from arena.ids import derive_seed, identify
 from arena.run.attempt import Work
@@ -15,7 +16,7 @@ from arena.store.tables import MatchRow
 from arena.tournament.match import Match, Terms, pin_objective
 from arena.tournament.objective import Objective
 from arena.tournament.round import RoundRunner
-from arena.tournament.sides import StoredRun
+from arena.tournament.sides import Opponent, StoredRun
 from arena.tournament.stored_rounds import save_round
 
 MAX_GAMES = 100  # each run has many such results, so each may be less exact than a live round
@@ -24,7 +25,7 @@ MAX_GAMES = 100  # each run has many such results, so each may be less exact tha
 @dataclass(frozen=True)
 class CrossMatch:
     objective: Objective
-    sides: tuple[StoredRun, StoredRun]
+    sides: tuple[StoredRun, StoredRun | Opponent]  # games against an opponent rate the run
     number: int
     after_round: int  # the codebases are those after this round, so that both have had as many
     terms: Terms
@@ -32,7 +33,12 @@ class CrossMatch:
 
     @cached_property
     def id(self) -> str:
-        return identify("cross", [(run.match_id, run.side) for run in self.sides], self.after_round)
+        sides = [(s.id, s.rating) if isinstance(s, Opponent) else (s.match_id, s.side) for s in self.sides]
+        return identify("cross", sides, self.after_round)
+
+    @property
+    def rating(self) -> float | None:
+        return rival.rating if isinstance(rival := self.sides[1], Opponent) else None
 
     @property
     def work(self) -> list[Work]:
@@ -41,13 +47,20 @@ class CrossMatch:
     @property
     def row(self) -> MatchRow:
         row = MatchRow(id=self.id, objective_id=self.objective.id, number=self.number, rounds=1, terms={})
-        return row.sqlmodel_update({"terms": self.terms.definition, "cross_play": True})
+        return row.sqlmodel_update(
+            {"terms": self.terms.definition, "cross_play": True, "rating": self.rating}
+        )
 
     def run(self, engine: Engine) -> None:
         pin_objective(engine.store, self.objective)
-        codebases = [engine.store.call(run.codebase, self.after_round) for run in self.sides]
+        codebases = [side.codebase(engine, self.objective, self.after_round) for side in self.sides]
         runner = RoundRunner(engine.sandbox, engine.games, engine.cores)
-        result = runner.play_round(self.objective, codebases, self.seed, self.terms.games)
+        # A rating uses the share of wins, which stopping early would bias.
+        result = runner.play_round(
+            self.objective, codebases, self.seed, self.terms.games, self.rating is None
+        )
+        if self.rating is not None and (reason := result.invalid[1]):
+            raise UserError(f"The opponent {self.sides[1].name} can't compete. Fix this first:\n{reason}")
         engine.store.call(save_round, self.id, 1, result, [*map(tree_id, codebases)], engine.sandbox.name)
 
     def set_error(self, store: Store, error: str | None) -> None:

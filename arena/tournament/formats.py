@@ -1,9 +1,10 @@
-"""A schedule decides which matches to play next. These are the round robin's and the ladder's."""
+"""A schedule decides which matches to play next. This is the round robin's."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena.stats.scale import Scale
 from arena.store.database import Store
 from arena.tournament.match import Match
 from arena.tournament.stored_matches import AnyMatch, enter_matches
@@ -15,6 +16,7 @@ class Schedule:
 
     matches: list[Match]  # every match that may be played
     secrets: list[Path]  # host folders that no sandbox may show
+    scales: Mapping[str, Scale] = field(default_factory=dict, kw_only=True)  # by the objective's id
 
     def waves(self, store: Store) -> Iterator[list[AnyMatch]]:
         """Stores and yields waves of unfinished matches. Run each wave before asking for the next."""
@@ -29,24 +31,3 @@ class Schedule:
 class Adaptive(Schedule):
     def describe(self, first_wave: Sequence[AnyMatch]) -> str:
         return f"{len(first_wave)} matches to begin with, of at most {len(self.matches)}"
-
-
-@dataclass(frozen=True)
-class Ladder(Adaptive):
-    def waves(self, store: Store) -> Iterator[list[AnyMatch]]:
-        from arena.tournament.outcomes import match_results
-
-        tried: set[str] = set()  # a match that met a fault waits for the next run, while others continue
-        reached = [match for match in self.matches if match.after is None]
-        while True:
-            # A stored match may have had other rounds, so it is entered before its result is read.
-            wave = [match for match in enter_matches(store, reached) if match.id not in tried]
-            won = set(match_results(store).filter(side=0, result="win", current=True)["match_id"])
-            further = [match for match in self.matches if match.after is None or match.after.id in won]
-            if len(further) > len(reached):
-                reached = further
-            elif wave:
-                tried.update(match.id for match in wave)
-                yield wave
-            else:
-                return

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlmodel import col, update
 
@@ -51,6 +51,14 @@ class Terms:
         return {name: value for name, value in keys.items() if value is not None}
 
 
+class Rung(NamedTuple):
+    """Names a match on a ladder."""
+
+    match_id: str
+    number: int
+    first_rounds: int | None
+
+
 @dataclass(frozen=True)
 class Match:
     objective: Objective
@@ -58,7 +66,7 @@ class Match:
     number: int
     terms: Terms
     opponent: Opponent | StoredRun | None = None  # on a ladder or in a league; it takes the last side
-    after: "Match | None" = None  # the rung below, whose last codebases this match starts from
+    after: Rung | None = None  # the rung below, whose last codebases this match starts from
     first_rounds: int | None = None  # how many rounds it was to have when it began, if that differs
     turn: int | None = None  # its place in the order in which a league or `find_best` chose matches
 
@@ -68,12 +76,12 @@ class Match:
 
     @property
     def rung(self) -> int | None:
-        below = self.after and self.after.rung
-        return (below or 0) + 1 if isinstance(self.opponent, Opponent) else None
+        below = self.after.number if self.after else 0
+        return below + 1 if isinstance(self.opponent, Opponent) else None
 
     @cached_property
     def id(self) -> str:
-        sides, after = [side.id for side in self.sides], self.after and self.after.id
+        sides, after = [side.id for side in self.sides], self.after and self.after.match_id
         # The rung below leaves other codebases if its number of rounds has changed.
         start = [after, self.terms.rounds] if self.after and self.after.first_rounds else after
         start = self.opponent.match_id if isinstance(self.opponent, StoredRun) else start
@@ -98,8 +106,8 @@ class Match:
     def run(self, engine: Engine) -> None:
         """Plays the match. Stored attempts and rounds are read back, so this also resumes it."""
         pin_objective(engine.store, self.objective)
-        starter, fixed, places = self.objective.starter, self._opposing(engine.store, 0), []
-        codebases = self.after._last_codebases(engine.store) if self.after else [starter] * len(self.entrants)
+        starter, fixed, places = self.objective.starter, self._opposing(engine, 0), []
+        codebases = self._carried(engine.store, self.after) if self.after else [starter] * len(self.entrants)
         logs = [Logs(self.objective, side) for side in range(len(self.entrants))]
         warm_up = self._play(engine, 0, codebases + fixed)
         for log, codebase in zip(logs, codebases, strict=True):
@@ -110,7 +118,7 @@ class Match:
                 (self._work(number, entrant), self._assignment(number, side, codebases + fixed, starter, log))
                 for side, (entrant, log) in enumerate(zip(self.entrants, logs, strict=True))
             )
-            codebases, fixed = [attempt.files for attempt in attempts], self._opposing(engine.store, number)
+            codebases, fixed = [attempt.files for attempt in attempts], self._opposing(engine, number)
             result = self._play(engine, number, codebases + fixed)
             for log, attempt in zip(logs, attempts, strict=True):
                 log.add(result, attempt.files, attempt)
@@ -119,9 +127,9 @@ class Match:
                 engine.store.write(update(MatchRow).where(col(MatchRow.id) == self.id).values(rounds=number))
                 return
 
-    def _opposing(self, store: Store, number: int) -> list[Tree]:
+    def _opposing(self, engine: Engine, number: int) -> list[Tree]:
         """Returns the codebase with which the opponent plays this round, if there is an opponent."""
-        return [store.call(self.opponent.codebase, number)] if self.opponent else []
+        return [self.opponent.codebase(engine, self.objective, number)] if self.opponent else []
 
     @property
     def work(self) -> list[Work]:
@@ -131,9 +139,9 @@ class Match:
     def _work(self, number: int, entrant: Entrant) -> Work:
         return Work(identify(self.id, number, entrant.id), entrant, self.id, number)
 
-    def _last_codebases(self, store: Store) -> list[Tree]:
+    def _carried(self, store: Store, below: Rung) -> list[Tree]:
         with store.session() as session:
-            snapshots = session.get_one(RoundRow, (self.id, self.terms.rounds)).snapshots
+            snapshots = session.get_one(RoundRow, (below.match_id, self.terms.rounds)).snapshots
             return [load_snapshot(session, id) for id in snapshots[: len(self.entrants)]]
 
     def _assignment(
@@ -168,7 +176,7 @@ class Match:
         round_runner = RoundRunner(engine.sandbox, engine.games, engine.cores)
         result = round_runner.play_round(self.objective, codebases, self.seed(number), games)
         if number == 0:
-            self._check_warm_up(round_runner, result)
+            self._check_warm_up(round_runner, result, codebases)
         scores = round_runner.scores(self.objective, result, self.seed(number)) if number else None
         with engine.store.session() as session:
             snapshots = [*map(tree_id, codebases)]
@@ -176,26 +184,26 @@ class Match:
             # If a cluster has run this match twice, the round that was stored first counts.
             return load_round(session, self.id, number) or result
 
-    def _check_warm_up(self, round_runner: RoundRunner, warm_up: Round) -> None:
+    def _check_warm_up(self, round_runner: RoundRunner, warm_up: Round, codebases: Sequence[Tree]) -> None:
         """Raises UserError if the starter or the opponent can't play, before any money is spent."""
         to_check = {} if self.after else {0: "its starting codebase"}
         if isinstance(self.opponent, Opponent):
             to_check[len(self.entrants)] = f"the opponent {self.opponent.name}"
         for side, who in to_check.items():
             reason = warm_up.invalid[side]
-            rounds = chain([warm_up], self._extra_warm_ups(round_runner))
+            rounds = chain([warm_up], self._extra_warm_ups(round_runner, codebases[-1]))
             if all(round.games and all(game.forfeits[side] for game in round.games) for round in rounds):
                 reason = warm_up.games[0].faults[side]
             if reason:
                 raise UserError(f"{self.objective.name}: {who} can't compete. Fix this first:\n{reason}")
 
-    def _extra_warm_ups(self, round_runner: RoundRunner) -> Iterator[Round]:
+    def _extra_warm_ups(self, round_runner: RoundRunner, opponent: Tree) -> Iterator[Round]:
         """Yields more warm-ups, because a codebase that fails only sometimes can be unlucky in one.
 
         The seeds are the same for every match, so that one unlucky match can't stop the run.
         """
         codebases = [
-            side.files if isinstance(side, Opponent) else self.objective.starter for side in self.sides
+            opponent if isinstance(side, Opponent) else self.objective.starter for side in self.sides
         ]
         for number in range(EXTRA_WARM_UPS):
             seed = derive_seed("vet", number)

@@ -39,6 +39,7 @@ def match_results(store: Store) -> pl.DataFrame:
         .join(EntrantRow)
         .join(MatchRow)
         .join(ObjectiveRow)
+        .where(col(MatchRow.rating).is_(None))  # games that rate a climb have a table of their own
     )
     first = pl.col("place") == 0
     result = (

@@ -1,6 +1,8 @@
 """Plans a tournament: reads its settings, and makes the schedule of its format."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 from pathlib import Path
@@ -11,26 +13,28 @@ from pydantic import Field
 from arena.entrant import Entrant, Limits, by_first_name
 from arena.errors import BadKey, UserError
 from arena.files.toml import Settings
-from arena.files.tree import read_folder
-from arena.ids import check_name, natural_key
 from arena.stats.league import CROSS_PLAY
 from arena.tournament.begun import BegunMatches
 from arena.tournament.find_best import FindBest, chosen_before
-from arena.tournament.formats import Ladder, Schedule
+from arena.tournament.formats import Schedule
+from arena.tournament.ladder import Ladder, ladder_matches
 from arena.tournament.league import League, league_matches
 from arena.tournament.match import Match, Terms
-from arena.tournament.objective import MAX_PLAYERS, Objective, describe_players, find_objective
+from arena.tournament.objective import MAX_PLAYERS, HasBots, Objective, describe_players, find_objective
+from arena.tournament.opponents import read_opponents, read_ratings
 from arena.tournament.round import MAX_GAMES
+from arena.tournament.scales import read_scales
 from arena.tournament.sides import Opponent
 
 FORMATS_OF_KEY = {
     "opponents": ["ladder"],
+    "ratings": ["ladder"],
     "confidence": ["find_best"],
     "max_matches": ["find_best"],
     "cross_play": ["league", "find_best"],
     "stop_when_decided": ["round_robin", "league", "find_best"],
 }
-MAX_MATCHES, MAX_RUNGS = 100_000, 200
+MAX_MATCHES = 100_000
 
 
 class Tournament(Settings):
@@ -41,7 +45,9 @@ class Tournament(Settings):
     players: int = Field(2, ge=2, le=MAX_PLAYERS)  # how many entrants meet in one match
     transparent: bool = False
     format: Literal["round_robin", "league", "ladder", "find_best"] = "round_robin"
-    opponents: str | None = None  # the folder that holds a ladder's opponents
+    opponents: str | None = None  # the folder or the git repository that holds a ladder's opponents
+    ratings: str | None = None  # the file of their published ratings
+    human_scores: dict[str, str] = Field(default_factory=dict)  # a file for each of these objectives
     confidence: float = Field(0.95, gt=0.5, le=0.999)  # find_best stops at this confidence
     max_matches: int | None = Field(None, gt=0, le=MAX_MATCHES)  # find_best gives up after these
     cross_play: int = Field(CROSS_PLAY, ge=0, le=1000)  # how many earlier runs each run plays
@@ -74,12 +80,28 @@ def plan_tournament(
     if tournament.format != "round_robin" and tournament.players != 2:
         raise BadKey("players", f"{tournament.format} plays one against one. Remove this key.")
     objectives = _objectives(tournament, base)
+    with _blamed_on("human_scores"):
+        scales = read_scales(
+            objectives, {name: base / path for name, path in tournament.human_scores.items()}
+        )
+    return replace(_schedule(tournament, objectives, entrants, terms, base, begun), scales=scales)
+
+
+def _schedule(
+    tournament: Tournament,
+    objectives: list[Objective],
+    entrants: Sequence[Entrant],
+    terms: Terms,
+    base: Path,
+    begun: BegunMatches,
+) -> Schedule:
     secrets = [folder for objective in objectives for folder in objective.secrets]
     if tournament.format == "ladder":
         opponents = _ladder_opponents(tournament, objectives[0], entrants, base)
         _check_match_count(len(entrants) * len(opponents) * tournament.matches)
-        matches = list(_ladder_matches(objectives[0], entrants, opponents, tournament.matches, terms, begun))
-        return Ladder(matches, [*secrets, base / str(tournament.opponents)])
+        matches = list(ladder_matches(objectives[0], entrants, opponents, tournament.matches, terms, begun))
+        secrets += [base / tournament.opponents] if tournament.opponents else []
+        return Ladder(matches, secrets, opponents)
 
     if len(entrants) < tournament.players:
         count = "two" if tournament.players == 2 else tournament.players
@@ -104,6 +126,14 @@ def plan_tournament(
     return FindBest(matches, secrets, objectives, named, terms, tournament.confidence, tournament.cross_play)
 
 
+@contextmanager
+def _blamed_on(key: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise BadKey(key, str(error)) from None
+
+
 def _check_match_count(total: int) -> None:
     if total > MAX_MATCHES:
         raise BadKey("matches", f"that makes {total:,} in all, and the limit is {MAX_MATCHES:,}.")
@@ -112,10 +142,8 @@ def _check_match_count(total: int) -> None:
 def _objectives(tournament: Tournament, base: Path) -> list[Objective]:
     found: dict[str, Objective] = {}
     for name in tournament.objectives:
-        try:
+        with _blamed_on("objectives"):
             objective = find_objective(name, base)
-        except UserError as error:
-            raise BadKey("objectives", str(error)) from None
         if objective.name in found:
             raise BadKey("objectives", f"{objective.name!r} is listed twice. Remove one.")
         if tournament.players not in objective.players:
@@ -130,55 +158,22 @@ def _objectives(tournament: Tournament, base: Path) -> list[Objective]:
 def _ladder_opponents(
     tournament: Tournament, objective: Objective, entrants: Sequence[Entrant], base: Path
 ) -> list[Opponent]:
-    if tournament.opponents is None:
-        raise BadKey("format", 'a ladder needs opponents = "FOLDER", with a folder in it for each opponent.')
     if len(tournament.objectives) > 1:
         raise BadKey("objectives", "a ladder's opponents play one objective. List only that.")
-    try:
-        opponents = _read_opponents(base / tournament.opponents)
-    except UserError as error:
-        raise BadKey("opponents", str(error)) from None
-    if len(opponents) > MAX_RUNGS:
-        raise BadKey("opponents", f"there are {len(opponents):,}, and the limit is {MAX_RUNGS}.")
+    if tournament.opponents:
+        with _blamed_on("ratings"):
+            ratings = read_ratings(base / tournament.ratings) if tournament.ratings else None
+        with _blamed_on("opponents"):
+            opponents = read_opponents(base / tournament.opponents, ratings)
+    elif tournament.ratings or not (isinstance(objective, HasBots) and objective.ladder):
+        raise BadKey(
+            "format", 'this ladder needs opponents = "FOLDER", with a folder in it for each opponent.'
+        )
+    else:
+        opponents = [Opponent(name, files) for name, files in objective.ladder.items()]
     if both := {entrant.name for entrant in entrants} & {opponent.name for opponent in opponents}:
         raise BadKey("opponents", f"{min(both)!r} is also an entrant's name. Rename the folder.")
-    ladder = (base / tournament.opponents).resolve().name
+    ladder = (base / tournament.opponents).resolve().name if tournament.opponents else "/"
     if any(f"/{ladder}/{o.name}/" in f"/{path}" for path in objective.starter for o in opponents):
         raise BadKey("opponents", "entrants would get this folder with the starting codebase. Move it out.")
     return opponents
-
-
-def _ladder_matches(
-    objective: Objective,
-    entrants: Sequence[Entrant],
-    opponents: list[Opponent],
-    count: int,
-    terms: Terms,
-    begun: BegunMatches,
-) -> Iterator[Match]:
-    for number in range(1, count + 1):
-        for entrant in entrants:
-            below = None
-            for opponent in opponents:
-                below = begun.continued(Match(objective, (entrant,), number, terms, opponent, below))
-                yield below
-
-
-def _read_opponents(folder: Path) -> list[Opponent]:
-    """Reads one opponent from each subfolder, sorted by name with 2 before 10."""
-    try:
-        rungs = [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))]
-        names = sorted((check_name(rung.name) for rung in rungs), key=natural_key)
-    except OSError as error:
-        raise UserError(f"{folder}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UserError(f"{folder}: rename a folder in it, as {error}") from None
-    if not names:
-        raise UserError(f"{folder} holds no folder. Put one in it for each opponent: 1-weak/, 2-strong/.")
-    opponents: dict[str, Opponent] = {}
-    for name in names:
-        opponent = Opponent(name, read_folder(folder / name))
-        if opponent.id in opponents:
-            raise UserError(f"{opponents[opponent.id].name} and {name} hold the same files. Remove one.")
-        opponents[opponent.id] = opponent
-    return list(opponents.values())

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sqlmodel import Session
-
 from arena.files.tree import Tree, tree_id
 from arena.ids import identify
-from arena.store.snapshots import load_snapshot
+from arena.run.engine import Engine
+from arena.store.cache import once
+from arena.store.snapshots import load_snapshot, save_snapshot
 from arena.store.tables import MatchRow, RoundRow
+from arena.tournament.objective import HasBots, Objective
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,27 @@ class Opponent:
 
     name: str
     files: Tree = field(repr=False)
+    rating: float | None = None  # its published Elo
 
     @cached_property
     def definition(self) -> dict[str, str]:
         return {"codebase": tree_id(self.files)}
 
-    @property
+    @cached_property
     def id(self) -> str:
         return identify(self.definition)
 
-    def codebase(self, session: Session, number: int) -> Tree:
-        return self.files
+    def codebase(self, engine: Engine, objective: Objective, number: int) -> Tree:
+        """Adds its packages, which are installed once and stored, so that it stays the same opponent."""
+        if not isinstance(objective, HasBots):
+            return self.files
+        store, python = engine.store, engine.sandbox.installation
+
+        def install() -> dict[str, str]:
+            return {"id": store.call(save_snapshot, objective.with_packages(engine.sandbox, self.files))}
+
+        key = identify("packages", self.id, python.image or python.release)
+        return store.call(load_snapshot, once(store, key, install)["id"])
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,9 @@ class StoredRun:
     match_id: str
     side: int
 
-    def codebase(self, session: Session, number: int) -> Tree:
+    def codebase(self, engine: Engine, objective: Objective, number: int) -> Tree:
         """Returns the code as it was after this round, or after its last if the match had fewer."""
-        number = min(number, session.get_one(MatchRow, self.match_id).rounds)
-        return load_snapshot(session, session.get_one(RoundRow, (self.match_id, number)).snapshots[self.side])
+        with engine.store.session() as session:
+            number = min(number, session.get_one(MatchRow, self.match_id).rounds)
+            snapshots = session.get_one(RoundRow, (self.match_id, number)).snapshots
+            return load_snapshot(session, snapshots[self.side])

@@ -1,7 +1,7 @@
 """What judged and refereed folder objectives share: their base class, and the running of timed commands."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.agents.assignment import Script
 from arena.files.tree import MAX_FOLDER_BYTES, Tree, subtree, to_tar, tree_id
-from arena.guest.connection import GuestLost
+from arena.guest.connection import GuestConnection, GuestLost
 from arena.guest.trees import Unsaveable
 from arena.ids import identify
 from arena.sandbox.backends.task_image import in_image
@@ -104,6 +104,11 @@ class RunOutput:
     cpu_seconds: float = 0
     fault: str | None = None
     errors: str = ""  # the end of standard error
+    over_limit: bool = False  # whether the fault is a limit, and not the command's own exit
+
+    @property
+    def failure(self) -> str | None:
+        return f"{self.fault}\n{self.errors}".strip() if self.fault else None
 
 
 class CommandRunner:
@@ -115,10 +120,13 @@ class CommandRunner:
         self._start = partial(start_guest, sandbox, GUEST, spec, files)
         self._seconds, self._pool = settings.seconds, SandboxPool(max_idle=1)
 
+    def guest(self) -> AbstractContextManager[GuestConnection]:
+        return self._pool.acquire(GUEST, self._start)
+
     def run(self, command: str, stdin: bytes = b"") -> RunOutput:
         timeout = self._seconds * OVERLOAD
         for _ in range(2):  # one lost sandbox may not be the code's fault
-            with suppress(GuestLost), self._pool.acquire(GUEST, self._start) as guest:
+            with suppress(GuestLost), self.guest() as guest:
                 fields, output = guest.call("run", stdin, timeout, command=command, seconds=self._seconds)
                 return RunOutput(output, **fields)
         return RunOutput(fault="brought its sandbox down")

@@ -278,7 +278,7 @@ def _played(case: bytes, results: list[ScoredAnswer], settings: Manifest) -> Pla
         for (side, one), (rival, other) in combinations(enumerate(results), 2)
         if _close(one, other, limit) or _close(other, one, limit)
     ]
-    faults = [f"{r.answer.fault}\n{r.answer.errors}".strip() if r.answer.fault else None for r in results]
+    faults = [scored.answer.failure for scored in results]
     lines, pages = [], [["The case", _excerpt(case)]]
     for letter, scored, fault in zip(LETTERS, results, faults, strict=False):
         score = "failed" if fault else f"{scored.score:.6g}"

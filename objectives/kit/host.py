@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import sys
 import traceback
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from math import inf
+from types import ModuleType
 from typing import Any
 
 from arena.guest import supervisor
@@ -17,9 +19,12 @@ from arena.guest.channel import ERROR, METHOD, OK, Channel, Message, frame
 from arena.guest.children import ChildStopped, ForkedChild, describe_exit
 from arena.guest.program import Guest
 from arena.guest.watchdog import Limit, Watchdog
-from objectives.kit.faults import FATAL, IDLE_FACTOR, LOAD_SECONDS, FatalFault, Fault
+from objectives.kit.faults import FATAL, IDLE_FACTOR, LOAD_SECONDS, PACKAGES, FatalFault, Fault
 
 MAX_REPLY_BYTES = 2**16
+ROUTE = re.compile(
+    rb"""(?m)^@.*["']/move/?["'].*\n(@.*\n)*(async )?def move\b"""
+)  # then `move` belongs to a server
 
 Call = Callable[[str, list[Any]], Any]  # calls one of the bot's functions, given its name and arguments
 
@@ -114,12 +119,12 @@ class BotGuest(Guest):
 
 def _run_bot(host: Channel, folder: str, function: str, protocol: str, seed: int) -> None:
     """Runs the bot's own code for one game, in the forked process."""
-    has_script = os.path.isfile(os.path.join(folder, "run.sh"))
+    start = next((name for name in ("run.sh", "main.py") if os.path.isfile(f"{folder}/{name}")), None)
     try:
         os.chdir(folder)
-        call = _start_script(function, protocol, seed) if has_script else _import_main(folder, function, seed)
+        call = _load(start, function, protocol, seed)
     except BaseException as error:
-        reason = f"{'run.sh' if has_script else 'main.py'} did not load:\n{_explain(error)}"
+        reason = f"{start or 'The bot'} did not load:\n{_explain(error)}"
         host.send(FATAL, reason.encode(errors="replace"))
         return
     read, write = json.JSONDecoder().raw_decode, json.JSONEncoder(default=_plain).encode
@@ -136,26 +141,45 @@ def _run_bot(host: Channel, folder: str, function: str, protocol: str, seed: int
         host.send(*answer)
 
 
-def _start_script(function: str, protocol: str, seed: int) -> Call:
-    from objectives.kit.run_script import HttpScript, LineScript  # it is slow to import, and rarely needed
+def _load(start: str | None, function: str, protocol: str, seed: int) -> Call:
+    """Imports main.py if it has the function. Otherwise, the bot must be a script or a server."""
+    guest_path, guest_modules = [*sys.path], {**sys.modules}
+    if start == "main.py" and not (protocol == "http" and _has_route()):
+        bot = _import_main(seed)
+        if callable(getattr(bot, function, None)):
+            return lambda name, arguments: getattr(bot, name)(*arguments) if hasattr(bot, name) else None
+        sys.path[:] = guest_path
+        sys.modules.update(guest_modules)
+    missing = f"main.py defines no function {function}" if start else "there is no main.py and no run.sh"
+    if start != "run.sh" and protocol != "http":
+        raise FatalFault(missing)
 
-    return HttpScript(function, seed).call if protocol == "http" else LineScript(seed).call
+    from objectives.kit.run_script import HttpScript, LineScript, server_command  # it is slow to import
+
+    if start == "run.sh":
+        return HttpScript(start, function, seed).call if protocol == "http" else LineScript(seed).call
+    try:
+        return HttpScript(server_command(), function, seed).call
+    except FatalFault as fault:
+        raise FatalFault(f"{missing}, and no server started: {fault}" if start else str(fault)) from None
 
 
-def _import_main(folder: str, function: str, seed: int) -> Call:
+def _has_route() -> bool:
+    with open("main.py", "rb") as file:
+        return bool(ROUTE.search(file.read()))
+
+
+def _import_main(seed: int) -> ModuleType:
     sys.argv = ["main.py"]
-    sys.path[0] = folder  # this replaces the guest's code, whose names the bot may use for its own files
+    # This replaces the guest's code, whose names the bot may use for its own files.
+    sys.path[:1] = [os.getcwd(), *([os.path.abspath(PACKAGES)] if os.path.isdir(PACKAGES) else [])]
     for name in [name for name in sys.modules if name.partition(".")[0] in ("arena", "objectives")]:
         del sys.modules[name]
-    if not os.path.isfile("main.py"):
-        raise FileNotFoundError("there is no main.py and no run.sh")
     random.seed(seed)
     bot = import_module("main")
     if "numpy" in sys.modules:
         sys.modules["numpy"].random.seed(seed % 2**32)
-    if not callable(getattr(bot, function, None)):
-        raise AttributeError(f"main.py defines no function {function}")
-    return lambda name, arguments: getattr(bot, name)(*arguments) if hasattr(bot, name) else None
+    return bot
 
 
 def _plain(value: Any) -> Any:

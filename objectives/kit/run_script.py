@@ -1,7 +1,8 @@
-"""Runs a bot in any language from its run.sh, and offers the functions that a main.py would have."""
+"""Runs a bot that is a program of its own, and offers the functions that a main.py would have."""
 
 import json
 import os
+import re
 import socket
 import subprocess
 import threading
@@ -9,25 +10,53 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from typing import Any
 
 from arena.guest import supervisor
-from objectives.kit.faults import LOAD_SECONDS, FatalFault, Fault
+from objectives.kit.faults import LOAD_SECONDS, PACKAGES, FatalFault, Fault
 
 POLL_SECONDS = 0.01  # the time between checks of a program that is starting
+RUN_SH, STARTS = "run.sh", ("Procfile", "main.py", "server.py")
+LISTENING = "0A"  # the state of such a socket in /proc/net/tcp
 MAX_BYTES = 2**15
 ROUTES = {"info": "/", "start": "/start", "move": "/move", "end": "/end"}
 
 
+def server_command() -> str:
+    """Finds how a bot that serves the HTTP API is started."""
+    texts = {name: Path(name).read_text("utf-8-sig", "replace") for name in STARTS if os.path.isfile(name)}
+    if web := re.search(r"(?m)^web *:(.*\S)", texts.pop("Procfile", "")):
+        return web[1].strip()
+    if not texts:
+        raise FatalFault("there is no main.py, server.py, Procfile or run.sh")
+    return f"python {max(texts, key=lambda name: '__main__' in texts[name])}"
+
+
+def _start_of_script() -> list[str]:
+    with open(RUN_SH, "rb") as file:
+        first_line = file.readline()
+    if first_line.endswith(b"\r\n"):
+        raise FatalFault("a shell can't run Windows line endings. Save it with LF")
+    return (
+        [f"./{RUN_SH}"] if first_line.startswith(b"#!") and os.access(RUN_SH, os.X_OK) else ["bash", RUN_SH]
+    )
+
+
+def _open_ports() -> set[int]:
+    rows = (
+        line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
+    )
+    return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == LISTENING}
+
+
 class RunScript:
-    def __init__(self, seed: int, stdout: int | None, **environment: str) -> None:
-        with open("run.sh", "rb") as file:
-            first_line = file.readline()
-        if first_line.endswith(b"\r\n"):
-            raise FatalFault("a shell can't run Windows line endings. Save it with LF")
-        runs_itself = first_line.startswith(b"#!") and os.access("run.sh", os.X_OK)
+    def __init__(self, command: str, seed: int, stdout: int | None, **environment: str) -> None:
+        self.name, packages = command if command == RUN_SH else f"`{command}`", os.path.abspath(PACKAGES)
+        if os.path.isdir(packages):
+            environment |= {"PYTHONPATH": packages, "PATH": f"{packages}/bin:{os.environ['PATH']}"}
         self.process = subprocess.Popen(
-            ["./run.sh"] if runs_itself else ["bash", "run.sh"],
+            _start_of_script() if command == RUN_SH else ["bash", "-c", command],
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=subprocess.PIPE,
@@ -54,20 +83,22 @@ class RunScript:
             if (code := self.process.poll()) or (code == 0 and must_keep_running):
                 raise self.exit_fault()
             if idle * POLL_SECONDS > LOAD_SECONDS:
-                cause = f"run.sh did not listen on $PORT within {LOAD_SECONDS} s"
+                cause = f"{self.name} did not listen on $PORT within {LOAD_SECONDS} s"
                 raise FatalFault(f"{cause}\n{self._stderr_tail()}")
             time.sleep(POLL_SECONDS)
             idle = 0 if supervisor.any_working(supervisor.descendants()) else idle + 1
 
     def exit_fault(self) -> FatalFault:
-        return FatalFault(f"run.sh exited with code {self.process.wait()}\n{self._stderr_tail()}".strip())
+        return FatalFault(
+            f"{self.name} exited with code {self.process.wait()}\n{self._stderr_tail()}".strip()
+        )
 
 
 class LineScript(RunScript):
     """Sends a line of JSON, and reads a line of JSON back."""
 
     def __init__(self, seed: int) -> None:
-        super().__init__(seed, subprocess.PIPE)
+        super().__init__(RUN_SH, seed, subprocess.PIPE)
         # Wait until it is idle, so that its start-up is not charged to its first move.
         self.wait_until(lambda idle: idle >= 3, must_keep_running=True)
 
@@ -88,16 +119,19 @@ class LineScript(RunScript):
 class HttpScript(RunScript):
     """Uses Battlesnake's HTTP API, on the loopback of the bot's own sandbox."""
 
-    def __init__(self, function: str, seed: int) -> None:
+    def __init__(self, command: str, function: str, seed: int) -> None:
         with socket.create_server(("127.0.0.1", 0)) as spare:  # sparring bots share a network
             self._port = spare.getsockname()[1]
-        super().__init__(seed, None, PORT=str(self._port))
-        self._function = function
-        self.wait_until(lambda _: self._listening(), must_keep_running=False)
+        self._function, self._taken = function, None if command == RUN_SH else _open_ports()
+        super().__init__(command, seed, None, PORT=str(self._port))
+        self.wait_until(self._listening, must_keep_running=command != RUN_SH)
 
-    def _listening(self) -> bool:
+    def _listening(self, idle: int) -> bool:
+        """Many public servers ignore $PORT. If one has gone idle with another port open, that one is used."""
         with suppress(OSError), socket.create_connection(("localhost", self._port)):
             return True
+        if self._taken is not None and idle >= 5:
+            self._port = min(_open_ports() - self._taken, default=self._port)
         return False
 
     def call(self, name: str, arguments: list[Any]) -> Any:

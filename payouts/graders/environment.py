@@ -1,13 +1,10 @@
 """Builds a freelance task's environment from its image, or from its `setup`, which runs once, online."""
 
-import os
 import shlex
-import ssl
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from string import Template
 from weakref import WeakValueDictionary
 
@@ -19,6 +16,7 @@ from arena.ids import identify
 from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
 from arena.sandbox.layers import layer_for
+from arena.sandbox.network import online
 from arena.sandbox.shell import Shell
 from arena.sandbox.toolchains import raise_if_missing, toolchains_for, with_toolchains
 from arena.store.cache import once
@@ -40,9 +38,6 @@ PACKAGE_CACHES = {
     "CARGO_HOME": f"{ENV}/cargo",
     "MAVEN_OPTS": f"-Dmaven.repo.local={ENV}/maven",
 }
-MIRRORS = ("http_proxy", "https_proxy", "no_proxy", "npm_config_registry", "goproxy", "gosumdb")
-INDEXES = ("PIP_INDEX_URL", "UV_DEFAULT_INDEX")
-CERTIFICATES = "/opt/certificates.pem"
 _in_memory = WeakValueDictionary[str, HashedTree]()
 _latest = deque[HashedTree](maxlen=6)  # these stay in memory even if no task holds them
 
@@ -198,20 +193,3 @@ def _set_up(sandbox: Sandbox, start: Environment, script: str) -> dict[str, Tree
             return {WORKSPACE: shell.get(MAX_BYTES), ENV: shell.get(MAX_BYTES, ENV, ignored=())}
         except Unsaveable as error:
             raise SetupFailed(f"What the task's setup made can't be saved: {error}.") from None
-
-
-def online(spec: Spec) -> Spec:
-    """Adds the network and the host's proxies, mirrors and certificates, but no address with a password."""
-    public = {name: url for name, url in os.environ.items() if "@" not in url}
-    variables, shared = (
-        {name: url for name, url in public.items() if name.lower() in MIRRORS},
-        dict(spec.shared),
-    )
-    if index := next((public[name] for name in INDEXES if public.get(name)), None):
-        variables |= {name: public.get(name) or index for name in INDEXES}
-    if certificates := ssl.get_default_verify_paths().cafile:
-        shared[CERTIFICATES] = Path(certificates)
-        variables |= dict.fromkeys(
-            ("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"), CERTIFICATES
-        )
-    return replace(spec, network=True, shared=shared, environment={**spec.environment, **variables})

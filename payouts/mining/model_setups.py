@@ -14,12 +14,13 @@ from arena.files.tree import Tree, text_file
 from arena.ids import identify
 from arena.run.attempt import Work
 from arena.run.engine import Engine
+from arena.sandbox.network import online
 from arena.sandbox.toolchains import toolchains_for, with_toolchains
 from arena.store.attempts import entrant_row
 from arena.store.database import insert_new
 from arena.templates import render
 from arena.transcript import Event, Reply
-from payouts.graders.environment import ENV, online, venv_of, with_env
+from payouts.graders.environment import ENV, venv_of, with_env
 from payouts.judging.outcomes import BRIEFS
 from payouts.mining.ecosystems.interface import Setup
 from payouts.mining.history import Change

@@ -1,6 +1,5 @@
 """A task's repository comes from a folder or from a commit. This module reads both."""
 
-import os
 import posixpath
 import re
 import shutil
@@ -9,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.errors import InfrastructureError, UserError, list_some
-from arena.files.git import git
-from arena.files.tree import MAX_FOLDER_BYTES, File, Tree, parents, text_file, text_of
-from arena.guest.trees import MAX_FILES
+from arena.errors import InfrastructureError, UserError
+from arena.files.git import git, read_commit
+from arena.files.tree import Tree, parents, text_file, text_of
 from arena.ids import identify
 from arena.store.database import data_folder
 
@@ -51,23 +49,7 @@ class Commit:
         """Reads those of these paths that exist. With none given, it reads all."""
         source = self.source
         clone = source if isinstance(source, Path) else clone_of(source, self.id.partition(":")[0])
-        # `git archive` won't do. It leaves out what a project marks export-ignore, which is often its tests.
-        listing = git(clone, "ls-tree", "-rlz", self.id, "--", *(f":(literal){path}" for path in paths))
-        entries = [entry.split(b"\t", 1) for entry in listing.split(b"\0")[:-1]]
-        blobs = [(path, *facts.split()) for facts, path in entries if b" blob " in facts]
-        if lost := [os.fsdecode(path) for path, *_, size in blobs if not size.isdigit()]:
-            raise UserError(
-                f"{self.source}: the clone lacks {list_some(lost)} of commit {self.id}. Clone it again."
-            )
-        if len(blobs) > MAX_FILES or sum(int(size) for *_, size in blobs) > MAX_FOLDER_BYTES:
-            limit = f"{MAX_FOLDER_BYTES // 2**20} MiB or {MAX_FILES:,} files"
-            raise UserError(f"{self.source}: commit {self.id} holds more than {limit}.")
-        batch = git(clone, "cat-file", "--batch=", stdin=b"".join(blob + b"\n" for *_, blob, _ in blobs))
-        tree, start = {}, 1  # each object comes between two newlines
-        for path, mode, _, _, size in blobs:
-            tree[os.fsdecode(path)] = File(batch[start : start + int(size)], int(mode, 8))
-            start += int(size) + 2
-        return tree
+        return read_commit(clone, self.id, *paths)
 
 
 def _rules_for(folder: str, path: str, text: str) -> Iterator[str]:

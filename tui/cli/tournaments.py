@@ -52,6 +52,13 @@ def health(objective: OnlyObjective = None, format: Format = "table", run: Run =
     print_view(health_view(objective), results, format)
 
 
+def scores(format: Format = "table", run: Run = None) -> None:
+    """Print each entrant's score by round, where the starter is 0 and the reference 1."""
+    from tui.views.tournament import SCORES
+
+    print_view(SCORES, stored(run=run), format)
+
+
 def hindsight(
     entrant: Annotated[str, Argument(help="The entrant whose codebases play.")],
     objective: Annotated[
@@ -132,7 +139,7 @@ def play(
     format: Format = "table",
 ) -> None:
     """Play one round between folders."""
-    from arena.tournament.objective import describe_players, find_objective
+    from arena.tournament.objective import HasBots, describe_players, find_objective
     from arena.tournament.round import open_round_runner
     from objectives.folder.contents import read_files
 
@@ -144,6 +151,8 @@ def play(
         raise UserError(f"--games: it takes {fewest} games for everyone to play from every seat. Raise it.")
     codebases = [read_files(folder) for folder in folders]
     with open_round_runner([*folders, *contest.secrets]) as round_runner:
+        if isinstance(contest, HasBots):
+            codebases = [contest.with_packages(round_runner.sandbox, codebase) for codebase in codebases]
         result = round_runner.play_round(contest, codebases, seed, games, stop_early=not all_games)
 
     if format == "json":
@@ -193,4 +202,4 @@ def rate(
     emit(table, format, edit_columns(standings_view(method).columns, {COST: None}), notes=left_out + notes)
 
 
-COMMANDS = standings, health, hindsight, objectives, play, rate
+COMMANDS = standings, scores, health, hindsight, objectives, play, rate

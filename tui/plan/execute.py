@@ -23,6 +23,7 @@ from arena.sandbox.backends.registry import choose_sandbox
 from arena.store.attempts import count_running, finished_work, stored_entrants, total_settled
 from arena.store.database import Store
 from arena.store.runs import begin_run, current_units, record_members
+from arena.tournament.scales import save_scales
 from arena.tournament.stored_matches import AnyMatch, match_errors, rounds_played
 from payouts.jobs.find_best import race_waves
 from payouts.jobs.job import AgentJob
@@ -86,6 +87,7 @@ def execute(
         say(*store.call(describe_changes, plan))
         waves = plan.schedule.waves(store) if plan.schedule else iter(())
         matches = next(waves, [])
+        store.call(save_scales, plan.schedule.scales if plan.schedule else {})
         jobs = enter_jobs(store, plan.jobs) if plan.jobs else []
         record()
         left = [plan.schedule.describe(matches)] if plan.schedule else []

@@ -95,6 +95,18 @@ def health_chart(means: pl.DataFrame, objective: str, names: Sequence[str], figu
     return Chart.of(means.filter(objective=objective), names, round=ROUND, **{figure: HEALTH_AXES[figure]})
 
 
+def score_axis(scores: pl.DataFrame) -> tuple[str, Axis]:
+    """Return the column to chart, with its axis. An objective with no reference has no scale."""
+    if scores["normalised"].max():
+        return "normalised", Axis("Score (starter 0, reference 1)", "{:.3g}".format, (1,))
+    return "score", Axis("Score", "{:,.6g}".format)
+
+
+def score_chart(scores: pl.DataFrame, objective: str, names: Sequence[str]) -> Chart:
+    field, axis = score_axis(own := scores.filter(objective=objective))
+    return Chart.of(own, names, round=ROUND, **{field: axis})
+
+
 def milestone_chart(task: pl.DataFrame, names: Sequence[str], figure: str) -> Chart:
     """`task` holds one checkpoint task's rows of `mean_milestones`."""
     across = Axis("milestone", include=(1, max(task["milestone"])), whole=True)

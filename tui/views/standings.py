@@ -9,6 +9,11 @@ def rank_range(row: Row) -> str:
     return str(best) if best == worst else f"{best}–{worst}"
 
 
+def _ladder_elo(row: Row) -> str:
+    elo = row["ladder_elo"]
+    return "" if elo is None else f"{elo:.0f} ± {row['ladder_high'] - elo:.0f}"
+
+
 def standings_view(method: str = "trueskill", objective: str | None = None) -> View:
     heading, rating = ("Elo", number(".0f")) if method == "elo" else ("TrueSkill", number(".1f"))
     columns = [
@@ -19,5 +24,6 @@ def standings_view(method: str = "trueskill", objective: str | None = None) -> V
         RECORD_COLUMN,
         COST,
         Column("Rungs", "rungs", number(".3g", missing=""), shown=lambda frame: "rungs" in frame),
+        Column("Ladder Elo", _ladder_elo, shown=lambda frame: "ladder_elo" in frame),
     ]
     return View("standings", lambda results: results.standings(objective), columns)

@@ -7,7 +7,7 @@ from arena.results.matches import list_matches, mean_health
 from tui.results import Results
 from tui.views.columns import ENTRANT, OBJECTIVE, number, short_id
 from tui.views.standings import standings_view
-from tui.views.view import Column, FrameAndNotes, View, left
+from tui.views.view import Column, FrameAndNotes, Row, View, left
 
 ORDER_NOTE = (
     "This history rates one match at a time as they ended, so it depends on their order. "
@@ -43,6 +43,38 @@ def health_notes(health: pl.DataFrame, command: str = "health") -> list[str]:
     return notes
 
 
+def _scale_interval(row: Row) -> str:
+    return "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"
+
+
+def _place(row: Row) -> str:
+    return "" if row["place"] is None else f"{row['place']:,} of {row['humans'] + 1:,}"
+
+
+def _with_humans(frame: pl.DataFrame) -> int:
+    return frame["humans"].count()
+
+
+SCORES = View(
+    "scores",
+    Results.scores,
+    [
+        OBJECTIVE,
+        ENTRANT,
+        Column("Round", "round"),
+        Column("Score", "score", number(".6g")),
+        Column("Scale", "normalised", number(".3f")),
+        Column("95% interval", _scale_interval, shown=lambda frame: frame["low"].count(), optional=2),
+        Column(
+            "Failed", "{failed}/{cases}".format_map, shown=lambda frame: frame["failed"].sum(), optional=1
+        ),
+        Column("Place", _place, shown=_with_humans),
+        left("Medal", lambda row: row["medal"] or "", shown=_with_humans),
+        Column("Any medal", "medal_share", number(".0%", missing=""), shown=_with_humans, optional=3),
+    ],
+    "Scores by round, as means over matches",
+    empty="No round has scores. Only an objective with a judge gives them.",
+)
 MATCH_LIST = View(
     "match_list",
     lambda results: list_matches(results.matches()),
@@ -60,4 +92,7 @@ EXPORTED = (
     View("matches", Results.matches),
     View("rounds", Results.rounds),
     health_view(),
+    SCORES,
+    View("case_scores", Results.case_scores),
+    View("rating_games", Results.rating_games),
 )

@@ -14,7 +14,7 @@ from tui.browser.drawing import BAD, DIM, as_text, badge, dim, fit, result_word,
 from tui.browser.page import Page, Pane, Tab, Table, choice_tab
 from tui.browser.screens.rounds import problems, round_page
 from tui.results import Results
-from tui.views.charts import HEALTH_AXES, ROUND, Axis, Chart, round_dollars
+from tui.views.charts import HEALTH_AXES, ROUND, Axis, Chart, round_dollars, score_chart
 from tui.views.columns import RESULTS, last_line, money, short_id, stop_words
 from tui.views.tournament import health_notes
 from tui.views.view import Column, Row, left
@@ -95,16 +95,20 @@ def _causes(results: Results, match_id: str) -> list[Text]:
 
 def match_page(match_id: str, results: Results, follow: int = 0) -> Page:
     sides = results.sides(match_id).with_columns(title=MATCH_TITLE).to_dicts()
-    charts = {axis.label.lower(): axis for axis in MEASURES}
+    charts: dict[str, Axis | None] = {"score": None} if results.round_scores(match_id).height else {}
+    charts |= {axis.label.lower(): axis for axis in MEASURES}
     tab = choice_tab("Rounds", "c", "chart", charts, partial(_rounds, results, sides, follow))
     return Page(sides[0]["title"], [tab])
 
 
-def _rounds(results: Results, sides: Sequence[Row], follow: int, axis: Axis) -> Pane:
+def _rounds(results: Results, sides: Sequence[Row], follow: int, axis: Axis | None) -> Pane:
     match_id, names = sides[0]["match_id"], [side["entrant"] for side in sides]
     rounds, of_code = results.rounds(match_id), axis in HEALTH_AXES.values()
     measured = results.health(match_id) if of_code else rounds
-    chart = Chart.of(measured.with_columns(value=MEASURES[axis]), names, round=ROUND, value=axis)
+    if axis:
+        chart = Chart.of(measured.with_columns(value=MEASURES[axis]), names, round=ROUND, value=axis)
+    else:
+        chart = score_chart(results.round_scores(match_id), sides[0]["objective"], names)
     width = min(max(Text(name).cell_len for name in names) + 2, 50 - min(sides[0]["rounds"], 25))
     header = []
     for number, side in enumerate(sides):

@@ -1,0 +1,7 @@
+"""Searches two turns ahead for both snakes."""
+
+from functools import partial
+
+from search import choose
+
+move = partial(choose, depth=2)
