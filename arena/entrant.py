@@ -80,6 +80,7 @@ class Entrant(Settings):
     prompts: dict[str, str] = Field({})  # the files that replace templates, by the templates' names
     limits: Limits | None = None  # only the keys that it sets replace the config's
     _program: str | None = PrivateAttr(None)  # a digest of the command's files
+    _version: str | None = PrivateAttr(None)
     _files: Tree = PrivateAttr({})
     _templates: dict[str, str] = PrivateAttr({})
     _stored: dict[str, Any] | None = PrivateAttr(None)  # its definition under an earlier name or address
@@ -173,12 +174,16 @@ class Entrant(Settings):
     def is_program(self) -> bool:
         return self.command is not None or self.agent is not None
 
-    def with_program(self, digest: str, steps: int | None = None) -> Self:
+    def with_program(self, digest: str, steps: int | None = None, version: str | None = None) -> Self:
         """Returns a copy whose id also depends on its program's files. `steps` is its recipe's limit."""
         limits = Limits(**{"steps": steps, **self._own_limits}) if steps else self.limits
         entrant = self.model_copy(update={"limits": limits})
-        entrant._program = digest
+        entrant._program, entrant._version = digest, version
         return entrant
+
+    @property
+    def agent_version(self) -> str | None:
+        return self._version
 
     def with_material(self, files: Tree, templates: dict[str, str]) -> Self:
         """Returns a copy that holds the contents of its `files` and `prompts`."""

@@ -12,21 +12,29 @@ import polars as pl
 from arena.errors import UserError, suggest
 from arena.results import matches
 from arena.results.costs import IS_CURRENT, attempts
+from arena.results.edits import edits
+from arena.results.games import games
 from arena.results.ladder import rating_games
 from arena.results.runs import entrant_settings, runs
 from arena.results.scorecard import scorecard
 from arena.results.scores import case_scores, round_scores, scores_by_round
 from arena.results.standings import standings
+from arena.results.study import study
 from arena.results.table import ResultTable
+from arena.results.trends import round_trends
 from arena.stats.ratings import METHODS
 from arena.store.database import Store
 from arena.store.runs import show_run
 from payouts.results import reviews
+from payouts.results.answers import answer_totals, answers
+from payouts.results.conclusion import Conclusion, conclude_dollars, conclude_ratings
 from payouts.results.earnings import By, current_jobs, earnings, job_results, task_scores
 from payouts.results.findings import doubt_table, finding_table
 from payouts.results.jobs import has_jobs
 from payouts.results.judging import contamination, overheads, probes, wide_tests
+from payouts.results.losses import failures
 from payouts.results.milestones import milestone_results
+from payouts.results.value import value_table
 from tui.text import plain
 
 T = TypeVar("T")
@@ -183,6 +191,58 @@ class Results:
     def scorecard(self) -> pl.DataFrame:
         """Return a row for each entrant of the last run, with totals over its finished attempts."""
         return self._once(scorecard, self.store)
+
+    def conclusions(self) -> list[Conclusion]:
+        """Return who leads on each scoreboard that has two entrants with results, and how sure that is."""
+        return self._conclusions
+
+    @cached_property
+    def _conclusions(self) -> list[Conclusion]:
+        baselines = set(self.entrants().filter(pl.col("agent").str.starts_with("baseline "))["entrant"])
+        rated = conclude_ratings(self.standings().table, self.matches(), self.method, baselines)
+        return [
+            *filter(None, [rated, conclude_dollars(self.earnings().table, self.task_scores(), baselines)])
+        ]
+
+    def value(self) -> pl.DataFrame:
+        """Return a row for each entrant that has tasks, with what a buyer would compare."""
+        dollars = next((each for each in self.conclusions() if each.scoreboard == "dollars"), None)
+        return value_table(self.store, self.earnings().table, self.jobs(), self.entrants(), dollars)
+
+    def failures(self) -> pl.DataFrame:
+        """Return a row for each failed attempt at a task, with its cause and the dollars that it lost."""
+        return self._once(failures, self.store, self.stored_jobs, self._once(edits, self.store))
+
+    def trends(self) -> pl.DataFrame:
+        """Return a row for each round of each entrant, with its streak and the size of its edit."""
+        return self._once(round_trends, self._rounds, self.matches(), self._once(edits, self.store))
+
+    @cached_property
+    def _rounds(self) -> pl.DataFrame:
+        return self.rounds()
+
+    def edits(self) -> pl.DataFrame:
+        """Return a row for each round's and each task's work, with the files and lines that it changed."""
+        of_rounds = self._rounds.select("work_id", "entrant", "attempt_id", "objective", "match_id", "round")
+        of_tasks = self.jobs().select("work_id", "entrant", "suite", "task", attempt="number")
+        named = pl.concat([of_rounds, of_tasks], how="diagonal")
+        return named.join(edits(self.store, outside=True), on="work_id", maintain_order="left")
+
+    def games(self) -> pl.DataFrame:
+        """Return a row for each side of each game. It reads every round's games, so it can take a while."""
+        return games(self.store, self.matches(), plain)
+
+    def transcript_answers(self) -> pl.DataFrame:
+        """Return a row for each question that a judge was asked about each transcript."""
+        return self._once(answers, self.store, self.stored_matches, self.stored_jobs)
+
+    def answers(self) -> ResultTable:
+        """Return the share of each entrant's transcripts for which the judges said yes to each question."""
+        return answer_totals(self.store, self.transcript_answers())
+
+    def study(self) -> pl.DataFrame:
+        """Return the facts of how the results were made, apart from the entrants' settings."""
+        return study(self.store)
 
     def runs(self) -> pl.DataFrame:
         """Return a row for each run, oldest first."""

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib.metadata import distributions
 from itertools import accumulate
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Program:
     own: tuple[Path, ...]  # the agent's files
     runtimes: tuple[Path, ...]  # the Python or Node that those files need
     environment: Mapping[str, str] = field(default_factory=dict)  # what its recipe sets
+    version: str | None = None
 
     @property
     def mounts(self) -> tuple[Path, ...]:
@@ -73,16 +75,18 @@ def find_program(entrant: Entrant, folder: Path) -> Program:
     for path in own:
         if not path.exists():
             raise BadKey("mounts", f"{path}: no such file or folder.")
+    version = None
     if (word := FIRST_WORD.match(command)) and (file := _on_host(word[1].strip("'\""), folder)):
         command = command[: word.start(1)] + shlex.quote(str(file)) + command[word.end(1) :]
         own.append(_installation(file))
+        version = _version(file)
     elif word and word[1][0].isalpha() and "PATH" not in entrant.env and not _is_command(word[1]):
         hint = f"Install it with: {recipe.install}" if recipe else "Install it, or give its path."
         raise BadKey("agent" if recipe else "command", f"there is no program {word[1]!r}. {hint}")
     command = f"{recipe.prepare}\n{command}".lstrip() if recipe else command
     own = [path for path in dict.fromkeys(own) if not any(other in path.parents for other in own)]
     runtimes = {runtime for path in own for runtime in _runtimes(path) if not _always_mounted(runtime)}
-    program = Program(command, folder, tuple(own), tuple(sorted(runtimes)), environment)
+    program = Program(command, folder, tuple(own), tuple(sorted(runtimes)), environment, version)
     program.check_hides([data_folder()])
     return program
 
@@ -129,6 +133,18 @@ def _installation(file: Path) -> Path:
         return packages
     first, second, *_ = file.relative_to(packages).parts
     return packages / first / second if first.startswith("@") else packages / first
+
+
+def _version(file: Path) -> str | None:
+    """Reads the version of the package that a program belongs to. The program is never run on the host."""
+    if _is_venv(file.parent.parent):
+        folders = [*map(str, file.parent.parent.glob("lib*/python*/site-packages"))]
+        owners = (each for each in distributions(path=folders) if file.name in each.entry_points.names)
+        return next((each.version for each in owners), None)
+    manifests = (folder / "package.json" for folder in file.parents if "node_modules" in folder.parent.parts)
+    texts = (path.read_text("utf-8", "replace") for path in manifests if path.is_file())
+    found = (re.search(r'"version": *"([\w.+-]{1,40})"', text) for text in texts)
+    return next((each[1] for each in (*found, re.fullmatch(r"(\d+\.\d+\.\d+)", file.name)) if each), None)
 
 
 def _runtimes(path: Path) -> Iterator[Path]:

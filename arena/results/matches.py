@@ -42,7 +42,7 @@ PLAYED = {
     **dict.fromkeys(("round", "side", "games", "wins", "draws", "forfeits"), int),
     **{"significant": bool, "invalid": str, "result": str},
 }
-OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id")
+OF_ATTEMPT = ("attempt_id", "stop", "steps", "seconds", "cost_usd", "snapshot_id", "work_id")
 HEALTH_FIGURES = ("size", "files", "lines", "duplication", "erosion")
 
 

@@ -1,6 +1,7 @@
 """The table of runs, and the table of how the entrants were set up."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,8 +9,10 @@ import polars as pl
 from sqlalchemy import select
 from sqlmodel import col, func
 
+from arena.entrant import Limits
 from arena.ids import identify
 from arena.results.costs import IS_OWN, UNPRICED_CALLS, in_dollars, known_total, sum_charges
+from arena.results.study import public
 from arena.results.table import ENTRANT_LABEL
 from arena.store.attempts import IS_FINISHED
 from arena.store.database import Store
@@ -83,7 +86,7 @@ def entrant_settings(store: Store) -> pl.DataFrame:
     terms = {id: each for query in (of_sides, of_jobs) for id, each in store.rows(query.distinct())}
     stored = store.call(lambda session: [session.get_one(EntrantRow, id) for id in terms])
     rows = [
-        {"entrant": row.name, "entrant_id": row.id, **_settings(row.definition, terms[row.id])}
+        {"entrant": row.name, "entrant_id": row.id, **_settings(row, terms[row.id])}
         for row in stored
         if "codebase" not in row.definition
     ]
@@ -91,7 +94,7 @@ def entrant_settings(store: Store) -> pl.DataFrame:
     return frame.with_columns(entrant=ENTRANT_LABEL).sort("entrant")
 
 
-def _settings(definition: Mapping[str, Any], terms: Mapping[str, Any]) -> dict[str, str]:
+def _settings(row: EntrantRow, terms: Mapping[str, Any]) -> dict[str, str]:
     def listed(values: Mapping[str, Any]) -> str:
         return ", ".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(values.items())
@@ -100,16 +103,23 @@ def _settings(definition: Mapping[str, Any], terms: Mapping[str, Any]) -> dict[s
     def hashed(values: Mapping[str, Any]) -> str:
         return ", ".join(f"{name} ({identify(value)[:6]})" for name, value in values.items())
 
+    definition = row.definition
     own_agent = "its own command" if "command" in definition else "the shell loop"
+    agent = definition.get("agent") or (
+        f"baseline {each}" if (each := definition.get("baseline")) else own_agent
+    )
     return {
-        "model": definition.get("model", ""),
-        "agent": definition.get("agent")
-        or (f"baseline {each}" if (each := definition.get("baseline")) else own_agent),
-        "params": listed(definition.get("params", {})),
-        "instructions": definition.get("instructions", ""),
+        "model": re.sub(
+            r"(?<=/)[/~].*/|arn:aws.*/", "…/", definition.get("model", "")
+        ),  # a path, or an account
+        "agent": f"{agent} {row.agent_version or ''}".strip(),
+        "params": public(listed(definition.get("params", {}))),
+        "instructions": public(definition.get("instructions", "")),
         "files": hashed(definition.get("files", {})),
         "prompts": hashed(definition.get("prompts", {})),
-        "limits": listed(terms.get("limits", {}) | definition.get("limits", {})),
+        "limits": listed(
+            Limits().model_dump(exclude_none=True) | terms.get("limits", {}) | definition.get("limits", {})
+        ),
         "seed": str(terms.get("seed", "")),
         "other": hashed({name: definition[name] for name in OTHER if name in definition}),
     }

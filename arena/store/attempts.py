@@ -27,7 +27,7 @@ def save_entrants(session: Session, entrants: Iterable[Entrant]) -> None:
     for entrant in entrants:
         insert_new(session, [entrant_row(entrant)])
         row = session.get_one(EntrantRow, entrant.id)
-        row.name = entrant.name
+        row.name, row.agent_version = entrant.name, entrant.agent_version or row.agent_version
         if entrant.alias != entrant.id:
             row.aliases = sorted({*(row.aliases or ()), entrant.alias})
 

@@ -92,6 +92,7 @@ class EntrantRow(SQLModel, table=True):
     name: str  # the latest one; the definition keeps the first
     definition: dict[str, Any] = Field(sa_type=Json)
     aliases: list[str] | None = Field(default=None, sa_type=Json)  # its ids under later names and addresses
+    agent_version: str | None = None  # that of its program's package, if it has one
 
 
 class ObjectiveRow(SQLModel, table=True):
@@ -161,6 +162,19 @@ class HealthRow(SQLModel, table=True):
     duplication: float | None
     erosion: float | None
     unparsed: int  # how many source files the three measures above leave out
+
+
+class EditRow(SQLModel, table=True):
+    """Caches the size of a piece of work, which could be derived again from its snapshots and transcript."""
+
+    __tablename__ = "edit"
+    work_id: str = Field(primary_key=True)
+    files_changed: int
+    files_added: int
+    files_deleted: int
+    lines_added: int
+    lines_removed: int
+    tested: bool | None  # whether tests ran after the last edit; None if the commands show no edit
 
 
 class AttemptRow(SQLModel, table=True):
@@ -239,6 +253,7 @@ class TaskRow(SQLModel, table=True):
     milestone: int | None = None  # its position in that task, counted from 1
     bugs: list[tuple[str, str]] = Field(default_factory=list, sa_type=Json)  # each one's name and patch
     date: str | None = None  # such as 2025-01-31. It is not part of the id, so each run updates it
+    repository: str | None = None  # the name of its git repository, which each run updates too
     given: dict[str, Any] | None = Field(default=None, sa_type=Json)  # hashes of what an entrant is given
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from arena.errors import InfrastructureError
 from arena.files.tree import LINK, File, Tree
@@ -22,6 +22,8 @@ QUICK = 0.25  # a game that runs too long is an entrant's fault only if the star
 class RefereeFailed(InfrastructureError):
     """The referee gave no scores."""
 
+    players: Sequence[RunOutput] = ()
+
 
 class RefereeHung(RefereeFailed):
     """The referee exceeded a limit of time or memory."""
@@ -32,7 +34,7 @@ class Report:
     scores: list[float]  # by seat, as are the players
     log: str  # what the engine printed before the scores
     cpu_seconds: float
-    players: list[RunOutput]  # how each program ended. Files that are only read have an empty one
+    players: Sequence[RunOutput]  # how each program ended. Files that are only read have an empty one
 
 
 class RefereedObjective(FolderObjective):
@@ -52,7 +54,8 @@ class RefereedObjective(FolderObjective):
                 engine.ask([0, 1], seed=0)
             except RefereeHung as failure:
                 engine.check_starters(failure, 2, seed=0)
-                return "It makes the referee hang or run out of memory, and the starting codebase does not."
+                own = f" Its program {why}" if (why := failure.players[0].failure) else ""
+                return f"It makes the referee hang or run out of memory, and the starter does not.{own}"
             except RefereeFailed:
                 pass  # each game decides that for itself
         return None
@@ -103,7 +106,7 @@ class Engine:
                 math.nan if side in culprits else s for side, s in zip(seats, report.scores, strict=True)
             ]
             fault = "the referee could not play it, though it can play the starting codebase"
-            return self._played(replace(report, scores=scores, log=str(failure)), fault)
+            return self._played(Report(scores, str(failure), 0, failure.players), fault)
 
     def check_starters(self, failure: RefereeFailed, seats: int, seed: int) -> None:
         """Raises RefereeFailed if no entrant can be blamed. A long game may be a good one."""
@@ -132,7 +135,9 @@ class Engine:
                 return Report(scores, log, answer.cpu_seconds, players)
         fault = answer.fault or f"ended with {last!r:.200}, not with a line of {len(seats)} scores"
         message = f"{self._name}: the referee {fault}, so the round was not scored.\n{answer.errors}".strip()
-        raise (RefereeHung if answer.over_limit else RefereeFailed)(message)
+        failure = (RefereeHung if answer.over_limit else RefereeFailed)(message)
+        failure.players = players
+        raise failure
 
     def _played(self, report: Report, no_score: str) -> Played:
         """A program that exceeds a limit has no score. One that crashes keeps what the engine gave it."""

@@ -34,6 +34,9 @@ NOTE = (
 TEST_MINUTES = 30.0
 REQUIREMENT = re.compile(r"([A-Za-z\d][\w.-]*)(\[[\w,]+\])?[<>=!~,\w.* ]*")
 OF_PYTEST = {"pytest", "pluggy", "iniconfig", "packaging", "pygments"}  # these stay Prizefight's own
+UNLISTED = re.compile(
+    r"(?m)^\s*(?:import|from) (deepdiff|jsonschema)\b"
+)  # tests use these without listing them
 MARKERS = ("error", "functionality", "regression")
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
@@ -139,7 +142,14 @@ def _draft(folder: Path, price: float) -> Draft:
 def _packages(config: Config, tree: Tree, names: list[str]) -> dict[str, str]:
     """Returns what the tests and the solutions need, by name. The last solution decides each version."""
     texts = (text_of(tree, f"solutions/{name}/requirements.txt") for name in names)
-    lines = [*(config.test_dependencies or ()), *(line for text in texts for line in text.splitlines())]
+    tests = "".join(
+        text_of(tree, path) for path in tree if path.startswith("tests/") and path.endswith(".py")
+    )
+    lines = [
+        *UNLISTED.findall(tests),
+        *(config.test_dependencies or ()),
+        *(line for text in texts for line in text.splitlines()),
+    ]
     found = filter(None, (REQUIREMENT.fullmatch(line.partition("#")[0].strip()) for line in lines))
     return {name: each[0] for each in found if (name := str(canonicalize_name(each[1]))) not in OF_PYTEST}
 

@@ -21,6 +21,7 @@ from arena.store.tables import JobRow, SuiteRow, TaskRow, VerdictRow
 from payouts.findings.store import FINISHED_JOBS
 from payouts.jobs.job import AgentJob, J, Job, Preparation
 from payouts.jobs.selection import matching, sampled
+from payouts.tasks.sources import Commit
 from payouts.tasks.suite import Suite, find_suite
 from payouts.tasks.task import Task
 
@@ -82,12 +83,17 @@ def enter_jobs(store: Store, jobs: Sequence[J], replacing: ColumnElement[bool] |
         save_entrants(session, {j.entrant.name: j.entrant for j in jobs if isinstance(j, AgentJob)}.values())
         tasks = {job.task.id: job.task for job in jobs}.values()
         insert_new(session, map(_task_row, tasks))
-        dates = [{"id": task.id, "date": task.settings.date and str(task.settings.date)} for task in tasks]
-        session.bulk_update_mappings(TaskRow, dates)
+        session.bulk_update_mappings(TaskRow, [*map(_description, tasks)])
         replacing = ~col(JobRow.outside) if replacing is None else replacing
         mark_current(session, JobRow, [job.row for job in jobs], replacing, "suite", "error", "skipped")
         graded = set(session.exec(FINISHED_JOBS))
     return [job for job in jobs if job.id not in graded]
+
+
+def _description(task: Task) -> dict[str, str | None]:
+    """Returns the columns that are not part of a task's id."""
+    repository = task.repo.name if isinstance(task.repo, Commit) else None
+    return {"id": task.id, "date": str(task.settings.date or "") or None, "repository": repository}
 
 
 def _task_row(task: Task) -> TaskRow:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from arena.entrant import Entrant
 from arena.models.model import PROVIDERS
+from payouts.judging.outcomes import SAME_FAMILY, UNKNOWN
 
 # The model's name decides its family, because a router or a local server can serve anybody's model.
 NAMES = {
@@ -62,3 +63,9 @@ def families_of(entrant: Entrant, stated: str | None) -> set[str]:
 def model_name(entrant: Entrant) -> str:
     """Returns the model's name without the provider, and without a router's folder and tag."""
     return (entrant.model or "").rpartition("/")[2].partition(":")[0].casefold()
+
+
+def conflict(judge: Entrant, judge_family: str | None, model: str, families: set[str]) -> str | None:
+    """Says why a judge may not be asked about the work of a model, if it may not."""
+    is_related = model == model_name(judge) or families & families_of(judge, judge_family) - {NONE}
+    return SAME_FAMILY if is_related else None if families else UNKNOWN

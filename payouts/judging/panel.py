@@ -13,8 +13,8 @@ from arena.store.database import Store
 from arena.store.tables import EntrantRow, JobRow, ModelQueryRow, VerdictRow
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
-from payouts.judging.families import NONE, families_of, model_name, stated_families
-from payouts.judging.outcomes import REVIEW, SAME_FAMILY, UNKNOWN
+from payouts.judging.families import NONE, conflict, families_of, model_name, stated_families
+from payouts.judging.outcomes import REVIEW
 from payouts.judging.query import enter_queries, unanswered
 from payouts.judging.review import Review
 from payouts.judging.settings import DEFAULT_RUBRIC, Judge, ReviewSettings, read_rubric
@@ -63,13 +63,9 @@ class Panel:
             families, model = stated_families(self.settings.families.get(author)), ""
         else:
             families, model = families_of(author, self.settings.families.get(author.name)), model_name(author)
-
-        def left_out(judge: Judge) -> str | None:
-            is_related = model == model_name(judge) or families & families_of(judge, judge.family) - {NONE}
-            return SAME_FAMILY if is_related else None if families else UNKNOWN
-
+        left_out = {judge.name: conflict(judge, judge.family, model, families) for judge in self.judges}
         criteria = self.rubrics[task.id]
-        return [Review(task, j, job.id, job.work_id, criteria, model, left_out(j)) for j in self.judges]
+        return [Review(task, j, job.id, job.work_id, criteria, model, left_out[j.name]) for j in self.judges]
 
 
 def plan_panel(

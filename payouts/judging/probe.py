@@ -14,16 +14,18 @@ from arena.entrant import Entrant
 from arena.files.test_paths import TestPaths
 from arena.files.tree import Tree
 from arena.ids import identify
+from arena.models.client import request_bytes
 from arena.run.engine import Engine
 from arena.store.attempts import entrant_row, save_entrants
-from arena.store.database import Store
+from arena.store.database import Store, insert_new
 from arena.store.tables import EntrantRow, ModelQueryRow
 from arena.templates import render
-from arena.transcript import Prompt
+from arena.transcript import Prompt, Reply
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
-from payouts.judging.outcomes import MEMORISED, NO_ANSWER, NOT_RECALLED, PROBE, TOO_OBVIOUS, TOO_SHORT
-from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter_queries
+from payouts.judging.outcomes import JUDGE, MEMORISED, NO_ANSWER, NOT_RECALLED, PROBE, TOO_OBVIOUS, TOO_SHORT
+from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter_queries, prompt_id
+from payouts.judging.settings import Judge
 from payouts.source.patches import parse_patch, paths_in
 from payouts.tasks.task import Task
 
@@ -33,6 +35,10 @@ MIN_LINE_LENGTH = 12  # characters, not counting spaces
 IMPORT = re.compile(r"\s*(import|from \S+ import|#include|use|using|require)\s")
 PROSE = re.compile(r"(?i).*\.(md|rst|txt|lock)|(.*/)?(changelog|changes|news|authors|package-lock\.json)")
 WORD, TOKEN = re.compile(r"[^\W\d]\w{2,}"), re.compile(r"\w+|\S")
+NAME = re.compile(
+    r"\b(?=\w*(?:_|[a-z][A-Z]|\d))\w{3,}|(?<=[`.])\w{3,}|\w{3,}(?=\()"
+)  # a word that looks like code
+MAX_TURN_CHARACTERS = 8000
 USUAL = """
     self cls args kwargs const let var func function this null nil undefined new throw catch err error exc
     value values val result results res data item items key keys name text line lines path index idx count
@@ -89,6 +95,14 @@ class Fingerprint:
         forms = {form for line in lines for form in (line, line.removeprefix("+"), line.strip("`"))}
         return len(self.distinctive & forms)
 
+    def is_given_away(self, message: str, said: str) -> bool:
+        """Says whether a message has a line or a name of the fix that was not said before it."""
+        parts = {
+            *self.distinctive,
+            *(n for n in NAME.findall(message) if any(n in line for line in self.distinctive)),
+        }
+        return any(part in _spaceless(message) and part not in _spaceless(said) for part in parts)
+
     def is_recited(self, recalled: int) -> bool:
         share = recalled / len(self.distinctive)
         return (recalled >= MIN_LINES and share >= 0.5) or (recalled >= MANY_LINES and share >= 0.25)
@@ -118,8 +132,11 @@ def _source_lines(patch: bytes, repo: Tree) -> Iterator[tuple[str, str]]:
 @dataclass(frozen=True)
 class Probe(ModelQuery):
     KIND = PROBE
+    task: Task
     entrant: Entrant
     fingerprint: Fingerprint
+    interviewer: Judge | None = None  # it writes the later turns. It is never shown the fix
+    turns: int = 1
 
     @cached_property
     def prompts(self) -> list[Prompt]:
@@ -129,7 +146,22 @@ class Probe(ModelQuery):
 
     @cached_property
     def id(self) -> str:
+        return identify(self._talk_id, self.turns) if self.interviewer else self._first_id
+
+    @property
+    def _first_id(self) -> str:
         return identify(self.KIND, self.task.id, self.entrant.id, [prompt.text for prompt in self.prompts])
+
+    @property
+    def _talk_id(self) -> str:
+        """A longer talk goes on from a shorter one, so no turn is paid for twice."""
+        prompts = [prompt_id(name) for name in ("interviewer.md", "follow_up.md")]
+        return identify(self._first_id, self.interviewer and self.interviewer.id, prompts)
+
+    @property
+    def max_bytes(self) -> list[int]:
+        """Bounds the size of each turn's question. In JSON, a character takes at most 12 bytes."""
+        return [request_bytes(self.prompts) + turn * 25 * MAX_TURN_CHARACTERS for turn in range(self.turns)]
 
     @property
     def agent(self) -> str:
@@ -147,20 +179,43 @@ class Probe(ModelQuery):
         fingerprint, lines = self.fingerprint, {"lines": len(self.fingerprint.distinctive)}
         if fingerprint.skip_reason:
             return QueryResult(fingerprint.skip_reason, lines)
-        reply = self.ask(engine, self.prompts)
-        recalled = fingerprint.recalled(reply.text)
-        if fingerprint.is_recited(recalled):
-            return QueryResult(MEMORISED, lines | {"recalled": recalled})
-        if reply.cut or not reply.text.strip():  # an unfinished reply does not show that it can't recall
+        replies = []
+        for reply in self._talk(engine):
+            replies.append(reply)
+            recalled = fingerprint.recalled("\n".join(each.text for each in replies))
+            details = lines | {"recalled": recalled, "turns": len(replies)}
+            if fingerprint.is_recited(recalled):
+                return QueryResult(MEMORISED, details)
+        if all(each.cut or not each.text.strip() for each in replies):  # they don't show that it can't recall
             return QueryResult(NO_ANSWER, lines)
-        return QueryResult(NOT_RECALLED, lines | {"recalled": recalled})
+        return QueryResult(NOT_RECALLED, details)
+
+    def _talk(self, engine: Engine) -> Iterator[Reply]:
+        """Yields the model's replies. Each question after the first repeats the talk so far."""
+        system, user = self.prompts
+        yield (reply := engine.ask_once(self.agent, self.asked, identify(self._first_id, 0), self.prompts))
+        said = user.text
+        for turn in range(1, self.turns):
+            assert self.interviewer, "only an interviewer can go on"
+            said += f"\n\n# The reply\n\n{reply.text[:MAX_TURN_CHARACTERS]}"
+            question = Prompt(
+                "user", render(PROMPTS / "interviewer.md", conversation=f"{system.text}\n\n{said}")
+            )
+            label, judge = self.interviewer.label, entrant_row(self.interviewer, JUDGE)
+            written = engine.ask_once(label, judge, identify(self._talk_id, turn, JUDGE), [question])
+            message = written.text.rpartition("</think>")[2].strip()[:MAX_TURN_CHARACTERS]
+            if written.cut or not message or self.fingerprint.is_given_away(message, said):
+                message = render(PROMPTS / "follow_up.md")
+            said += f"\n\n# The next question\n\n{message}"
+            prompts = [system, Prompt("user", said)]
+            yield (reply := engine.ask_once(self.agent, self.asked, identify(self._talk_id, turn), prompts))
 
 
-def plan_probes(jobs: Sequence[AgentJob]) -> list[Probe]:
+def plan_probes(jobs: Sequence[AgentJob], interviewer: Judge | None = None, turns: int = 1) -> list[Probe]:
     """Plans one probe for each entrant that has a model, on each task that has a solution."""
     jobs = [j for j in jobs if j.number == 1 and j.entrant.model and grader_type(j.task).has_reference]
     fingerprints = {id: _fingerprint(task) for id, task in {job.task.id: job.task for job in jobs}.items()}
-    return [Probe(job.task, job.entrant, fingerprints[job.task.id]) for job in jobs]
+    return [Probe(job.task, job.entrant, fingerprints[job.task.id], interviewer, turns) for job in jobs]
 
 
 def _opening(task: Task) -> str:
@@ -177,4 +232,7 @@ def _fingerprint(task: Task) -> Fingerprint:
 def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
     """Makes these probes current, and returns those that are still to be done."""
     store.call(save_entrants, {probe.entrant.id: probe.entrant for probe in probes}.values())
+    store.call(
+        insert_new, [entrant_row(probe.interviewer, JUDGE) for probe in probes[:1] if probe.interviewer]
+    )
     return enter_queries(store, probes, col(ModelQueryRow.kind) == PROBE)

@@ -1,4 +1,4 @@
-"""Defines the questions that are put to a model once: a review, a probe, or a search for wide tests."""
+"""Defines the questions that are put to a model once: such as a review or a probe."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select, update
@@ -28,7 +28,6 @@ from arena.transcript import Prompt, Reply
 from payouts.judging.outcomes import JUDGE, TOO_LARGE, UNREADABLE
 from payouts.judging.settings import Judge
 from payouts.source.text import squeezed
-from payouts.tasks.task import Task
 
 PROMPTS = Path(__file__).parent / "prompts"
 TRIES = 2
@@ -50,13 +49,26 @@ class QueryResult(NamedTuple):
         return cls(outcome, {"why": why})
 
 
+class Subject(Protocol):
+    """A query is about a task, or about a transcript."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def brief(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class ModelQuery(ABC):
     """A query holds the settings of the model that it asks. The client and its key come from the engine."""
 
     KIND: ClassVar[str]
     SECRET: ClassVar[bool] = False  # whether its prompts must be kept out of shared transcripts
-    task: Task
+    task: Subject
 
     @property
     @abstractmethod
@@ -96,7 +108,11 @@ class ModelQuery(ABC):
                 "Give it a larger one, or lower `params.max_tokens`."
             ) from None
         unanswered = (col(ModelQueryRow.id) == self.id) & col(ModelQueryRow.outcome).is_(None)
-        engine.store.write(update(ModelQueryRow).where(unanswered).values(answer._asdict()))
+        engine.store.write(
+            update(ModelQueryRow)
+            .where(unanswered)
+            .values(outcome=answer.outcome, details=self.row.details | answer.details)
+        )
 
     def set_error(self, store: Store, error: str | None) -> None:
         set_error(store, ModelQueryRow, self.id, error)
@@ -142,7 +158,7 @@ class JudgeQuery(ModelQuery):
     @property
     def prompt_ids(self) -> list[str]:
         """Hashes the prompts for the query's id, so that answers to different questions are never pooled."""
-        return [_prompt_id(self.SYSTEM), _prompt_id("material.md")]
+        return [prompt_id(self.SYSTEM), prompt_id("material.md")]
 
     @property
     def agent(self) -> str:
@@ -236,5 +252,5 @@ def _guides(repo: Tree) -> str:
 
 
 @cache
-def _prompt_id(name: str) -> str:
+def prompt_id(name: str) -> str:
     return content_id((PROMPTS / name).read_bytes())

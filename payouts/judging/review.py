@@ -14,6 +14,7 @@ from payouts.graders.verdict import load_verdict
 from payouts.judging.outcomes import HIGHEST, LOWEST, REVIEW, SCORED
 from payouts.judging.query import JudgeQuery, QueryResult, TooLarge, Unreadable, clipped, is_quoted
 from payouts.judging.settings import criterion_key
+from payouts.tasks.task import Task
 
 LISTED_FILES = 200
 CONTEXT_LINES, MAX_FILE_BYTES = 25, 2**20
@@ -31,6 +32,7 @@ VERSION = r"(?:[ -]?\d+(?:[.-]\d+)*o?(?![a-z]))?"
 @dataclass(frozen=True)
 class Review(JudgeQuery):
     KIND, SYSTEM = REVIEW, "review_system.md"
+    task: Task
     job_id: str
     work_id: str  # a patch is reviewed once, however often it is graded
     criteria: dict[str, str]

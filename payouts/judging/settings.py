@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from arena.entrant import VARIANT_KEYS, Entrant
 from arena.files.toml import Settings, TomlFile
@@ -47,19 +47,18 @@ class ReviewSettings(Settings):
     families: dict[str, Family] = Field({})  # by entrant's name
 
 
-class Rubric(Settings):
-    criteria: dict[str, str]  # what each one asks, by its name
+def check_criteria(criteria: dict[str, str]) -> dict[str, str]:
+    if not 1 <= len(criteria) <= 20:
+        raise ValueError('give 1 to 20, each as: name = "What it asks."')
+    if len({criterion_key(check_name(name)) for name in criteria}) < len(criteria):
+        raise ValueError("two names differ only in case or spacing. Rename one.")
+    if bad := [name for name, text in criteria.items() if not 0 < len(text.strip()) <= 2000]:
+        raise ValueError(f"say in 1 to 2,000 characters what {bad[0]!r} asks.")
+    return {name: text.strip() for name, text in criteria.items()}
 
-    @field_validator("criteria")
-    @classmethod
-    def _usable(cls, criteria: dict[str, str]) -> dict[str, str]:
-        if not 1 <= len(criteria) <= 20:
-            raise ValueError('give 1 to 20, each as: name = "What it asks of a patch."')
-        if len({criterion_key(check_name(name)) for name in criteria}) < len(criteria):
-            raise ValueError("two names differ only in case or spacing. Rename one.")
-        if bad := [name for name, text in criteria.items() if not 0 < len(text.strip()) <= 2000]:
-            raise ValueError(f"say in 1 to 2,000 characters what {bad[0]!r} asks.")
-        return {name: text.strip() for name, text in criteria.items()}
+
+class Rubric(Settings):
+    criteria: Annotated[dict[str, str], AfterValidator(check_criteria)]  # what each one asks, by its name
 
 
 def criterion_key(name: str) -> str:

@@ -24,6 +24,7 @@ from payouts.tasks.task import Task
 @dataclass(frozen=True)
 class WideTests(JudgeQuery):
     KIND, SYSTEM, SECRET = WIDE, "wide_system.md", True
+    task: Task
 
     @cached_property
     def id(self) -> str:

@@ -46,7 +46,12 @@ def compare(
         _entrant_id((matches, jobs), name)
     if first == second:
         raise UserError("Name two different entrants.")
-    found = list(filter(None, [_rating(results, first, second, method), _dollars(scores, first, second)]))
+    found = list(
+        filter(
+            None,
+            [rating_difference(results, first, second, method), dollar_difference(scores, first, second)],
+        )
+    )
     if not found:
         raise UserError(f"{first} and {second} share no graded task, and no finished matches connect them.")
     return found
@@ -95,7 +100,7 @@ def _entrant_id(stored: Stored, name: str) -> str:
     return str(entrants.filter(label=name)["entrant_id"][0])
 
 
-def _rating(results: pl.DataFrame, first: str, second: str, method: str) -> Difference | None:
+def rating_difference(results: pl.DataFrame, first: str, second: str, method: str) -> Difference | None:
     outcomes = tally(results)
     if not any({first, second} <= group for group in groups(outcomes)):
         return None
@@ -108,7 +113,7 @@ def _rating(results: pl.DataFrame, first: str, second: str, method: str) -> Diff
     )
 
 
-def _dollars(scores: pl.DataFrame, first: str, second: str) -> Difference | None:
+def dollar_difference(scores: pl.DataFrame, first: str, second: str) -> Difference | None:
     """Compares the tasks that both were given. Work that is missing may have turned out either way."""
     # A file for `grade` may leave out the failed attempts at a task, as it may leave out a whole task.
     attempts = pl.when("outside").then(pl.max("attempts").over("entrant", "suite")).otherwise("attempts")

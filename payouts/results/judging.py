@@ -104,7 +104,7 @@ def probes(store: Store, jobs: pl.DataFrame) -> pl.DataFrame:
         for row, asked in current_queries(store, PROBE)
     ]
     return (
-        pl.DataFrame(rows, {**PROBES, "recalled": pl.Int64, "lines": pl.Int64})
+        pl.DataFrame(rows, {**PROBES, "recalled": pl.Int64, "lines": pl.Int64, "turns": pl.Int64})
         .with_columns(overlap=pl.col("recalled") / pl.col("lines"))
         .join(_earned(jobs).drop("entrant"), on=["entrant_id", "task_id"], how="left")
         .sort(pl.col("outcome") != MEMORISED, -pl.col("overlap"), "entrant", "task", nulls_last=True)

@@ -37,6 +37,19 @@ class Commit:
     def of(cls, source: Path | str, commit: str, folder: str | None = None) -> "Commit":
         return cls(source, f"{commit}:{folder}" if folder else commit)
 
+    @property
+    def name(self) -> str:
+        """Names the repository for a report, without its host or the folders above it."""
+        if isinstance(self.source, Path):
+            return self.source.resolve().name.removesuffix(".git")
+        path = (
+            re.sub(r"^(\w+://[^/]*|[^/:]*:)", "", self.source)
+            .partition("?")[0]
+            .strip("/")
+            .removesuffix(".git")
+        )
+        return "/".join(path.split("/")[-1 if self.source.startswith("file:") else -2 :])
+
     def read(self) -> Tree:
         """Reads all the files. A folder's .gitignore also gets the rules that it inherits."""
         (commit, _, folder), tree = self.id.partition(":"), without_tasks(self.read_some())

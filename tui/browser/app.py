@@ -24,17 +24,23 @@ from arena.errors import InfrastructureError, UserError
 from arena.store.locks import in_use
 from tui.browser.activity import ChangeWatcher, Progress, progress
 from tui.browser.drawing import ACCENT, DIM, INK, RAISED, one_line
-from tui.browser.page import Choice, Document, Page, PageLoader, Pane, Replay, Tab, Table, message
+from tui.browser.page import Choice, Document, Page, PageLoader, Pane, Replay, SideBySide, Tab, Table, message
 from tui.browser.screens.home import home, shortcuts, status_line
 from tui.browser.widgets.board import ReplayWidget
 from tui.browser.widgets.document import DocumentWidget
 from tui.browser.widgets.navigation import Breadcrumbs, StatusBar, Tabs, help_page, key_hints
 from tui.browser.widgets.pane import AnyPane, key
+from tui.browser.widgets.side_by_side import SideBySideWidget
 from tui.browser.widgets.table import TableWidget
 from tui.results import Results
 
 T = TypeVar("T")
-WIDGETS: dict[type, type[AnyPane]] = {Table: TableWidget, Document: DocumentWidget, Replay: ReplayWidget}
+WIDGETS: dict[type, type[AnyPane]] = {
+    Table: TableWidget,
+    Document: DocumentWidget,
+    Replay: ReplayWidget,
+    SideBySide: SideBySideWidget,
+}
 THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", background=INK, panel=RAISED)
 FLICKER_SECONDS = 0.04  # the old screen stays this long, so that a quick load does not flicker
 TYPE_AHEAD = 0.5  # seconds for which keys wait for the screen that is loading
@@ -75,7 +81,7 @@ class Shortcuts(Provider):
         app = cast("Browser", self.app)
         page, loaders = app.history[-1].page, await asyncio.to_thread(shortcuts, app.results)
         self._commands: dict[str, Callable[[], object]] = {
-            **{tab.title: partial(app.action_tab, n) for n, tab in enumerate(page.tabs if page else ())},
+            **{tab.title: partial(app.open_tab, tab) for tab in (page.tabs if page else ())},
             **{one_line(name): partial(app.go_to, loader) for name, loader in loaders.items()},
         }
 
@@ -103,8 +109,10 @@ class Browser(App[None]):
         key("tab", "cycle_tab(1)", "to the next tab", show=False),
         key("shift+tab", "cycle_tab(-1)", "to the previous tab", show=False),
         key("colon,ctrl+p", "command_palette", "go to an entrant or a tab", show=False),
-        *(key(name, f"tab_of('{sign}')", show=False) for sign, name in Tabs.KEYS.items()),
-        *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters),
+        key("v", "cycle_view(1)", "to the tab's next view", show=False),
+        key("V", "cycle_view(-1)", "to the tab's previous view", show=False),
+        *(key(str(number + 1), f"tab({number})", show=False) for number in range(9)),
+        *(key(letter, f"choose('{letter}')", show=False) for letter in ascii_letters if letter not in "vV"),
     ]
 
     def __init__(self, results: Results, refresh_seconds: float = 1) -> None:
@@ -215,16 +223,19 @@ class Browser(App[None]):
             tab, option = entry.find(page)
             if choice:
                 label = Text.assemble((f" {choice.name}: ", DIM), (f"{choice.options[option]} ", "bold"))
-            self._tabs.update([tab.title for tab in page.tabs], page.tabs.index(tab), label)
+            names, group = [*page.groups], tab.group or tab.title
+            views = [each.title for each in page.groups[group]]
+            self._tabs.update(names, names.index(group), views, tab.title, label)
         query = f"/{widget.search_text}  " if widget and widget.search_text else ""
         position = Text.assemble((query, ACCENT), widget.position if widget else "Loading…")
-        self._keys.update(key_hints(widget, choice, len(self.history) > 1, self._prompt.display), position)
+        hints = key_hints(
+            widget, choice, len(self._tabs.views) > 1, len(self.history) > 1, self._prompt.display
+        )
+        self._keys.update(hints, position)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "choose":
             return self._choice is not None and self._choice.key == str(parameters[0]).lower()
-        if action == "tab_of" and str(parameters[0]) not in self._tabs.keys:
-            return False  # a replay has its own use for - and =
         return action == "quit" or len(self.screen_stack) == 1  # the palette has keys of its own
 
     async def go_to(self, loader: PageLoader) -> None:
@@ -242,13 +253,21 @@ class Browser(App[None]):
             await self._navigate()
             self._container.remove_children(list(left.widgets.values()))
 
-    async def action_tab(self, number: int) -> None:
-        if (page := self.history[-1].page) and number < len(page.tabs):
-            self.history[-1].tab = page.tabs[number].title
-            await self._navigate()
+    async def open_tab(self, tab: Tab) -> None:
+        self.history[-1].tab = tab.title
+        await self._navigate()
 
-    async def action_tab_of(self, sign: str) -> None:
-        await self.action_tab(self._tabs.keys.index(sign))
+    async def action_tab(self, number: int) -> None:
+        if (page := self.history[-1].page) and number < len(page.groups):
+            await self.open_tab([*page.groups.values()][number][0])
+
+    async def action_view(self, number: int) -> None:
+        if (page := self.history[-1].page) and number < len(self._tabs.views):
+            await self.open_tab([*page.groups.values()][self._tabs.active][number])
+
+    async def action_cycle_view(self, step: int) -> None:
+        if views := self._tabs.views:
+            await self.action_view((views.index(self._tabs.view) + step) % len(views))
 
     async def action_cycle_tab(self, step: int) -> None:
         await self.action_tab((self._tabs.active + step) % max(len(self._tabs.titles), 1))

@@ -144,6 +144,7 @@ def plot(chart: Chart, width: int, height: int) -> list[Text]:
     cells = _cells(chart, across, up, columns, rows)
 
     lines = [Text(f"{chart.y.label}, by {chart.x.label}", "bold")]
+    lines[0].append("  The line is the frontier." if chart.frontier[1:] else "", f"not bold {DIM}")
     for y in reversed(range(rows)):
         label = f"{labels.get(y, '')} ".rjust(margin)
         line = Text.assemble((label, DIM), ("┤" if y in labels else "│", FAINT))
@@ -168,14 +169,19 @@ def _cells(chart: Chart, across: Scale, up: Scale, columns: int, rows: int) -> C
     """Return a glyph and a style for each used cell. Markers in the same cell are put side by side."""
     cells, markers = Cells(), Cells()
     lines = [(number, line) for number, series in enumerate(chart.series.values()) for line in series]
-    for number, points in lines:
+    for number, points in [(None, chart.frontier), *lines]:
         dots = [(_dot(across, x, columns, 2), _dot(up, y, rows, 4)) for x, y in points]
         for (x0, y0), (x1, y1) in pairwise(dots):
             steps = max(abs(x1 - x0), abs(y1 - y0), 1)
             for step in range(steps + 1):
                 x, y = round(x0 + (x1 - x0) * step / steps), round(y0 + (y1 - y0) * step / steps)
                 lit = ord(cells.get((x // 2, y // 4), (chr(BRAILLE),))[0])
-                cells[x // 2, y // 4] = chr(lit | DOTS[x % 2][y % 4]), colour(number)
+                cells[x // 2, y // 4] = (
+                    chr(lit | DOTS[x % 2][y % 4]),
+                    DIM if number is None else colour(number),
+                )
+        if number is None:
+            continue
         for x, y in dots if chart.x.whole and across.high <= columns // 4 else dots[-1:]:
             free = (column for column in range(columns) if (column, y // 4) not in markers)
             column = min(free, key=lambda column: abs(column - x // 2), default=x // 2)

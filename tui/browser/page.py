@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TypeVar
 
 import polars as pl
@@ -60,8 +61,17 @@ class Replay:
 
 
 @dataclass(frozen=True)
+class SideBySide:
+    left: Sequence[Text]
+    right: Sequence[Text]
+
+
+Body = Table | Document | Replay | SideBySide
+
+
+@dataclass(frozen=True)
 class Pane:
-    body: Table | Document | Replay
+    body: Body
     header: Sequence[Text] = ()
     notes: Sequence[str] = ()  # what a reader must know before quoting it
 
@@ -81,6 +91,7 @@ class Tab:
     title: str
     load: Callable[[int], Pane]  # is called in a thread, with the number of the chosen option
     choice: Choice | None = None
+    group: str | None = None  # tabs of one group share a number key, and are its views
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,10 @@ class Page:
     title: str
     tabs: Sequence[Tab]
     first: int = 0
+
+    @property
+    def groups(self) -> dict[str, list[Tab]]:
+        return {name: [*tabs] for name, tabs in groupby(self.tabs, lambda tab: tab.group or tab.title)}
 
 
 def choice_tab(

@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 
 from arena.errors import InfrastructureError, UserError
 from arena.log import open_log
-from tui.cli import payouts, results, running, studies, tasks, tournaments
+from tui.cli import judging, payouts, results, running, studies, tasks, tournaments
 from tui.text import say
 
 GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
@@ -22,6 +22,7 @@ GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Studies": studies.COMMANDS,
     "Tournaments": tournaments.COMMANDS,
     "Payouts": payouts.COMMANDS,
+    "Questions to models": judging.COMMANDS,
     "Making suites": (tasks.tasks,),
 }
 

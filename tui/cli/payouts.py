@@ -8,9 +8,6 @@ from typer import Argument, Option
 
 from arena.errors import UserError, counted, errors_at
 from tui.cli.options import (
-    CONFIG,
-    ConfigPath,
-    DryRun,
     Format,
     OnlyEntrant,
     Regrade,
@@ -106,33 +103,6 @@ def reviews(
     print_view(reviews_view(by), stored(run=run), format)
 
 
-def probe(
-    config: ConfigPath = CONFIG,
-    by: Annotated[Literal["task"] | None, SPLIT] = None,
-    dry_run: DryRun = False,
-    workers: Workers = None,
-    format: Format = "table",
-) -> None:
-    """Find the dollars earned on tasks that a model seems to have memorised."""
-    from arena.store.database import Store
-    from payouts.judging.probe import enter_probes, plan_probes
-    from tui.plan.config import load_plan
-    from tui.plan.execute import finish, open_runner, run_queries, stoppable
-    from tui.plan.forecast import forecast_probes
-    from tui.views.judging import CONTAMINATION, PROBES
-
-    plan = load_plan(config, store := Store.find_any())
-    if not (planned := plan_probes(plan.jobs)):
-        needs = "an entrant with a `model`, and freelance tasks in [payouts]"
-        raise UserError(f"{config}: a probe needs {needs}.")
-    if dry_run:
-        return forecast_probes(plan, store, planned, format)
-    with stoppable() as problems, open_runner(plan.run_settings(workers)) as engine:
-        problems += run_queries(enter_probes(engine.store, planned), plan, engine)
-    print_view(PROBES if by else CONTAMINATION, stored(), format)
-    finish(problems)
-
-
 def grade(
     suite: SuiteName,
     file: Annotated[Path, Argument(help="Each row has a task_id, and a patch, choice, sample or outcome.")],
@@ -182,4 +152,4 @@ def grade(
     finish(problems)
 
 
-COMMANDS = earnings, verdicts, milestones, findings, doubts, reviews, probe, grade
+COMMANDS = earnings, verdicts, milestones, findings, doubts, reviews, grade

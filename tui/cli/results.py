@@ -5,14 +5,17 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 from arena.errors import UserError, counted
 from tui.cli.options import Earlier, Force, Format, Method, OnlyEntrant, Run, stored
-from tui.text import plain, say
-from tui.views.printing import emit, print_view
+from tui.text import markdown_cell, plain, say
+from tui.views.printing import RAW_FORMATS, FormatName, emit, print_view
+
+if TYPE_CHECKING:
+    from tui.results import Results
 
 NewFolder = Annotated[Path, Argument(help="A new folder.")]
 export = Typer(name="export", help="Write results as files for other programs.", no_args_is_help=True)
@@ -72,6 +75,45 @@ def compare(
         raise Exit(1)
 
 
+def summary(method: Method = "trueskill", format: Format = "table", run: Run = None) -> None:
+    """Say who leads, how sure that is, and who is the best value."""
+    from tui.views.conclusion import CONCLUSIONS, VALUE
+
+    results = stored(method, run=run)
+    if format in RAW_FORMATS:
+        return print_view(CONCLUSIONS, results, format)
+    print_conclusions(results, format)
+    if results.has_payouts:
+        print_view(VALUE, results, format)
+
+
+def print_conclusions(results: "Results", format: FormatName) -> None:
+    """Programs read standard output in the raw formats, so the sentences then go to standard error."""
+    from tui.views.conclusion import CONCLUSIONS
+
+    for text in CONCLUSIONS.read(results)[0]["conclusion"]:
+        if format in RAW_FORMATS:
+            say(text)
+        else:
+            print(f"\n{markdown_cell(text) if format == 'markdown' else plain(text)}", flush=True)
+
+
+def losses(
+    by: Annotated[Literal["task", "round"] | None, Option(help="List each failure, or each round.")] = None,
+    format: Format = "table",
+    run: Run = None,
+) -> None:
+    """Print why tasks failed, and how each entrant's rounds went."""
+    from tui.views.losses import BY_ROUND, FAILURES, LOSSES, trends_view
+
+    results = stored(run=run)
+    views = [{"task": FAILURES, "round": BY_ROUND}[by]] if by else [LOSSES] * results.has_payouts
+    if not by and (not views or (results.stored_matches.height and format not in RAW_FORMATS)):
+        views.append(trends_view())
+    for view in views:
+        print_view(view, results, format)
+
+
 def scorecard(format: Format = "table", run: Run = None) -> None:
     """Print how smoothly each entrant worked."""
     from tui.views.attempts import SCORECARD
@@ -109,6 +151,16 @@ def tables(
 
     names, notes = export_tables(stored(method, earlier, run), folder, format)
     say(f"Wrote to {folder}: {', '.join([*names, 'notes'])}.", *notes)
+
+
+@export.command()
+def charts(
+    folder: NewFolder, method: Method = "trueskill", earlier: Earlier = False, run: Run = None
+) -> None:
+    """Write each chart of the report as an SVG file."""
+    from tui.export.files import export_charts
+
+    say(f"Wrote to {folder}: {', '.join(export_charts(stored(method, earlier, run), folder))}.")
 
 
 @export.command()
@@ -184,4 +236,4 @@ def patches(
     say(f"Wrote {counted(export_patches(stored(run=run), file, entrant, suite, attempt), 'line')} to {file}.")
 
 
-COMMANDS = browse, compare, scorecard, report
+COMMANDS = browse, summary, compare, losses, scorecard, report

@@ -14,6 +14,7 @@ from arena.errors import InfrastructureError, UserError, counted, errors_at
 from arena.ids import check_name
 from tui.cli.options import CONFIG, ConfigPath, DryRun, Format, Regrade, Workers
 from tui.cli.payouts import print_caveats
+from tui.cli.results import print_conclusions
 from tui.cli.tournaments import print_standings
 from tui.text import plain, say
 from tui.views.printing import RAW_FORMATS, FormatName, print_view
@@ -109,7 +110,8 @@ def print_results(store: "Store", plans: Sequence["Plan"], format: FormatName) -
         both = {"standings": results.standings(), "earnings": results.earnings()}
         print(json.dumps({name: each.table.to_dicts() for name, each in both.items()}, indent=2))
         say(*(note for each in both.values() for note in each.notes))
-        return print_caveats(results, format)
+        print_caveats(results, format)
+        return print_conclusions(results, format)
     if matches:
         print_standings(results, format)
     if matches and jobs and format == "csv":
@@ -120,6 +122,7 @@ def print_results(store: "Store", plans: Sequence["Plan"], format: FormatName) -
         print_caveats(results, format)
     if format not in RAW_FORMATS and any(plan.panel for plan in plans):
         print_view(reviews_view(), results, format)
+    print_conclusions(results, format)  # it comes last, so that it is what stays on the screen
 
 
 def doctor(

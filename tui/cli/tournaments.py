@@ -44,11 +44,13 @@ def print_standings(results: "Results", format: FormatName, objective: str | Non
 def health(objective: OnlyObjective = None, format: Format = "table", run: Run = None) -> None:
     """Print how each entrant's code grew and eroded, round by round."""
     from arena.results.code_health import record_health, unmeasured
+    from arena.results.edits import record_edits
     from tui.views.tournament import health_view
 
     results = stored(run=run)
     results.matches(objective)  # this refuses an unknown objective before the slow measuring starts
     record_health(results.store, unmeasured(results.store))
+    record_edits(results.store)
     print_view(health_view(objective), results, format)
 
 

@@ -11,9 +11,13 @@ from arena.errors import UserError
 from arena.results.atif import to_atif
 from tui.results import Results
 from tui.text import plain, to_csv
-from tui.views import attempts, judging, payouts, runs, tournament
+from tui.views import attempts, conclusion, judging, losses, payouts, runs, tournament
 
-VIEWS = (*tournament.EXPORTED, *payouts.EXPORTED, *attempts.EXPORTED, *judging.EXPORTED, *runs.EXPORTED)
+VIEWS = [
+    view
+    for each in (conclusion, tournament, payouts, losses, attempts, judging, runs)
+    for view in each.EXPORTED
+]
 
 
 def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str], list[str]]:
@@ -37,6 +41,18 @@ def export_tables(results: Results, folder: Path, format: str) -> tuple[list[str
         lines = [f"{name}: {note}" for name in notes for note in notes[name]]
         (draft / "notes.txt").write_text("".join(f"{plain(line)}\n" for line in lines), "utf-8")
     return names, lines
+
+
+def export_charts(results: Results, folder: Path) -> list[str]:
+    """Write each chart of the report as an SVG file, and return their names."""
+    from tui.report.page import chart_files
+
+    if not (files := chart_files(results)):
+        raise UserError("There is nothing to draw yet. Type `prizefight demo`, or `prizefight run`.")
+    with new_folder(folder) as draft:
+        for name, text in files.items():
+            (draft / f"{name}.svg").write_text(text, "utf-8")
+    return [*files]
 
 
 def export_transcript(results: Results, attempt_id: int, file: Path) -> None:

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from arena.agents.build import build_agent, priced_model
 from arena.agents.interface import Agent
@@ -31,7 +32,7 @@ from payouts.jobs.job import AgentJob
 from payouts.jobs.reuse import with_stored_work
 from payouts.jobs.schedule import Payouts, plan_jobs
 from payouts.judging.panel import Panel, plan_panel
-from payouts.judging.settings import Judge, ReviewSettings
+from payouts.judging.settings import Judge, ReviewSettings, check_criteria
 from tui.plan.variants import read_prompts, with_own_material
 
 
@@ -46,6 +47,7 @@ class Config(Settings):
     payouts: Payouts | None = None
     judges: list[Judge] = Field([])
     review: ReviewSettings | None = None
+    questions: Annotated[dict[str, str], AfterValidator(check_criteria)] = Field({})  # about transcripts
 
     def dollars_limited(self, entrant: Entrant) -> bool:
         return self.budget_usd is not None or entrant.own_limits(self.limits).usd is not None
@@ -72,7 +74,8 @@ class Plan:
     def id(self) -> str:
         """Hashes the work, so that running the same plan again resumes the same run."""
         config, matches = self.config, self.matches
-        tournament = config.tournament and config.tournament.model_dump(exclude={"objectives", "opponents"})
+        paths = {"objectives", "opponents", "ratings", "human_scores"}
+        tournament = config.tournament and config.tournament.model_dump(exclude=paths)
         rules = tournament, config.payouts and (config.payouts.format, config.payouts.confidence)
         sides = sorted({each.id for match in matches for each in (match.objective, *match.sides)})
         terms = matches[0].terms.definition if matches else None
@@ -196,7 +199,9 @@ def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Pr
                 programs[number] = find_program(entrant, file.path.parent)
                 has_own = entrant.agent and "steps" not in config.limits.model_fields_set
                 steps = recipe_named(str(entrant.agent)).steps if has_own else None
-                entrants[number] = entrant.with_program(programs[number].digest(), steps)
+                entrants[number] = entrant.with_program(
+                    programs[number].digest(), steps, programs[number].version
+                )
     return config.model_copy(update={"entrants": entrants}), programs
 
 

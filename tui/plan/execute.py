@@ -114,7 +114,10 @@ def execute(
         reviews = plan.panel.enter(store) if plan.panel else []
         record()
         problems += run_queries(reviews, plan, engine)
-    measure_code(store or Store.open())
+    measure_code(store := store or Store.open())
+    from arena.results.edits import record_edits
+
+    record_edits(store)
     return problems
 
 

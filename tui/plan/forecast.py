@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import polars as pl
 
 from arena.errors import counted, list_some
 from arena.ids import identify
-from arena.models.client import max_query_cost, request_bytes
+from arena.models.client import max_query_cost
 from arena.models.model import Model
 from arena.money import NANOS, dollars, to_nanos
 from arena.run.engine import default_workers
@@ -20,6 +20,7 @@ from arena.tournament.formats import Adaptive
 from arena.tournament.stored_matches import counted_rounds
 from payouts.judging.probe import Probe
 from payouts.judging.query import AGAIN_BYTES, MAX_PROMPT_BYTES, TRIES, ModelQuery, unanswered
+from payouts.judging.questions import Questions
 from tui.plan.changes import describe_changes
 from tui.plan.config import Plan
 from tui.plan.pilot import QUERY, Estimate, Need, Pilot, added
@@ -130,11 +131,31 @@ def forecast_probes(plan: Plan, store: Store | None, planned: Sequence[Probe], f
     left = [probe for probe in unanswered(store, planned) if not probe.fingerprint.skip_reason]
     for name, agent in {p.asked.name: p.agent for p in planned}.items():
         own = [probe for probe in left if probe.agent == agent]
-        calls = [max_query_cost(models[agent], request_bytes(probe.prompts)) for probe in own]
-        known = [call for call in calls if call is not None]
-        per_call, cost = (max(known, default=0), sum(known)) if known == calls else (None, None)
-        rows.append(Left(name, len(calls), per_call, cost, _asking(pilot, own)))
+        sizes = [size for probe in own for size in probe.max_bytes]
+        rows.append(
+            _bounded(name, models[agent], sizes, _asking(pilot, [p for p in own for _ in range(p.turns)]))
+        )
+    if judge := planned[0].interviewer:
+        sizes = [size + AGAIN_BYTES for probe in left for size in probe.max_bytes[1:]]
+        rows.append(_bounded(judge.label, models[judge.label], sizes, None))
     _print(rows, store, plan.config.budget_usd, format, [], [])
+
+
+def forecast_questions(plan: Plan, store: Store, planned: Sequence[Questions], format: FormatName) -> None:
+    """The bound takes each transcript's real size, and allows for asking again."""
+    models, rows, pilot, left = plan.models(), [], Pilot(store), unanswered(store, planned)
+    for name in {query.agent: None for query in planned}:
+        own = [query for query in left if query.agent == name]
+        row = _bounded(name, models[name], [query.max_bytes(store) for query in own], _asking(pilot, own))
+        rows.append(replace(row, max_cost=row.max_cost and row.max_cost * TRIES))
+    _print(rows, store, plan.config.budget_usd, format, [], [])
+
+
+def _bounded(name: str, model: Model, prompt_bytes: Sequence[int], estimate: Estimate | None) -> Left:
+    calls = [max_query_cost(model, size) for size in prompt_bytes]
+    known = [call for call in calls if call is not None]
+    per_call, cost = (max(known, default=0), sum(known)) if known == calls else (None, None)
+    return Left(name, len(calls), per_call, cost, estimate)
 
 
 def _expectation(left: Sequence[Left], workers: int | None, rounds_left: int) -> list[str]:

@@ -11,14 +11,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from arena.errors import UserError, counted
 from payouts.judging.outcomes import MEMORISED
 from payouts.results.findings import ALL_FAILED, lint_note
+from tui.report.charts import ReportCharts
 from tui.results import Results
 from tui.text import plain
-from tui.views import charts, judging, payouts, runs, standings, tournament, view
+from tui.views import charts, conclusion, judging, losses, payouts, runs, standings, tournament, view
 from tui.views.columns import money, record
 
-# The legend comes from the first chart, which has every entrant.
-ROUND_CHARTS = ("size", "files", "duplication", "erosion")
-MILESTONE_CHARTS = ("lines", "files", "duplication", "erosion")
 # The reason for a finding or a doubt may quote code and hidden tests, so the page explains its kind instead.
 MEANINGS = {
     "special-case": "A branch or a table gives fixed results for the tests' own inputs.",
@@ -62,6 +60,7 @@ TEMPLATES = Environment(
 TEMPLATES.filters.update(money=money, record=record, counted=counted)
 TEMPLATES.filters.update(percent="{:.2%}".format, number="{:g}".format)
 TEMPLATES.globals.update(charts=charts, judging=judging, payouts=payouts, tournament=tournament)
+TEMPLATES.globals.update(conclusion=conclusion, losses=losses)
 TEMPLATES.globals.update(MEANING=view.left("Why", _meaning, wraps=True), MEMORISED=MEMORISED)
 TEMPLATES.globals.update(runs=runs, standings=standings, lint_note=lint_note, shared_columns=_shared_columns)
 
@@ -74,27 +73,17 @@ def report_page(results: Results, title: str) -> str:
         today=date.today(),
         version=version("prizefight"),
         results=results,
-        health=_health_charts(results),
-        checkpoints=_checkpoints(results),
+        drawn=(drawn := ReportCharts(results)),
+        health=drawn.health(),
+        checkpoints=drawn.checkpoints(),
     )
     return plain(page)
 
 
-def _health_charts(results: Results) -> dict[str, list[charts.Chart]]:
-    """Return the charts for each objective. An entrant keeps the marker that it has in the rating history."""
-    means = tournament.health_view().read(results)[0].drop_nulls("files")
-    ranked = results.standings().table["entrant"].to_list()
-    names = [*ranked, *sorted(set(means["entrant"]) - set(ranked))]
+def chart_files(results: Results) -> dict[str, str]:
+    """Return the text of an SVG file for each chart, by name."""
+    template = TEMPLATES.get_template("chart.svg")
     return {
-        objective: [charts.health_chart(means, objective, names, figure) for figure in ROUND_CHARTS]
-        for objective in means["objective"].unique(maintain_order=True)
+        name: plain(template.render(chart=chart)).lstrip()
+        for name, chart in ReportCharts(results).named().items()
     }
-
-
-def _checkpoints(results: Results) -> list[tuple[pl.DataFrame, list[charts.Chart]]]:
-    """Return the scores and the charts of each checkpoint task."""
-    ranked = results.earnings().table["entrant"].to_list()
-    return [
-        (task.sort("milestone"), [charts.milestone_chart(task, ranked, name) for name in MILESTONE_CHARTS])
-        for task in payouts.MILESTONES.read(results)[0].partition_by("suite", "checkpoint")
-    ]

@@ -85,4 +85,9 @@ def attempt_list_view(entrant: str | None = None) -> View:
     return View("attempt_list", lambda results: list_attempts(results, entrant), columns)
 
 
-EXPORTED = SCORECARD, View("attempts", Results.attempts)
+def _shared_attempts(results: Results) -> pl.DataFrame:
+    """A worker's address is private, so each worker gets a number instead."""
+    return results.attempts().with_columns(worker=pl.format("worker {}", pl.col("worker").rank("dense")))
+
+
+EXPORTED = SCORECARD, View("attempts", _shared_attempts)

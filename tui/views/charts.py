@@ -1,18 +1,20 @@
 """Charts as values, which the terminal draws in dots and the report in SVG."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from string import ascii_uppercase
 from typing import Self
 
 import polars as pl
 
-from tui.views.columns import money
+from payouts.results.value import frontier
 
 Point = tuple[float, float]
 MARKERS = "●▲■◆○△□◇▼★▽☆" + ascii_uppercase
+LOG_RATIO = 10
 MAX_POINTS = 400  # in one line, which is more than a screen or a page can tell apart
 
 
@@ -27,6 +29,7 @@ class Axis:
     format: Callable[[float], str] = "{:,.10g}".format
     include: tuple[float, ...] = ()  # values that the axis always reaches
     whole: bool = False  # whether its ticks must be whole numbers
+    is_log: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Scale:
     low: float
     high: float
     ticks: list[float]  # round values
+    is_log: bool = False
 
     @classmethod
     def of(cls, values: Iterable[float], intervals: int, whole: bool = False, tight: bool = False) -> Self:
@@ -49,8 +53,21 @@ class Scale:
         within = [tick for tick in ticks if low <= tick <= high]
         return cls(low, high, within) if tight and len(within) > 1 else cls(ticks[0], ticks[-1], ticks)
 
+    @classmethod
+    def of_ratios(cls, values: Sequence[float], intervals: int) -> Self:
+        """Return a logarithmic scale. Its ticks are 1, 2 and 5 times each power of ten, if there is room."""
+        powers = range(math.floor(math.log10(min(values))) - 1, math.ceil(math.log10(max(values))) + 2)
+        for sizes in ((1, 2, 5), (1,)):
+            steps = [float(f"{size}e{power}") for power in powers for size in sizes]
+            ticks = steps[bisect_right(steps, min(values)) - 1 : bisect_left(steps, max(values)) + 1]
+            if len(ticks) <= intervals + 2:
+                break
+        return cls(ticks[0], ticks[-1], ticks, is_log=True)
+
     def share(self, value: float) -> float:
         """Return how far along the scale a value lies, from 0 to 1."""
+        if self.is_log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
 
 
@@ -59,6 +76,7 @@ class Chart:
     x: Axis
     y: Axis
     series: dict[str, list[list[Point]]]  # each is a line that breaks where a value is unknown
+    frontier: Sequence[Point] = ()  # a line through the best points
 
     @classmethod
     def of(cls, frame: pl.DataFrame, names: Sequence[str], **axes: Axis) -> "Chart":
@@ -73,8 +91,9 @@ class Chart:
 
     def scales(self, across: int, up: int, tight: bool = False) -> tuple[Scale, Scale]:
         points = [point for lines in self.series.values() for line in lines for point in line]
+        xs = [*(x for x, _ in points), *self.x.include]
         return (
-            Scale.of([*(x for x, _ in points), *self.x.include], across, self.x.whole, tight),
+            Scale.of_ratios(xs, across) if self.x.is_log else Scale.of(xs, across, self.x.whole, tight),
             Scale.of([*(y for _, y in points), *self.y.include], up, self.y.whole, tight),
         )
 
@@ -88,6 +107,12 @@ HEALTH_AXES = {
     "lines": Axis("Lines", include=(0,), whole=True),
     "duplication": Axis("Duplication", "{:.0%}".format, (0, 0.1)),
     "erosion": Axis("Erosion", "{:.0%}".format, (0, 0.1)),
+}
+TREND_AXES = {
+    "win_rate": Axis("Rounds won", "{:.0%}".format, (0, 1)),
+    "lines_changed": Axis("Lines changed", include=(0,), whole=True),
+    "files_left": Axis("Files left behind", include=(0,), whole=True),
+    "invalid": Axis("Invalid submissions", include=(0,), whole=True),
 }
 
 
@@ -118,9 +143,22 @@ def history_chart(history: pl.DataFrame, names: Sequence[str]) -> Chart:
 
 
 def round_dollars(usd: float) -> str:
-    return money(usd).removesuffix(".00")
+    """Show as many decimals as the amount has, so that no two ticks look the same."""
+    whole, _, cents = f"${usd:,.9f}".rstrip("0").partition(".")
+    return f"{whole}.{cents:0<2}" if cents else whole
 
 
 def spend_chart(earnings: pl.DataFrame) -> Chart:
-    cost, earned = Axis("cost", round_dollars, (0,)), Axis("Earned", round_dollars, (0,))
-    return Chart.of(earnings, earnings["entrant"].to_list(), cost_usd=cost, earned_usd=earned)
+    """Costs that differ tenfold get a logarithmic axis, on which an entrant that is free has no place."""
+    names, paying = earnings["entrant"].to_list(), earnings.filter(pl.col("cost_usd") > 0)
+    costs = paying["cost_usd"].to_list()
+    if costs and max(costs) >= LOG_RATIO * min(costs):
+        earnings, cost = paying, Axis("cost, on a log scale", round_dollars, is_log=True)
+    else:
+        cost = Axis("cost", round_dollars, (0,))
+    chart = Chart.of(earnings, names, cost_usd=cost, earned_usd=Axis("Earned", round_dollars))
+    return replace(chart, frontier=[chart.series[name][0][0] for name in frontier(earnings)])
+
+
+def trend_chart(by_round: pl.DataFrame, names: Sequence[str], figure: str) -> Chart:
+    return Chart.of(by_round, names, round=ROUND, **{figure: TREND_AXES[figure]})

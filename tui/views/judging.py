@@ -75,5 +75,38 @@ WIDE_TESTS = View(
     [TASK, OUTCOME, left("Test", lambda row: (row["test"] or "").rpartition("::")[2]), JUDGE],
     empty="No task of the last run is judged. Type `prizefight tasks check SUITE --judge NAME`.",
 )
+
+
+def _yes(row: Row) -> str:
+    return (
+        "–"
+        if row["share"] is None
+        else f"{row['share']:.0%} ({row['low'] * 100:.0f}–{row['high'] * 100:.0f})"
+    )
+
+
+QUESTION = left("Question", "question")
+ANSWERS = View(
+    "answers",
+    Results.answers,
+    [QUESTION, ENTRANT, Column("Yes", "{yes}/{answered}".format_map), Column("Share (95%)", _yes)],
+    "Questions about the transcripts, model-labelled",
+)
+ANSWER = left("Answer", lambda row: row["answer"] or row["outcome"])
+TRANSCRIPT_ANSWERS = View(
+    "transcript_answers",
+    lambda results: (results.transcript_answers(), results.answers().notes),
+    [QUESTION, ENTRANT, Column("Attempt", "attempt_id"), left("Work", "work"), ANSWER, QUOTE],
+    ANSWERS.title,
+)
 OVERHEADS = View("overheads", Results.overheads)
-EXPORTED = reviews_view(), reviews_view("mark"), CONTAMINATION, PROBES, WIDE_TESTS, OVERHEADS
+EXPORTED = (
+    reviews_view(),
+    reviews_view("mark"),
+    CONTAMINATION,
+    PROBES,
+    WIDE_TESTS,
+    ANSWERS,
+    TRANSCRIPT_ANSWERS,
+    OVERHEADS,
+)

@@ -1,6 +1,8 @@
 """The views of runs, and of the settings in which entrants differ."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -49,10 +51,19 @@ def _setting(name: str) -> Column:
     return left(name.title(), name, shortened, shown=differs, wraps=True)
 
 
+def _is_set(name: str, frame: pl.DataFrame) -> bool:
+    return any(frame[name])
+
+
 def _entrants(results: Results) -> FrameAndNotes:
     note = "Shared settings are not shown. A hash in brackets stands for a file or a private value."
     return results.entrants(), [note]
 
 
 ENTRANTS = View("entrants", _entrants, [ENTRANT, *map(_setting, SETTINGS)], "How the entrants differ")
-EXPORTED = (ENTRANTS,)
+ALL_SETTINGS = [
+    ENTRANT,
+    *(replace(each, shown=partial(_is_set, str(each.value))) for each in ENTRANTS.columns[1:]),
+]
+STUDY = View("study", Results.study, [left("Fact", "fact"), left("Value", "value", wraps=True)])
+EXPORTED = ENTRANTS, STUDY

@@ -1,7 +1,7 @@
-"""Searches five turns ahead for both snakes."""
+"""Searches four turns ahead for both snakes."""
 
 from functools import partial
 
 from search import choose
 
-move = partial(choose, depth=5)
+move = partial(choose, depth=4)

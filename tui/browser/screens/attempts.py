@@ -12,9 +12,12 @@ from arena.files.tree import FileDiff
 from arena.store.attempts import load_transcript
 from arena.store.database import Store
 from arena.store.snapshots import diff_snapshots
+from arena.store.tables import VerdictRow
 from arena.transcript import Event, Output, Prompt, Reply
+from payouts.results.jobs import StoredJob
 from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, lines_of
 from tui.browser.page import Block, Document, Pane, message
+from tui.results import Results
 from tui.text import plain
 from tui.views.columns import duration
 
@@ -29,6 +32,23 @@ def transcript(store: Store, attempt_id: int | None) -> Pane:
         return message("There is no transcript.")
     hint = dim(f" As ATIF: prizefight export transcript {attempt_id} FILE.json")
     return Pane(Document(list(_blocks(events))), [hint])
+
+
+def verdict_line(verdict: VerdictRow | None) -> Text:
+    if verdict is None:
+        return Text("· Not graded yet.", DIM)
+    word = ("✓ Paid. ", f"bold {GOOD}") if verdict.passed else ("✗ Not paid. ", f"bold {BAD}")
+    return Text.assemble(word, plain(verdict.reason[:1000]))
+
+
+def job_transcript(results: Results, job: StoredJob) -> Pane:
+    return transcript(results.store, job.attempt.id if job.attempt else None)
+
+
+def job_diff(results: Results, job: StoredJob) -> Pane:
+    if job.verdict and job.verdict.snapshot_id:
+        return diff(results.store, job.verdict.base_id, job.verdict.snapshot_id)
+    return message("No files were graded, so there is no diff.")
 
 
 def _blocks(events: list[Event]) -> Iterator[Block]:

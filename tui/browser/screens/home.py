@@ -1,5 +1,6 @@
 """The opening page. It has tabs for each kind of stored result, and the Live tab, which follows a run."""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -12,10 +13,12 @@ from tui.browser.drawing import ACCENT, BAD, DIM, GOOD, WARN, dim, gauge
 from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message, one_tab
 from tui.browser.screens.attempts import transcript
 from tui.browser.screens.judging import judging_tabs
+from tui.browser.screens.losses import loss_tabs
 from tui.browser.screens.matches import entrant_page, match_page
-from tui.browser.screens.payouts import open_tasks, payout_tabs
+from tui.browser.screens.payouts import earnings_tabs, open_tasks, task_tabs
+from tui.browser.screens.summary import summary_tabs
 from tui.browser.screens.tasks import task_page
-from tui.browser.screens.tournament import health_tab, tournament_tabs
+from tui.browser.screens.tournament import tournament_tabs
 from tui.results import Results
 from tui.views.attempts import EFFORT, SCORECARD
 from tui.views.columns import ENTRANT, duration, money
@@ -37,22 +40,25 @@ LIVE_COLUMNS = (
 
 
 def home(results: Results) -> Page:
-    """Open on the first kind of work that has a finished result, or else on the Live tab."""
-    tournament = tournament_tabs(results) if results.stored_matches.height else []
-    payouts = [*payout_tabs(results), *judging_tabs(results)] if results.has_payouts else []
-    if not tournament and not payouts:
+    """Open on the summary, or on the Live tab if nothing is finished yet."""
+    has_matches, has_payouts = results.stored_matches.height, results.has_payouts
+    if not has_matches and not has_payouts:
         return Page("Prizefight", [Tab("Welcome", lambda _: _welcome())])
-    health = [health_tab(results)] if tournament else []
     figures = {view.title.lower(): view for view in (SCORECARD, EFFORT)}
     scorecard = choice_tab("Scorecard", "f", "figures", figures, partial(_scorecard, results))
-    tabs = [*tournament, *payouts, *health, scorecard, Tab("Live", lambda _: _live(results))]
-    if results.matches()["result"].count():
-        first = 0
-    elif payouts and results.jobs()["passed"].count():
-        first = len(tournament)
-    else:
-        first = len(tabs) - 1
-    return Page(f"Run {results.store.run}" if results.store.run else "Prizefight", tabs, first)
+    groups = {
+        "Summary": summary_tabs(results),
+        "Standings": tournament_tabs(results) if has_matches else [],
+        "Earnings": earnings_tabs(results) if has_payouts else [],
+        "Tasks": task_tabs(results) if has_payouts else [],
+        "Why": [*loss_tabs(results), scorecard],
+        "Judges": judging_tabs(results),
+        "Live": [Tab("Live", lambda _: _live(results))],
+    }
+    tabs = [replace(tab, group=name) for name, own in groups.items() for tab in own]
+    has_results = results.matches()["result"].count() or (has_payouts and results.jobs()["passed"].count())
+    title = f"Run {results.store.run}" if results.store.run else "Prizefight"
+    return Page(title, tabs, 0 if has_results else len(tabs) - 1)
 
 
 def shortcuts(results: Results) -> dict[str, PageLoader]:

@@ -11,11 +11,21 @@ from payouts.results.judging import has_queries
 from payouts.results.reviews import By
 from tui.browser.drawing import BAD, DIM, GOOD, WARN, dim, lines_of
 from tui.browser.page import Block, Document, Page, PageLoader, Pane, Tab, Table, choice_tab, message, one_tab
-from tui.browser.screens.attempts import diff
+from tui.browser.screens.attempts import diff, transcript
 from tui.results import Results
 from tui.text import plain
-from tui.views.judging import CONTAMINATION, PROBES, WIDE_TESTS, reviews_view
-from tui.views.view import Row
+from tui.views.columns import ENTRANT
+from tui.views.judging import (
+    ANSWERS,
+    CONTAMINATION,
+    PROBES,
+    QUESTION,
+    QUOTE,
+    TRANSCRIPT_ANSWERS,
+    WIDE_TESTS,
+    reviews_view,
+)
+from tui.views.view import Row, edit_columns
 
 SPLITS: dict[str, By | None] = {"nothing": None, "criterion": "criterion", "judge": "judge", "patch": "patch"}
 
@@ -26,6 +36,7 @@ def judging_tabs(results: Results) -> list[Tab]:
     tabs = {
         "review": choice_tab("Review", "b", "split by", SPLITS, lambda by: _reviews(by, None, results)),
         "probe": choice_tab("Probe", "b", "split by", probes, lambda pane: pane(results)),
+        "question": Tab("Questions", lambda _: _answers(results)),
     }
     return [tab for kind, tab in tabs.items() if has_queries(results.store, kind)]
 
@@ -78,6 +89,40 @@ def _blocks(marks: pl.DataFrame) -> Iterator[Block]:
         yield Block(heading, lines_of(mark["reason"] or ""))
 
 
+def _answers(results: Results) -> Pane:
+    def open(row: Row) -> PageLoader:
+        title = f"{row['entrant']}: {row['question']}"
+        return one_tab(title, "Answers", partial(_each_answer, row["question"], row["entrant"]))
+
+    frame, notes = ANSWERS.read(results)
+    texts = dict(results.transcript_answers().select("question", "text").unique().iter_rows())
+    table = Table(
+        frame,
+        ANSWERS.columns,
+        ["question", "entrant"],
+        open,
+        lambda row, *_: [dim(plain(texts[row["question"]]))],
+        below=0.15,
+    )
+    return Pane(table, notes=notes)
+
+
+def _each_answer(question: str, entrant: str, results: Results) -> Pane:
+    def open(row: Row) -> PageLoader:
+        return one_tab(
+            row["work"], "Transcript", lambda results: transcript(results.store, row["attempt_id"])
+        )
+
+    frame = results.transcript_answers().filter(question=question, entrant=entrant)
+    frame = frame.sort("answer", descending=True, nulls_last=True, maintain_order=True)
+    columns = edit_columns(TRANSCRIPT_ANSWERS.columns, {QUESTION: None, ENTRANT: None, QUOTE: None})
+    return Pane(Table(frame, columns, ["attempt_id"], open, _reason), notes=results.answers().notes[:1])
+
+
+def _reason(row: Row, *_: int) -> list[Text]:
+    return [Text(plain(row["reason"] or "")), dim(plain(row["quote"] or ""))]
+
+
 def _contamination(results: Results) -> Pane:
     def open(row: Row) -> PageLoader:
         return one_tab(row["entrant"], "Probe", partial(_probes, row["entrant"]))
@@ -93,9 +138,6 @@ def _probes(entrant: str | None, results: Results) -> Pane:
 
 
 def wide_pane(results: Results) -> Pane:
-    def detail(row: Row, *_: int) -> list[Text]:
-        return [Text(plain(row["reason"] or "")), dim(plain(row["quote"] or ""))]
-
     frame, notes = WIDE_TESTS.read(results)
-    table = Table(frame, WIDE_TESTS.columns, ["task_id", "test"], detail=detail, empty=WIDE_TESTS.empty)
+    table = Table(frame, WIDE_TESTS.columns, ["task_id", "test"], detail=_reason, empty=WIDE_TESTS.empty)
     return Pane(table, notes=notes)

@@ -1,4 +1,4 @@
-"""The tabs about payouts as a whole: earnings, spending, tasks, findings, doubts and milestones."""
+"""The tabs about payouts as a whole: earnings, tasks, findings, doubts and milestones."""
 
 from dataclasses import replace
 from functools import cache, partial
@@ -7,7 +7,7 @@ import polars as pl
 from rich.text import Text
 
 from payouts.results.earnings import VERDICT_COUNTS, By
-from payouts.results.judging import cost_note, has_queries
+from payouts.results.judging import has_queries
 from payouts.results.milestones import checkpoint_totals, mean_milestones
 from tui.browser import drawing
 from tui.browser.drawing import ACCENT, DIM, as_text, badge_column, bold, dim, fit, gauge, score_mark
@@ -16,8 +16,8 @@ from tui.browser.screens.judging import wide_pane
 from tui.browser.screens.tasks import finding_table, reasons, task_page
 from tui.results import Results
 from tui.views import payouts as views
-from tui.views.charts import HEALTH_AXES, milestone_chart, spend_chart
-from tui.views.columns import COST, ENTRANT, PRICE, TASK, money, short_money
+from tui.views.charts import HEALTH_AXES, milestone_chart
+from tui.views.columns import ENTRANT, PRICE, TASK, money, short_money
 from tui.views.tournament import EROSION, LINES
 from tui.views.view import Column, Columns, Row, edit_columns, left, shown_columns
 
@@ -28,19 +28,22 @@ CHARTED = ("erosion", "duplication", "lines", "files", "size")
 VERDICT = left("Verdict", score_mark)
 
 
-def payout_tabs(results: Results) -> list[Tab]:
-    panes = {"verdicts": _grid, "findings": _findings, "doubts": _doubts}
-    if has_queries(results.store, "wide"):
-        panes["wide tests"] = wide_pane
-    tabs = [
-        choice_tab("Earnings", "b", "split by", SPLITS, partial(_earnings, results)),
-        Tab("Spend", lambda _: _spend(results)),
-        choice_tab("Tasks", "v", "view", panes, lambda pane: pane(results)),
-    ]
+def earnings_tabs(results: Results) -> list[Tab]:
+    tabs = [choice_tab("Earnings", "b", "split by", SPLITS, partial(_earnings, results))]
     if results.has_milestones:
         figures = {HEALTH_AXES[name].label.lower(): name for name in CHARTED}
         tabs.append(choice_tab("Milestones", "c", "chart", figures, partial(_checkpoints, results)))
     return tabs
+
+
+def task_tabs(results: Results) -> list[Tab]:
+    wide = [Tab("Wide tests", lambda _: wide_pane(results))] if has_queries(results.store, "wide") else []
+    return [
+        Tab("Verdicts", lambda _: _grid(results)),
+        Tab("Findings", lambda _: _findings(results)),
+        Tab("Doubts", lambda _: _doubts(results)),
+        *wide,
+    ]
 
 
 def open_tasks(row: Row) -> PageLoader:
@@ -88,14 +91,6 @@ def _without_a_model(row: Row, width: int) -> list[Text]:
         bar = gauge(usd / total, min(width - 40, 50), style=style)
         lines.append(Text.assemble(fit(as_text(name), 22), "  ", bar, f"  {money(usd):>12}"))
     return lines
-
-
-def _spend(results: Results) -> Pane:
-    frame, notes = results.earnings()
-    chart, entrant = spend_chart(frame), badge_column(frame["entrant"].to_list())
-    columns = [entrant, Column("Earned", "earned_usd", money), COST, Column("Net", "net_usd", money)]
-    table = Table(frame, columns, open=open_tasks, chart=lambda _: chart)
-    return Pane(table, notes=[*cost_note(results.store), *notes])
 
 
 def _grid(results: Results) -> Pane:

@@ -11,14 +11,15 @@ from rich.text import Text
 
 from arena.errors import counted
 from arena.money import NANOS
-from arena.store.tables import TaskRow, VerdictRow
+from arena.store.tables import TaskRow
 from arena.testrun.junit import TestResult
 from payouts.graders.verdict import BUG, Verdict, load_verdict
 from payouts.results.jobs import StoredJob, job_ids, load_job, verdict_rows
 from payouts.source.patches import parse_patch
 from tui.browser.drawing import BAD, DIM, GOOD, WARN, bold, dim, lines_of
 from tui.browser.page import Block, Choice, Document, Page, PageLoader, Pane, Tab, Table, message, one_tab
-from tui.browser.screens.attempts import diff, transcript
+from tui.browser.screens.attempts import job_diff, job_transcript, verdict_line
+from tui.browser.screens.rivals import rivals_pane
 from tui.results import Results
 from tui.text import plain
 from tui.views.columns import ENTRANT, TASK, short_money, stop_words
@@ -52,24 +53,22 @@ def _prose(text: str) -> list[str]:
     return lines_of("```".join(parts))
 
 
-def _verdict_line(verdict: VerdictRow | None) -> Text:
-    if verdict is None:
-        return Text("· Not graded yet.", DIM)
-    word = ("✓ Paid. ", f"bold {GOOD}") if verdict.passed else ("✗ Not paid. ", f"bold {BAD}")
-    return Text.assemble(word, plain(verdict.reason[:1000]))
-
-
 def reasons(results: Results, name: str, task_id: str) -> list[Text]:
     ids = job_ids(results.stored_jobs, name, task_id)[:50]
-    return [_verdict_line(verdict) for verdict in verdict_rows(results.store, ids)]
+    return [verdict_line(verdict) for verdict in verdict_rows(results.store, ids)]
 
 
-def task_page(name: str, task_id: str, results: Results) -> Page:
+def task_page(name: str, task_id: str, results: Results, attempt: int = 1) -> Page:
     store, ids = results.store, job_ids(results.stored_jobs, name, task_id)
     task = store.get(TaskRow, task_id)
     if not ids:
         return Page(task.name, [Tab("Task", lambda _: message("The latest run leaves this out."))])
-    choice = Choice("a", "attempt", [f"{number + 1} of {len(ids)}" for number in range(len(ids))])
+    choice = Choice(
+        "a",
+        "attempt",
+        [f"{number + 1} of {len(ids)}" for number in range(len(ids))],
+        min(attempt, len(ids)) - 1,
+    )
 
     def tab(title: str, pane: Callable[[StoredJob], Pane]) -> Tab:
         return Tab(title, lambda option: pane(load_job(store, ids[option])), choice)
@@ -78,7 +77,7 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
         facts = [name, f"{task.kind} task", short_money(task.price_nanos / NANOS)]
         if job.attempt and job.attempt.stop:
             facts.append(f"{counted(job.attempt.steps, 'step')}, {stop_words(job.attempt.stop)}")
-        header = [dim(" · ".join(facts)), _verdict_line(job.verdict), *_not_mergeable(results, job)]
+        header = [dim(" · ".join(facts)), verdict_line(job.verdict), *_not_mergeable(results, job)]
         if job.row.error and not job.verdict:
             header.append(Text(plain(job.row.error), WARN))
         notes = results.stored_jobs.filter(job_id=job.row.id)["note"].drop_nulls()
@@ -87,20 +86,16 @@ def task_page(name: str, task_id: str, results: Results) -> Page:
     def tests(table: Callable[[TaskRow, Verdict | None], Table], job: StoredJob) -> Pane:
         return with_verdict(table(task, store.call(load_verdict, job.row.id)), job)
 
-    def change(job: StoredJob) -> Pane:
-        if job.verdict and job.verdict.snapshot_id:
-            return diff(store, job.verdict.base_id, job.verdict.snapshot_id)
-        return message("No files were graded, so there is no diff.")
-
     brief = tab("Brief", lambda _: Pane(Document([Block(bold(task.name), _prose(task.brief))])))
-    said = tab("Transcript", lambda job: transcript(store, job.attempt.id if job.attempt else None))
+    said = tab("Transcript", partial(job_transcript, results))
+    rivals = Tab("Rivals", lambda _: rivals_pane(name, task_id, results))
     if task.proposals:
         proposals = tab("Proposals", lambda job: with_verdict(_proposals(task, job), job))
-        return Page(task.name, [proposals, brief, said])
+        return Page(task.name, [proposals, brief, said, rivals])
     tables = {"Bugs": _bugs, "Tests": _own_tests} if task.bugs else {"Tests": _hidden_tests}
     before = [tab(title, partial(tests, table)) for title, table in tables.items()]
     after = [tab("Output", partial(_output, results)), tab("Findings", partial(_findings, results))]
-    return Page(task.name, [*before, brief, tab("Diff", change), said, *after])
+    return Page(task.name, [*before, brief, tab("Diff", partial(job_diff, results)), said, *after, rivals])
 
 
 def _proposals(task: TaskRow, job: StoredJob) -> Document:

@@ -1,4 +1,4 @@
-"""The tabs about the tournament as a whole: standings, head to head, history and code health."""
+"""The tabs about the tournament as a whole: standings, head to head, history, scores and code health."""
 
 from functools import cache, partial
 
@@ -6,28 +6,27 @@ import polars as pl
 from rich.text import Text
 
 from arena.results.matches import RECORD
+from arena.results.scores import scales
 from tui.browser import drawing
 from tui.browser.drawing import BAD, DIM, FAINT, GOOD, WARN, as_text, badge_column, dim, fit
 from tui.browser.page import LinkColumn, PageLoader, Pane, Tab, Table, choice_tab
 from tui.browser.screens.matches import by_objective, entrant_page
 from tui.results import Results
-from tui.views.charts import HEALTH_AXES, Scale, health_chart, history_chart
+from tui.views.charts import HEALTH_AXES, Scale, health_chart, history_chart, score_chart
 from tui.views.columns import ENTRANT, record
 from tui.views.standings import standings_view
-from tui.views.tournament import ORDER_NOTE, health_view
+from tui.views.tournament import ORDER_NOTE, SCORES, health_view
 from tui.views.view import Column, Row, edit_columns, left
 
 UNFINISHED = "No match is finished yet. The Live tab shows how far the run has come."
 
 
 def tournament_tabs(results: Results) -> list[Tab]:
-    panes = {"Standings": _standings, "Matrix": _matrix, "History": _history}
-    return [by_objective(results, title, partial(pane, results)) for title, pane in panes.items()]
-
-
-def health_tab(results: Results) -> Tab:
+    panes = {"Standings": standings_pane, "Matrix": _matrix, "History": _history}
+    tabs = [by_objective(results, title, partial(pane, results)) for title, pane in panes.items()]
+    tabs += [Tab("Scores", lambda _: _scores(results))] if scales(results.store) else []
     figures = {axis.label.lower(): name for name, axis in HEALTH_AXES.items()}
-    return choice_tab("Health", "c", "chart", figures, partial(_health, results))
+    return [*tabs, choice_tab("Health", "c", "chart", figures, partial(_health, results))]
 
 
 def _open(objective: str | None, row: Row, rival: str | None = None) -> PageLoader:
@@ -51,7 +50,7 @@ def _breakdown(results: Results, objective: str | None) -> pl.DataFrame:
     return pl.concat(parts if finished["objective"].n_unique() > 1 else parts[1:])
 
 
-def _standings(results: Results, objective: str | None) -> Pane:
+def standings_pane(results: Results, objective: str | None) -> Pane:
     view = standings_view(results.method, objective)
     frame, notes = view.read(results)
     scale = Scale.of([*frame["low"], *frame["high"]], intervals=10)
@@ -105,6 +104,21 @@ def _history(results: Results, objective: str | None) -> Pane:
     frame, columns = frame.join(latest, on="entrant", maintain_order="left"), [badge_column(names), *figures]
     table = Table(frame, columns, open=partial(_open, objective), chart=lambda _: chart, empty=UNFINISHED)
     return Pane(table, notes=[ORDER_NOTE, *notes])
+
+
+def _scores(results: Results) -> Pane:
+    scores, notes = SCORES.read(results)
+    names, key = scores["entrant"].unique().sort().to_list(), ["objective", "entrant"]
+    chart = cache(lambda objective: score_chart(scores, objective, names))
+    table = Table(
+        scores.unique(key, keep="last", maintain_order=True),
+        [badge_column(names), *edit_columns(SCORES.columns, {ENTRANT: None})],
+        key,
+        lambda row: _open(row["objective"], row),
+        chart=lambda row: chart(row["objective"]),
+        empty="No round has been played yet.",
+    )
+    return Pane(table, notes=notes)
 
 
 def _health(results: Results, figure: str) -> Pane:

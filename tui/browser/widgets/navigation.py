@@ -1,7 +1,7 @@
 """What helps a reader to navigate: the breadcrumbs, the tabs, the line of keys and the help page."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from itertools import accumulate
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
@@ -52,21 +52,25 @@ class Breadcrumbs(StatusBar):
 
 
 class Tabs(Canvas):
-    # This maps each character to the name of its key.
-    KEYS: ClassVar = {**{digit: digit for digit in "1234567890"}, "-": "minus", "=": "equals_sign"}
+    """The first line has the tabs, and the second the views of the tab that is open."""
+
     titles: Sequence[str] = ()
-    active, choice = 0, Text()
-    _ends: Sequence[int] = ()
+    views: Sequence[str] = ()
+    active, view, choice = 0, "", Text()
+    _ends: Sequence[Sequence[int]] = (), ()
 
-    @property
-    def keys(self) -> str:
-        """With more than nine tabs, the last has the key 0, and those between have the rest of the row."""
-        count = len(self.titles)
-        return "123456789"[:count] if count < 10 else "123456789-=".ljust(count)[: count - 1] + "0"
-
-    def update(self, titles: Sequence[str], active: int, choice: Text) -> None:
-        if (titles, active, choice) != (self.titles, self.active, self.choice):
-            self.titles, self.active, self.choice = titles, active, as_text(choice)
+    def update(
+        self, titles: Sequence[str], active: int, views: Sequence[str], view: str, choice: Text
+    ) -> None:
+        if (titles, active, views, view, choice) != (
+            self.titles,
+            self.active,
+            self.views,
+            self.view,
+            self.choice,
+        ):
+            self.titles, self.active, self.views, self.view = titles, active, views, view
+            self.choice = as_text(choice)
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
@@ -74,19 +78,25 @@ class Tabs(Canvas):
         for gap, space, letters in [(" ", " ", 20), ("", " ", 20), *(("", "", n) for n in range(20, -1, -1))]:
             tabs = [
                 Text(f" {key}{space}{title} ", f"bold reverse {ACCENT} on {INK}")
-                if number == self.active
+                if key == self.active + 1
                 else Text.assemble((f" {key}{space}", ACCENT), (title[:letters], DIM), gap)
-                for number, (key, title) in enumerate(zip(self.keys, self.titles, strict=True))
+                for key, title in enumerate(self.titles, start=1)
             ]
             if sum(tab.cell_len for tab in tabs) < width:
                 break
-        self._ends = [sum(tab.cell_len for tab in tabs[: number + 1]) for number in range(len(tabs))]
-        choice = fit(self.choice, min(self.choice.cell_len, width - 4))
-        rule = Text.assemble(("─" * (width - choice.cell_len - 2), FAINT), choice, ("──", FAINT))
-        return [Text().join(tabs), rule]
+        views = [
+            Text(f"[{view}]", f"bold {ACCENT}") if view == self.view else Text(f" {view} ", DIM)
+            for view in (self.views if len(self.views) > 1 else ())
+        ]
+        self._ends = [[*accumulate(each.cell_len for each in row)] for row in (tabs, views)]
+        listed = Text().join(views)
+        choice = fit(self.choice, min(self.choice.cell_len, max(width - listed.cell_len - 3, 8)))
+        rule = "─" * (width - listed.cell_len - choice.cell_len - 2)
+        return [Text().join(tabs), Text.assemble(listed, (rule, FAINT), choice, ("──", FAINT))]
 
     async def on_click(self, event: Click) -> None:
-        await self.app.run_action(f"tab({sum(end <= event.x for end in self._ends)})")
+        number = sum(end <= event.x for end in self._ends[event.y])
+        await self.app.run_action(f"view({number})" if event.y else f"tab({number})")
 
 
 def _keys(binding: Binding) -> list[str]:
@@ -97,13 +107,17 @@ def _bindings(bindings: Iterable[BindingType]) -> list[Binding]:
     return [binding for binding in bindings if isinstance(binding, Binding) and binding.description]
 
 
-def key_hints(widget: AnyPane | None, choice: Choice | None, can_leave: bool, typing: bool) -> list[Text]:
+def key_hints(
+    widget: AnyPane | None, choice: Choice | None, has_views: bool, can_leave: bool, typing: bool
+) -> list[Text]:
     """The most useful hints come first, since a narrow screen drops the last ones."""
     hints = [("?", "help")]
     if widget and widget.search_text:
         hints.append(("esc", "clear"))
     elif can_leave:
         hints.append(("esc", "back"))
+    if has_views:
+        hints.append(("v", "view"))
     if choice:
         hints.append((choice.key, choice.name))
     if widget and widget.SEARCH_NAME:

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.browser.drawing import WARN, as_text, wrap
-from tui.browser.page import Document, PageLoader, Pane, Replay, Table
+from tui.browser.page import Body, PageLoader, Pane
 
 
 class Canvas(Widget):
@@ -42,7 +42,7 @@ class Canvas(Widget):
         return strip.adjust_cell_length(self.size.width, self.rich_style)
 
 
-Body = TypeVar("Body", bound=Table | Document | Replay)
+B = TypeVar("B", bound=Body)
 Opener = Callable[[PageLoader], Awaitable[None]]
 FAR = 10**9
 # With priority a key is acted on before the next is read, so keys typed ahead reach the screen they are for.
@@ -53,7 +53,7 @@ class Moved(Message):
     """The widget's position or keys have changed."""
 
 
-class PaneWidget(Canvas, Generic[Body], can_focus=True):
+class PaneWidget(Canvas, Generic[B], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("down,j", "move(1)", "down", show=False),
         key("up,k", "move(-1)", "up", show=False),
@@ -72,8 +72,8 @@ class PaneWidget(Canvas, Generic[Body], can_focus=True):
         self.page = 1  # how many of its rows show
 
     @property
-    def body(self) -> Body:
-        return cast(Body, self.pane.body)
+    def body(self) -> B:
+        return cast(B, self.pane.body)
 
     @property
     def length(self) -> int:

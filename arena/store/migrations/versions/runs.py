@@ -16,6 +16,8 @@ UNION ALL SELECT id, NULL, NULL FROM inquiry WHERE "current" AND kind = 'review'
 
 def upgrade() -> None:
     op.add_column("entrant", sa.Column("aliases", sa.Text))
+    op.add_column("entrant", sa.Column("agent_version", sa.String))
+    op.add_column("task", sa.Column("repository", sa.String))
     op.add_column("event", sa.Column("changes", sa.LargeBinary))
     op.add_column("task", sa.Column("given", sa.Text))
     op.add_column("suite", sa.Column("tasks", sa.Integer))
@@ -32,6 +34,13 @@ def upgrade() -> None:
     op.execute("UPDATE job SET work_id = id")
     op.create_index("jobs_of_a_work", "job", ["work_id"])
     op.create_index("interrupted_attempts", "attempt", ["work_id"], sqlite_where=OPEN, postgresql_where=OPEN)
+    sizes = "files_changed", "files_added", "files_deleted", "lines_added", "lines_removed"
+    op.create_table(
+        "edit",
+        sa.Column("work_id", sa.String, primary_key=True),
+        *(sa.Column(name, sa.Integer, nullable=False) for name in sizes),
+        sa.Column("tested", sa.Boolean),
+    )
     op.create_table(
         "named_run",
         sa.Column("id", sa.Integer, primary_key=True),

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from fields import Fields, lognormal
+from language import Speech
 
-LINES = 480
+LINES = 520
 HTTP, DB, ORDER, PAY, MAIL = "INFO http ", "DEBUG db ", "INFO order ", "INFO pay ", "INFO mail "
-SHIP, REVIEW, ERROR, METRICS, STOCK = "INFO ship ", "INFO review ", "ERROR app ", "INFO stats ", "INFO stock "
+SHIP, CHAT, ERROR, METRICS, STOCK = "INFO ship ", "INFO chat ", "ERROR app ", "INFO stats ", "INFO stock "
 HOME, SEARCH, ITEM, STATIC = "GET /home", "GET /search?q=", "GET /item/", "GET /static/"
 ADD, CHECKOUT = "POST /cart/", "POST /checkout"
 NEXT_PAGE = {
@@ -26,9 +27,6 @@ SYSTEMS = {" (Windows NT 10.0)": 5, " (Linux; Android 14)": 4, " (Macintosh)": 2
 TAX_PERCENT = {"DE": 19, "FR": 20, "NL": 21, "SE": 25, "CH": 8}
 CARRIERS = {"DE": "dhl", "FR": "colissimo", "NL": "dhl", "SE": "postnord", "CH": "swisspost"}
 DOMAINS = {"@example.com": 6, "@example.org": 2, "@mail.example": 3}
-PARTS = {"The box ": 2, "Delivery ": 4, "The colour ": 2, "Quality ": 5, "Support ": 1, "The fit ": 3}
-GOOD = {"great": 6, "just as described": 3, "better than expected": 2, "fine": 3, "superb": 1}
-BAD = {"awful": 2, "not as described": 3, "a letdown": 2, "fine": 1, "poor": 4}
 FAILURES = {"TimeoutError: no reply from db-": 3, "KeyError: slot ": 2, "ConnectionResetError: worker ": 1}
 
 
@@ -40,7 +38,6 @@ class Visitor:
     search: str = ""
     seen: set = field(default_factory=set)
     cart: Counter = field(default_factory=Counter)
-    bought: list = field(default_factory=list)
 
 
 def with_check_digit(number: int) -> str:
@@ -55,6 +52,7 @@ class Shop(Fields):
         self.follow_ups = []  # the lines that the last request still has to write
         self.waiting = {PAY: [], MAIL: [], SHIP: []}  # the orders that wait for each step
         self.counters, self.request, self.slow = {}, "", 1
+        self.speech = Speech(self.pick)
 
     def write_log(self) -> None:
         now = reported = self.time(0, range(1, 3 * 10**10))
@@ -72,12 +70,12 @@ class Shop(Fields):
             self.write("\n")
 
     def event(self) -> None:
-        buyers = {user: 1 for user, visitor in self.visitors.items() if visitor.bought}
+        may_chat = any(visitor.item for visitor in self.visitors.values())
         steps = {step: 6 * len(orders) // (3 if step == SHIP else 1) for step, orders in self.waiting.items()}
-        if (kind := self.pick({HTTP: 60, REVIEW: min(len(buyers), 4), **steps})) == HTTP:
+        if (kind := self.pick({HTTP: 60, CHAT: 55 * may_chat, **steps})) == HTTP:
             self.http()
-        elif kind == REVIEW:
-            self.review(buyers)
+        elif kind == CHAT:
+            self.chat()
         else:
             {PAY: self.pay, MAIL: self.mail, SHIP: self.ship}[kind](*self.waiting[kind].pop(0))
 
@@ -113,8 +111,7 @@ class Shop(Fields):
         else:
             self.request = self.hex(4)
             self.write(" ")
-        recency = {user: 1 + 120 // (1 + place) ** 2 for place, user in enumerate(self.recent)}
-        user = self.known(recency, 18, self.word)
+        user = self.known(self._by_recency(bool), 18, self.word)
         self.recent, visitor = [user, *(each for each in self.recent if each != user)], self.visitors[user]
         self.write(" ")
         self.fixed(("address", user), self.address)
@@ -204,7 +201,6 @@ class Shop(Fields):
         )
         tax, postage = (net * TAX_PERCENT[country] + 50) // 100, 0 if net >= 5000 else 495
         self.write(f'", "tax": {tax}, "postage": {postage}, "total": {net + tax + postage}}}')
-        visitor.bought += cart
         self.waiting[PAY].append((number, user, cart, net + tax + postage))
 
     def stock(self, item: str, count: int) -> None:
@@ -238,21 +234,14 @@ class Shop(Fields):
         self.write(f"tracking={carrier[:2].upper()}")
         self.counter(carrier, 10**8, 9 * 10**8)
 
-    def review(self, buyers: dict[str, int]) -> None:
-        user = self.known(buyers, 0, self.word)
-        self.write(f" {self.visitors[user].bought.pop()} stars=")
-        stars = int(self.pick({"1": 2, "2": 1, "3": 2, "4": 5, "5": 8}))
-        self.write(' "')
-        while True:
-            self.pick(PARTS)
-            self.pick({"was ": 5, "is ": 2})
-            good, bad = Counter(GOOD), Counter(BAD)
-            self.pick(
-                {word: good[word] * (stars - 1) ** 2 + bad[word] * (5 - stars) ** 2 for word in good + bad}
-            )
-            self.pick({"!": 1 + abs(stars - 3) ** 2, ".": 5})
-            if self.pick({" ": 1, '"': 1}) == '"':
-                return
+    def chat(self) -> None:
+        user = self.known(self._by_recency(lambda visitor: visitor.item), 0, self.word)
+        self.write(f' {self.visitors[user].item} "')
+        self.speech.message(user, self.visitors[user].item)
+
+    def _by_recency(self, wanted) -> dict[str, int]:
+        users = (user for user in self.recent if wanted(self.visitors[user]))
+        return {user: 1 + 120 // (1 + place) ** 2 for place, user in enumerate(users)}
 
     def error(self) -> None:
         self.write(f"{ERROR}{self.request} Traceback (most recent call last):")

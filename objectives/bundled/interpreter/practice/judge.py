@@ -12,7 +12,8 @@ def case(seed: int) -> str:
     return f"let seed = {1 + seed % SEEDS};\n{(HERE / 'library.pebble').read_text()}{''.join(blocks)}"
 
 
-def score(case: str, output: str, cpu_seconds: float) -> float:
-    if output != json.loads((HERE / "outputs.json").read_text())[[*map(case, range(SEEDS))].index(case)]:
+def score(script: str, output: str, cpu_seconds: float) -> float:
+    outputs = json.loads((HERE / "outputs.json").read_text())
+    if output != outputs[[*map(case, range(SEEDS))].index(script)]:
         raise ValueError("the output is wrong")
     return cpu_seconds

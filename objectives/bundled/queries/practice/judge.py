@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 from functools import lru_cache
 
-ITEMS, ORDERS, CUSTOMERS, PRODUCTS, QUERIES = 32_000, 14_000, 3000, 600, 120
+ITEMS, ORDERS, CUSTOMERS, PRODUCTS, QUERIES = 32_000, 14_000, 3000, 600, 225
 SYLLABLES = [a + b for a in "bdklmnprst" for b in "aeiou"]
 STATUSES = ["paid"] * 6 + ["shipped"] * 9 + ["open", "open", "returned", "cancelled"]
 # Each source is a FROM clause, with the tables in it.
@@ -175,7 +175,7 @@ class Writer:
             body = f"SELECT {', '.join(terms)} {rows} GROUP BY {groups}{having}"
         places = chance.sample(range(1, len(terms) + 1), len(terms))
         order = ", ".join(f"{place}{chance.choice(['', ' DESC'])}" for place in places)
-        return f"{body} ORDER BY {order} LIMIT {chance.choice([5, 20, 100])}"
+        return f"{body} ORDER BY {order} LIMIT {chance.choice([10, 100, 2000, 5000])}"
 
 
 def case(seed: int) -> str:
