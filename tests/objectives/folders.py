@@ -28,7 +28,7 @@ def judged(folder, more="", judge=JUDGE, **files):
     return find_objective(str(folder))
 
 
-def refereed(folder, engine=ENGINE):
+def refereed(folder, engine=ENGINE, more=""):
     files = {
         "brief.md": "# Arm wrestling",
         "repo/strength": "1",
@@ -36,7 +36,7 @@ def refereed(folder, engine=ENGINE):
         "engine.sh": engine,
     }
     settings = 'referee = "bash engine.sh"\nmax_players = 4\ngate = "grep -qx \'[0-9]*\' strength"'
-    return find_objective(str(write(folder, {"objective.toml": settings, **files})))
+    return find_objective(str(write(folder, {"objective.toml": f"{settings}\n{more}", **files})))
 
 
 def solver(script):

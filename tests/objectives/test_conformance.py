@@ -21,9 +21,14 @@ SPIEL = [
 ]
 
 
-@pytest.fixture(
-    scope="module", params=[*sorted(entry_points(group=ENTRY_POINTS).names), "scaffold", "referee", *SPIEL]
-)
+SLOW = {"compress", "interpreter", "queries", "routing"}  # a case takes seconds
+INSTALLED = [
+    pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
+    for name in sorted(entry_points(group=ENTRY_POINTS).names)
+]
+
+
+@pytest.fixture(scope="module", params=[*INSTALLED, "scaffold", "referee", *SPIEL])
 def objective(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("objective")
     if request.param == "referee":

@@ -126,6 +126,7 @@ def test_an_edit_to_what_the_entrant_was_given_needs_new_attempts(prizefight, pa
 
 def test_objectives_and_tasks_keep_their_ids(release, tmp_path):
     ids = json.loads((release / "ids.json").read_text())
-    assert {name: find_objective(name).id for name in ids["objectives"]} == ids["objectives"]
+    changed = {name for name, id in ids["objectives"].items() if find_objective(name).id != id}
+    assert changed == {"compress", "queries"}  # the changelog says that these two start afresh
     for name, tasks in ids["suites"].items():
         assert {task.name: task.id for task in find_suite(name, tmp_path).tasks} == tasks

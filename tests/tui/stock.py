@@ -12,7 +12,7 @@ from arena.store.database import Store, insert_new
 from arena.store.snapshots import save_snapshot
 from arena.store.tables import AttemptRow, ChargeRow, EventRow, JobRow, SuiteRow, TaskRow, now
 from arena.testrun.junit import TestResult as Result
-from arena.tournament.match import Match, Terms
+from arena.tournament.match import Match, Rung, Terms
 from arena.tournament.objective import Game, find_objective
 from arena.tournament.round import Round
 from arena.tournament.sides import Opponent
@@ -110,10 +110,8 @@ class Stock:
         """ada beats 1-weak and loses to 2-strong, in a round each, and adds a file in each."""
         gomoku, rungs = find_objective("gomoku"), []
         for name in "1-weak", "2-strong":
-            opponent, below = (
-                Opponent(name, {"main.py": text_file(f"# {name}")}),
-                rungs[-1] if rungs else None,
-            )
+            opponent = Opponent(name, {"main.py": text_file(f"# {name}")})
+            below = Rung(rungs[-1].id, 1, None) if rungs else None
             rungs.append(Match(gomoku, (entrant("ada"),), 1, Terms(1, 1, 10, Limits()), opponent, below))
         enter_matches(self.store, rungs)
         carried, files = tree_id(gomoku.starter), {}

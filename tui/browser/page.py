@@ -23,6 +23,7 @@ class LinkColumn(Column):
     """A table with these columns is a grid: its cursor is on a cell, and each cell opens its own page."""
 
     open: Link
+    narrowest: int = 7  # a longer heading may be shortened to this
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tui.views.view import Column, FrameAndNotes, Row, View, left
 
 TITLES = {"rating": "Tournament", "dollars": "Paid tasks"}
 FIELDS = {"scoreboard": str, "leader": str, "is_clear": bool, "cheapest": str, "conclusion": str}
-FRONTIER = "* is on the frontier: nobody earns more for less. Cost is for one attempt at each task."
+FRONTIER = "Cost is for one attempt at each task. * means that nobody earns more for less."
 
 
 def _conclusions(results: Results) -> pl.DataFrame:

@@ -11,10 +11,10 @@ from tui.results import Results
 from tui.views.columns import ENTRANT, TASK, WHY, number, short_money
 from tui.views.view import Column, FrameAndNotes, Row, View, left
 
-HEADINGS = ("No change", "Limit", "Refusal", "No build", "Broke tests", "Not fixed", "Reported")
+HEADINGS = ("No change", "Limit", "Refusal", "No build", "Broke", "Not fixed", "Reported")
 FORM_NOTE = (
-    "After a loss counts the rounds won after a lost one, and comebacks the matches won from behind. "
-    "Lines are those changed in a round, and files those added and still there at the end."
+    "Won counts rounds, After loss those won after a lost one, and Comebacks the matches won from behind. "
+    "Lines are those changed in a round, and Files those added and still there at the end."
 )
 
 
@@ -43,8 +43,8 @@ TESTED = left("Ran tests last", "tested", {True: "yes", False: "no", None: ""}.g
 FAILURES = View("failures", Results.failures, [TASK, ENTRANT, LOST, left("Cause", "cause"), TESTED, WHY])
 
 LINES, FILES = Column("Lines", "lines_changed", number(",.0f")), Column("Files", "files_left", number(",.1f"))
-WON, INVALID = Column("Rounds won", _share("won", "rounds")), Column("Invalid", "invalid")
-AFTER_LOSS = Column("After a loss", _share("won_after_loss", "after_loss"))
+WON, INVALID = Column("Won", _share("won", "rounds")), Column("Invalid", "invalid")
+AFTER_LOSS = Column("After loss", _share("won_after_loss", "after_loss"))
 COMEBACKS, STREAK = (
     Column("Comebacks", _share("comebacks", "matches_behind")),
     Column("Streak", "longest_streak"),

@@ -2,77 +2,28 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 import pytest
 
-from arena.agents.interface import Agent
-from arena.cancel import CancelToken
-from arena.entrant import Entrant, Limits
 from arena.errors import BadKey, UserError
-from arena.models.budget import Budget
 from arena.results.code_health import record_health, stored_health, unmeasured
 from arena.results.matches import matches_with_costs
 from arena.results.standings import standings
-from arena.run.attempt import AttemptRunner
-from arena.run.engine import Engine
 from arena.stats.intervals import Z
 from arena.stats.ratings import BETA, PairResult, fit_trueskill
 from arena.store.database import Store
-from arena.tournament.begun import BegunMatches
 from arena.tournament.hindsight import play_earlier
 from arena.tournament.objective import Game, stored_frames
 from arena.tournament.outcomes import tally
 from arena.tournament.round import Round, RoundRunner
-from arena.tournament.schedule import Tournament, plan_tournament
 from arena.tournament.stored_matches import enter_matches, match_errors
 from arena.tournament.stored_rounds import load_round, save_round
 from tests.arena.tournament import simulated
+from tests.arena.tournament.planning import GROW, plan
 from tests.objectives.folders import judged, refereed, write
-
-GROW = "echo $(( $(cat strength) + 2 )) > strength"
-
-
-@dataclass(frozen=True)
-class Scripted(Agent):
-    command: str
-
-    def work(self, attempt_context):
-        attempt_context.run(self.command)
-        return "done"
-
-
-def plan(folder, names, objective="arm", **settings):
-    refereed(folder / "arm")
-    tournament = Tournament(**{"objectives": [objective], "rounds": 1, "matches": 1, "games": 4, **settings})
-    return plan_tournament(
-        tournament,
-        [Entrant(name=n, baseline="idle") for n in names],
-        tournament.terms(Limits(), 1),
-        folder,
-        BegunMatches(),
-    )
-
-
-@pytest.fixture
-def run(store, sandbox):
-    def run(schedule, **commands):
-        agents = {name: Scripted(command) for name, command in commands.items()}
-        attempt_runner = AttemptRunner(store, sandbox, Limits(), Budget(store, None), CancelToken())
-        with (
-            ThreadPoolExecutor(2) as games,
-            ThreadPoolExecutor(2) as attempts,
-            ThreadPoolExecutor(2) as units,
-        ):
-            engine = Engine(attempt_runner, agents, attempts, units, games, 2)
-            for wave in schedule.waves(store):
-                engine.run(wave)
-        return matches_with_costs(store)
-
-    return run
 
 
 def store_match(store, match, *rounds):

@@ -59,7 +59,7 @@ def _linked(view: View, parts: Mapping[Column, pl.Expr], title: str, load: parti
             name = f"{row['entrant']}: {column.heading.lower()}"
             return one_tab(name, title, partial(load, row["entrant"], parts[column]))
 
-        return LinkColumn(**vars(column), open=open)
+        return LinkColumn(**vars(column), open=open, narrowest=len(column.heading))
 
     return edit_columns(view.columns, {column: link(column) for column in parts})
 

@@ -19,19 +19,23 @@ from tui.views.view import Column, Row, shown_columns
 
 
 def summary_tabs(results: Results) -> list[Tab]:
+    has = {"dollars": results.has_payouts, "rating": results.stored_matches.height}
+    boards = {TITLES[name].lower(): name for name in has if has[name]}
+    summary = choice_tab("Summary", "s", "scoreboard", boards, partial(_summary, results))
     spend = [Tab("Spend", lambda _: _spend(results))] if results.has_payouts else []
-    return [Tab("Summary", lambda _: _summary(results)), *spend, Tab("Setup", lambda _: _setup(results))]
+    return [summary, *spend, Tab("Setup", lambda _: _setup(results))]
 
 
-def _summary(results: Results) -> Pane:
-    """The table is the buyer's, or the standings if no task has been graded."""
+def _summary(results: Results, scoreboard: str) -> Pane:
+    """The other scoreboard has only its headline, so that this one fits on a small screen."""
     header, conclusions = [], results.conclusions()
-    for each in conclusions:
-        title = f"{TITLES[each.scoreboard]}: " if len(conclusions) > 1 else ""
+    for each in sorted(conclusions, key=lambda each: each.scoreboard != scoreboard):
+        is_chosen = each.scoreboard == scoreboard
+        title = "" if is_chosen and len(conclusions) == 1 else f"{TITLES[each.scoreboard]}: "
         headline = plain(each.headline), f"bold {GOOD if each.is_clear else WARN}"
-        header.append(Text.assemble((title, "bold"), headline, " ", plain(" ".join(each.sentences))))
+        header.append(Text.assemble((title, "bold"), headline, " ", plain(" ".join(each.sentences)) * is_chosen))
     header = header or [dim("There is no conclusion yet. It takes two entrants with results.")]
-    if not results.jobs()["passed"].count():
+    if scoreboard == "rating":
         return Pane(standings_pane(results, None).body, header, results.standings().notes)
     frame, notes = VALUE.read(results)
     detail = partial(_hidden_columns, shown_columns(VALUE.columns, frame))

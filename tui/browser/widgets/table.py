@@ -15,7 +15,7 @@ from tui.views.view import Row, shown_columns
 
 GAP = 2
 NARROWEST, READABLE, WIDEST = 12, 18, 100  # widths of a column of text
-NARROWEST_CELL = 7
+SHORTEST_DETAIL = 3
 SHORTEST_BAR, LONGEST_BAR = 10, 70
 CHART_HEIGHT = 0.65  # as a share of the pane
 
@@ -110,7 +110,7 @@ class TableWidget(PaneWidget[Table]):
             empty = f"No row contains “{self.search_text}”." if self.search_text else table.empty
             return wrap([Text(empty, DIM)], width)
         below = CHART_HEIGHT if table.chart else table.below if table.detail else 0
-        window = self.window(height - 1 - int(height * below))
+        window = self.window(height - 1 - (max(int(height * below), SHORTEST_DETAIL) if below else 0))
         rows = self.rows[window.start : window.stop].to_dicts()
         headings = [as_text(column.heading) for column in self.columns]
         cells = [[as_text(column.cell(row)) for column in self.columns] for row in rows]
@@ -158,9 +158,9 @@ class TableWidget(PaneWidget[Table]):
         widths, least = {}, {}
         for number in (0, *range(1 + self.hidden, len(columns))):
             widths[number] = least[number] = max(self._widths[number], headings[number].cell_len)
-            if number in self._cells:
-                least[number] = max(self._widths[number], NARROWEST_CELL)
-            elif columns[number].align == "left":
+            if isinstance(column := columns[number], LinkColumn):
+                least[number] = max(self._widths[number], column.narrowest)
+            elif column.align == "left":
                 widths[number] = min(widths[number], WIDEST)
                 least[number] = READABLE if self._cells else narrowest
         room = width - (SHORTEST_BAR + GAP if self.body.bar else 0)
