@@ -30,7 +30,8 @@ NAMES = [f"model-{number}" for number in range(8)]
 ROUNDS, CALLS = 15, 10  # of a match, and of an attempt
 COLUMNS, LINES = 200, 50
 STEPS = [  # what is done, its keys, and text that only its answer holds
-    ("the first screen", "", "chance of being the best"),
+    ("the first screen", "", "Mergeable"),
+    ("the standings", "2", "chance of being the best"),
     ("down a row", "j", "2 of "),
     ("an entrant's matches", "\r", "Against"),
     ("down a row, with its causes", "j", "2 of "),
@@ -45,17 +46,20 @@ STEPS = [  # what is done, its keys, and text that only its answer holds
     (None, "\x7f", "by round"),
     (None, "\x7f", "Against"),
     (None, "\x7f", "TrueSkill"),
-    ("the matrix", "2", "drew and lost"),
+    ("the matrix", "v", "drew and lost"),
     ("one objective", "o", "battlesnake"),
-    ("the earnings", "4", "model-labelled"),
-    ("the grid of tasks", "6", "Price"),
+    ("the history", "v", "After the last"),
+    ("the code's health", "v", "Erosion"),
+    ("the earnings", "3", "On similar tasks"),
+    ("the grid of tasks", "4", "Price"),
     ("its last row", "G", "last-task"),
     ("a task", "\r", "turn green"),
     (None, "\x7f", "Price"),
-    ("the live tab", "9", "No run is going"),
-    ("the code's health", "7", "Erosion"),
-    ("the scorecard", "8", "Nudges"),
-    ("the history", "3", "After the last"),
+    ("the live tab", "6", "No run is going"),
+    ("the losses", "5", "Dollars lost"),
+    ("the trends", "v", "Comebacks"),
+    ("the trends by round", "v", "by round"),
+    ("the scorecard", "v", "Nudges"),
 ]
 
 

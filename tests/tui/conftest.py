@@ -34,6 +34,13 @@ class Reader:
         await self.pilot.pause()
         return self.text
 
+    async def show(self, view, *keys):
+        """Goes to a view of this page by its tab's number and `v`, and then presses the keys."""
+        for number, tabs in enumerate(self.app.history[-1].page.groups.values(), start=1):
+            if view in (titles := [tab.title for tab in tabs]):
+                return await self.press(str(number), *"v" * titles.index(view), *keys)
+        raise LookupError(view)
+
     async def until(self, text):
         await self._wait(lambda: text in self.text)
 
@@ -77,9 +84,11 @@ def browse(store, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
 
     @asynccontextmanager
-    async def browse(size=(80, 24), **options):
+    async def browse(view=None, size=(80, 24), **options):
         async with Browser(Results(store, **options), refresh_seconds=0.2).run_test(size=size) as pilot:
             await (reader := Reader(pilot)).press()
+            if view:
+                await reader.show(view)
             yield reader
 
     return browse

@@ -58,9 +58,9 @@ def test_the_report_and_the_exports_have_findings_and_doubts(results, tmp_path):
 
 @pytest.mark.anyio
 async def test_the_browser_leads_from_a_finding_to_its_task(results, browse):
-    async with browse() as reader:
+    async with browse("Earnings") as reader:
         assert "Mergeable" in reader.text and "$200" in reader.line("ada")
-        assert "It catches all." in await reader.press("3", "v") and "\x1b" not in reader.text
+        assert "It catches all." in await reader.show("Findings") and "\x1b" not in reader.text
         assert "Not mergeable: swallowed-exception, unreadable." in await reader.press("enter")
         assert "money.py:7" in await reader.press("6")
         assert "A mutant is paid." in await reader.press("escape", "v")

@@ -24,7 +24,7 @@ def rot(stock):
 async def test_health_is_charted_once_it_is_recorded_and_looking_records_nothing(stock, browse, tmp_path):
     rot(stock)
     async with browse(size=(120, 24)) as reader:
-        assert "Not measured yet, and left out: 4 snapshots" in await reader.press("4")
+        assert "Not measured yet, and left out: 4 snapshots" in await reader.show("Health")
         assert reader.line("bob") == "▲ bob gomoku 2 – – – – –"
         assert "Not measured yet" in report_page(Results(stock.store), "Q3")
         assert "Not measured yet" in str(export_tables(Results(stock.store), tmp_path / "out", "csv")[1])
@@ -78,7 +78,7 @@ def test_a_run_that_pauses_has_recorded_the_health_of_what_was_played(prizefight
 async def test_the_scorecard_shows_means_and_exports_totals(stock, browse, tmp_path):
     [match] = stock.schedule(("ada", "bob"))
     async with browse() as reader:
-        assert "No attempt has finished yet" in await reader.press("5")
+        assert "No attempt has finished yet" in await reader.show("Scorecard")
         stock.play(match, 1, 0, nudges=1, loops=3, seconds=10)
         stock.play(match, 2, 0, failed_commands=5, seconds=30)
         await reader.until("2.5")
@@ -88,10 +88,3 @@ async def test_the_scorecard_shows_means_and_exports_totals(stock, browse, tmp_p
     _, notes = export_tables(Results(stock.store), tmp_path / "out", "parquet")
     assert pl.read_parquet(tmp_path / "out/scorecard.parquet")["seconds"].to_list() == [40, 40]
     assert any(note.startswith("scorecard: Figures are totals") for note in notes)
-
-
-async def test_every_tabs_title_fits_80_columns(stock, browse):
-    stock.tournament()
-    stock.payouts()
-    async with browse() as reader:
-        assert all(tab.title in reader.line("Matrix") for tab in reader.app.history[0].page.tabs)

@@ -7,18 +7,9 @@ from tests.tui.stock import MARKUP
 pytestmark = pytest.mark.anyio
 # The keys that lead from each screen to the next. Every one of these screens holds hostile text.
 TOUR = [
-    *("", "2", "3", "4", "5", "6", "7", "8", "f", "9", "6 enter", "enter", "escape 2", "3", "4", "5"),
-    *(
-        "escape j enter",
-        "2",
-        "3",
-        "escape 4 enter",
-        "escape 1 j enter",
-        "enter",
-        "C",
-        "j enter",
-        "escape k enter",
-    ),
+    *("", "s", "v", "v", "2", "v", "v", "3", "4", "v", "v", "5", "enter", "escape v", "v", "v", "f", "6"),
+    *("4 enter", "enter", "escape 2", "3", "4", "5", "escape j enter", "2", "3", "escape 1 v enter"),
+    *("escape 2 j enter", "enter", "C", "j enter", "escape k enter"),
     *("2", "3", "4", "enter", "2", "colon", "escape"),
 ]
 

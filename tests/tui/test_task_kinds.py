@@ -43,7 +43,7 @@ async def test_milestones_are_charted(store, tmp_path, browse):
     export_tables(Results(store), tmp_path / "out", "parquet")
     assert pl.read_parquet(tmp_path / "out/milestones.parquet")["passed"].to_list() == [True, False, None]
     async with browse() as reader:
-        await reader.press("4")
+        await reader.show("Milestones")
         assert reader.line("✓").endswith("ada [/b]<i> ✓ ✗ · $100 of $700 25 100%")
         assert "Broken." in await reader.press("enter", "down")
         assert "✓ paid, unchecked" in reader.line("1-add")
@@ -72,5 +72,5 @@ async def test_milestones_carry_their_suites_note_and_show_what_is_partly_graded
     store_verdicts(store, tmp_path, Verdict(True, ""), Verdict(False, ""), attempts=2)
     assert "suite: Prices are guesses." in reading("milestones").stderr
     async with browse() as reader:
-        assert "suite: Prices are guesses." in await reader.press("4")
+        assert "suite: Prices are guesses." in await reader.show("Milestones")
         assert "~ · · $50 of $700" in reader.line("ada")

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.anyio
 
 async def test_a_ladder_shows_rungs_and_diffs_from_the_code_that_was_carried_up(stock, browse):
     stock.ladder()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("slash", *"ada", "enter")
         assert reader.line("TrueSkill").endswith("Rungs") and reader.line("▌").endswith("$0.50 1")
         assert "gomoku #1 rung 2 » round 1" in await reader.press("enter", "j", "enter", "enter")
@@ -35,7 +35,7 @@ async def test_among_three_one_may_lose_a_drawn_game_or_sit_out_a_round(stock, b
     [match] = stock.schedule(("ada", "bob", "cy", "battlesnake"))
     stock.play(match, 1, games=[replace(game(None, 3), points=[-1, 0.5, 0.5])])
     stock.play(match, 2, games=[replace(game(1, 3), seats=[1, 2])], invalid=["oops", None, None])
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         assert "ada won 0 of 1 game;" in await reader.press("G", "enter")
         assert " lost 0–3 " in reader.line("▌")  # bob was ahead of one rival, and then of two
         assert "ada lost 1 of 1 game" in await reader.press("enter", "enter")
@@ -52,7 +52,7 @@ async def test_a_judged_round_shows_its_scores(stock, browse):
     swapped = replace(game(0), seats=[1, 0], record={"scores": [2.5, 0.75], **pages})
     failed = replace(game(0, fault="crashed"), record={"scores": [1.25, None], **pages})
     stock.play(match, 1, games=[swapped, failed])
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         assert "with a median score of 1" in await reader.press("enter", "enter", "enter")
         await reader.press("4")
         assert reader.line("▌").startswith("▌1 won b 0.75 2.5") and "1.25 failed" in reader.line("1.25")
@@ -66,7 +66,7 @@ async def test_a_judged_round_shows_its_scores(stock, browse):
 async def test_a_transcript_marks_its_nudges_and_says_how_to_export_it(stock, browse):
     [match] = stock.schedule(("ada", "bob"), rounds=1)
     stock.finish(match, 1, text=ESCAPES)
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("enter", "enter", "enter", "3", "G")
         assert "Nudge 1" in reader.text and "export transcript 2 FILE.json" in reader.text
         assert "\x1b" not in reader.text

@@ -1,5 +1,3 @@
-import re
-
 import polars as pl
 import pytest
 from sqlmodel import update
@@ -105,10 +103,12 @@ async def test_with_every_kind_of_result_each_tab_has_a_key(results, stock, stor
     with store.session() as session:
         session.exec(update(TaskRow).where(TaskRow.name == "report").values(checkpoint="whole", milestone=1))
     async with browse() as reader:
-        assert reader.line("Standings").endswith("9Prob -Heal =Scor 0Live")
-        for key, title in ("0", "Live"), ("minus", "Health"), ("equals_sign", "Scorecard"):
-            await reader.press(key)
-            assert reader.app.history[-1].tab == title
+        for group, tabs in (groups := reader.app.history[0].page.groups).items():
+            assert group in reader.line("Summary")
+            for tab in tabs:
+                await reader.show(tab.title)
+                assert reader.app.history[-1].tab == tab.title and tab.title in reader.text
+        assert len(groups) == 7
 
 
 def test_memorised_dollars_are_those_of_the_earnings(results):
@@ -120,14 +120,14 @@ def test_memorised_dollars_are_those_of_the_earnings(results):
 @pytest.mark.anyio
 async def test_the_browser_leads_from_a_score_to_its_evidence(results, browse):
     async with browse() as reader:
-        await reader.press(re.search(r"(\d) ?Rev", reader.text)[1])
+        await reader.show("Review")
         assert "can't be compared" in reader.text and "3.5 (1.2–4.9)" in reader.line("bob")
         marks = await reader.press("j", "enter", "j", "enter")
         assert reader.line("scope").endswith("scope harsh: 2 kind: 5")
         assert "│ CENTS" in marks and MARKUP[:20] in marks and "\x1b" not in marks
-        await reader.press("escape", "escape", "tab")
+        await reader.press("escape", "escape", "v")
         assert reader.line("ada") == "▌ada $625 $125 $0 $500 1 of 1"
-        assert "Never asked." in await reader.press("3", "V")
+        assert "Never asked." in await reader.show("Wide tests")
 
 
 def test_the_report_and_the_exports_hold_them_with_their_notes(results, tmp_path):

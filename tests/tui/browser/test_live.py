@@ -71,7 +71,7 @@ def test_a_round_is_being_played_once_all_its_entrants_have_handed_in(stock):
 async def test_a_refresh_keeps_the_cursor_on_its_entrant_as_the_order_changes(stock, browse):
     first, *later = stock.schedule(*[("ada", "bob")] * 3, rounds=1)
     stock.finish(first, 0)
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         assert "2 of 2" in await reader.press("j")
         for match in later:
             stock.finish(match, 1)
@@ -92,8 +92,8 @@ async def test_browsing_writes_nothing(stock, browse):
 
     before = files()
     async with browse() as reader:
-        assert "left open" in await reader.press("6")
-        assert "+SIDE = 0" in await reader.press("1", "enter", "enter", "enter", "2", "G")
+        assert "left open" in await reader.show("Live")
+        assert "+SIDE = 0" in await reader.show("Standings", "enter", "enter", "enter", "2", "G")
     assert files() == before
 
 

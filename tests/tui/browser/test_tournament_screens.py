@@ -20,23 +20,23 @@ async def test_with_no_results_it_says_what_to_type(browse):
 async def test_the_standings_are_those_of_the_command_with_their_notes(stock, browse, reading):
     stock.tournament()
     best = reading.json("standings")[0]
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         figures = f"{best['mu']:.1f} {best['low']:.1f} to {best['high']:.1f}"
         assert figures in reader.line("ada") and reader.line("ada").endswith("3–0–0 $1.50")
         assert "━●━" in reader.line("ada")
         assert reader.line("against bob").endswith("2–0–0")
-        for tab in "123":
-            assert "1 of 5 matches are unfinished" in await reader.press(tab)
+        for view in "Summary", "Standings", "Matrix", "History":
+            assert "1 of 5 matches are unfinished" in await reader.show(view)
         assert "depends on their" in reader.text and "TrueSkill, by matches finished" in reader.text
-        await reader.press("1", "o")
+        await reader.show("Standings", "o")
         assert "objective: battlesnake" in reader.text and "cy" not in reader.text
         assert "1–0–0" in reader.line("ada")
 
 
 async def test_a_cell_of_the_matrix_opens_that_pairs_matches(stock, browse):
     stock.tournament()
-    async with browse() as reader:
-        await reader.press("2")
+    async with browse("Standings") as reader:
+        await reader.show("Matrix")
         assert reader.line("0–0–2") == "2 bob 0–0–2 – 1–0–0"
         await reader.press("j", "enter")
         assert "bob v ada" in reader.text and "cy" not in reader.text and "1 of 2" in reader.text
@@ -44,7 +44,7 @@ async def test_a_cell_of_the_matrix_opens_that_pairs_matches(stock, browse):
 
 async def test_a_few_keys_say_why_an_entrant_lost(stock, browse):
     stock.tournament()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("G", "enter", "j")
         assert reader.line("gomoku #3") == "▌bob gomoku #3 lost 0–2 LL $0.50"
         causes = " ".join(reader.text.split())
@@ -68,7 +68,7 @@ async def test_a_few_keys_say_why_an_entrant_lost(stock, browse):
 async def test_keys_typed_ahead_reach_the_screens_that_they_are_for(stock, browse, monkeypatch):
     monkeypatch.setattr("tui.browser.app.TYPE_AHEAD", 120)
     stock.tournament()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         for name in ("G", "enter", "j", "enter", "j", "enter", "2", "s"):
             reader.app.post_message(Key(name, name if len(name) == 1 else None))
         await reader.until("side: bob")
@@ -77,7 +77,7 @@ async def test_keys_typed_ahead_reach_the_screens_that_they_are_for(stock, brows
 
 async def test_a_transcript_folds_long_output_and_search_reaches_into_it(stock, browse):
     stock.tournament()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("enter", "enter", "enter", "3")
         assert "$ python spar.py" in reader.text and "34 more lines" in reader.text
         assert "output line 30" not in reader.text
@@ -93,7 +93,7 @@ async def test_a_diff_is_highlighted_and_names_what_lines_cannot_show(stock, bro
     [match] = stock.schedule(("ada", "bob"), rounds=1)
     files = {"a.bin": File(b"\0\1"), "b.py": File(b"def go(): return 1\n", EXECUTABLE)}
     stock.finish(match, 0, files=files)
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("enter", "enter", "enter", "2")
         assert "new, not compared: 0 → 2 bytes" in reader.line("a.bin")
         assert "+1 −0 new, executable" in reader.line("b.py")
@@ -104,7 +104,7 @@ async def test_a_diff_is_highlighted_and_names_what_lines_cannot_show(stock, bro
 
 async def test_a_replay_steps_plays_and_pauses(stock, browse):
     stock.tournament()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("enter", "j", "enter", "enter", "4", "enter")
         assert "Opening" in reader.text and "a ada" in reader.line("a  ada") and "1 of 4" in reader.text
         assert "Move 2" in await reader.press("right", "right")
@@ -136,7 +136,7 @@ async def test_a_game_whose_objective_is_gone_shows_its_record(stock, browse):
 
     [match] = stock.schedule(("ada", "bob"), rounds=1, objective=Gone("shrink-images", 1))
     stock.play(match, 1, games=[replace(game(0), record=r) for r in ({"scores": [3, 5]}, TEXTS)])
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("enter", "enter", "enter", "4", "enter")
         assert "not an installed game" in reader.text and "[3, 5]" in reader.text
         assert "sorted 9 rows" in await reader.press("escape", "j", "enter") and "Case 1" in reader.text
@@ -145,10 +145,10 @@ async def test_a_game_whose_objective_is_gone_shows_its_record(stock, browse):
 async def test_sides_that_share_first_place_draw_and_the_last_loses(stock, browse):
     [match] = stock.schedule(("ada", "bob", "cy"), rounds=1)
     stock.play(match, 1, games=[game(0, 3), game(1, 3)])
-    async with browse() as reader:
-        await reader.press("2")
+    async with browse("Standings") as reader:
+        await reader.show("Matrix")
         assert reader.line("▌") == "▌1 ada – 0–1–0 1–0–0"
-        await reader.press("1", "G", "enter")
+        await reader.show("Standings", "G", "enter")
         assert "lost 0–1 L" in reader.line("▌")
         await reader.press("enter")
         assert "D drew" in reader.line("ada") and "L lost" in reader.line("■ cy")
@@ -157,7 +157,7 @@ async def test_sides_that_share_first_place_draw_and_the_last_loses(stock, brows
 async def test_a_match_of_three_shows_every_side(stock, browse):
     [match] = stock.schedule(("ada", "bob", "cy"))
     stock.finish(match, 2)
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         assert "ada, bob gomoku #1 won" in (await reader.press("enter"), reader.line("▌"))[1]
         assert "0–0–4" in await reader.press("enter")
         assert "+SIDE = 2" in await reader.press("enter", "2", "G")
@@ -166,7 +166,7 @@ async def test_a_match_of_three_shows_every_side(stock, browse):
 
 async def test_the_filter_the_palette_the_mouse_and_the_help(stock, browse):
     stock.tournament()
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         await reader.press("slash", *"q[", "enter")
         assert "No row contains “q[”" in reader.text
         await reader.press("escape", "slash", "c", "enter")
@@ -188,9 +188,9 @@ async def test_a_wide_matrix_scrolls_to_the_cursor_and_cuts_no_number(stock, bro
     names = [f"a-model-with-a-long-name-{number:02}" for number in range(14)]
     for match in stock.schedule(*((names[0], name) for name in names[1:]), rounds=1):
         stock.finish(match, 0)
-    async with browse() as reader:
+    async with browse("Standings") as reader:
         assert "13–0–0 $3.25" in reader.line("▌") and "ame-00" in reader.line("▌")
-        await reader.press("2")
+        await reader.show("Matrix")
         assert "14" not in reader.line("Entrant")
         await reader.press(*"l" * 13)
         assert "14" in reader.line("Entrant") and reader.line("▌").endswith("1–0–0")

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from payouts.results.judging import cost_note
 from tui.browser.drawing import ACCENT, GOOD, WARN, badge_column, bold, dim, lines_of
-from tui.browser.page import Block, Document, Pane, Tab, Table
+from tui.browser.page import Block, Document, Pane, Tab, Table, choice_tab
 from tui.browser.screens.payouts import open_tasks
 from tui.browser.screens.tournament import standings_pane
 from tui.results import Results
@@ -33,7 +33,9 @@ def _summary(results: Results, scoreboard: str) -> Pane:
         is_chosen = each.scoreboard == scoreboard
         title = "" if is_chosen and len(conclusions) == 1 else f"{TITLES[each.scoreboard]}: "
         headline = plain(each.headline), f"bold {GOOD if each.is_clear else WARN}"
-        header.append(Text.assemble((title, "bold"), headline, " ", plain(" ".join(each.sentences)) * is_chosen))
+        header.append(
+            Text.assemble((title, "bold"), headline, " ", plain(" ".join(each.sentences)) * is_chosen)
+        )
     header = header or [dim("There is no conclusion yet. It takes two entrants with results.")]
     if scoreboard == "rating":
         return Pane(standings_pane(results, None).body, header, results.standings().notes)
