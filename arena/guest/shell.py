@@ -1,22 +1,19 @@
 """The guest program that takes files, runs commands and gives files back."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from arena.guest import supervisor
-from arena.guest.changes import ChangeFinder, Entries
+from arena.guest.changes import ChangeFinder
 from arena.guest.channel import Closed, Message
 from arena.guest.children import OutputPipes, memory_file, spawn_bash
-from arena.guest.leftovers import Leftovers, Rule
+from arena.guest.listing import Lister
 from arena.guest.program import Guest, reply
 from arena.guest.trees import (
     KEPT,
-    Skip,
     Unsaveable,
     Vanished,
-    list_files,
     pack,
     read_files,
     unpack,
@@ -70,20 +67,14 @@ class ShellGuest(Guest):
     def get(self, _: bytes, **what: Any) -> Message:
         supervisor.kill_all()
         try:
-            entries, until = _lister(**what)(), what["layer_time"]
-            kept = (
-                path
-                for path, e in entries.items()
-                if until and e.stat(follow_symlinks=False).st_ctime_ns < until
-            )
-            files = dict.fromkeys(kept, KEPT)
-            files |= read_files({path: entry for path, entry in entries.items() if path not in files})
-            return reply(None, pack({path: files[path] for path in entries}))
+            entries = Lister(**what)()
+            files = read_files({path: entry for path, entry in entries.items() if entry})
+            return reply(None, pack({path: files.get(path, KEPT) for path in entries}))
         except Unsaveable as error:
             return reply(str(error))
 
     def watch(self, _: bytes, **what: Any) -> Message:
-        self.finder = ChangeFinder(_lister(**what))
+        self.finder = ChangeFinder(Lister(**what))
         with suppress(Unsaveable):
             self.finder.changes(read=False)
         return reply()
@@ -130,35 +121,6 @@ class ShellGuest(Guest):
         # The command is passed in a file, because an argument is limited to 128 KiB.
         sink, script = self.pipes.open(output.add), memory_file(command.encode(errors="replace"))
         return spawn_bash('eval "$(</dev/fd/3)" 3<&-', memory_file(stdin), sink, sink, script)
-
-
-def _lister(
-    folder: str,
-    max_bytes: int,
-    ignored: list[str],
-    old_sizes: dict[str, int],
-    leftovers: tuple[list[Rule], list[str]] | None,
-    layer_time: int,  # if the folder has a layer, its files were all written before this
-) -> Callable[[], Entries]:
-    known = Leftovers(*leftovers) if leftovers else None
-    mounts = bool(layer_time)  # a layer's files are on another device than their folders
-    return lambda: list_files(
-        folder, max_bytes, ignored, mounts, _leftover_skipper(folder, known) if known else None, old_sizes
-    )
-
-
-def _leftover_skipper(folder: str, leftovers: Leftovers) -> Skip:
-    def peek(path: str) -> bytes | None:
-        path = os.path.join(folder, path)
-        if not os.path.isfile(path):
-            return None
-        if os.path.islink(path) or not os.access(path, os.R_OK):
-            return b""
-        with open(path, "rb") as file:
-            return file.read(8)
-
-    is_leftover, start = leftovers.finder(peek), len(os.path.join(folder, ""))
-    return lambda entry: is_leftover(entry.path[start:], entry.is_dir(follow_symlinks=False))
 
 
 def shell_exit_code(code: int) -> int:

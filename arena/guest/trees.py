@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 WORKSPACE = "/workspace"
@@ -55,11 +55,13 @@ def list_files(
     ignored: Container[str] = IGNORED,
     mounts: bool = True,
     skip: Skip | None = None,
-    old_sizes: Mapping[str, int] | None = None,
+    old_sizes: Mapping[str, int] = {},
+    kept: Sequence[str] = (),
 ) -> dict[str, os.DirEntry[str]]:
     """Lists the files and links that a tree would hold. Raises Unsaveable, which names the paths to blame.
 
-    `old_sizes` gives the files that were there at the start, so that only what has grown is blamed.
+    `old_sizes` gives the files that were there at the start, so that only what has grown is blamed. Those of
+    them that `skip` adds to `kept` are not listed, but count towards the limits.
     """
     entries, sizes = {}, {}
     try:
@@ -72,13 +74,13 @@ def list_files(
                     entry,
                     0 if entry.is_symlink() else entry.stat(follow_symlinks=False).st_size,
                 )
-            if len(entries) > MAX_FILES:
-                most = _largest(dict.fromkeys(entries, 1), dict.fromkeys(old_sizes or (), 1))
+            if len(entries) + len(kept) > MAX_FILES:
+                most = _largest(dict.fromkeys(entries, 1), dict.fromkeys(old_sizes, 1))
                 raise Unsaveable(f"it holds more than {MAX_FILES:,} files, mostly in {most}")
     except OSError as error:
         raise _unreadable(error) from None
-    if sum(sizes.values()) > max_bytes:
-        most = _largest(sizes, old_sizes or {})
+    if sum(sizes.values()) + sum(map(old_sizes.__getitem__, kept)) > max_bytes:
+        most = _largest(sizes, old_sizes)
         raise Unsaveable(f"it holds more than {max_bytes / 2**20:.0f} MiB, mostly in {most}")
     files = (path for path, entry in entries.items() if not entry.is_symlink())
     if locked := [path for path in files if not os.access(entries[path], os.R_OK)]:

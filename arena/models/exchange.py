@@ -6,7 +6,7 @@ import ssl
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -51,14 +51,20 @@ class Connections(threading.local):
     def headers(self) -> dict[str, str]:
         return dict(self.client.headers)
 
+    @contextmanager
     def send(
         self, method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float
-    ) -> httpx.Response:
+    ) -> Iterator[httpx.Response]:
         extensions = {"timeout": httpx.Timeout(seconds, connect=15).as_dict()}
         headers = {**self.headers, **headers}
         # A request that the client built would carry the cookies that were set for another entrant.
         request = httpx.Request(method, parse_url(url), content=body, headers=headers, extensions=extensions)
-        return self.client.send(request, stream=True)
+        response = self.client.send(request, stream=True)
+        try:
+            yield response
+        finally:
+            response.close()
+            del response.stream  # the two form a cycle, which would keep each request's body in memory
 
 
 connections = Connections()
@@ -80,9 +86,7 @@ class Endpoint:
         def listed(headers: Mapping[str, str]) -> bool:
             with suppress(httpx.HTTPError, *MALFORMED):
                 url, version = self.with_query(f"{self.base_url}/models"), {"anthropic-version": "2023-06-01"}
-                with closing(
-                    connections.send("GET", url, b"", {**version, **headers}, LIST_SECONDS)
-                ) as response:
+                with connections.send("GET", url, b"", {**version, **headers}, LIST_SECONDS) as response:
                     return any(
                         each["id"].removeprefix("models/") == model
                         for each in json.loads(response.read())["data"]
@@ -108,7 +112,7 @@ class Exchange:
         endpoint, credentials = self.endpoint, self.endpoint.credentials.headers(self.api.key_header)
         started, headers = awake_seconds(), {**headers, "content-type": "application/json", **credentials}
         try:
-            with closing(connections.send("POST", url, body, headers, endpoint.silence_seconds)) as response:
+            with connections.send("POST", url, body, headers, endpoint.silence_seconds) as response:
                 self.content_type = response.headers.get("content-type", "")
                 self.usage = None if response.is_success else NO_USAGE
                 if endpoint.credentials.has_expired(credentials, response.status_code):

@@ -27,9 +27,8 @@ class Spec:
     links: Mapping[str, str] = field(default_factory=dict)  # links among those paths; containers have none
     # If a folder is to hold much the same as one of these trees, only what differs may have to be copied.
     layers: Mapping[str, HashedTree] = field(default_factory=dict, repr=False)
-    unpacked: Mapping[str, Path] = field(
-        default_factory=dict
-    )  # where the layers are, once a shell has opened
+    git_index: bool = False  # whether the workspace may start with a .git that holds its layer's files
+    unpacked: Mapping[str, list[Path]] = field(default_factory=dict)  # the layers, once a shell has opened
     environment: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
     sandbox: "Sandbox | None" = None  # a back end to use in place of the one that the run uses

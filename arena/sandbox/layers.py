@@ -7,23 +7,34 @@ import fcntl
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 
+from arena.errors import UserError
+from arena.files.git import git
 from arena.files.tree import LINK, HashedTree, Tree, changed_files, escaping_path
 from arena.guest.trees import write_tree
 from arena.ids import identify
 
 MIN_BYTES, MAX_CACHE_BYTES = 4 * 2**20, 10 * 2**30
 FILE_BYTES = 4096  # a file costs about as much time and room as this many more bytes
+# In a sandbox, only a file's size and its time of modification are as they are here.
+GIT_SETTINGS = "[core]\ncheckStat = minimal\ntrustctime = false\n"
 _unpacking = Lock()
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prizefight"
+
+
+def layers_for(trees: Mapping[str, Tree]) -> dict[str, HashedTree]:
+    """Chooses the layers for some folders. Only a tree that has been hashed is likely to be used again."""
+    hashed = {folder: tree for folder, tree in trees.items() if isinstance(tree, HashedTree)}
+    return {folder: layer for folder, tree in hashed.items() if (layer := layer_for(tree))}
 
 
 def layer_for(tree: HashedTree) -> HashedTree | None:
@@ -38,27 +49,46 @@ def _size(tree: Tree) -> int:
 
 
 @contextmanager
-def unpacked(layer: HashedTree) -> Iterator[Path]:
-    """Yields the folder that holds a layer. Raises OSError, as when the disk is full."""
-    folder = cache_folder().resolve() / "layers" / f"{_boot()}-{layer.id}-{_size(layer)}"
+def unpacked(layer: HashedTree, with_index: bool = False) -> Iterator[list[Path]]:
+    """Yields the folders that make up a layer, the upper first. Raises OSError, as when the disk is full."""
+    folder = cache_folder().resolve() / "layers" / f"{_boot()}-{layer.id}-{2 * _size(layer)}"
     with ExitStack() as stack:
         with _unpacking:
             while not _hold(stack, folder, fcntl.LOCK_SH):
                 _unpack(layer, folder)
-        yield folder
+            indexed = with_index and _add_index(layer, folder)
+        yield [*[folder / "index"] * indexed, folder / "files"]
+
+
+def _add_index(layer: HashedTree, folder: Path) -> bool:
+    """Adds the files to a new .git, so that no sandbox has to hash them. Says whether that worked."""
+    if (folder / "index").exists():
+        return True
+    if any("/.git/" in f"/{path.lower()}/" for path in layer):  # git would read that one's settings
+        return False
+    with suppress(UserError, OSError), TemporaryDirectory(dir=folder) as scratch:
+        (partial := Path(scratch, "index")).mkdir()
+        environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+        git(partial, "init", "-q", "-b", "main", "--template=", environment=environment)
+        with (partial / ".git/config").open("a") as settings:
+            settings.write(GIT_SETTINGS)
+        environment |= {"GIT_DIR": str(partial / ".git"), "GIT_WORK_TREE": "."}
+        git(folder / "files", "-c", "core.compression=0", "add", "-A", environment=environment)
+        partial.rename(folder / "index")
+    return (folder / "index").exists()
 
 
 def _unpack(layer: HashedTree, folder: Path) -> None:
     root = folder.parent
     root.mkdir(0o700, parents=True, exist_ok=True)
     (root / "views").mkdir(exist_ok=True)
-    _make_room(root, _size(layer))
+    _make_room(root, 2 * _size(layer))  # an index holds a second copy
     (partial := root / f"partial-{secrets.token_hex(8)}").mkdir()
     with ExitStack() as stack:
         if _hold(stack, partial, fcntl.LOCK_SH):
             stack.callback(shutil.rmtree, partial, ignore_errors=True)
             # The links go last, so that nothing is written through one, even where case is ignored.
-            write_tree(str(partial), dict(sorted(layer.items(), key=lambda item: item[1].mode == LINK)))
+            write_tree(f"{partial}/files", dict(sorted(layer.items(), key=lambda item: item[1].mode == LINK)))
             with suppress(*([OSError] if folder.exists() else [])):  # another process was quicker
                 partial.rename(folder)
 

@@ -37,6 +37,7 @@ class Shell:
 
     def __init__(self, sandbox: Sandbox, spec: Spec | None = None) -> None:
         self._spec = spec = spec or Spec()
+        self._given: Tree | None = None
         self._started = time.time_ns() - TICK_NANOSECONDS
         self._connection = (spec.sandbox or sandbox).start(self.program, spec)
 
@@ -49,7 +50,10 @@ class Shell:
             layers, places = {f: tree for f, tree in spec.layers.items() if trees.get(f)}, {}
             with suppress(OSError):  # then the files are copied
                 if layers and has_layers(spec.sandbox or sandbox):
-                    places = {folder: stack.enter_context(unpacked(tree)) for folder, tree in layers.items()}
+                    places = {
+                        folder: stack.enter_context(unpacked(tree, spec.git_index and folder == WORKSPACE))
+                        for folder, tree in layers.items()
+                    }
             stack.enter_context(shell := cls(sandbox, replace(spec, folders=folders, unpacked=places)))
             for folder, tree in trees.items():
                 layer = layers[folder] if folder in places else {}
@@ -57,6 +61,7 @@ class Shell:
                     {path: tree.get(path, DELETED) for path in changed_paths(layer, tree)} if layer else tree,
                     folder,
                 )
+            shell._given = trees.get(WORKSPACE)
             yield shell
 
     def put(self, tree: Tree, folder: str = WORKSPACE) -> None:
@@ -93,7 +98,9 @@ class Shell:
         sizes = {path: len(file.data) for path, file in base.items() if path not in unsaved}
         max_bytes = sum(sizes.values()) + MAX_GROWTH_MB * 2**20
         rules = leftovers and (leftovers.rules, [*leftovers.tracked])
-        return self._listing(WORKSPACE, max_bytes, IGNORED, old_sizes=sizes, leftovers=rules)
+        return self._listing(
+            WORKSPACE, max_bytes, IGNORED, old_sizes=sizes, leftovers=rules, is_given=base == self._given
+        )
 
     def _listing(self, folder: str, max_bytes: int, ignored: Iterable[str], **more: object) -> dict[str, Any]:
         more |= {"layer_time": self._started if folder in self._spec.unpacked else 0}

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arena.errors import UserError
-from arena.files.git import git, read_commit
+from arena.files.git import Blobs, git, read_commit
 from arena.files.rows import read_number, read_rows
 from arena.files.toml import MAX_BYTES, read_text
-from arena.files.tree import File, HashedTree, Tree, read_folder
+from arena.files.tree import HashedTree, Tree, read_folder
 from arena.ids import check_name, natural_key
 from arena.tournament.sides import Opponent
 
@@ -43,11 +43,10 @@ def _subfolders(folder: Path) -> list[str]:
 
 def _codebases(folder: Path, names: Iterable[str]) -> Iterator[Tree]:
     """Branches have most of their files in common, so those are kept and hashed only once."""
-    branches, files, previous = _branches(folder), dict[File, File](), None
+    branches, known, previous = _branches(folder), Blobs(), None
     for name in names:
         if name in branches:
-            tree = {path: files.setdefault(f, f) for path, f in read_commit(folder, branches[name]).items()}
-            yield (previous := HashedTree(tree, previous))
+            yield (previous := HashedTree(read_commit(folder, branches[name], known=known), previous))
         elif (folder / name).is_dir():
             yield read_folder(folder / name)
         else:

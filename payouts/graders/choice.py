@@ -14,7 +14,8 @@ from arena.files.tree import Tree
 from arena.ids import derive_seed
 from arena.money import dollars
 from arena.run.attempt import Attempt
-from arena.sandbox.interface import Sandbox
+from arena.sandbox.interface import Sandbox, Spec
+from arena.sandbox.layers import layers_for
 from arena.store.database import Store
 from arena.templates import render_replaceable
 from arena.transcript import Event, Reply
@@ -74,10 +75,12 @@ class ChoiceGrader(Grader[Timing]):
             file=CHOICE_FILE,
         )
         scripts = {who: Script(f"echo {letters[str(name)]} > {CHOICE_FILE}") for who, name in picks.items()}
+        extras = {"/repo": task.repo.read()} if task.repo else {}
         return Assignment(
             brief,
             files={},
-            extras={"/repo": task.repo.read()} if task.repo else {},
+            extras=extras,
+            spec=Spec(layers=layers_for(extras)),
             scripts=scripts,
             usable=lambda files, transcript: _letter(_written(files, transcript) or "") in letters.values(),
         )

@@ -28,10 +28,13 @@ from payouts.source.patches import DoesNotApply, apply_patch, patch_of, patch_sc
 from payouts.tasks.settings import FreelanceSettings
 from payouts.tasks.task import PROMPTS, BrokenTask, Task
 
-START_HISTORY = """rm -rf .git  # an image's own history may hold the fix
-command -v git >/dev/null || exit 0
+# The layer under the files may be that of a later commit, so the objects that only it has are pruned.
+COMMIT = """command -v git >/dev/null || exit 0
 printf '[safe]\\ndirectory = *\\n[user]\\nname = entrant\\nemail = entrant@localhost\\n' > ~/.gitconfig
-git init -q -b main --template= && git add -A && git commit -q --allow-empty -m 'The code as it was given'"""
+git init -q -b main --template= &&
+git ls-files -zci --exclude-standard | git update-index -z --force-remove --stdin &&
+git add -A && git -c gc.auto=0 commit -q --allow-empty -m 'The code as it was given' && git prune"""
+START_HISTORY = f"rm -rf .git\n{COMMIT}"  # an image's own history may hold the fix
 S = TypeVar("S", bound=FreelanceSettings)
 
 
@@ -115,13 +118,14 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
         return self._run(TestRun(protected, environment.extras, environment.spec), files, seconds)
 
     def assignment(self, seed: int, number: int) -> Assignment:
+        is_plain = not (self.environment.spec.sandbox or any(path.startswith(".git/") for path in self.given))
         return Assignment(
             self.brief,
             files=self.given,
             extras=self.environment.extras,
             leftovers=self.leftovers,
-            spec=self.environment.spec,
-            prepare=START_HISTORY,
+            spec=replace(self.environment.spec, git_index=is_plain),
+            prepare=COMMIT if is_plain else START_HISTORY,
             scripts={"reference": self._reference_script()},
         )
 

@@ -15,7 +15,7 @@ from arena.guest.trees import Unsaveable
 from arena.ids import identify
 from arena.sandbox.backends.task_image import ImageSandbox, in_built_image, in_image
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
-from arena.sandbox.layers import layer_for
+from arena.sandbox.layers import layers_for
 from arena.sandbox.network import online
 from arena.sandbox.shell import Shell
 from arena.sandbox.toolchains import raise_if_missing, toolchains_for, with_toolchains
@@ -67,7 +67,7 @@ def environment_of(
     files, dependencies, setup = task.repo.read(), settings.dependencies, settings.setup
     toolchains = toolchains_for(sandbox, [*files, *task.hidden])
     if dependencies is None and setup is None:
-        return _layered(HashedTree(files), {}, with_toolchains(PLAIN, sandbox, toolchains))
+        return _layered(files, {}, with_toolchains(PLAIN, sandbox, toolchains))
     spec = with_toolchains(with_env(sandbox), sandbox, toolchains)
     machine = [_python(sandbox), *map(str, toolchains.values())] if toolchains else _python(sandbox)
     manifests = [tree_id(task.manifests)] if task.manifests else []
@@ -79,14 +79,14 @@ def environment_of(
             on_install()
             return _set_up(sandbox, _layered(workspace, {ENV: env}, spec), str(script))
 
-        bases = {WORKSPACE: workspace.base, ENV: env}
+        bases = {WORKSPACE: workspace.base or workspace, ENV: env}
         trees = _trees_once(store, id, run, bases) if script is not None else {WORKSPACE: workspace, ENV: env}
         return trees[WORKSPACE], trees[ENV]
 
     id = identify(dependencies, machine, *manifests)
     installed, env = after(dependencies, id, HashedTree(task.manifests), venv_of(sandbox, store))
     made = {path: file for path, file in installed.items() if manifests and path not in task.manifests}
-    workspace = HashedTree(overlay(made, files), installed if made else None)
+    workspace = HashedTree(overlay(made, files), installed) if made else files
     workspace, env = after(
         setup, identify(task.repo.id, setup, machine, dependencies, *manifests), workspace, env
     )
@@ -94,10 +94,7 @@ def environment_of(
 
 
 def _layered(files: HashedTree, extras: dict[str, HashedTree], spec: Spec) -> Environment:
-    layers = {
-        folder: layer for folder, tree in {WORKSPACE: files, **extras}.items() if (layer := layer_for(tree))
-    }
-    return Environment(files, {**extras}, replace(spec, layers=layers))
+    return Environment(files, {**extras}, replace(spec, layers=layers_for({WORKSPACE: files, **extras})))
 
 
 def venv_of(sandbox: Sandbox, store: Store) -> HashedTree:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from arena.files.tree import HashedTree, Manifest
+from arena.files.tree import Manifest
 from arena.ids import identify
 from arena.store.snapshots import load_manifest
 from arena.store.tables import AttemptRow, JobRow, SnapshotRow, TaskRow, VerdictRow
@@ -73,7 +73,7 @@ class StoredJobs:
 
         @cache
         def repo() -> Manifest:
-            return HashedTree(task.repo.read() if task.repo else {}).manifest
+            return task.repo.read().manifest if task.repo else {}
 
         def same_files(old: TaskRow) -> bool:
             # A manager's repository was not stored, and a later milestone continues work that was compared.

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from arena.agents.assignment import Script
 from arena.errors import InfrastructureError
 from arena.files.leftovers import leftovers_in
-from arena.files.tree import File, Tree, overlay
+from arena.files.tree import File, Tree
 from arena.guest.leftovers import Leftovers
 from arena.guest.trees import Unsaveable
 from arena.sandbox.interface import WORKSPACE, Sandbox, Spec
+from arena.sandbox.layers import layers_for
 from arena.sandbox.shell import Shell
 from payouts.source.text import squeezed
 
@@ -57,10 +58,7 @@ def apply_patch(
     patch = _without_leftovers(patch, tree, leftovers) if leftovers else patch
     if paths_in(given) and not paths_in(patch):
         return tree
-    # Installed packages are most of a project's files, and a patch seldom touches them.
-    aside = {} if b"node_modules" in patch else {p: file for p, file in tree.items() if "node_modules/" in p}
-    tree = {path: file for path, file in tree.items() if path not in aside}
-    with Shell.with_files(sandbox, Spec(), {WORKSPACE: tree}) as shell:
+    with Shell.with_files(sandbox, Spec(layers=layers_for({WORKSPACE: tree})), {WORKSPACE: tree}) as shell:
         for command in (APPLY, LOOSELY) if loosely else (APPLY,):
             result = shell.run(command, seconds=600, stdin=patch, max_output=500)
             if result.exit_code == NOT_FOUND:
@@ -71,7 +69,7 @@ def apply_patch(
         else:
             raise DoesNotApply(squeezed(result.output))
         try:
-            return overlay(aside, shell.get_work(tree, leftovers))
+            return shell.get_work(tree, leftovers)
         except Unsaveable as error:
             raise DoesNotApply(f"the result can't be saved, as {error}") from None
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from arena.errors import UserError, suggest
 from arena.files.toml import Settings, TomlFile, read_text
-from arena.files.tree import Tree, overlay, read_folder, tree_id
+from arena.files.tree import HashedTree, Tree, overlay, read_folder
 from arena.ids import natural_key
 from arena.sandbox.backends.images import check_image_name
 from arena.templates import render
@@ -23,7 +23,7 @@ from payouts.tasks.task import PROMPTS, Milestone, PriceUsd, Task, TaskSettings
 MAX_PROPOSALS, MAX_BUGS, MAX_MILESTONES = 26, 50, 50
 IMAGE_MB = 4096  # the default caps on memory and disk in a task's image
 IMAGE_KEYS = {"workdir", "env", "leave_out", "memory_mb", "disk_mb", "test_image", "artifacts"}
-EMPTY = Folder(tree_id({}), {})
+EMPTY = Folder(HashedTree({}))
 ImageName = Annotated[str, AfterValidator(check_image_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]

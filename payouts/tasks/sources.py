@@ -9,20 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import InfrastructureError, UserError
-from arena.files.git import git, read_commit
-from arena.files.tree import Tree, parents, text_file, text_of
+from arena.files.git import Blobs, git, read_commit
+from arena.files.tree import HashedTree, Tree, parents, text_file, text_of
 from arena.ids import identify
+from arena.sandbox.layers import layer_for
 from arena.store.database import data_folder
 
-_cloning = threading.Lock()
+MAX_LATEST = 4
+_cloning, _reading = threading.Lock(), threading.Lock()
+_latest: dict["Commit", tuple[HashedTree, Blobs]] = {}  # the commits that were read last
 
 
 @dataclass(frozen=True)
 class Folder:
-    id: str
-    files: Tree
+    files: HashedTree
 
-    def read(self) -> Tree:
+    @property
+    def id(self) -> str:
+        return self.files.id
+
+    def read(self) -> HashedTree:
         return self.files
 
 
@@ -50,19 +56,32 @@ class Commit:
         )
         return "/".join(path.split("/")[-1 if self.source.startswith("file:") else -2 :])
 
-    def read(self) -> Tree:
-        """Reads all the files. A folder's .gitignore also gets the rules that it inherits."""
-        (commit, _, folder), tree = self.id.partition(":"), without_tasks(self.read_some())
+    def read(self) -> HashedTree:
+        """Reads all the files. Those that are as in a commit which was read lately are shared with it."""
+        with _reading:
+            if self not in _latest:
+                near = [each for commit, each in _latest.items() if commit.source == self.source]
+                other, known = (near[-1][0], {**near[-1][1]}) if near else (None, {})
+                tree = HashedTree(self._read_all(known), other and (other.base or other))
+                tree.base = tree.base if layer_for(tree) is tree.base else None
+                _latest[self] = tree, known
+                if len(_latest) > MAX_LATEST:
+                    del _latest[next(iter(_latest))]
+            return _latest[self][0]
+
+    def _read_all(self, known: Blobs) -> Tree:
+        """A folder's .gitignore also gets the rules that it inherits."""
+        (commit, _, folder), tree = self.id.partition(":"), without_tasks(self.read_some(known=known))
         above = [posixpath.join(each, ".gitignore") for each in ("", *parents(folder)[::-1])]
         inherited = Commit(self.source, commit).read_some(*above) if folder else {}
         rules = "".join(rule for path in above for rule in _rules_for(folder, path, text_of(inherited, path)))
         return {**tree, ".gitignore": text_file(rules + text_of(tree, ".gitignore"))} if rules else tree
 
-    def read_some(self, *paths: str) -> Tree:
+    def read_some(self, *paths: str, known: Blobs | None = None) -> Tree:
         """Reads those of these paths that exist. With none given, it reads all."""
         source = self.source
         clone = source if isinstance(source, Path) else clone_of(source, self.id.partition(":")[0])
-        return read_commit(clone, self.id, *paths)
+        return read_commit(clone, self.id, *paths, known=known)
 
 
 def _rules_for(folder: str, path: str, text: str) -> Iterator[str]:

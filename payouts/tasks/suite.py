@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.errors import BadKey, UserError, file_errors, suggest
 from arena.files.toml import Settings, TomlFile
-from arena.files.tree import read_folder, tree_id
+from arena.files.tree import HashedTree, read_folder
 from arena.guest.trees import IGNORED, walk
 from payouts.tasks.settings import read_settings
 from payouts.tasks.sources import Commit, Folder, Source, has_commit, is_url, without_tasks
@@ -72,7 +72,7 @@ def check_size(suite: Path, folders: Iterable[Path], hint: str) -> None:
 
 def _read_repo(folder: Path) -> Folder:
     files = without_tasks(read_folder(folder))
-    return Folder(tree_id(files), files)
+    return Folder(HashedTree(files))
 
 
 def _read_settings(folder: Path) -> tuple[TomlFile, TaskSettings]:

@@ -8,12 +8,17 @@ from tempfile import TemporaryDirectory
 
 from arena.processes import available_cores
 from arena.sandbox.backends.registry import choose_sandbox
-from tests.benchmarks import attempts, commands, games
+from tests.benchmarks import attempts, commands, games, humaneval, sizes
 from tests.benchmarks.bench import Bench
 
+WORDS = {True: "yes", False: "no", None: ""}
 BENCHMARKS = {
     "step": attempts.cpu_of_a_step,
     "memory": attempts.memory_in_flight,
+    "repository": sizes.size_of_a_repository,
+    "length": sizes.length_of_an_attempt,
+    "humaneval": humaneval.cpu_of_grading,
+    "demo": commands.running_the_demo,
     "move": games.cpu_of_a_move,
     "round": games.deciding_a_round,
     "cores": games.using_two_cores,
@@ -46,4 +51,4 @@ with TemporaryDirectory() as scratch:
     for name in options.names or BENCHMARKS:
         for figure in BENCHMARKS[name](bench):
             *cells, reached = vars(figure).values()
-            print(f"| {' | '.join(cells)} | {'yes' if reached else 'no'} |", flush=True)
+            print(f"| {' | '.join(cells)} | {WORDS[reached]} |", flush=True)

@@ -1,4 +1,4 @@
-"""What the seven figures share: a folder, the peers' environment, and a clock that counts children."""
+"""What the figures share: a folder, the peers' environment, and a clock that counts children."""
 
 import os
 import resource
@@ -22,9 +22,14 @@ class Figure:
     work: str
     ours: str
     peer: str
-    ratio: str
-    goal: str
-    reached: bool
+    ratio: str = ""
+    goal: str = ""
+    reached: bool | None = None
+
+    @classmethod
+    def at_most(cls, goal, work, unit, own, peer, theirs):
+        both = unit.format(own), f"{peer}, {unit.format(theirs)}"
+        return cls(work, *both, f"{own / theirs:.2f}", f"at most {goal}", own / theirs <= goal)
 
 
 @dataclass

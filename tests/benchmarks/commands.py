@@ -35,6 +35,11 @@ def rating_a_million(bench):
     )
 
 
+def running_the_demo(bench):
+    own = median(bench.run([PRIZEFIGHT, "demo"]).seconds for _ in range(3))
+    yield Figure("Time for the demo", f"{own:.0f} s", "", "", "at most 25 s", own <= 25)
+
+
 def showing_help(bench):
     runs = [
         [bench.run([program, "--help"]).seconds for program in (PRIZEFIGHT, bench.peers / "mini")]

@@ -38,8 +38,8 @@ def layout(spec: Spec, hidden: tuple[Path, ...], uid: int, gid: int) -> list[Mou
     mounts = [
         *(Mount("scratch", f, str(spec.disk_mb * 2**20)) for f in folders if f not in spec.unpacked),
         *(
-            Mount("view", f, f"{layer.parent}/views/{n}/view")
-            for n, (f, layer) in enumerate(spec.unpacked.items())
+            Mount("view", f, f"{parts[0].parents[1]}/views/{n}/view")
+            for n, (f, parts) in enumerate(spec.unpacked.items())
         ),
         *_programs(hidden),
         *_settings(NETWORK_SETTINGS if spec.network else ()),

@@ -97,8 +97,9 @@ def _overlays(spec: Spec, spare: int | None) -> list[str]:
     """Returns the command that mounts the views of the layers, and then runs its arguments."""
     if not (layers := [*spec.unpacked.values()]):
         return []
-    settings = [str(layers[0].parent), str(spec.disk_mb * 2**20), str(spare or "")]
-    return [sys.executable, "-IS", str(OVERLAYS), *settings, *(layer.name for layer in layers), "--"]
+    settings = [str(layers[0][0].parents[1]), str(spec.disk_mb * 2**20), str(spare or "")]
+    names = (" ".join([parts[0].parent.name, *(part.name for part in parts)]) for parts in layers)
+    return [sys.executable, "-IS", str(OVERLAYS), *settings, *names, "--"]
 
 
 def _spare_uid() -> int | None:

@@ -1,7 +1,8 @@
 """Mounts a copy-on-write view of each layer in a new mount namespace, and runs a command there.
 
 It runs as a script: overlays.py FOLDER BYTES UID LAYER... -- COMMAND...
-The layers lie in FOLDER. The view of layer N appears at FOLDER/views/N/view, and its changes may take BYTES.
+A LAYER is the name of a folder in FOLDER and then of its parts, the upper first, separated by spaces.
+The view of layer N appears at FOLDER/views/N/view, and its changes may take BYTES.
 If UID is not empty, we are root, and the view's files belong to that user.
 """
 
@@ -46,7 +47,8 @@ def mapping_to(uid: str) -> int:
     return namespace
 
 
-def mount_view(layer: str, place: str, size: str, mapping: int | None) -> None:
+def mount_view(names: str, place: str, size: str, mapping: int | None) -> None:
+    layer, *parts = names.split()
     os.mkdir(place)
     call("mount", "tmpfs", place, "tmpfs", NOSUID_NODEV, f"size={size}")
     for name in ("lower", "upper", "work", "view"):
@@ -58,7 +60,8 @@ def mount_view(layer: str, place: str, size: str, mapping: int | None) -> None:
         call("syscall", MOVE_MOUNT, tree, "", HERE, layer := f"{place}/lower", FROM_DESCRIPTOR)
     # Without redirects, a file that has its old timestamp is still at its old path.
     options = "userxattr" if mapping is None else "redirect_dir=off,metacopy=off,index=off"
-    options += f",lowerdir={layer},upperdir={place}/upper,workdir={place}/work"
+    lower = ":".join(f"{layer}/{part}" for part in parts)
+    options += f",lowerdir={lower},upperdir={place}/upper,workdir={place}/work"
     call("mount", "overlay", f"{place}/view", "overlay", NOSUID_NODEV, options)
 
 

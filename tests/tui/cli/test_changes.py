@@ -214,7 +214,7 @@ def test_a_variant_gets_its_own_material_and_none_of_it_is_its_work(prizefight, 
     prizefight("export", "patches", "out.jsonl", "--entrant", "guided")
     assert (tmp_path / "out.jsonl").read_text().count("diff --git") == 1
     table = prizefight("entrants").stdout
-    assert "minutes = 3.0, steps = 7" in table and "Be brief." in table and "Params" not in table
+    assert "minutes = 3.0, nudges = 1, steps = 7" in table and "Be brief." in table and "Params" not in table
     prizefight("report", "report.html")
     assert "Be brief." in (tmp_path / "report.html").read_text()
     (tmp_path / "ours.md").write_bytes(b"\xef\xbb\xbfKeep signs.")

@@ -177,6 +177,8 @@ def test_exported_work_is_graded_the_same(prizefight, server, tmp_path):
     first, second = (
         [{**row, "entrant": ""} for row in prizefight.json("verdicts", "--entrant", n)] for n in "ab"
     )
+    for row in (*first, *second):  # only the entrant that made the choice was shown letters
+        row["reason"] = row["reason"] if row["kind"] != "manager" else ""
     assert first == second and len(first) == 4 and any(row["passed"] for row in first)
     assert "2 lines" in prizefight("export", "patches", "one.jsonl", "--entrant", "a", "--attempt", 1).stderr
 

@@ -54,7 +54,7 @@ def test_a_model_is_paid_for_both_kinds_and_an_outage_costs_it_nothing(prizefigh
         "model leads first by $1,250, which is within noise" in prizefight("compare", "first", "model").stdout
     )
     assert (
-        "It picked proposal a, and the manager picked b."
+        "It picked proposal A, and the manager picked B."
         in prizefight("verdicts", "--entrant", "first").stdout
     )
 

@@ -68,7 +68,7 @@ def test_history_follows_the_order_in_which_matches_ended(stock):
 def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
     stock.hostile()
     names, _ = export_tables(Results(stock.store), tmp_path / "out", "csv")
-    assert len(names) == 14
+    assert len(names) == 23
     for name in names:
         with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
             cells = [cell for row in csv.reader(file) for cell in row]

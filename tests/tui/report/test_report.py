@@ -29,7 +29,7 @@ def test_the_report_holds_the_numbers_and_their_notes(stock):
     page, best = Page(report_page(results, "Q3")), results.standings().table.row(0, named=True)
     assert f"ada {best['mu']:.1f} {best['low']:.1f} to {best['high']:.1f}" in page.text
     assert "bob 0–0–2 1–0–0" in page.text and "On battlesnake" in page.text
-    assert "$1,250.00 of $1,750.00" in page.text and "slow-report $500.00 ✗ failed · ungraded" in page.text
+    assert "$1,250 of $1,750" in page.text and "slow-report $500.00 ✗ failed · ungraded" in page.text
     assert "ada $1,000 of $1,000 $500 $0" in page.text
     notes = results.standings().notes + results.earnings().notes
     assert len(notes) > 3 and all(note in page.text for note in notes)
@@ -65,13 +65,13 @@ def test_the_command_replaces_a_file_only_when_forced(stock, reading):
     assert "--force" in reading("report", file, exit=2).stderr
     assert file.read_text() == "mine"
     reading("report", file, "--force")
-    assert "$1,250.00" in file.read_text()
+    assert "$1,250" in file.read_text()
 
 
 def test_the_screenshot_is_an_svg_that_names_no_host_or_path(stock):
     stock.hostile()
     svg = picture(Results(stock.store))
-    assert "TrueSkill" in "".join(ElementTree.fromstring(svg).itertext())
+    assert "Earned" in "".join(ElementTree.fromstring(svg).itertext())
     assert "://" not in svg.replace('xmlns="http://www.w3.org/2000/svg"', "")
     assert str(stock.store.folder) not in svg and "<script" not in svg
 

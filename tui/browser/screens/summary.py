@@ -42,7 +42,7 @@ def _summary(results: Results, scoreboard: str) -> Pane:
     frame, notes = VALUE.read(results)
     detail = partial(_hidden_columns, shown_columns(VALUE.columns, frame))
     table = Table(frame, VALUE.columns, open=open_tasks, detail=detail, below=0.1)
-    return Pane(table, header, [*notes, *results.earnings().notes])
+    return Pane(table, header, [*results.earnings().notes, *notes])
 
 
 def _hidden_columns(columns: list[Column], row: Row, *_: int) -> list[Text]:
@@ -56,7 +56,7 @@ def _spend(results: Results) -> Pane:
     chart, entrant = spend_chart(frame), badge_column(frame["entrant"].to_list())
     columns = [entrant, Column("Earned", "earned_usd", money), COST, Column("Net", "net_usd", money)]
     table = Table(frame, columns, open=open_tasks, chart=lambda _: chart)
-    return Pane(table, notes=[*cost_note(results.store), *notes])
+    return Pane(table, notes=[*notes, *cost_note(results.store)])
 
 
 def _setup(results: Results) -> Pane:
