@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
+
+from arena.guest.trees import MAX_FILES
 
 
 class Layout(NamedTuple):
@@ -30,6 +33,7 @@ IN_TEST_FOLDER = re.compile(rf"(^|/)({FOLDERS})/")
 AMBIGUOUS_FOLDER = re.compile(r"(?!(?:.*/)?src/main/)(.*/)?(test|testing|specs?)/")
 
 
+@lru_cache(MAX_FILES)
 def is_test_file(path: str) -> bool:
     """Says whether the file's own name shows that it holds tests."""
     return bool(re.fullmatch(TEST_FILE, path.rpartition("/")[2]))

@@ -100,6 +100,8 @@ def escaping_path(tree: Tree) -> str | None:
 
 def overlay(tree: Tree, top: Tree) -> Tree:
     """Lays `top` over `tree`. Where one has a file and the other has a folder, `top` wins."""
+    if top.keys() <= tree.keys() or not tree:
+        return {**tree, **top}
     folders = {parent for path in top for parent in parents(path)}
     own = {path.rpartition("/")[0] for path in tree}
     covered = {folder for folder in own if not top.keys().isdisjoint((folder, *parents(folder)))}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
 
 HOURS_AHEAD = 48  # prices change with the date and the time of day
+BOUND_TOKENS = 500  # a bound is for a multiple of this many input tokens, so that calls can share it
 
 
 class Pricing(Protocol):
@@ -55,6 +56,7 @@ class ListedPricing:
     tier: str | None  # the service tier that the entrant asks for, such as "flex" or "fast"
     billed: bool  # whether a reply states what it cost
     _lists: dict[datetime, list["ModelPrice"]] = field(default_factory=dict, compare=False)  # by hour
+    _bounds: dict[object, int] = field(default_factory=dict, compare=False)
 
     @property
     def context_tokens(self) -> int | None:
@@ -66,13 +68,19 @@ class ListedPricing:
         return round(_price(self._prices(0, usage.tier or self.tier), usage))
 
     def max_cost(self, input_tokens: int, output_tokens: int, long_cache: bool) -> int:
-        cached = Usage(input_tokens, output_tokens, 0, input_tokens, input_tokens if long_cache else 0)
-        usages = (Usage(input_tokens, output_tokens), cached)
-        return math.ceil(max(_price(prices, usage) for prices in self._upcoming() for usage in usages))
-
-    def _upcoming(self) -> list["ModelPrice"]:
-        """Returns every price list that could apply to a call made in this hour."""
         hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+        tokens = math.ceil(input_tokens / BOUND_TOKENS) * BOUND_TOKENS
+        if (key := (hour, tokens, output_tokens, long_cache)) not in self._bounds:
+            usages = (
+                Usage(tokens, output_tokens),
+                Usage(tokens, output_tokens, 0, tokens, tokens * long_cache),
+            )
+            costs = (_price(prices, usage) for prices in self._upcoming(hour) for usage in usages)
+            self._bounds[key] = math.ceil(max(costs))
+        return self._bounds[key]
+
+    def _upcoming(self, hour: datetime) -> list["ModelPrice"]:
+        """Returns every price list that could apply to a call made in this hour."""
         if hour not in self._lists:
             lists: list[ModelPrice] = []
             for hours in range(HOURS_AHEAD):

@@ -168,10 +168,19 @@ def insert_new(session: Session, rows: Iterable[SQLModel]) -> bool:
     """Inserts rows of one table, skipping those that already exist. Says whether any row was new."""
     if not (rows := list(rows)):
         return False
+    table = type(rows[0])
+    return insert_values(
+        session, table, [{name: getattr(row, name) for name in table.model_fields} for row in rows]
+    )
+
+
+def insert_values(session: Session, table: type[SQLModel], values: list[dict[str, Any]]) -> bool:
+    """Does the same with each row's columns. That is several times faster than making the rows."""
     session.flush()  # the rows may refer to others that were added to the session
-    table, connection = type(rows[0]), session.connection()
-    values = [{name: getattr(row, name) for name in table.model_fields} for row in rows]
-    return connection.execute(_insertion(connection.dialect.name, table), values).rowcount > 0
+    connection = session.connection()
+    return (
+        bool(values) and connection.execute(_insertion(connection.dialect.name, table), values).rowcount > 0
+    )
 
 
 @cache

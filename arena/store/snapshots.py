@@ -5,20 +5,20 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from arena.files.tree import File, FileDiff, HashedTree, Manifest, Tree, changed_paths, content_id, diff_trees
-from arena.store.database import insert_new, look_up
+from arena.store.database import insert_values, look_up
 from arena.store.tables import BlobRow, SnapshotRow
 
 BATCH = 1000  # the most blobs in one query
 MAX_DIFF_BYTES = 2**19  # the lines of a larger file are not compared
+STORED = select(BlobRow.id).where(col(BlobRow.id).in_(bindparam("ids", expanding=True)))
 
 
 def save_blob(session: Session, data: bytes) -> str:
-    row = BlobRow(id=content_id(data), data=zlib.compress(data))
-    insert_new(session, [row])
-    return row.id
+    insert_values(session, BlobRow, [{"id": (id := content_id(data)), "data": zlib.compress(data)}])
+    return id
 
 
 def load_blobs(session: Session, ids: Iterable[str]) -> dict[str, bytes]:
@@ -42,7 +42,7 @@ def save_snapshot(session: Session, tree: Tree, base: Tree | None = None) -> str
         changed = sorted((p for p in tree if tree[p] != base.get(p)), key=lambda p: manifest[p][1])
         _save_blobs(session, {manifest[path][1]: tree[path].data for path in changed})
         changes = {path: manifest.get(path) for path in (*changed, *(base.keys() - tree.keys()))}
-        insert_new(session, [SnapshotRow(id=id, base_id=base_id, changes=changes)])
+        insert_values(session, SnapshotRow, [{"id": id, "base_id": base_id, "changes": changes}])
     return id
 
 
@@ -50,12 +50,10 @@ def _save_blobs(session: Session, blobs: dict[str, bytes]) -> None:
     """Compresses only the blobs that are new. Two installs of a project's packages share most of theirs."""
     ids = list(blobs)
     for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
-        stored = set(session.exec(select(BlobRow.id).where(col(BlobRow.id).in_(batch))))
+        stored = set(session.connection().scalars(STORED, {"ids": batch}))
         level = 1 if len(ids) > BATCH else zlib.Z_DEFAULT_COMPRESSION
-        insert_new(
-            session,
-            (BlobRow(id=id, data=zlib.compress(blobs[id], level)) for id in batch if id not in stored),
-        )
+        rows = [{"id": id, "data": zlib.compress(blobs[id], level)} for id in batch if id not in stored]
+        insert_values(session, BlobRow, rows)
 
 
 def load_manifest(session: Session, id: str) -> Manifest:

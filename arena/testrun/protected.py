@@ -5,11 +5,12 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Self
 
 from arena.files.test_paths import TestPaths, is_test_file
 from arena.files.tree import LINK, File, Tree, changed_files, changed_paths, overlay, text_of
+from arena.guest.trees import MAX_FILES
 from arena.testrun.command import TestCommand
 from arena.testrun.runners import javascript
 from arena.testrun.runners.interface import Original
@@ -54,7 +55,7 @@ class ProtectedFiles:
     def test_files(self) -> set[str]:
         """Returns the files that hold tests. In Rust, they may hold source too."""
         reference, runners = self.reference, self.command.runners
-        found = {path for path in reference if any(runner.holds_tests(path, reference) for runner in runners)}
+        found = {path for runner in runners for path in reference if runner.holds_tests(path, reference)}
         found = {path for path in found if path in self.given or self._is_named_as_test(path)}
         found.update(filter(is_test_file, reference))
         if self.collected is not None:
@@ -81,7 +82,7 @@ class ProtectedFiles:
         def is_undone(path: str) -> bool:
             if path in self:
                 return edited[path] != self.reference.get(path) and not is_shared_config(path)
-            return all(each._restore_part(path, edited[path]) for each in (as_given, self))
+            return all(each._restore_part(path, edited[path]) for each in (self, as_given))
 
         return [*filter(is_undone, edited)]
 
@@ -93,8 +94,7 @@ class ProtectedFiles:
             or self._is_helper(path)
             or self._test_paths.in_folder(path)
             or bool(self._settings.fullmatch(path))
-            or any(map(RUNNER_FILE.fullmatch, path.split("/")))
-            or is_shared_config(path)
+            or _controls_runner(path)
             or (_module(path) in RUNNER_MODULES and _module(path) not in self._modules)
         )
 
@@ -151,14 +151,21 @@ class ProtectedFiles:
 
 def restore(submission: Tree, reference: Tree, is_protected: Callable[[str], bool]) -> Tree:
     """Returns the submission with the reference's version of every protected file."""
-    own = {path: file for path, file in submission.items() if not is_protected(path)}
-    return overlay(own, {path: file for path, file in reference.items() if is_protected(path)})
+    undone = {*filter(is_protected, changed_paths(reference, submission))}
+    own = {path: file for path, file in submission.items() if path not in undone}
+    return overlay(own, {path: reference[path] for path in sorted(undone) if path in reference})
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(path, pattern) for pattern in patterns)
+    return any(map(partial(fnmatchcase, path), patterns))
 
 
+@lru_cache(MAX_FILES)
+def _controls_runner(path: str) -> bool:
+    return is_shared_config(path) or any(map(RUNNER_FILE.fullmatch, path.split("/")))
+
+
+@lru_cache(MAX_FILES)
 def _module(path: str) -> str | None:
     """Returns the top-level name under which Python would import a file."""
     return re.split(r"[./]", path.removeprefix("src/"))[0] if path.endswith((".py", ".pyc", ".so")) else None

@@ -10,7 +10,7 @@ from arena.agents.assignment import Assignment, Script
 from arena.errors import InfrastructureError
 from arena.files.leftovers import leftovers_of, without_leftovers
 from arena.files.rows import Record
-from arena.files.tree import LINK, Tree, changed_files, overlay
+from arena.files.tree import LINK, File, Tree, changed_files, changed_paths, content_id, overlay, tree_id
 from arena.guest.leftovers import Leftovers
 from arena.money import dollars
 from arena.run.attempt import Attempt
@@ -35,6 +35,7 @@ git init -q -b main --template= &&
 git ls-files -zci --exclude-standard | git update-index -z --force-remove --stdin &&
 git add -A && git -c gc.auto=0 commit -q --allow-empty -m 'The code as it was given' && git prune"""
 START_HISTORY = f"rm -rf .git\n{COMMIT}"  # an image's own history may hold the fix
+_solutions: dict[tuple[str, str], dict[str, File | None]] = {}  # what each patch changes in each tree
 S = TypeVar("S", bound=FreelanceSettings)
 
 
@@ -92,7 +93,11 @@ class CodeGrader(Grader[Prepared], Generic[S, Prepared]):
 
     @cached_property
     def solved(self) -> Tree:
-        return self._apply(self.environment.files, self.task.solution, "solution.patch")
+        files, patch = self.environment.files, self.task.solution
+        if (key := (tree_id(files), content_id(patch))) not in _solutions:
+            solved = self._apply(files, patch, "solution.patch")
+            _solutions[key] = {path: solved.get(path) for path in changed_paths(files, solved)}
+        return {path: file for path, file in {**files, **_solutions[key]}.items() if file}
 
     @property
     def hidden_tests(self) -> Tree:

@@ -196,6 +196,12 @@ class AgentJob(Job):
         return store.call(abort_note, self.work_id)
 
 
+@cache
+def _outside_entrant(name: str, **more: bool) -> EntrantRow:
+    definition = {"name": name, "outside": True, **more}
+    return EntrantRow(id=identify(definition), name=name + REPORTED * bool(more), definition=definition)
+
+
 class Outcome(NamedTuple):
     passed: bool
     nanos: int | None
@@ -210,8 +216,7 @@ class OutsideJob(Job):
 
     @property
     def entrant_row(self) -> EntrantRow:
-        definition = {"name": self.name, "outside": True}
-        return EntrantRow(id=identify(definition), name=self.name, definition=definition)
+        return _outside_entrant(self.name)
 
     @property
     def terms(self) -> dict[str, Any]:
@@ -227,8 +232,7 @@ class ReportedJob(OutsideJob):
 
     @property
     def entrant_row(self) -> EntrantRow:
-        definition = {"name": self.name, "outside": True, "reported": True}
-        return EntrantRow(id=identify(definition), name=self.name + REPORTED, definition=definition)
+        return _outside_entrant(self.name, reported=True)
 
     @property
     def terms(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """This pytest plugin adds a RunnerMonitor to the run. It supports pytest 3.3 and later."""
 
 import doctest
+import gc
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,8 @@ from prizefight_plan import (  # type: ignore[import-not-found]
 
 expose_codebase()
 monitor = RunnerMonitor()
+if hasattr(gc, "freeze"):
+    gc.freeze()  # otherwise pytest and Python would each visit all that is loaded several times as they end
 
 
 def _check(config: Any) -> None:

@@ -5,6 +5,7 @@ record each one. What they print is ignored.
 """
 
 import atexit
+import gc
 import json
 import os
 import re
@@ -160,6 +161,9 @@ def sympy(files: "list[str]") -> None:
 def pytest(arguments: "list[str]") -> None:
     """Runs pytest as `python -P -m pytest` would, even in a Python that is too old for -P."""
     sys.argv[1:] = ["-q", "-p", "no:cacheprovider", *arguments]
+    gc.disable()  # importing it leaves no garbage
+    import_module("pytest")
+    gc.enable()
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)
 
 

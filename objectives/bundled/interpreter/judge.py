@@ -10,14 +10,14 @@ sys.path.append(str(HERE / "repo"))
 
 from pebble import run  # noqa: E402
 
-PROGRAMS = 6
+PROGRAMS = 8
 
 
 def case(seed: int) -> str:
     chance = random.Random(seed)
     chosen = [*chance.sample(sorted(HERE.glob("programs/*.pebble")), PROGRAMS), HERE / "corners.pebble"]
     library = (HERE / "practice/library.pebble").read_text()
-    blocks = (f"{{\n{path.read_text()}}}\n" for path in chosen)
+    blocks = (f"for (lap in 0..2) {{\n{path.read_text()}}}\n" for path in chosen)
     return f"let seed = {chance.randrange(1, 2**31 - 1)};\n{library}{''.join(blocks)}"
 
 

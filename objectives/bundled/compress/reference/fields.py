@@ -59,7 +59,13 @@ class Fields:
         return now
 
     def word(self, syllables: int = 3) -> str:
-        return "".join(self.pick(SYLLABLES) for _ in range(syllables))
+        word = self.pick(SYLLABLES)
+        for _ in range(
+            syllables - 1
+        ):  # a consonant has its usual neighbours, and a vowel tends to come again
+            near = {each: 9 if (ord(each[0]) + 3 * ord(word[-2])) % 5 == 0 else 1 for each in SYLLABLES}
+            word += self.pick({s: n * near[s] * (3 if s[1] == word[-1] else 1) for s, n in SYLLABLES.items()})
+        return word
 
     def fixed(self, key, make) -> str:
         """Makes a value the first time, and repeats it afterwards."""

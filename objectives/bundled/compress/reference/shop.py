@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from fields import Fields, lognormal
-from language import Speech
+from language import Speech, trait
 
 LINES = 520
 HTTP, DB, ORDER, PAY, MAIL = "INFO http ", "DEBUG db ", "INFO order ", "INFO pay ", "INFO mail "
@@ -53,6 +53,8 @@ class Shop(Fields):
         self.waiting = {PAY: [], MAIL: [], SHIP: []}  # the orders that wait for each step
         self.counters, self.request, self.slow = {}, "", 1
         self.speech = Speech(self.pick)
+        self.now, self.pause = 0, 900  # the time, and the usual gap after the last event
+        self.served = {}  # when each path was last asked for
 
     def write_log(self) -> None:
         now = reported = self.time(0, range(1, 3 * 10**10))
@@ -61,7 +63,8 @@ class Shop(Fields):
                 now = self.time(now, lognormal(2, 0.8))
                 self.follow_ups.pop(0)()
             else:
-                now = self.time(now, lognormal(900 // self.slow, 1.0)) if number else now
+                now = self.time(now, lognormal(self.pause // self.slow, 0.3)) if number else now
+                self.now, self.pause = now, 300 + 150 * len(self.waiting[PAY])
                 if now - reported > 30_000:
                     reported += 30_000
                     self.metrics()
@@ -72,7 +75,10 @@ class Shop(Fields):
     def event(self) -> None:
         may_chat = any(visitor.item for visitor in self.visitors.values())
         steps = {step: 6 * len(orders) // (3 if step == SHIP else 1) for step, orders in self.waiting.items()}
-        if (kind := self.pick({HTTP: 60, CHAT: 55 * may_chat, **steps})) == HTTP:
+        due = [*steps][self.now // 700 % 3]  # one worker serves the queues in turns
+        steps = {step: weight * 5 if step == due else weight // 4 for step, weight in steps.items()}
+        chats = (20 if self.now // 11_000 % 2 else 150) * may_chat
+        if (kind := self.pick({HTTP: 60, CHAT: chats, **steps})) == HTTP:
             self.http()
         elif kind == CHAT:
             self.chat()
@@ -130,7 +136,10 @@ class Shop(Fields):
             else self.pick({"0": 1})
         )
         self.write(" ")
-        took = int(self.number(lognormal(MEDIAN_MS[page] * self.slow, 0.35)))
+        is_warm, self.served[path] = self.now - self.served.get(path, -(10**6)) < 45_000, self.now
+        usual = MEDIAN_MS[page] * self.slow * (1 if is_warm else 2) + int(size) // 1500 + 9 * trait(user, 4)
+        took = int(self.number(lognormal(usual, 0.08)))
+        self.pause = (200 + 300 * trait(page, 4)) * (1 + trait(user, 3)) + 200 * len(visitor.cart)
         self.write(f'ms "{visitor.referrer}" "')
         self.fixed(("browser", user), self.browser)
         self.write(f'" etag={zlib.crc32(path.encode()):08x}' if page == STATIC else '"')
@@ -237,7 +246,8 @@ class Shop(Fields):
     def chat(self) -> None:
         user = self.known(self._by_recency(lambda visitor: visitor.item), 0, self.word)
         self.write(f' {self.visitors[user].item} "')
-        self.speech.message(user, self.visitors[user].item)
+        words = self.speech.message(user, self.visitors[user].item, self.visitors[user].page)
+        self.pause = 60 * words * (1 + trait(user, 3))
 
     def _by_recency(self, wanted) -> dict[str, int]:
         users = (user for user in self.recent if wanted(self.visitors[user]))

@@ -8,7 +8,9 @@ SEEDS = 4
 
 
 def case(seed: int) -> str:
-    blocks = (f"{{\n{path.read_text()}}}\n" for path in sorted(HERE.glob("programs/*.pebble")))
+    blocks = (
+        f"for (lap in 0..3) {{\n{path.read_text()}}}\n" for path in sorted(HERE.glob("programs/*.pebble"))
+    )
     return f"let seed = {1 + seed % SEEDS};\n{(HERE / 'library.pebble').read_text()}{''.join(blocks)}"
 
 

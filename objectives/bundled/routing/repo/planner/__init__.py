@@ -3,7 +3,6 @@ from planner.improve import reverse_segments
 from planner.problem import Problem
 
 
-def plan(day: dict) -> list[list[int]]:
+def plan(day: dict) -> list[dict]:
     problem = Problem(day)
-    routes = [reverse_segments(problem, route) for route in nearest_first(problem)]
-    return [[place - 1 for place in route] for route in routes]
+    return [reverse_segments(problem, route)._asdict() for route in nearest_first(problem)]

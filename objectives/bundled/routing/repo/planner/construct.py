@@ -1,30 +1,39 @@
-"""Builds a first plan, one van at a time."""
+"""Builds a first plan, one van at a time. Each order goes to its first place, from the nearest depot."""
 
-from planner.problem import DEPOT, Problem
+from functools import partial
+
+from planner.problem import Problem, Route
 
 WAITING = 0.3  # how much a unit of time counts, beside a unit of distance
 
 
-def nearest_first(problem: Problem) -> list[list[int]]:
-    left, routes = set(range(1, len(problem.places))), []
-    while left:
-        route, here, clock = [], DEPOT, problem.places[DEPOT].opens
-        while (there := _next_stop(problem, route, here, clock, left)) is not None:
-            here, clock = there, problem.start_of_service(here, clock, there)
-            route.append(there)
-            left.remove(there)
-        routes.append(route)
+def nearest_first(problem: Problem) -> list[Route]:
+    waiting: dict[int, list[tuple[int, int]]] = {depot: [] for depot in problem.depots}
+    for number, order in enumerate(problem.orders):
+        place = order.places[0]
+        waiting[min(problem.depots, key=partial(problem.distance, place))].append((number, place))
+    routes = []
+    for depot, left in waiting.items():
+        while left:
+            routes.append(_fill_van(problem, depot, left))
     return routes
 
 
-def _next_stop(problem: Problem, route: list[int], here: int, clock: int, left: set[int]) -> int | None:
-    room = problem.capacity - sum(problem.places[place].load for place in route)
-    starts = {there: problem.start_of_service(here, clock, there) for there in left}
-    costs = {
-        there: problem.distances[here][there] + WAITING * start
-        for there, start in starts.items()
-        if start <= problem.places[there].closes and problem.places[there].load <= room
-    }
-    return next(
-        (there for there in sorted(costs, key=costs.get) if problem.is_feasible([*route, there])), None
-    )
+def _fill_van(problem: Problem, depot: int, left: list[tuple[int, int]]) -> Route:
+    """Takes the van's visits out of `left`."""
+    route, room = Route(depot, []), problem.capacity
+    here, clock = depot, problem.places[depot].opens
+    while True:
+        choices = []
+        for order, there in left:
+            start = problem.start_of_service(here, clock, there)
+            back = problem.start_of_service(there, start, depot)
+            is_on_time = start <= problem.places[there].closes and back <= problem.places[depot].closes
+            if is_on_time and problem.orders[order].load <= room:
+                choices.append((problem.distance(here, there) + WAITING * start, order, there, start))
+        if not choices:
+            return route
+        _, order, here, clock = min(choices)
+        room -= problem.orders[order].load
+        route.visits.append((order, here))
+        left.remove((order, here))

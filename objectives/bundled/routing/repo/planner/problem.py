@@ -1,42 +1,56 @@
-"""A day's places and their rules. Place 0 is the depot, and place n is stop n - 1."""
+"""A day's places, orders and rules."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-DEPOT = 0
 
-
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     x: int
     y: int
     opens: int
     closes: int
-    load: int = 0
-    service: int = 0
+    service: int
+    holds: int
+
+
+class Order(NamedTuple):
+    load: int
+    places: list[int]
+
+
+class Route(NamedTuple):
+    depot: int
+    visits: list[tuple[int, int]]  # each is an order and a place
+
+    @property
+    def legs(self) -> list[tuple[int, int]]:
+        return list(pairwise([self.depot, *(place for _, place in self.visits), self.depot]))
 
 
 class Problem:
     def __init__(self, day: dict) -> None:
-        self.capacity = day["capacity"]
-        self.places = [Place(**place) for place in [day["depot"], *day["stops"]]]
-        self.distances = [
-            [int(math.hypot(one.x - other.x, one.y - other.y) + 0.5) for other in self.places]
-            for one in self.places
-        ]
+        self.capacity, self.depots = day["capacity"], day["depots"]
+        self.places = [Place(**place) for place in day["places"]]
+        self.orders = [Order(**order) for order in day["orders"]]
 
-    def length(self, route: list[int]) -> int:
-        return sum(self.distances[here][there] for here, there in pairwise([DEPOT, *route, DEPOT]))
+    def distance(self, here: int, there: int) -> int:
+        one, other = self.places[here], self.places[there]
+        return int(math.hypot(one.x - other.x, one.y - other.y) + 0.5)
+
+    def length(self, route: Route) -> int:
+        return sum(self.distance(here, there) for here, there in route.legs)
 
     def start_of_service(self, here: int, clock: int, there: int) -> int:
         """Says when a van can begin at `there`, if it began at `here` at the time `clock`."""
-        return max(clock + self.places[here].service + self.distances[here][there], self.places[there].opens)
+        if here == there:
+            return clock
+        return max(clock + self.places[here].service + self.distance(here, there), self.places[there].opens)
 
-    def is_feasible(self, route: list[int]) -> bool:
-        clock = self.places[DEPOT].opens
-        for here, there in pairwise([DEPOT, *route, DEPOT]):
+    def is_on_time(self, route: Route) -> bool:
+        clock = self.places[route.depot].opens
+        for here, there in route.legs:
             clock = self.start_of_service(here, clock, there)
             if clock > self.places[there].closes:
                 return False
-        return sum(self.places[place].load for place in route) <= self.capacity
+        return True
