@@ -1,16 +1,23 @@
 """Computes a value once and keeps it in the store, so that every run and every worker agrees on it."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from arena.errors import InfrastructureError
+from arena.files.tree import HashedTree
 from arena.ids import identify
 from arena.sandbox.backends.images import Image
 from arena.store.database import Store, insert_new, look_up
+from arena.store.snapshots import load_over
 from arena.store.tables import PreparationRow
 
 _locks: dict[str, threading.Lock] = {}
+_in_memory = WeakValueDictionary[str, HashedTree]()
+_latest = deque[HashedTree](maxlen=6)  # these stay in memory even if nobody holds them
 
 
 def once(store: Store, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -22,6 +29,17 @@ def once(store: Store, key: str, compute: Callable[[], dict[str, Any]]) -> dict[
         with store.session() as session:
             first = insert_new(session, [PreparationRow(id=key, data=data)])
             return data if first else session.get_one(PreparationRow, key).data
+
+
+def load_shared(store: Store, id: str) -> HashedTree:
+    """Loads a snapshot, and shares it among those who use it at about the same time."""
+    known = _in_memory.get(id)
+    return remember(store.call(load_over, id, partial(load_shared, store)) if known is None else known)
+
+
+def remember(tree: HashedTree) -> HashedTree:
+    _latest.append(tree)
+    return _in_memory.setdefault(tree.id, tree)
 
 
 def pin_image(store: Store, subject: str, image: Image) -> None:

@@ -1,12 +1,9 @@
 """Builds a freelance task's environment from its image, or from its `setup`, which runs once, online."""
 
 import shlex
-from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from string import Template
-from weakref import WeakValueDictionary
 
 from arena.errors import InfrastructureError
 from arena.files.tree import HashedTree, Tree, overlay, tree_id
@@ -19,9 +16,9 @@ from arena.sandbox.layers import layers_for
 from arena.sandbox.network import online
 from arena.sandbox.shell import Shell
 from arena.sandbox.toolchains import raise_if_missing, toolchains_for, with_toolchains
-from arena.store.cache import once
+from arena.store.cache import load_shared, once, remember
 from arena.store.database import Store
-from arena.store.snapshots import load_over, save_snapshot
+from arena.store.snapshots import save_snapshot
 from payouts.tasks.settings import FreelanceSettings
 from payouts.tasks.task import BrokenTask, Task
 
@@ -38,8 +35,6 @@ PACKAGE_CACHES = {
     "CARGO_HOME": f"{ENV}/cargo",
     "MAVEN_OPTS": f"-Dmaven.repo.local={ENV}/maven",
 }
-_in_memory = WeakValueDictionary[str, HashedTree]()
-_latest = deque[HashedTree](maxlen=6)  # these stay in memory even if no task holds them
 
 
 @dataclass(frozen=True)
@@ -131,21 +126,10 @@ def _trees_once(
         for folder, files in make().items():
             tree = HashedTree(dict(sorted(files.items())), bases.get(folder))
             ids[folder] = store.call(save_snapshot, tree, tree.base)
-            _remember(tree)
+            remember(tree)
         return ids
 
-    return {folder: _load(store, snapshot) for folder, snapshot in once(store, id, save).items()}
-
-
-def _load(store: Store, id: str) -> HashedTree:
-    """Shares a snapshot among the tasks that use it at about the same time."""
-    known = _in_memory.get(id)
-    return _remember(store.call(load_over, id, partial(_load, store)) if known is None else known)
-
-
-def _remember(tree: HashedTree) -> HashedTree:
-    _latest.append(tree)
-    return _in_memory.setdefault(tree.id, tree)
+    return {folder: load_shared(store, snapshot) for folder, snapshot in once(store, id, save).items()}
 
 
 def _in_image(task: Task, settings: FreelanceSettings, image: ImageSandbox, store: Store) -> Environment:

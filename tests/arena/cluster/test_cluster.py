@@ -9,12 +9,13 @@ import pytest
 from sqlmodel import col, select
 
 from arena.store.attempts import count_running
-from arena.store.tables import AttemptRow, PayloadRow, RunRow
+from arena.store.tables import AttemptRow, PayloadRow, RunRow, VerdictRow
 from tests.objectives.folders import refereed
 from tests.support.attempts import charges, spent
 from tests.support.command import Command, descendants, living_processes, wait_until
 from tests.support.model_server import calls, says, step
 from tests.support.tasks import FIXED, freelance, manager
+from tui.results import Results
 
 KEY = "sk-only-on-workers"
 # A cent for the longest reply.
@@ -86,6 +87,30 @@ def test_a_cluster_that_loses_a_worker_gives_one_machines_results(
     assert {headers["Authorization"] for headers in server.headers} == {f"Bearer {KEY}"}
     with store.session() as session:
         assert not any(KEY.encode() in payload.data for payload in session.exec(select(PayloadRow)))
+
+
+def test_a_league_and_regrading_give_one_machines_results(prizefight, dask, server, store, url, tmp_path):
+    refereed(tmp_path / "arm")
+    task = freelance(tmp_path / "suite/sums")
+    prizefight.configure(
+        f"{server.entrant('model', DEAR)}{BASELINES}[payouts]\nsuites = ['suite']\n"
+        "[tournament]\nobjectives = ['arm']\nformat = 'league'\nrounds = 1\nmatches = 2\ngames = 4\n"
+    )
+    server.script(calls(f"test -e strength && echo 3 > strength; test -e calc.py && echo '{FIXED}' >calc.py"))
+    alone = Command(tmp_path)
+    alone.environment = {"MODEL_KEY": KEY}
+    expected = alone.json("run")
+    dask.add_workers("one", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
+    assert prizefight.json("run", "--scheduler", dask.address) == expected
+    assert Results(store).matches()["cross_play"].any()
+
+    calls_made, verdicts = len(server.requests), len(store.rows(select(VerdictRow)))
+    assert prizefight.json("run", "--scheduler", dask.address, "--regrade") == expected
+    assert len(store.rows(select(VerdictRow))) == 2 * verdicts
+    (task / "task.toml").write_text((task / "task.toml").read_text().replace("250", "300"))
+    earnings = prizefight.json("run", "--scheduler", dask.address)["earnings"]
+    assert {row["entrant"]: row["earned_usd"] for row in earnings}["model"] == 300
+    assert len(server.requests) == calls_made
 
 
 def test_the_budget_holds_across_workers(prizefight, dask, server, store, url):
