@@ -75,10 +75,8 @@ class Chat(ApiFormat):
     def reply(self, body: Json) -> Reply:
         choice = body["choices"][0]
         refused = (choice.get("message") or {}).get("refusal")
-        cut, message = (
-            cut_of("refusal" if refused else choice.get("finish_reason"), ENDINGS),
-            choice["message"],
-        )
+        cut = cut_of("refusal" if refused else choice.get("finish_reason"), ENDINGS)
+        message = choice["message"]
         calls = (
             tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
             for call in message.get("tool_calls") or ()

@@ -118,10 +118,8 @@ def _exported(path: Path, rows: Iterable[Cells]) -> Tally:
     from arena.tournament.outcomes import tally
 
     sides = pl.DataFrame([*rows], dict.fromkeys(SIDES, pl.String), orient="row").filter(pl.col("place") != "")
-    place, replayed = (
-        pl.col("place").cast(pl.Int64, strict=False),
-        pl.col("replayed").str.to_lowercase() == "true",
-    )
+    place = pl.col("place").cast(pl.Int64, strict=False)
+    replayed = pl.col("replayed").str.to_lowercase() == "true"
     sides = sides.with_columns(place, replayed, side=pl.int_range(pl.len()).over("match_id"), result=True)
     if (
         sides["place"].has_nulls()

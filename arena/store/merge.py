@@ -42,10 +42,8 @@ def merge(ours: Session, theirs: Session) -> Merged:
         _copy(ours, theirs, table, lambda row: {})
     for table in OF_UNITS:
         _copy(ours, theirs, table, ids.changes)
-    works, asked = (
-        set(jobs.values()),
-        select(t.ModelQueryRow.id, t.JobRow.work_id).where(t.ModelQueryRow.current),
-    )
+    works = set(jobs.values())
+    asked = select(t.ModelQueryRow.id, t.JobRow.work_id).where(t.ModelQueryRow.current)
     reviews = [id for id, work in theirs.exec(asked.join(t.JobRow)) if work in works]
     for table, shown in ((t.JobRow, jobs), (t.ModelQueryRow, reviews)):
         ours.bulk_update_mappings(table, [{"id": ids.unit(id), "current": True} for id in shown])
@@ -109,10 +107,8 @@ def _new_jobs(ours: Session, theirs: Session) -> dict[str, str]:
     whole = func.coalesce(t.TaskRow.checkpoint, t.TaskRow.name)
     jobs = select(t.JobRow, whole).join(t.TaskRow).where(t.JobRow.current)
     own = ours.exec(jobs).all()
-    attempted, terms = (
-        {(job.entrant_id, task) for job, task in own},
-        {job.entrant_id: job.terms for job, _ in own},
-    )
+    attempted = {(job.entrant_id, task) for job, task in own}
+    terms = {job.entrant_id: job.terms for job, _ in own}
     return {
         job.id: job.work_id
         for job, task in theirs.exec(jobs)

@@ -66,10 +66,8 @@ class FindBest(Adaptive):
         """A pair takes the objectives in turn, and pairs do not all begin with the same one."""
         pair = self.entrants[first], self.entrants[second]
         own = [match for match in chosen if [side.id for side in match.sides] == [each.id for each in pair]]
-        met, start = (
-            Counter(match.objective.id for match in own),
-            derive_seed(first, second) % len(self.objectives),
-        )
+        met = Counter(match.objective.id for match in own)
+        start = derive_seed(first, second) % len(self.objectives)
         objective = min([*self.objectives[start:], *self.objectives[:start]], key=lambda each: met[each.id])
         number = max((match.number for match in own if match.objective is objective), default=0) + 1
         return Match(objective, pair, number, self.terms)

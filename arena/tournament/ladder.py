@@ -47,10 +47,8 @@ class Ladder(Adaptive):
     def _rating(self, match: Match) -> Iterator[CrossMatch]:
         """Lists the cross-play that rates a climb, against opponents that are evenly spread by rank."""
         rated = [opponent for opponent in self.opponents if opponent.rating is not None]
-        terms, count = (
-            replace(match.terms, rounds=1, games=min(match.terms.games, MAX_GAMES)),
-            min(SPREAD, len(rated)),
-        )
+        terms = replace(match.terms, rounds=1, games=min(match.terms.games, MAX_GAMES))
+        count = min(SPREAD, len(rated))
         for opponent in (rated[(2 * step + 1) * len(rated) // (2 * count)] for step in range(count)):
             sides, seed = (match.runs[0], opponent), derive_seed(match.seed(0), opponent.id)
             yield CrossMatch(match.objective, sides, match.number, match.terms.rounds, terms, seed)

@@ -65,10 +65,8 @@ def _on_objective(
 ) -> Iterator[Match]:
     """Takes the stored matches that are of use, and then adds as many as each entrant still needs."""
     named = by_first_name(entrants)
-    names, stored = (
-        {entrant.id: name for name, entrant in named.items()},
-        [*begun.one_against_one(objective, entrants, terms)],
-    )
+    names = {entrant.id: name for name, entrant in named.items()}
+    stored = [*begun.one_against_one(objective, entrants, terms)]
     kept, made = list[Match](), defaultdict[str, list[StoredRun]](list)  # by entrant's id
     for match in stored:
         needed = [each.id in names and len(made[each.id]) < runs for each in match.entrants]

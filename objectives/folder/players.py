@@ -29,10 +29,8 @@ def play_programs(
 
 
 def _pass_messages(engine: GuestConnection, seats: list[GuestConnection], timeout: float) -> list[RunOutput]:
-    tags, ended = (
-        {guest: b"%d" % seat for seat, guest in enumerate(seats)},
-        dict[GuestConnection, RunOutput](),
-    )
+    tags = {guest: b"%d" % seat for seat, guest in enumerate(seats)}
+    ended = dict[GuestConnection, RunOutput]()
     with selectors.DefaultSelector() as selector:
         for guest in (engine, *seats):
             selector.register(guest, selectors.EVENT_READ, guest)

@@ -50,9 +50,7 @@ def import_evoeval(source: Path, folder: Path, price: float = DEFAULT_USD) -> tu
 
 def _draft(problem: Problem, rule: str, price: float) -> Draft:
     cases = [*problem.inputs, *problem.base_input, *problem.plus_input]
-    hidden, prompt = (
-        compared_on(cases, "evoeval_rules.py", rule, problem.atol),
-        problem.prompt.removesuffix("\n") + "\n",
-    )
+    hidden = compared_on(cases, "evoeval_rules.py", rule, problem.atol)
+    prompt = problem.prompt.removesuffix("\n") + "\n"
     solved = prompt + problem.canonical_solution
     return function_draft(problem.task_id, problem.entry_point, prompt, solved, hidden, {"price_usd": price})

@@ -115,10 +115,8 @@ def import_mbpp(source: Path, folder: Path, price: float = DEFAULT_USD) -> tuple
 
 
 def _draft(problem: Problem, price: float) -> Draft:
-    id, name = (
-        problem.task_id if problem.number is None else f"Mbpp/{problem.number}",
-        str(problem.entry_point),
-    )
+    id = problem.task_id if problem.number is None else f"Mbpp/{problem.number}"
+    name = str(problem.entry_point)
     if cases := problem.base_input + problem.plus_input:
         rule = next((rule for rule, numbers in RULES.items() if problem.number in numbers), "equal")
         prompt, hidden = problem.prompt, compared_on(cases, "evalplus_rules.py", rule, problem.atol)

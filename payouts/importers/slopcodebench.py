@@ -94,10 +94,8 @@ def _draft(folder: Path, price: float) -> Draft:
         raise Unsupported("config.yaml is a link")
     config = _config(folder / "config.yaml")
     names = sorted(config.checkpoints, key=lambda name: config.checkpoints[name].order)
-    program, own_tests = (
-        config.entry_file.removesuffix(".py") + ".py",
-        [f"tests/test_{name}.py" for name in names],
-    )
+    program = config.entry_file.removesuffix(".py") + ".py"
+    own_tests = [f"tests/test_{name}.py" for name in names]
     packages = _packages(config, tree, names)
 
     files: dict[str, str | File] = {"brief.md": _introduction(program, packages, config)}
@@ -111,14 +109,12 @@ def _draft(folder: Path, price: float) -> Draft:
     solved: Tree = {}
     for number, name in enumerate(names, start=1):
         # A solution's own tests would be graded as the task's.
-        earlier, solved = (
-            solved,
-            {
-                p: f
-                for p, f in subtree(tree, f"solutions/{name}").items()
-                if not re.match("tests?[/_]|conftest", p)
-            },
-        )
+        earlier = solved
+        solved = {
+            p: f
+            for p, f in subtree(tree, f"solutions/{name}").items()
+            if not re.match("tests?[/_]|conftest", p)
+        }
         if not (solved and tree.keys() >= {f"{name}.md", own_tests[number - 1]}):
             raise Unsupported("a checkpoint lacks its brief, its tests or its solution")
         checkpoint = config.checkpoints[name]

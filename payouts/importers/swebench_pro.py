@@ -80,10 +80,8 @@ def _draft(row: Instance, scripts: list[Path], price: float) -> Draft:
         [row.problem_statement, *(f"## {title}\n\n{text}" for title, text in parts.items() if text)]
     )
     # The command's last line checks out the tests of the fix, from the history that is in the image.
-    restore, tests = (
-        row.before_repo_set_cmd.strip().rpartition("\n")[2],
-        ",".join(row.selected_test_files_to_run),
-    )
+    restore = row.before_repo_set_cmd.strip().rpartition("\n")[2]
+    tests = ",".join(row.selected_test_files_to_run)
     files = {
         "brief.md": brief,
         "hidden/solution/fix.patch": row.patch.removesuffix("\n") + "\n",

@@ -162,10 +162,8 @@ class TaskBuilder:
             raise Skipped("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
         settings = TestsSettings.model_validate({"kind": "freelance", **self._keys(trial), **more})
         task = Task(name, Path(name), settings, "", change.base, hidden, solution, manifests=setup.manifests)
-        grader, announce = (
-            TestsGrader(task, self.sandbox, self.store),
-            cache(partial(self.on_install, change)),
-        )
+        grader = TestsGrader(task, self.sandbox, self.store)
+        announce = cache(partial(self.on_install, change))
         grader.environment = environment_of(task, settings, self.sandbox, self.store, announce)
         return grader
 

@@ -56,10 +56,8 @@ def answer_totals(store: Store, given: pl.DataFrame) -> ResultTable:
         answered = own.filter(outcome=ANSWERED)
         yes, n = answered.filter(is_yes).height, answered["whole"].n_unique()
         share = yes / answered.height if n else 0
-        low, high = (
-            binomial_lower_bound(n * share, n - n * share),
-            1 - binomial_lower_bound(n - n * share, n * share),
-        )
+        low = binomial_lower_bound(n * share, n - n * share)
+        high = 1 - binomial_lower_bound(n - n * share, n * share)
         rows.append(
             (question, entrant, yes, answered.height, own.height, *((share, low, high) if n else [None] * 3))
         )

@@ -47,10 +47,8 @@ def conclude_ratings(
         table = table.drop_nulls("ladder_elo")
         compare = partial(_ladder_difference, table.rows_by_key("entrant", named=True, unique=True))
     elif "rungs" in table:
-        table, verb = (
-            table.sort("rungs", descending=True, nulls_last=True, maintain_order=True),
-            "climbs furthest",
-        )
+        table = table.sort("rungs", descending=True, nulls_last=True, maintain_order=True)
+        verb = "climbs furthest"
     costs = dict(table.select("entrant", pl.col("cost_usd") / pl.col("matches")).iter_rows())
     return _conclude(Board("rating", verb, costs, "a match", "{:.1f} points".format, compare), baselines)
 

@@ -87,10 +87,8 @@ def mine(
         settings = writer_settings(config, writer, settings.hidden, workers)
     listed = PriceList.read(prices).by_change(list(changes(clone))) if prices else {}
     given = {key: command for key, command in {"test": test, "setup": setup}.items() if command}
-    texts, git = (
-        Issues.read(issues or ()),
-        repo if is_url(repo) else os.path.relpath(clone, suite.resolve() / "task"),
-    )
+    texts = Issues.read(issues or ())
+    git = repo if is_url(repo) else os.path.relpath(clone, suite.resolve() / "task")
     # A colleague may have no clone in that place, or only a shallow one. Then the address is used.
     address = None if is_url(repo) else public_address(clone)
 

@@ -167,10 +167,8 @@ def _expectation(left: Sequence[Left], workers: int | None, rounds_left: int) ->
     )
     if not estimates:
         return [lacks] if unknown else []
-    usd, attempts = (
-        added([row.usd for row in left if row.usd]),
-        sum(row.attempts for row in left if row.estimate),
-    )
+    usd = added([row.usd for row in left if row.usd])
+    attempts = sum(row.attempts for row in left if row.estimate)
     # The rounds of a match come one after another, however many workers there are.
     at_once = max(min(workers := workers or default_workers(), attempts / max(rounds_left, 1)), 1)
     time = Forecast(*(end / at_once for end in added([each.seconds for each in estimates.values()])))

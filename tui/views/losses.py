@@ -45,10 +45,8 @@ FAILURES = View("failures", Results.failures, [TASK, ENTRANT, LOST, left("Cause"
 LINES, FILES = Column("Lines", "lines_changed", number(",.0f")), Column("Files", "files_left", number(",.1f"))
 WON, INVALID = Column("Won", _share("won", "rounds")), Column("Invalid", "invalid")
 AFTER_LOSS = Column("After loss", _share("won_after_loss", "after_loss"))
-COMEBACKS, STREAK = (
-    Column("Comebacks", _share("comebacks", "matches_behind")),
-    Column("Streak", "longest_streak"),
-)
+COMEBACKS = Column("Comebacks", _share("comebacks", "matches_behind"))
+STREAK = Column("Streak", "longest_streak")
 
 
 def of_objective(results: Results, objective: str | None) -> pl.DataFrame:

@@ -76,11 +76,9 @@ class Gateway:
 
     def serve(self, request: Request) -> Stop | None:
         """Answers a request, and returns a stop reason or None. Provider and budget faults are raised."""
-        apis, headers, path = (
-            self._client.model.provider.apis,
-            request.headers,
-            request.path.partition("?")[0],
-        )
+        apis = self._client.model.provider.apis
+        headers = request.headers
+        path = request.path.partition("?")[0]
         keys = (
             headers.get("x-api-key"),
             headers.get("x-goog-api-key"),

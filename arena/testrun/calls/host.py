@@ -66,11 +66,9 @@ class FunctionChecks:
     def compare(self, files: Tree, expected: Expected, author: Hashable = None) -> str | None:
         """Runs the function on each of the task's cases, and describes its first wrong answer."""
         seconds = max(ALL_CASES_SECONDS, round(SLOWDOWN * sum(time for _, time in expected)))
-        cases, wait, checks = (
-            self.checks[CASES].data.splitlines(),
-            seconds * WALL_SECONDS_PER_CPU_SECOND,
-            None,
-        )
+        cases = self.checks[CASES].data.splitlines()
+        wait = seconds * WALL_SECONDS_PER_CPU_SECOND
+        checks = None
         with (
             _cores,
             as_sandbox_error(),

@@ -91,10 +91,8 @@ def _items(source: bytes, block: "Node") -> Iterator[Item]:
     for node in block.named_children:
         text = source[node.start_byte : node.end_byte]
         if node.type == "attribute_item" or text.startswith(b"///"):
-            start, attributes = (
-                node.start_byte if start is None else start,
-                attributes + text * text.startswith(b"#"),
-            )
+            start = node.start_byte if start is None else start
+            attributes = attributes + text * text.startswith(b"#")
         elif not node.type.endswith("comment"):
             name, is_module = node.child_by_field_name("name"), node.type == "mod_item"
             key = source[name.start_byte : name.end_byte] if name else text.partition(b"{")[0]

@@ -36,10 +36,8 @@ class Setup:
     def within(self, folder: str) -> "Setup":
         """Returns the same for a task that holds the whole repository, with the project in this folder."""
         steps = "\n".join(filter(None, (self.dependencies, self.setup)))
-        setup, lint = (
-            steps and in_folder(folder, f"{{ {steps}; }}"),
-            [in_folder(folder, c) for c in self.lint],
-        )
+        setup = steps and in_folder(folder, f"{{ {steps}; }}")
+        lint = [in_folder(folder, c) for c in self.lint]
         return Setup(setup=setup, test=self.test and in_folder(folder, self.test), lint=lint)
 
 

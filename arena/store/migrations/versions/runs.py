@@ -58,9 +58,7 @@ def upgrade() -> None:
         sa.Column("confidence", sa.Float),
         sa.Column("skipped", sa.Boolean),
     )
-    columns, values = (
-        "name, plan_id, fresh, version, started_at",
-        f"'before-upgrade', 'upgraded', NULL, '0.1.0', {NOW}",
-    )
+    columns = "name, plan_id, fresh, version, started_at"
+    values = f"'before-upgrade', 'upgraded', NULL, '0.1.0', {NOW}"
     op.execute(f"INSERT INTO named_run ({columns}) SELECT {values} WHERE EXISTS ({SHOWN})")
     op.execute(f"INSERT INTO member SELECT named_run.id, shown.*, FALSE FROM named_run, ({SHOWN}) AS shown")
