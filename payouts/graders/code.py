@@ -24,7 +24,8 @@ from arena.testrun.run import TestRun
 from payouts.graders.environment import Environment, environment_of, image_of
 from payouts.graders.interface import Grader, OutsideWork, Prepared, Reference, Submission, Ungradable
 from payouts.graders.verdict import Verdict
-from payouts.source.patches import DoesNotApply, apply_patch, patch_of, patch_script, paths_in
+from payouts.source.git_patch import patch_of
+from payouts.source.patches import DoesNotApply, apply_patch, patch_script, paths_in
 from payouts.tasks.settings import FreelanceSettings
 from payouts.tasks.task import PROMPTS, BrokenTask, Task
 

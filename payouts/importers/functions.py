@@ -12,7 +12,7 @@ from arena.testrun.calls.cases import CASES
 from arena.testrun.calls.roles import CHECK, REFERENCE, SOLUTION
 from arena.testrun.calls.values import dump
 from payouts.importers.writing import Draft, Value
-from payouts.source.patches import patch_of
+from payouts.source.git_patch import patch_of
 
 SCRIPTS = Path(__file__).parent / "scripts"
 ABOUT_TESTS = re.compile(r"(^|_)(tests?|inputs?|outputs?|cases|checks?)(_|$)")

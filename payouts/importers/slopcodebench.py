@@ -24,7 +24,7 @@ from payouts.importers.writing import (
     toml,
     write_suite,
 )
-from payouts.source.patches import patch_of
+from payouts.source.git_patch import patch_of
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.suite import Suite, check_size
 

@@ -1,23 +1,38 @@
-"""Writes the changes between two trees as a patch that `git apply` takes. The patch is always valid UTF-8."""
+"""Writes patches that `git apply` takes."""
 
 import hashlib
 import os
 import re
 import zlib
 from base64 import b85encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import unified_diff
 from string import ascii_lowercase, ascii_uppercase
 
 from arena.files.tree import LINK, File, Tree, changed_paths
 from arena.store.snapshots import MAX_DIFF_BYTES
-from payouts.source.patches import NO_NEWLINE
 
+NO_NEWLINE = "\\ No newline at end of file"
 LENGTHS = f" {ascii_uppercase}{ascii_lowercase}"  # a line of a binary patch starts with its number of bytes
 
 
+def patch_of(path: str, old: str | None, new: str | None) -> str:
+    """Writes a patch that replaces the whole text of a file. None stands for no file.
+
+    The ids of imported tasks hash this text, so it must not change.
+    """
+    before, after = _lines(old or ""), _lines(new or "")
+    body = _joined([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
+    a, b = "/dev/null" if old is None else f"a/{path}", "/dev/null" if new is None else f"b/{path}"
+    change = "new" if old is None else "deleted" if new is None else None
+    header = f"diff --git a/{path} b/{path}\n{change} file mode 100644\n" if change else ""
+    first, second = (f"{min(len(side), 1)},{len(side)}" for side in (before, after))
+    return header + (f"--- {a}\n+++ {b}\n@@ -{first} +{second} @@\n{body}" if body else "")
+
+
 def git_patch(before: Tree, after: Tree) -> str:
+    """Writes the changes between two trees. The patch is always valid UTF-8."""
     parts: list[str] = []
     for path in changed_paths(before, after):
         old, new = before.get(path), after.get(path)
@@ -40,12 +55,10 @@ def _file_patch(path: str, old: File | None, new: File | None) -> Iterator[str]:
     yield f"index {_blob_id(old)}..{_blob_id(new)}\n"
     if max(map(len, contents)) <= MAX_DIFF_BYTES and not any(b"\0" in data for data in contents):
         with suppress(UnicodeDecodeError):
-            before, after = (re.findall(r"[^\n]*\n|[^\n]+", data.decode()) for data in contents)
+            before, after = (_lines(data.decode()) for data in contents)
             tab = "\t" if " " in path else ""  # without it, `patch` takes the rest of the name for a date
-            lines = unified_diff(
-                before, after, a + tab if old else "/dev/null", b + tab if new else "/dev/null"
-            )
-            yield from (line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}\n" for line in lines)
+            names = a + tab if old else "/dev/null", b + tab if new else "/dev/null"
+            yield _joined(unified_diff(before, after, *names))
             return
     packed = zlib.compress(contents[1])
     yield f"GIT binary patch\nliteral {len(contents[1])}\n"
@@ -53,6 +66,15 @@ def _file_patch(path: str, old: File | None, new: File | None) -> Iterator[str]:
         chunk = packed[start : start + len(LENGTHS) - 1]
         yield f"{LENGTHS[len(chunk)]}{b85encode(chunk, pad=True).decode()}\n"
     yield "\n"
+
+
+def _lines(text: str) -> list[str]:
+    """Splits only at \\n, as git does."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}\n" for line in lines)
 
 
 def _blob_id(file: File | None) -> str:

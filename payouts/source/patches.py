@@ -1,4 +1,4 @@
-"""Applies patches in a sandbox, and reads and writes them as text."""
+"""Applies patches in a sandbox, and reads them as text."""
 
 import codecs
 import re
@@ -19,7 +19,6 @@ APPLY = "git apply --whitespace=nowarn --ignore-whitespace"
 # SWE-bench's harness falls back on this command. It accepts context lines that a model got wrong.
 LOOSELY = "patch --batch --forward --fuzz=5 -p1 --no-backup-if-mismatch"
 NOT_FOUND = 127
-NO_NEWLINE = "\\ No newline at end of file"
 PATH = r'("(?:[^"\\]|\\.)*"|[^\t\r]+)'  # git quotes a path that has unusual characters
 HEADER = re.compile(rf"(---|\+\+\+|rename from|rename to|copy to) {PATH}")
 SAME_PATH = re.compile(r'diff --git "?a/(.+?)"? ("?b/\1"?)\r?$')
@@ -120,15 +119,3 @@ def _unquoted(name: str) -> str:
         return name
     escaped = name[1:-1].encode(errors="replace").decode("unicode_escape", "replace")
     return escaped.encode("latin-1", "replace").decode(errors="replace")
-
-
-def patch_of(path: str, old: str | None, new: str | None) -> str:
-    """Writes a patch that replaces the whole text of a file. None stands for no file."""
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", text or "") for text in (old, new))
-    lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    body = "".join(line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}\n" for line in lines)
-    a, b = "/dev/null" if old is None else f"a/{path}", "/dev/null" if new is None else f"b/{path}"
-    change = "new" if old is None else "deleted" if new is None else None
-    header = f"diff --git a/{path} b/{path}\n{change} file mode 100644\n" if change else ""
-    first, second = (f"{min(len(side), 1)},{len(side)}" for side in (before, after))
-    return header + (f"--- {a}\n+++ {b}\n@@ -{first} +{second} @@\n{body}" if lines else "")

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from payouts.source.patches import patch_of
+from payouts.source.git_patch import patch_of
 from tests.support.tasks import BUGGY, FIXED, write
 
 PYTEST = """import pytest

@@ -8,7 +8,7 @@ from arena.testrun.protected import ProtectedFiles
 from payouts.findings.rules import out_of_scope
 from payouts.judging.probe import Fingerprint
 from payouts.mining.history import ChangeTrees
-from payouts.source.patches import patch_of
+from payouts.source.git_patch import patch_of
 
 # Each repository's tests, and then its source.
 LAYOUTS = {
