@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 
 from sqlmodel import Session, col, func, select
 
@@ -24,36 +25,33 @@ class BegunMatches:
     reached: Mapping[str, int] = field(default_factory=dict)  # the last round that has an attempt
     places: Mapping[str, list[list[int]]] = field(default_factory=dict)  # the result of each round so far
     entrants: Mapping[str, EntrantRow] = field(default_factory=dict)
-    own: Collection[
-        tuple[str, int | None]
-    ] = ()  # the id and rounds of each match in a run that was not merged
+    own: Collection[tuple[str, int | None]] = ()  # the id and rounds of each match in an unmerged run
 
     @classmethod
     def load(cls, session: Session) -> "BegunMatches":
         order = col(MatchRow.turn).nulls_last(), col(MatchRow.number), col(MatchRow.id)
         rows = session.exec(select(MatchRow).filter_by(cross_play=False).order_by(*order)).all()
         sides = defaultdict[str, list[SideRow]](list)
-        for side in session.exec(
-            select(SideRow).join(MatchRow).filter_by(cross_play=False).order_by(col(SideRow.side))
-        ):
+        live_sides = select(SideRow).join(MatchRow).filter_by(cross_play=False)
+        for side in session.exec(live_sides.order_by(col(SideRow.side))):
             sides[side.match_id].append(side)
         last = select(MatchRow.id, func.max(AttemptRow.round)).join(AttemptRow).group_by(col(MatchRow.id))
         reached = {id: number or 0 for id, number in session.exec(last)}
-        members = (
-            select(MemberRow.unit_id, MemberRow.rounds).join(NamedRunRow).where(NamedRunRow.plan_id != "")
-        )
-        own = {(id, rounds) for id, rounds in session.exec(members.where(col(MemberRow.rounds) > 0))}
-        return cls(
-            rows, sides, reached, stored_places(session), {e.id: e for e in stored_entrants(session)}, own
-        )
+        members = select(MemberRow.unit_id, MemberRow.rounds).join(NamedRunRow)
+        members = members.where(NamedRunRow.plan_id != "", col(MemberRow.rounds) > 0)
+        own = {(id, rounds) for id, rounds in session.exec(members)}
+        entrants = {row.id: row for row in stored_entrants(session)}
+        return cls(rows, sides, reached, stored_places(session), entrants, own)
 
     @cached_property
     def _lengths(self) -> list[int]:
         return sorted({row.terms["rounds"] for row in self.rows})
 
-    @property
-    def last_turn(self) -> int:
-        return max((row.turn or 0 for row in self.rows), default=0)
+    def with_turns(self, matches: Sequence[Match]) -> list[Match]:
+        """Gives each match that has no turn the next one that is free."""
+        taken = [*(row.turn for row in self.rows), *(match.turn for match in matches)]
+        turns = count(max(filter(None, taken), default=0) + 1)
+        return [match if match.turn else replace(match, turn=next(turns)) for match in matches]
 
     def is_finished(self, match: Match) -> bool:
         """Says whether a stored match needs no more attempts."""

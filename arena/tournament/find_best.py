@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from arena.entrant import Entrant
@@ -35,11 +34,8 @@ class FindBest(Adaptive):
         from arena.stats.find_best import leader, next_pairs
 
         begun = store.call(BegunMatches.load)
-        stored = chosen_before(begun, self.objectives, [*self.entrants.values()], self.terms)[
-            : len(self.matches)
-        ]
-        turns = count(begun.last_turn + 1)
-        chosen = [match if match.turn else replace(match, turn=next(turns)) for match in stored]
+        stored = chosen_before(begun, self.objectives, [*self.entrants.values()], self.terms)
+        chosen = begun.with_turns(stored[: len(self.matches)])
         while True:
             yield from play_with_cross_play(store, chosen, self.cross_play, self.confidence)
             if (results := self._tally(store)) is None or len(chosen) == len(self.matches):
@@ -48,7 +44,8 @@ class FindBest(Adaptive):
             if not unrated and leader(results)[1] >= self.confidence:
                 return
             for pair in next_pairs(list(self.entrants), results)[: len(self.matches) - len(chosen)]:
-                chosen.append(replace(self._next_match(*pair, chosen), turn=next(turns)))
+                chosen.append(self._next_match(*pair, chosen))
+            chosen = begun.with_turns(chosen)
 
     def _tally(self, store: Store) -> "Tally | None":
         """Returns the current results, or None if a fault has left some of them unfinished."""
@@ -57,9 +54,8 @@ class FindBest(Adaptive):
         from arena.tournament.outcomes import match_results, tally
 
         names = {entrant.id: name for name, entrant in self.entrants.items()}
-        results = (
-            match_results(store).filter("current").with_columns(entrant=pl.col("entrant_id").replace(names))
-        )
+        current = match_results(store).filter("current")
+        results = current.with_columns(entrant=pl.col("entrant_id").replace(names))
         return None if results["result"].has_nulls() else tally(results)
 
     def _next_match(self, first: str, second: str, chosen: Sequence[Match]) -> Match:

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count, zip_longest
+from dataclasses import dataclass
+from itertools import zip_longest
 
 from arena.entrant import Entrant, by_first_name
 from arena.errors import counted
@@ -56,8 +56,7 @@ def league_matches(
 ) -> list[Match]:
     """Lists the live matches. The objectives take turns, so that a paused run is balanced."""
     each = [[*_on_objective(objective, entrants, runs, terms, begun)] for objective in objectives]
-    matches, turns = filter(None, (m for row in zip_longest(*each) for m in row)), count(begun.last_turn + 1)
-    return [match if match.turn else replace(match, turn=next(turns)) for match in matches]
+    return begun.with_turns([match for row in zip_longest(*each) for match in row if match])
 
 
 def _on_objective(
@@ -76,21 +75,16 @@ def _on_objective(
             for run in match.runs:
                 made[run.id].append(run)
     yield from kept
-    numbers = Counter(
-        {frozenset(side.id for side in m.sides): m.number for m in sorted(stored, key=lambda m: m.number)}
-    )
+    by_number = sorted(stored, key=lambda match: match.number)
+    numbers = Counter({frozenset(side.id for side in match.sides): match.number for match in by_number})
     replays = Counter(match.opponent for match in kept)
-    played = [
-        (names[a], names[b])
-        for a, b in ([side.id for side in m.sides] for m in kept)
-        if {a, b} <= names.keys()
-    ]
+    pairs = ([side.id for side in match.sides] for match in kept)
+    played = [(names[a], names[b]) for a, b in pairs if {a, b} <= names.keys()]
     for name, rival, live in rotation({name: runs - len(made[e.id]) for name, e in named.items()}, played):
         numbers[pair := frozenset((named[name].id, named[rival].id))] += 1
         if live:
-            match = Match(
-                objective, tuple(named[each] for each in sorted((name, rival))), numbers[pair], terms
-            )
+            sides = tuple(named[each] for each in sorted((name, rival)))
+            match = Match(objective, sides, numbers[pair], terms)
         else:
             replays[source := min(made[named[rival].id], key=replays.__getitem__)] += 1
             match = Match(objective, (named[name],), numbers[pair], terms, source)
