@@ -12,8 +12,8 @@ from arena.testrun.calls.roles import CHECK
 from payouts.graders.function import PREFIX
 from payouts.importers.functions import FunctionName, Row, function_draft
 from payouts.importers.packages import install_script, uv_install
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, write_suite
-from payouts.tasks.suite import Suite
+from payouts.importers.writing import Draft, Value, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "BigCodeBench's `{}` tasks. Their tests run in the function's module, so the dollars are unchecked."
 TEST_MINUTES = 4.0  # as in its harness

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from arena.files.rows import read_distinct
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, flat_price_note, write_suite
-from payouts.tasks.suite import Suite
+from payouts.importers.writing import Draft, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "EvoEval's functions, each compared with its reference from another process."
 RULES = {  # for the tasks that have several right answers

@@ -16,18 +16,10 @@ from arena.files.tree import LINK, File, Tree, read_folder, subtree
 from arena.ids import check_name
 from arena.money import parse_usd
 from payouts.graders.harbor import COLLECT
-from payouts.importers.writing import (
-    DEFAULT_USD,
-    Draft,
-    Unsupported,
-    Value,
-    skipped_remarks,
-    toml,
-    write_suite,
-)
+from payouts.importers.writing import Draft, Unsupported, Value, skipped_remarks, toml, write_suite
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.settings import IMAGE_MB
-from payouts.tasks.suite import Suite, check_size
+from payouts.tasks.suite import DEFAULT_USD, Suite, check_size
 
 MEGABYTES = {"G": 1024, "M": 1, "K": 1 / 1024}
 NOTE = "Harbor tasks, graded with no network in a fresh container that gets only the working folder's files."

@@ -8,8 +8,8 @@ from pydantic import Field
 from arena.files.rows import read_distinct
 from arena.testrun.calls.roles import CHECK
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, write_suite
-from payouts.tasks.suite import Suite
+from payouts.importers.writing import Draft, Value, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "Functions in HumanEval's form, each called by its checks from another process."
 UNITTEST_NOTE = "Functions whose tests run in the same module, so their dollars are unchecked."

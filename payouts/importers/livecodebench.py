@@ -16,8 +16,8 @@ from arena.files.rows import Id, read_distinct
 from arena.files.tree import MAX_FOLDER_BYTES, File
 from arena.testrun.calls.roles import SOLUTION
 from payouts.importers.functions import SCRIPTS, FunctionName
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, write_suite
-from payouts.tasks.suite import MAX_SUITE_BYTES, Suite
+from payouts.importers.writing import Draft, Value, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, MAX_SUITE_BYTES, Suite
 
 NOTE = "LiveCodeBench's problems. They have no solutions, so nothing has shown that their cases are right."
 RUNNER, CASE_SECONDS = "run_solution.py", 6.0

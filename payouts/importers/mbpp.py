@@ -13,9 +13,9 @@ from pydantic import AliasChoices, Field, model_validator
 from arena.files.rows import read_distinct
 from arena.testrun.calls.roles import CHECK
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, flat_price_note, write_suite
+from payouts.importers.writing import Draft, flat_price_note, write_suite
 from payouts.source.python import last_name, nodes_in, parse_python
-from payouts.tasks.suite import Suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "MBPP's functions, each called by its checks from another process."
 TEST_SPLIT = range(11, 511)

@@ -15,18 +15,10 @@ from arena.files.rows import describe_fault
 from arena.files.toml import read_text
 from arena.files.tree import LINK, File, Tree, changed_paths, read_folder, subtree, text_of
 from payouts.importers.packages import install_script, uv_install
-from payouts.importers.writing import (
-    DEFAULT_USD,
-    Draft,
-    Unsupported,
-    Value,
-    skipped_remarks,
-    toml,
-    write_suite,
-)
+from payouts.importers.writing import Draft, Unsupported, Value, skipped_remarks, toml, write_suite
 from payouts.source.git_patch import patch_of
 from payouts.tasks.folder import MAX_TEXT_BYTES
-from payouts.tasks.suite import Suite, check_size
+from payouts.tasks.suite import DEFAULT_USD, Suite, check_size
 
 NOTE = (
     "SlopCodeBench's problems, by its strict rule. It has no prices, so each milestone is priced at ${:,.2f}."

@@ -14,10 +14,10 @@ from arena.errors import UserError
 from arena.files.rows import Id, read_distinct
 from arena.testrun.protected import RUNNER_FILE, is_shared_config
 from payouts.graders.swebench import DJANGO
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, skipped_remarks, write_suite
+from payouts.importers.writing import Draft, Value, flat_price_note, skipped_remarks, write_suite
 from payouts.source.patches import paths_in
 from payouts.tasks.sources import missing_commits
-from payouts.tasks.suite import Suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "{} of the {} SWE-bench instances in the source, graded by Prizefight's rules {}."
 RUNNERS = {"django/django": "django", "sympy/sympy": "sympy"}

@@ -14,10 +14,10 @@ from arena.errors import UserError
 from arena.files.rows import read_distinct
 from arena.files.toml import read_text
 from payouts.importers.functions import SCRIPTS
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, skipped_remarks, write_suite
+from payouts.importers.writing import Draft, Value, flat_price_note, skipped_remarks, write_suite
 from payouts.source.patches import APPLY, paths_in
 from payouts.tasks.folder import MAX_TEXT_BYTES
-from payouts.tasks.suite import Suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "{} of the {} SWE-bench Pro instances in the source, graded by their own scripts, with no network."
 OWN_SCRIPTS = ("run_script.sh", "parser.py")

@@ -16,7 +16,6 @@ from arena.guest.trees import write_tree
 from payouts.tasks.suite import Suite, find_suite
 
 Value = str | float | bool | date | list[str]
-DEFAULT_USD = 100.0  # for a task whose source gives no price
 
 
 class Draft(NamedTuple):

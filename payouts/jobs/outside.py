@@ -21,14 +21,13 @@ from payouts.graders.interface import OutsideWork
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import Outcome, OutsideJob, ReportedJob
 from payouts.jobs.schedule import MAX_ATTEMPTS, MAX_JOBS, chained
-from payouts.tasks.suite import Suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 from payouts.tasks.task import Task, TaskSettings
 
 IDS, COSTS, OUTCOMES = ("task_id", "instance_id", "question_id"), ("cost_usd", "cost"), ("passed", "resolved")
 WORK = {"patch", "model_patch", "choice", "completion", "solution", "code_list"}
 WORDS = dict.fromkeys(("true", "1", "1.0", "yes"), True) | dict.fromkeys(("false", "0", "0.0", "no"), False)
 NO_TASK = re.compile(r"(?i)\W*((grand )?totals?)?\W*")  # a row of a spreadsheet that is no outcome
-FLAT_USD = 100.0
 Rows = list[tuple[str, Record]]
 
 
@@ -102,7 +101,7 @@ def is_reported(rows: Rows) -> bool:
 
 def suite_of_outcomes(name: str, rows: Rows) -> Suite:
     """Makes a suite of the tasks that the rows name, for a benchmark that has not been imported."""
-    settings, tasks = TaskSettings(kind="freelance", price_usd=FLAT_USD), dict[str, Task]()
+    settings, tasks = TaskSettings(kind="freelance", price_usd=DEFAULT_USD), dict[str, Task]()
     with errors_at("SUITE"):
         name = check_name(Path(name).name)
     for place, row in rows:
@@ -111,7 +110,8 @@ def suite_of_outcomes(name: str, rows: Rows) -> Suite:
         tasks[id] = Task(
             id, Path(name), settings, f"Only the outcomes of {id} in {name} are known.", None, {}
         )
-    note = f"Only reported outcomes, of the tasks that a file names. Each task is priced at ${FLAT_USD:,.2f}."
+    note = "Only reported outcomes, of the tasks that a file names."
+    note += f" Each task is priced at ${DEFAULT_USD:,.2f}."
     return Suite(name, Path(name), note, [*tasks.values()])
 
 

@@ -14,6 +14,7 @@ from payouts.tasks.sources import Commit, Folder, Source, has_commit, is_url, wi
 from payouts.tasks.task import Task, TaskSettings
 
 BUNDLED = {name: Path(__file__).parents[1] / "bundled" / name for name in ("starter", "checkpoints")}
+DEFAULT_USD = 100.0  # for a task whose source gives no price
 MAX_SUITE_BYTES = 2 * 2**30  # the whole of a suite is held in memory
 
 
