@@ -35,11 +35,10 @@ def read_outside(path: Path, name: str, suite: Suite | None) -> Rows:
     """Returns a row for each attempt, with its place in the file. `name` picks one model of a leaderboard."""
     if path.suffix.lower() in (".csv", ".tsv"):
         columns = ("task_id", "passed", "cost_usd")
-        cells = (
-            each for each in read_rows(path, columns[:2], columns[2:]) if not NO_TASK.fullmatch(each[1][0])
-        )
         rows: Iterator[tuple[str, Record]] = (
-            (f"{path}:{n}", dict(zip(columns, row, strict=True))) for n, row in cells
+            (f"{path}:{line}", dict(zip(columns, cells, strict=True)))
+            for line, cells in read_rows(path, columns[:2], columns[2:])
+            if not NO_TASK.fullmatch(cells[0])
         )
     else:
         rows = _attempts(path, [*islice(read_values(path, "instance_id"), MAX_JOBS + 1)], name, suite)
@@ -53,9 +52,8 @@ def read_outside(path: Path, name: str, suite: Suite | None) -> Rows:
 def _attempts(
     path: Path, values: list[tuple[str, Any]], name: str, suite: Suite | None
 ) -> Iterator[tuple[str, Record]]:
-    if (
-        suite and values and all(isinstance(samples, list) for _, samples in values)
-    ):  # the BigCode harness's form
+    # The BigCode harness writes a list of samples for each task.
+    if suite and values and all(isinstance(samples, list) for _, samples in values):
         if len(values) != len(suite.tasks):
             problem = f"it has {len(values)} lists of samples, and the suite has {len(suite.tasks)} tasks"
             raise UserError(f"{path}: {problem}. Give one list for each task, in the order of their ids.")
@@ -67,16 +65,11 @@ def _attempts(
             raise UserError(f"--as: {path} has no model {name!r}. {suggest(name, models):.500}")
         records = [(f"{path}: {name}", models[name])]
     for place, row in records:
-        if (
-            row
-            and row.keys().isdisjoint((*IDS, *WORK, *OUTCOMES))
-            and all(type(v) in (bool, int, dict) for v in row.values())
-        ):
+        is_by_task = row and row.keys().isdisjoint((*IDS, *WORK, *OUTCOMES))
+        if is_by_task and all(type(value) in (bool, int, dict) for value in row.values()):
             for id, value in row.items():
-                yield (
-                    f"{place}: {id:.80}",
-                    {"instance_id": id, **(value if isinstance(value, dict) else {"passed": value})},
-                )
+                outcome = value if isinstance(value, dict) else {"passed": value}
+                yield f"{place}: {id:.80}", {"instance_id": id, **outcome}
         elif isinstance(row.get("code_list"), list):
             yield from ((place, {**row, "solution": code}) for code in row["code_list"])
         else:
@@ -94,9 +87,8 @@ def _outcomes_of_model(row: Record) -> tuple[str, Record] | None:
 
 def is_reported(rows: Rows) -> bool:
     """Says whether the rows give outcomes. Work is always graded, whatever its row says about it."""
-    return all(row.keys().isdisjoint(WORK) for _, row in rows) and any(
-        row.keys() & OUTCOMES for _, row in rows
-    )
+    keys = {key for _, row in rows for key in row}
+    return keys.isdisjoint(WORK) and not keys.isdisjoint(OUTCOMES)
 
 
 def suite_of_outcomes(name: str, rows: Rows) -> Suite:
@@ -107,9 +99,8 @@ def suite_of_outcomes(name: str, rows: Rows) -> Suite:
     for place, row in rows:
         with errors_at(place):
             id = check_name(_id_in(row), MAX_TASK_NAME)
-        tasks[id] = Task(
-            id, Path(name), settings, f"Only the outcomes of {id} in {name} are known.", None, {}
-        )
+        brief = f"Only the outcomes of {id} in {name} are known."
+        tasks[id] = Task(id, Path(name), settings, brief, None, {})
     note = "Only reported outcomes, of the tasks that a file names."
     note += f" Each task is priced at ${DEFAULT_USD:,.2f}."
     return Suite(name, Path(name), note, [*tasks.values()])
@@ -142,9 +133,7 @@ def _nanos(cost: str) -> int:
     )
 
 
-def jobs_of(
-    rows: Rows, suite: Suite, name: str, remark: Callable[[str], None] = lambda _: None
-) -> list[OutsideJob]:
+def jobs_of(rows: Rows, suite: Suite, name: str, remark: Callable[[str], None]) -> list[OutsideJob]:
     """Returns a job for each row. A task with no row gets an empty job, so the total is the whole suite."""
     tasks, reported = {task.name: task for task in suite.tasks}, is_reported(rows)
     numbered = {re.sub(r".*/(?=\d+$)", "", id): task for id, task in tasks.items()}  # MBPP gives only numbers
@@ -154,9 +143,8 @@ def jobs_of(
     for place, row in rows:
         with errors_at(place):
             if task := tasks.get(id := _id_in(row)):
-                contents[task.name].append(
-                    _outcome(row) if reported else grader_type(task).read_row(task, row)
-                )
+                content = _outcome(row) if reported else grader_type(task).read_row(task, row)
+                contents[task.name].append(content)
                 models.add(str(row.get("model_name_or_path") or ""))
                 if len(contents[task.name]) > MAX_ATTEMPTS:
                     raise ValueError(f"{id} has more than the limit of {MAX_ATTEMPTS:,} attempts.")
@@ -188,10 +176,6 @@ def _linked(path: str, jobs: list[OutsideJob]) -> list[OutsideJob]:
                 'continues. Add the line, with "patch": "" if nothing was done.'
             )
     return jobs
-
-
-def read_submissions(path: Path, suite: Suite, name: str) -> list[OutsideJob]:
-    return jobs_of(read_outside(path, name, suite), suite, name)
 
 
 def replaced_by(store: Store, jobs: Sequence[OutsideJob]) -> ColumnElement[bool]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from arena.files.tree import text_file
 from arena.guest.trees import write_tree
+from payouts.jobs.outside import jobs_of, read_outside
 
 BUGGY = "def add(a, b):\n    return abs(a) + b\n"
 FIXED = "def add(a, b):\n    return a + b\n"
@@ -53,3 +54,8 @@ def manager(folder, settings='answer = "b"', price=1000, **more):
         "proposals/c.md": "Rewrite the whole thing from scratch.",
     }
     return write(folder, files | more)
+
+
+def read_submissions(path, suite, name):
+    """Reads a file as `prizefight grade` does."""
+    return jobs_of(read_outside(path, name, suite), suite, name, lambda remark: None)

@@ -13,7 +13,6 @@ from arena.tournament.outcomes import match_results
 from payouts.graders.interface import Submission
 from payouts.graders.registry import grader_for
 from payouts.graders.verdict import Verdict, save_verdict
-from payouts.jobs.outside import read_submissions
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.results.comparison import compare
 from payouts.results.earnings import earnings, job_results
@@ -23,7 +22,7 @@ from payouts.tasks.suite import find_suite
 from payouts.tasks.task import BrokenTask
 from tests.support.kinds import checkpoint, patch
 from tests.support.model_server import calls, fails, says, step
-from tests.support.tasks import freelance, write
+from tests.support.tasks import freelance, read_submissions, write
 
 
 def tasks(folder):

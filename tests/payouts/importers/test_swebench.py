@@ -10,13 +10,12 @@ from payouts.graders.registry import grader_for
 from payouts.graders.swebench import ListedTests
 from payouts.importers.swebench import import_swebench
 from payouts.importers.writing import Draft, write_suite
-from payouts.jobs.outside import read_submissions
 from payouts.source.patches import paths_in
 from payouts.tasks.suite import find_suite
 from payouts.tasks.task import BrokenTask
 from tests.support.containers import derived
 from tests.support.instances import PYTEST, diff, instance
-from tests.support.tasks import BUGGY, FIXED
+from tests.support.tasks import BUGGY, FIXED, read_submissions
 
 FAILS, TAMPERED, CHANGED = "must turn green did not", "tampered with", "changed the test runner"
 FORGED = (

@@ -10,12 +10,12 @@ from arena.store.tables import AttemptRow, ChargeRow
 from arena.tournament.outcomes import match_results
 from payouts.graders.verdict import Verdict, save_verdict
 from payouts.jobs.job import preparation_id
-from payouts.jobs.outside import read_submissions, replaced_by
+from payouts.jobs.outside import replaced_by
 from payouts.jobs.schedule import Payouts, enter_jobs, plan_jobs
 from payouts.results.comparison import compare
 from payouts.results.earnings import earnings, job_results, task_scores
 from payouts.tasks.suite import find_suite
-from tests.support.tasks import freelance, manager
+from tests.support.tasks import freelance, manager, read_submissions
 
 
 @pytest.fixture

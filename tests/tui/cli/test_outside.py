@@ -9,9 +9,8 @@ from arena.results.rate_file import read_results
 from arena.stats.ratings import PairResult
 from payouts.importers.humaneval import import_humaneval
 from payouts.jobs.job import Outcome
-from payouts.jobs.outside import read_submissions
 from payouts.tasks.suite import find_suite
-from tests.support.tasks import write
+from tests.support.tasks import read_submissions, write
 
 RIGHT = "def f(x):\n    return abs(x)\n"
 ROW = {"prompt": "def f(x):\n    'Size.'\n", "entry_point": "f", "canonical_solution": "    return abs(x)\n"}
