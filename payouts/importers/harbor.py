@@ -3,7 +3,6 @@
 import codecs
 import re
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,7 +15,7 @@ from arena.files.tree import LINK, File, Tree, read_folder, subtree
 from arena.ids import check_name
 from arena.money import parse_usd
 from payouts.graders.harbor import COLLECT
-from payouts.importers.writing import Draft, Unsupported, Value, skipped_remarks, toml, write_suite
+from payouts.importers.writing import Draft, Unsupported, Value, draft_each, toml, write_suite
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.settings import IMAGE_MB
 from payouts.tasks.suite import DEFAULT_USD, Suite, check_size
@@ -124,21 +123,19 @@ class HarborConfig(Section):
 def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tuple[Suite, list[str]]:
     if not source.is_dir():
         raise UserError(f"{source}: no such folder. Name a Harbor task's folder, or a folder of them.")
-    drafts, places, unpriced = list[Draft](), dict[str, Path](), 0
-    skipped = defaultdict[str, list[str]](list)
     paths = [*_task_folders(source)]
     check_size(source, paths, "Import a folder with fewer of them.")
-    for path in paths:
-        try:
-            draft, own_price = _draft(path, price)
-        except Unsupported as error:
-            skipped[str(error)].append(path.resolve().name)
-            continue
+    places, unpriced = dict[str, Path](), list[Path]()
+
+    def distinct_draft(path: Path) -> Draft:
+        draft, has_price = _draft(path, price)
         if places.setdefault(draft.id, path) != path:
             raise UserError(f"{path}: {places[draft.id]} is called {draft.id} too. Remove or rename one.")
-        drafts.append(draft)
-        unpriced += not own_price
-    remarks = skipped_remarks(skipped)
+        if not has_price:
+            unpriced.append(path)
+        return draft
+
+    drafts, remarks = draft_each(paths, lambda path: path.resolve().name, distinct_draft)
     if not drafts:
         raise UserError("\n".join([f"{source}: there is no task.toml in it that can be imported.", *remarks]))
     if online := [draft.id for draft in drafts if _downloads(draft)]:
@@ -147,7 +144,7 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
             f"probably not pass, as there is no network: {list_some(online)}. "
             "`prizefight tasks check` shows which work. Move the others' downloads into their images."
         )
-    prices = f" {unpriced} of {len(drafts)} have no price of their own, and are priced at ${price:,.2f}."
+    prices = f" {len(unpriced)} of {len(drafts)} have no price of their own, and are priced at ${price:,.2f}."
     return write_suite(folder, drafts, NOTE + prices if unpriced else NOTE), remarks
 
 
@@ -194,9 +191,8 @@ def _draft(folder: Path, price: float) -> tuple[Draft, bool]:
         raise file.error(["task", "name"], str(error)) from None
     for number, step in enumerate(steps := config.steps or [], start=1):
         own = _part(folder, tree, f"steps/{step.name}/", config, step.verifier.env)
-        own["task.toml"] = toml(
-            {"price_usd": price if given is None else max(round(price / len(steps), 2), 0.01)}
-        )
+        step_price = price if given is None else max(round(price / len(steps), 2), 0.01)
+        own["task.toml"] = toml({"price_usd": step_price})
         files |= {f"milestones/{number}-{step.name}/{path}": each for path, each in own.items()}
     return Draft(id, _settings(config, price), files), given is not None
 

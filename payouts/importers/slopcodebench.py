@@ -1,7 +1,6 @@
 """Imports SlopCodeBench's problems (arXiv 2603.24755). Each becomes a checkpoint task."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +14,7 @@ from arena.files.rows import describe_fault
 from arena.files.toml import read_text
 from arena.files.tree import LINK, File, Tree, changed_paths, read_folder, subtree, text_of
 from payouts.importers.packages import install_script, uv_install
-from payouts.importers.writing import Draft, Unsupported, Value, skipped_remarks, toml, write_suite
+from payouts.importers.writing import Draft, Unsupported, Value, draft_each, toml, write_suite
 from payouts.source.git_patch import patch_of
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.suite import DEFAULT_USD, Suite, check_size
@@ -26,9 +25,8 @@ NOTE = (
 TEST_MINUTES = 30.0
 REQUIREMENT = re.compile(r"([A-Za-z\d][\w.-]*)(\[[\w,]+\])?[<>=!~,\w.* ]*")
 OF_PYTEST = {"pytest", "pluggy", "iniconfig", "packaging", "pygments"}  # these stay Prizefight's own
-UNLISTED = re.compile(
-    r"(?m)^\s*(?:import|from) (deepdiff|jsonschema)\b"
-)  # tests use these without listing them
+# Tests use these packages without listing them.
+UNLISTED = re.compile(r"(?m)^\s*(?:import|from) (deepdiff|jsonschema)\b")
 MARKERS = ("error", "functionality", "regression")
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
@@ -55,20 +53,11 @@ def import_slopcodebench(source: Path, folder: Path, price: float = DEFAULT_USD)
     configs = (path for pattern in ("", "*/", "problems/*/") for path in source.glob(f"{pattern}config.yaml"))
     problems = sorted(path.parent for path in configs if (path.parent / "solutions").is_dir())
     check_size(source, problems, "Import a folder with fewer of them.")
-    drafts, skipped = list[Draft](), defaultdict[str, list[str]](list)
-    for problem in problems:
-        try:
-            drafts.append(_draft(problem, price))
-        except Unsupported as error:
-            skipped[str(error)].append(problem.name)
+    drafts, remarks = draft_each(problems, lambda path: path.name, lambda path: _draft(path, price))
     if not drafts:
         hint = "Name a clone of its problems, or a folder with config.yaml and solutions/."
-        raise UserError(
-            "\n".join(
-                [f"{source}: it has no problem that can be imported. {hint}", *skipped_remarks(skipped)]
-            )
-        )
-    return write_suite(folder, drafts, NOTE.format(price)), skipped_remarks(skipped)
+        raise UserError("\n".join([f"{source}: it has no problem that can be imported. {hint}", *remarks]))
+    return write_suite(folder, drafts, NOTE.format(price)), remarks
 
 
 def _config(path: Path) -> Config:
@@ -100,13 +89,9 @@ def _draft(folder: Path, price: float) -> Draft:
         }
     solved: Tree = {}
     for number, name in enumerate(names, start=1):
+        earlier, solution = solved, subtree(tree, f"solutions/{name}")
         # A solution's own tests would be graded as the task's.
-        earlier = solved
-        solved = {
-            p: f
-            for p, f in subtree(tree, f"solutions/{name}").items()
-            if not re.match("tests?[/_]|conftest", p)
-        }
+        solved = {path: file for path, file in solution.items() if not re.match("tests?[/_]|conftest", path)}
         if not (solved and tree.keys() >= {f"{name}.md", own_tests[number - 1]}):
             raise Unsupported("a checkpoint lacks its brief, its tests or its solution")
         checkpoint = config.checkpoints[name]

@@ -3,7 +3,6 @@
 import glob
 import json
 import re
-from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from arena.errors import UserError
 from arena.files.rows import Id, read_distinct
 from arena.testrun.protected import RUNNER_FILE, is_shared_config
 from payouts.graders.swebench import DJANGO
-from payouts.importers.writing import Draft, Value, flat_price_note, skipped_remarks, write_suite
+from payouts.importers.writing import Draft, Unsupported, Value, draft_each, flat_price_note, write_suite
 from payouts.source.patches import paths_in
 from payouts.tasks.sources import missing_commits
 from payouts.tasks.suite import DEFAULT_USD, Suite
@@ -101,14 +100,17 @@ def import_swebench(
 ) -> tuple[Suite, list[str]]:
     if setup and not repo:
         raise UserError("--setup prepares a clone, so it needs --repo. An image is already set up.")
-    rows, drafts, skipped = read_distinct(source, Instance, "instance_id"), [], defaultdict(list)
+    rows = read_distinct(source, Instance, "instance_id")
     missing = missing_commits(repo, [row.base_commit for row in rows]) if repo else []
-    for row in rows:
-        if reason := f"the commit is not in {repo}" if row.base_commit in missing else row.obstacle(not repo):
-            skipped[reason].append(row.instance_id)
-        else:
-            drafts.append(_draft(row, {"price_usd": price, **_location(row, repo, setup)}))
-    remarks = skipped_remarks(skipped)
+
+    def draft(row: Instance) -> Draft:
+        if row.base_commit in missing:
+            raise Unsupported(f"the commit is not in {repo}")
+        if reason := row.obstacle(in_image=not repo):
+            raise Unsupported(reason)
+        return _draft(row, {"price_usd": price, **_location(row, repo, setup)})
+
+    drafts, remarks = draft_each(rows, lambda row: row.instance_id, draft)
     if not drafts:
         raise UserError(" ".join([f"{source}: no instance can be imported.", *remarks]))
     note = NOTE.format(len(drafts), len(rows), "from a clone" if repo else "in their images")

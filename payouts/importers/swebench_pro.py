@@ -4,7 +4,6 @@ import ast
 import glob
 import json
 import shlex
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from arena.errors import UserError
 from arena.files.rows import read_distinct
 from arena.files.toml import read_text
 from payouts.importers.functions import SCRIPTS
-from payouts.importers.writing import Draft, Value, flat_price_note, skipped_remarks, write_suite
+from payouts.importers.writing import Draft, Unsupported, Value, draft_each, flat_price_note, write_suite
 from payouts.source.patches import APPLY, paths_in
 from payouts.tasks.folder import MAX_TEXT_BYTES
 from payouts.tasks.suite import DEFAULT_USD, Suite
@@ -61,20 +60,18 @@ def import_swebench_pro(
         raise UserError(
             "--repo: name a clone of scaleapi/SWE-bench_Pro-os, which has the folder run_scripts/."
         )
-    rows, drafts, skipped = read_distinct(source, Instance, "instance_id"), [], defaultdict(list)
-    for row in rows:
-        scripts = [repo / "run_scripts" / row.instance_id / name for name in OWN_SCRIPTS]
-        if all(path.is_file() and not path.is_symlink() for path in scripts):
-            drafts.append(_draft(row, scripts, price))
-        else:
-            skipped[f"its scripts are not in {repo}"].append(row.instance_id)
+    rows = read_distinct(source, Instance, "instance_id")
+    drafts, remarks = draft_each(rows, lambda row: row.instance_id, lambda row: _draft(row, repo, price))
     if not drafts:
-        raise UserError(" ".join([f"{source}: no instance can be imported.", *skipped_remarks(skipped)]))
+        raise UserError(" ".join([f"{source}: no instance can be imported.", *remarks]))
     note = f"{NOTE.format(len(drafts), len(rows))} {flat_price_note(price)}"
-    return write_suite(folder, drafts, note), skipped_remarks(skipped)
+    return write_suite(folder, drafts, note), remarks
 
 
-def _draft(row: Instance, scripts: list[Path], price: float) -> Draft:
+def _draft(row: Instance, repo: Path, price: float) -> Draft:
+    scripts = [repo / "run_scripts" / row.instance_id / name for name in OWN_SCRIPTS]
+    if not all(path.is_file() and not path.is_symlink() for path in scripts):
+        raise Unsupported(f"its scripts are not in {repo}")
     parts = {"Requirements": row.requirements, "New interfaces": row.interface}
     brief = "\n\n".join(
         [row.problem_statement, *(f"## {title}\n\n{text}" for title, text in parts.items() if text)]
@@ -96,10 +93,9 @@ def _draft(row: Instance, scripts: list[Path], price: float) -> Draft:
         "price_usd": price,
         "grading": "harbor",
         "workdir": "/app",
-    }
-    settings |= {
         "image": f"jefzda/sweap-images:{row.dockerhub_tag}",
         "test_minutes": 60.0,
         "memory_mb": 16384,
+        "editable": [*map(glob.escape, paths_in(row.patch))],
     }
-    return Draft(row.instance_id, settings | {"editable": [*map(glob.escape, paths_in(row.patch))]}, files)
+    return Draft(row.instance_id, settings, files)

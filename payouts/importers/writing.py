@@ -1,11 +1,12 @@
 """Writes a suite, either completely or not at all."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import tomlkit
 from tomlkit.items import Array
@@ -15,6 +16,7 @@ from arena.files.tree import File, escaping_path, text_file
 from arena.guest.trees import write_tree
 from payouts.tasks.suite import Suite, find_suite
 
+T = TypeVar("T")
 Value = str | float | bool | date | list[str]
 
 
@@ -49,9 +51,17 @@ def write_suite(folder: Path, drafts: Iterable[Draft], note: str) -> Suite:
     return suite
 
 
-def skipped_remarks(skipped: Mapping[str, list[str]]) -> list[str]:
-    """Writes one remark for each reason, with the tasks that were skipped for it."""
-    return [f"Skipped {len(ids)} ({reason}): {list_some(ids, 50)}." for reason, ids in skipped.items()]
+def draft_each(
+    sources: Iterable[T], name: Callable[[T], str], draft: Callable[[T], Draft]
+) -> tuple[list[Draft], list[str]]:
+    """Returns the drafts, and a remark for each reason with which `draft` raised Unsupported."""
+    drafts, skipped = [], defaultdict[str, list[str]](list)
+    for source in sources:
+        try:
+            drafts.append(draft(source))
+        except Unsupported as error:
+            skipped[str(error)].append(name(source))
+    return drafts, [f"Skipped {len(ids)} ({why}): {list_some(ids, 50)}." for why, ids in skipped.items()]
 
 
 def write_task(suite: Path, draft: Draft) -> Path:
