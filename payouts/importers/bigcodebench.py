@@ -48,9 +48,8 @@ class Problem(Row):
     def libraries(self) -> set[str]:
         code = "\n".join([self.complete_prompt, self.canonical_solution, self.test])
         lines = re.findall(r"(?m)^\s*(?:from (\w+)[\w.]* import|import ([\w., ]+))", code)
-        return {
-            name for line in lines for name in re.findall(r"(?<![\w.])\w+", " ".join(line))
-        } & PACKAGES.keys()
+        names = {name for line in lines for name in re.findall(r"(?<![\w.])\w+", " ".join(line))}
+        return names & PACKAGES.keys()
 
 
 def import_bigcodebench(
@@ -78,6 +77,6 @@ def _draft(problem: Problem, kind: str, price: float) -> Draft:
     prompt = problem.complete_prompt if kind == "complete" else problem.code_prompt
     solved = f"{prompt}\n{problem.canonical_solution}"
     draft = function_draft(problem.task_id, problem.entry_point, prompt, solved, hidden, settings)
-    return draft._replace(
-        files={**draft.files, **({"brief.md": problem.instruct_prompt} if kind == "instruct" else {})}
-    )
+    if kind == "instruct":
+        return draft._replace(files={**draft.files, "brief.md": problem.instruct_prompt})
+    return draft

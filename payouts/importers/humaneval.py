@@ -40,11 +40,9 @@ def _draft(problem: Problem, price: float) -> Draft:
     prompt, name, hidden = problem.prompt, problem.entry_point, {CHECK: problem.test}
     settings: dict[str, Value] = {"price_usd": price}
     if cases := problem.base_input + problem.plus_input:
-        hidden = compared_on(
-            cases, "evalplus_rules.py", "is_root" if name == "find_zero" else "equal", problem.atol
-        )
+        rule = "is_root" if name == "find_zero" else "equal"
+        hidden = compared_on(cases, "evalplus_rules.py", rule, problem.atol)
     elif problem.is_unittest:
         settings["grading"] = "unittest"
-    return function_draft(
-        problem.task_id, name, prompt, prompt + problem.canonical_solution, hidden, settings
-    )
+    solved = prompt + problem.canonical_solution
+    return function_draft(problem.task_id, name, prompt, solved, hidden, settings)

@@ -87,22 +87,15 @@ def _draft(problem: Problem, source: Path, price: float) -> Draft:
     files: dict[str, str | File] = {"brief.md": brief, f"repo/{SOLUTION}": problem.starter_code}
     files |= {f"{folder}/{RUNNER}": runner for folder in ("repo", "hidden")}
     for number, case in enumerate(cases, start=1):
-        for kind, data in (
-            ("in", case.input.encode(errors="replace")),
-            ("out", case.output.encode(errors="replace")),
-        ):
-            packed = (
-                {f"{kind}.gz": gzip.compress(data, 3, mtime=0)}
-                if len(data) > MAX_PLAIN_BYTES
-                else {kind: data}
-            )
-            files |= {f"hidden/cases/{number}.{suffix}": File(own) for suffix, own in packed.items()}
+        for kind, text in (("in", case.input), ("out", case.output)):
+            path, data = f"hidden/cases/{number}.{kind}", text.encode(errors="replace")
+            if len(data) > MAX_PLAIN_BYTES:
+                path, data = f"{path}.gz", gzip.compress(data, 3, mtime=0)
+            files[path] = File(data)
     settings: dict[str, Value] = {
         "kind": "freelance",
         "price_usd": price,
         "date": problem.contest_date.date(),
-    }
-    settings |= {
         "grading": "io",
         "run": f"python -P {RUNNER} {method or ''}".strip(),
         "case_seconds": CASE_SECONDS,

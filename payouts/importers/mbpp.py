@@ -123,11 +123,7 @@ def _draft(problem: Problem, price: float) -> Draft:
     else:
         told = [problem.prompt, "", *filter(None, [problem.test_setup_code]), *problem.test_list]
         prompt = indent("\n".join(told).replace("\r", ""), "# ", lambda _: True) + "\n"
-        steps = [
-            f"{name} = candidate",
-            problem.test_setup_code,
-            *([problem.test] if problem.test else problem.test_list),
-        ]
-        script = "\n".join([*problem.test_imports, *steps])
+        tests = [problem.test] if problem.test else problem.test_list
+        script = "\n".join([*problem.test_imports, f"{name} = candidate", problem.test_setup_code, *tests])
         hidden = {CHECK: f"SCRIPT = {script!r}\n{RUN_SCRIPT}"}
     return function_draft(id, name, prompt, prompt + problem.code, hidden, {"price_usd": price})
