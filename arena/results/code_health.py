@@ -15,6 +15,7 @@ from sqlmodel import Session, col
 
 from arena.files.tree import LINK, Manifest
 from arena.processes import CappedWorkers
+from arena.results.table import IS_ENTRANT, ROUNDS_BELOW
 from arena.store.database import Store, insert_new
 from arena.store.snapshots import load_blobs, load_manifest
 from arena.store.tables import COUNTED_ROUND, HealthRow, MatchRow, RoundRow
@@ -54,8 +55,7 @@ def stored_health(store: Store, match_id: str | None = None) -> pl.DataFrame:
         .join(MatchRow)
         .where(COUNTED_ROUND, ~col(MatchRow.cross_play))
     )
-    below = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")
-    age = pl.when(pl.col("rung").is_null() | (pl.col("side") == 0)).then(below + pl.col("round"))
+    age = pl.when(IS_ENTRANT).then(ROUNDS_BELOW + pl.col("round"))
     played = (
         store.frame(query.where(col(RoundRow.match_id) == match_id) if match_id else query)
         .with_columns(pl.col("snapshot_id").str.json_decode(pl.List(pl.String)))

@@ -7,7 +7,7 @@ from sqlmodel import col, or_
 from arena.results import costs
 from arena.results.costs import COUNTS, IS_OWN, count_calls, in_dollars, known_total
 from arena.results.table import ENTRANT_LABEL
-from arena.stats.intervals import binomial_lower_bound
+from arena.stats.intervals import binomial_interval
 from arena.store.database import Store
 from arena.store.tables import (
     COUNTED_ATTEMPT,
@@ -74,11 +74,7 @@ def _passes(attempts: pl.DataFrame) -> pl.DataFrame:
     tasks = graded.group_by("entrant", "suite", "whole", "task_id").agg(share=unaided.mean())
     tasks = tasks.with_columns(parts=pl.len().over("entrant", "suite", "whole").cast(pl.Int64))
     totals = tasks.group_by("entrant").agg(pl.len(), pl.mean("share"), n=pl.len() / pl.mean("parts"))
-    rows = []
-    for entrant, count, share, n in totals.iter_rows():
-        passed, failed = n * share, n * (1 - share)
-        low, high = binomial_lower_bound(passed, failed), 1 - binomial_lower_bound(failed, passed)
-        rows.append((entrant, count, share, low, high))
+    rows = [(name, count, share, *binomial_interval(share, n)) for name, count, share, n in totals.rows()]
     shares = {f"passed_without_nudge{end}": float for end in ("", "_low", "_high")}
     return pl.DataFrame(rows, {"entrant": str, "tasks": int, **shares}, orient="row")
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from sqlmodel import col, select
 
-from arena.results.table import ResultTable
+from arena.results.table import IS_ENTRANT, ROUNDS_BELOW, ResultTable
 from arena.stats.intervals import mean_interval
 from arena.stats.scale import Scale, medal
 from arena.store.database import Store
@@ -46,11 +46,11 @@ def round_scores(store: Store, sides: pl.DataFrame, match_id: str | None = None)
             normalised = 0.0 if invalid else scale.normalise(own, stored["starter"], stored["reference"])
             prize = _standing(scale, mean if valid == own else None)[1]
             rows.append((played.match_id, side, played.number, own, mean, normalised, prize, objective_id))
-    entrants = sides.filter(~pl.col("replayed"), pl.col("rung").is_null() | (pl.col("side") == 0))
+    entrants = sides.filter(~pl.col("replayed"), IS_ENTRANT)
     return (
         entrants.select("match_id", "objective", "side", "entrant", "rung", "rounds")
         .join(pl.DataFrame(rows, ROUNDS, orient="row"), on=["match_id", "side"])
-        .with_columns(age=(pl.col("rung").fill_null(1) - 1) * pl.col("rounds") + pl.col("round"))
+        .with_columns(age=ROUNDS_BELOW + pl.col("round"))
         .drop("rung", "rounds")
         .sort("objective", "match_id", "round", "side")
     )

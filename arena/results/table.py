@@ -12,6 +12,8 @@ ENTRANT_LABEL = (
     .then(pl.format("{}@{}", "entrant", pl.col("entrant_id").str.head(6)))
     .otherwise("entrant")
 )
+IS_ENTRANT = pl.col("rung").is_null() | (pl.col("side") == 0)  # a ladder's other side is a fixed opponent
+ROUNDS_BELOW = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")  # those played on a ladder's lower rungs
 
 
 class ResultTable(NamedTuple):

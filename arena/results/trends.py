@@ -3,6 +3,7 @@
 import polars as pl
 
 from arena.results.edits import SIZES
+from arena.results.table import IS_ENTRANT, ROUNDS_BELOW
 
 RUN = "match_id", "side"
 WON, LOST = pl.col("result") == "win", pl.col("result") == "loss"
@@ -17,10 +18,9 @@ MARKS = {
 
 def round_trends(rounds: pl.DataFrame, sides: pl.DataFrame, edits: pl.DataFrame) -> pl.DataFrame:
     """Return a row for each played round of each side that edits, with the marks that the tables count."""
-    own = sides.filter(~pl.col("replayed"), pl.col("rung").is_null() | (pl.col("side") == 0))
+    own = sides.filter(~pl.col("replayed"), IS_ENTRANT)
     climb = pl.when(pl.col("rung").is_null()).then("match_id").otherwise(pl.col("number").cast(pl.String))
-    before = (pl.col("rung").fill_null(1) - 1) * pl.col("rounds")
-    own = own.select(*RUN, match_result="result", climb=climb, before=before)
+    own = own.select(*RUN, match_result="result", climb=climb, before=ROUNDS_BELOW)
     played = rounds.drop_nulls("result").join(own, on=RUN).join(edits, on="work_id", how="left")
     played = (
         played.with_columns(age=pl.col("before") + pl.col("round")).sort("age", *RUN).with_columns(**MARKS)

@@ -14,6 +14,12 @@ def binomial_lower_bound(passes: float, failures: float) -> float:
     return float(betaincinv(passes, failures + 1, TAIL)) if passes > 0 else 0.0
 
 
+def binomial_interval(share: float, size: float) -> tuple[float, float]:
+    """Returns the Clopper–Pearson interval of a share that was seen in `size` independent trials."""
+    passes, failures = size * share, size * (1 - share)
+    return binomial_lower_bound(passes, failures), 1 - binomial_lower_bound(failures, passes)
+
+
 def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None, float | None]:
     """Returns the mean and its Student's t interval, as far as there are enough values for them."""
     if len(values) < 2:

@@ -6,7 +6,7 @@ from sqlalchemy import false
 from arena.ids import identify
 from arena.results.costs import IS_CURRENT, attempts
 from arena.results.table import ENTRANT_LABEL, ResultTable
-from arena.stats.intervals import binomial_lower_bound
+from arena.stats.intervals import binomial_interval
 from arena.store.database import Store
 from payouts.judging.outcomes import ANSWERED, JUDGE, QUESTION, transcript_id
 from payouts.results.jobs import name_work
@@ -49,18 +49,13 @@ def answers(store: Store, matches: pl.DataFrame, jobs: pl.DataFrame) -> pl.DataF
 
 def answer_totals(store: Store, given: pl.DataFrame) -> ResultTable:
     """Attempts at one task or in one match are not independent, so the interval counts them as one."""
-    rows, is_yes = [], pl.col("answer") == "yes"
-    for (question, entrant), own in given.sort("question", "entrant").group_by(
-        "question", "entrant", maintain_order=True
-    ):
+    rows, keys = [], ("question", "entrant")
+    for (question, entrant), own in given.sort(keys).group_by(keys, maintain_order=True):
         answered = own.filter(outcome=ANSWERED)
-        yes, n = answered.filter(is_yes).height, answered["whole"].n_unique()
-        share = yes / answered.height if n else 0
-        low = binomial_lower_bound(n * share, n - n * share)
-        high = 1 - binomial_lower_bound(n - n * share, n * share)
-        rows.append(
-            (question, entrant, yes, answered.height, own.height, *((share, low, high) if n else [None] * 3))
-        )
+        yes, n = answered.filter(answer="yes").height, answered["whole"].n_unique()
+        share = yes / answered.height if n else None
+        low, high = (None, None) if share is None else binomial_interval(share, n)
+        rows.append((question, entrant, yes, answered.height, own.height, share, low, high))
     table = pl.DataFrame(rows, TOTALS | dict.fromkeys(("share", "low", "high"), float), orient="row")
     if table.is_empty():
         return ResultTable(table, ["No transcript has been asked about. Type `prizefight ask`."])

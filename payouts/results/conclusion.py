@@ -10,6 +10,7 @@ import polars as pl
 
 from arena.errors import list_some
 from arena.money import dollars
+from arena.results.table import IS_ENTRANT
 from payouts.results.comparison import MAX_FACTOR, Difference, dollar_difference, rating_difference
 
 LEADS, CLOSE, WORSE, APART = "leads", "within noise", "clearly worse", "not compared"
@@ -40,7 +41,7 @@ def conclude_ratings(
     standings: pl.DataFrame, matches: pl.DataFrame, method: str, baselines: set[str]
 ) -> Conclusion | None:
     """A ladder's opponents are not entrants, so they are left out."""
-    opponents = matches.filter(pl.col("rung").is_not_null(), pl.col("side") > 0)["entrant"]
+    opponents = matches.filter(~IS_ENTRANT)["entrant"]
     table, verb = standings.filter(~pl.col("entrant").is_in(opponents.to_list())), "is rated highest"
     compare: Callable[[str, str], Difference | None] = partial(rating_difference, matches, method=method)
     if "ladder_elo" in table:

@@ -42,6 +42,11 @@ def record(row: Row) -> str:
     return f"{row['wins']}–{row['draws']}–{row['losses']}"
 
 
+def fraction(part: str, whole: str, missing: str = "–") -> Callable[[Row], str]:
+    """Return a cell such as 3/10, from two fields of a row."""
+    return lambda row: f"{row[part]:,}/{row[whole]:,}" if row[whole] else missing
+
+
 def stop_words(stop: str | None) -> str:
     return STOPS.get(stop, stop) if stop else "unfinished"
 

@@ -1,6 +1,5 @@
 """The views of why entrants lost: the causes of failed tasks, and how their rounds went."""
 
-from collections.abc import Callable
 from functools import partial
 
 import polars as pl
@@ -8,8 +7,8 @@ import polars as pl
 from arena.results.trends import trends_by_entrant, trends_by_round
 from payouts.results.losses import CAUSES, losses
 from tui.results import Results
-from tui.views.columns import ENTRANT, TASK, WHY, number, short_money
-from tui.views.view import Column, FrameAndNotes, Row, View, left
+from tui.views.columns import ENTRANT, TASK, WHY, fraction, number, short_money
+from tui.views.view import Column, FrameAndNotes, View, left
 
 HEADINGS = ("No change", "Limit", "Refusal", "No build", "Broke", "Not fixed", "Reported")
 FORM_NOTE = (
@@ -18,16 +17,12 @@ FORM_NOTE = (
 )
 
 
-def _share(part: str, whole: str) -> Callable[[Row], str]:
-    return lambda row: f"{row[part]:,}/{row[whole]:,}" if row[whole] else "–"
-
-
 def _has_any(field: str, frame: pl.DataFrame) -> bool:
     return bool(frame[field].sum())
 
 
 LOST = Column("Lost", "lost_usd", short_money)
-UNTESTED = Column("Untested", _share("untested", "edited"), shown=partial(_has_any, "edited"))
+UNTESTED = Column("Untested", fraction("untested", "edited"), shown=partial(_has_any, "edited"))
 BY_CAUSE = {
     cause: Column(heading, f"{key}_usd", short_money, shown=partial(_has_any, f"{key}_usd"))
     for heading, (key, cause) in zip(HEADINGS, CAUSES.items(), strict=True)
@@ -43,9 +38,9 @@ TESTED = left("Ran tests last", "tested", {True: "yes", False: "no", None: ""}.g
 FAILURES = View("failures", Results.failures, [TASK, ENTRANT, LOST, left("Cause", "cause"), TESTED, WHY])
 
 LINES, FILES = Column("Lines", "lines_changed", number(",.0f")), Column("Files", "files_left", number(",.1f"))
-WON, INVALID = Column("Won", _share("won", "rounds")), Column("Invalid", "invalid")
-AFTER_LOSS = Column("After loss", _share("won_after_loss", "after_loss"))
-COMEBACKS = Column("Comebacks", _share("comebacks", "matches_behind"))
+WON, INVALID = Column("Won", fraction("won", "rounds")), Column("Invalid", "invalid")
+AFTER_LOSS = Column("After loss", fraction("won_after_loss", "after_loss"))
+COMEBACKS = Column("Comebacks", fraction("comebacks", "matches_behind"))
 STREAK = Column("Streak", "longest_streak")
 
 

@@ -1,6 +1,5 @@
 """The views of runs, and of the settings in which entrants differ."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,14 +7,10 @@ import polars as pl
 
 from arena.results.runs import SETTINGS
 from tui.results import Results
-from tui.views.columns import COST, ENTRANT
-from tui.views.view import Column, FrameAndNotes, Row, View, left
+from tui.views.columns import COST, ENTRANT, fraction
+from tui.views.view import Column, FrameAndNotes, View, left
 
 MAX_CELL = 300
-
-
-def _done_of(done: str, total: str) -> Callable[[Row], str]:
-    return lambda row: f"{row[done]:,}/{row[total]:,}" if row[total] else ""
 
 
 def _runs(results: Results) -> FrameAndNotes:
@@ -29,8 +24,8 @@ RUNS = View(
     [
         left("Run", lambda row: row["run"] + " (fresh)" * bool(row["fresh"])),
         left("Started (UTC)", "started_at", lambda text: text[:16].replace("T", " ")),
-        Column("Tasks", _done_of("graded", "task_attempts")),
-        Column("Matches", _done_of("played", "matches")),
+        Column("Tasks", fraction("graded", "task_attempts", missing="")),
+        Column("Matches", fraction("played", "matches", missing="")),
         COST,
         left("Entrants", "entrants"),
     ],
@@ -43,10 +38,9 @@ def _setting(name: str) -> Column:
 
     def differs(frame: pl.DataFrame) -> bool:
         """A baseline has no settings of its own, so it is not compared in those."""
-        compared = (
-            frame if name in ("model", "agent") else frame.filter(~frame["agent"].str.starts_with("baseline"))
-        )
-        return compared[name].n_unique() > 1
+        if name not in ("model", "agent"):
+            frame = frame.filter(~frame["agent"].str.starts_with("baseline"))
+        return frame[name].n_unique() > 1
 
     return left(name.title(), name, shortened, shown=differs, wraps=True)
 
