@@ -75,10 +75,10 @@ def record_members(session: Session, run: NamedRunRow, units: Sequence[Select[An
         session.exec(insert(MemberRow).from_select(columns, query.add_columns(literal(run.id))))
 
 
-def record_current(session: Session, kind: str, units: Sequence[Select[Any]], name: str | None = None) -> str:
+def record_current(session: Session, kind: str, units: Sequence[Select[Any]]) -> str:
     """Records these units as a run, for a command that has no plan of its own. Returns the run's name."""
     plan_id = identify([sorted(map(list, session.execute(query))) for query in units])
-    run = begin_run(session, plan_id, name, kind=kind)
+    run = begin_run(session, plan_id, kind=kind)
     record_members(session, run, units)
     return run.name
 

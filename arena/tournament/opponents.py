@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from arena.errors import UserError
+from arena.errors import UserError, errors_at
 from arena.files.git import Blobs, git, read_commit
 from arena.files.rows import read_number, read_rows
 from arena.files.toml import MAX_BYTES, read_text
@@ -59,10 +59,9 @@ def _branches(folder: Path) -> dict[str, str]:
         return {}
     found: dict[str, str] = {}
     for prefix in ("refs/remotes/origin/", "refs/heads/"):
-        listed = git(folder, "for-each-ref", "--format=%(refname) %(objectname)", prefix).decode(
-            errors="replace"
-        )
-        found |= dict(line.removeprefix(prefix).split(" ") for line in listed.splitlines())
+        listed = git(folder, "for-each-ref", "--format=%(refname) %(objectname)", prefix)
+        lines = listed.decode(errors="replace").splitlines()
+        found |= dict(line.removeprefix(prefix).split(" ") for line in lines)
     return {name: commit for name, commit in found.items() if not (folder / name).is_dir()}
 
 
@@ -71,10 +70,8 @@ def read_ratings(path: Path) -> dict[str, float]:
     is_yaml, ratings = path.suffix.lower() in (".yaml", ".yml"), dict[str, float]()
     rows = _rungs(path) if is_yaml else ((f"{path}:{n}", *row) for n, row in read_rows(path, ["name", "elo"]))
     for place, name, elo in rows:
-        try:
+        with errors_at(place):
             name = check_name(name.strip())
-        except ValueError as error:
-            raise UserError(f"{place}: {error}") from None
         if ratings.setdefault(name, rating := read_number(place, elo)) != rating:
             raise UserError(f"{place}: {name} has two different ratings. Remove one.")
     if not ratings:

@@ -35,9 +35,7 @@ MIN_LINE_LENGTH = 12  # characters, not counting spaces
 IMPORT = re.compile(r"\s*(import|from \S+ import|#include|use|using|require)\s")
 PROSE = re.compile(r"(?i).*\.(md|rst|txt|lock)|(.*/)?(changelog|changes|news|authors|package-lock\.json)")
 WORD, TOKEN = re.compile(r"[^\W\d]\w{2,}"), re.compile(r"\w+|\S")
-NAME = re.compile(
-    r"\b(?=\w*(?:_|[a-z][A-Z]|\d))\w{3,}|(?<=[`.])\w{3,}|\w{3,}(?=\()"
-)  # a word that looks like code
+CODE_WORD = re.compile(r"\b(?=\w*(?:_|[a-z][A-Z]|\d))\w{3,}|(?<=[`.])\w{3,}|\w{3,}(?=\()")
 MAX_TURN_CHARACTERS = 8000
 USUAL = """
     self cls args kwargs const let var func function this null nil undefined new throw catch err error exc
@@ -97,10 +95,8 @@ class Fingerprint:
 
     def is_given_away(self, message: str, said: str) -> bool:
         """Says whether a message has a line or a name of the fix that was not said before it."""
-        parts = {
-            *self.distinctive,
-            *(n for n in NAME.findall(message) if any(n in line for line in self.distinctive)),
-        }
+        names = (n for n in CODE_WORD.findall(message) if any(n in line for line in self.distinctive))
+        parts = {*self.distinctive, *names}
         return any(part in _spaceless(message) and part not in _spaceless(said) for part in parts)
 
     def is_recited(self, recalled: int) -> bool:
@@ -232,7 +228,6 @@ def _fingerprint(task: Task) -> Fingerprint:
 def enter_probes(store: Store, probes: Sequence[Probe]) -> list[Probe]:
     """Makes these probes current, and returns those that are still to be done."""
     store.call(save_entrants, {probe.entrant.id: probe.entrant for probe in probes}.values())
-    store.call(
-        insert_new, [entrant_row(probe.interviewer, JUDGE) for probe in probes[:1] if probe.interviewer]
-    )
+    if probes and (interviewer := probes[0].interviewer):
+        store.call(insert_new, [entrant_row(interviewer, JUDGE)])
     return enter_queries(store, probes, col(ModelQueryRow.kind) == PROBE)

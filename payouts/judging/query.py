@@ -244,6 +244,10 @@ def clipped(value: object) -> str:
     return value[:MAX_TEXT_LENGTH].encode(errors="replace").decode().strip() if isinstance(value, str) else ""
 
 
+def quote_and_reason(answer: Json) -> dict[str, str]:
+    return {key: clipped(answer.get(key)) for key in ("quote", "reason")}
+
+
 def _guides(repo: Tree) -> str:
     """Returns the start of each file that gives guidance to the repository's contributors."""
     paths = sorted(filter(GUIDES.fullmatch, repo))

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from sqlmodel import col, select
 
 from arena.entrant import Entrant
-from arena.files.toml import TomlFile
 from arena.ids import identify
 from arena.models.interface import Json
 from arena.results.costs import IS_CURRENT
@@ -28,12 +27,12 @@ from payouts.judging.query import (
     JudgeQuery,
     QueryResult,
     Unreadable,
-    clipped,
     enter_queries,
     is_quoted,
+    quote_and_reason,
 )
 from payouts.judging.review import MASK, anonymize
-from payouts.judging.settings import Judge, Rubric, criterion_key
+from payouts.judging.settings import Judge, criterion_key, read_rubric
 
 INSTRUCTION_BYTES = 2000  # at most, without the questions
 MAX_OUTPUT = 3000  # characters of a command's output that the judge reads
@@ -104,12 +103,12 @@ def read_answers(questions: Mapping[str, str], transcript: str, reply: Json) -> 
             raise Unreadable(f"its answer for {name} was not yes or no")
         if (word == "yes" or answer.get("quote")) and not is_quoted(answer.get("quote"), transcript):
             raise Unreadable(f"its quote for {name} was not in the transcript")
-        answers[name] = {"answer": word, **{key: clipped(answer.get(key)) for key in ("quote", "reason")}}
+        answers[name] = {"answer": word, **quote_and_reason(answer)}
     return QueryResult(ANSWERED, {"answers": answers})
 
 
 def bundled_questions() -> dict[str, str]:
-    return TomlFile.read(PROMPTS / "questions.toml").parse(Rubric).criteria
+    return read_rubric(PROMPTS / "questions.toml")
 
 
 def plan_questions(

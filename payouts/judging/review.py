@@ -12,7 +12,7 @@ from arena.run.engine import Engine
 from arena.store.tables import ModelQueryRow
 from payouts.graders.verdict import load_verdict
 from payouts.judging.outcomes import HIGHEST, LOWEST, REVIEW, SCORED
-from payouts.judging.query import JudgeQuery, QueryResult, TooLarge, Unreadable, clipped, is_quoted
+from payouts.judging.query import JudgeQuery, QueryResult, TooLarge, Unreadable, is_quoted, quote_and_reason
 from payouts.judging.settings import criterion_key
 from payouts.tasks.task import Task
 
@@ -69,8 +69,7 @@ def read_marks(criteria: dict[str, str], patch: str, reply: Json) -> QueryResult
             raise Unreadable(f"its score for {name} was not a whole number from {LOWEST} to {HIGHEST}")
         if not is_quoted(mark.get("quote"), patch):
             raise Unreadable(f"its quote for {name} was not a line of the patch")
-        texts = {key: clipped(mark.get(key)) for key in ("quote", "reason")}
-        marks.append({"criterion": name, "score": int(mark["score"]), **texts})
+        marks.append({"criterion": name, "score": int(mark["score"]), **quote_and_reason(mark)})
     return QueryResult(SCORED, {"marks": marks})
 
 

@@ -16,7 +16,15 @@ from arena.testrun.junit import function_of, is_in_file
 from payouts.graders.registry import grader_for, grader_type
 from payouts.jobs.job import prepared_for
 from payouts.judging.outcomes import READ, WIDE
-from payouts.judging.query import JudgeQuery, QueryResult, Unreadable, clipped, enter_queries, is_quoted
+from payouts.judging.query import (
+    JudgeQuery,
+    QueryResult,
+    Unreadable,
+    clipped,
+    enter_queries,
+    is_quoted,
+    quote_and_reason,
+)
 from payouts.judging.settings import Judge
 from payouts.tasks.task import Task
 
@@ -63,7 +71,7 @@ def read_wide(names: Sequence[str], sources: str, reply: Json) -> QueryResult:
             raise Unreadable("it named a test that is not among those that count")
         if not is_quoted(entry.get("quote"), sources):
             raise Unreadable("a quote of its was not a line of the tests")
-        found[meant[0]] = {key: clipped(entry.get(key)) for key in ("quote", "reason")}
+        found[meant[0]] = quote_and_reason(entry)
     return QueryResult(READ, {"wide": [{"test": name, **found[name]} for name in sorted(found)]})
 
 
