@@ -94,12 +94,8 @@ def _tidy(cell: str) -> str:
 
 def _flagged(flags: Sequence[str]) -> str:
     """Reads the three columns of which the one that holds 1 names the winner."""
-    named = [
-        word
-        for word, flag in zip((*NAMES, "tie"), flags, strict=True)
-        if flag.lower() in ("1", "1.0", "true")
-    ]
-    return " and ".join(named)
+    pairs = zip((*NAMES, "tie"), flags, strict=True)
+    return " and ".join(word for word, flag in pairs if flag.lower() in ("1", "1.0", "true"))
 
 
 def _outcome(first: str, second: str, winner: str) -> PairResult:

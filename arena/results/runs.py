@@ -105,13 +105,11 @@ def _settings(row: EntrantRow, terms: Mapping[str, Any]) -> dict[str, str]:
 
     definition = row.definition
     own_agent = "its own command" if "command" in definition else "the shell loop"
-    agent = definition.get("agent") or (
-        f"baseline {each}" if (each := definition.get("baseline")) else own_agent
-    )
+    baseline = definition.get("baseline")
+    agent = definition.get("agent") or (f"baseline {baseline}" if baseline else own_agent)
+    model = re.sub(r"(?<=/)[/~].*/|arn:aws.*/", "…/", definition.get("model", ""))  # a path, or an account
     return {
-        "model": re.sub(
-            r"(?<=/)[/~].*/|arn:aws.*/", "…/", definition.get("model", "")
-        ),  # a path, or an account
+        "model": model,
         "agent": f"{agent} {row.agent_version or ''}".strip(),
         "params": public(listed(definition.get("params", {}))),
         "instructions": public(definition.get("instructions", "")),

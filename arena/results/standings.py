@@ -80,9 +80,8 @@ def standings(
 def _across_objectives(finished: pl.DataFrame, method: str) -> str:
     """Says what the overall rating holds for, and names the objectives' clearest disagreement."""
     leads = defaultdict[tuple[str, str], list[tuple[float, str]]](list)  # in standard deviations
-    for (objective,), own in finished.sort("objective", maintain_order=True).group_by(
-        "objective", maintain_order=True
-    ):
+    in_order = finished.sort("objective", maintain_order=True)
+    for (objective,), own in in_order.group_by("objective", maintain_order=True):
         fit = METHODS[method](outcomes := tally(own))
         for first, second in (pair for group in groups(outcomes) for pair in combinations(sorted(group), 2)):
             leads[first, second].append((round(truediv(*fit.difference(first, second)), 6), objective))

@@ -47,16 +47,14 @@ def study(store: Store) -> pl.DataFrame:
 
 def _facts(store: Store) -> Iterator[tuple[str, str]]:
     seeds = set()
-    matches = select(ObjectiveRow.name, ObjectiveRow.id, MatchRow.terms, func.max(MatchRow.rounds)).join(
-        MatchRow
-    )
-    matches = matches.where(MatchRow.current, ~col(MatchRow.cross_play))
-    objectives = {}
+    matches = select(ObjectiveRow.name, ObjectiveRow.id, MatchRow.terms, func.max(MatchRow.rounds))
+    matches = matches.join(MatchRow).where(MatchRow.current, ~col(MatchRow.cross_play))
+    objectives = set()
     for name, id, terms, rounds in store.rows(matches.group_by(*matches.selected_columns[:3])):
         seeds.add(terms["seed"])
         rules = f"{counted(rounds, 'round')} of up to {counted(terms['games'], 'game')}"
-        objectives[f"{name} ({id[:10]}): {rules}{', with open code' * terms['transparent']}"] = "Objective"
-    yield from ((fact, value) for value, fact in sorted(objectives.items()))
+        objectives.add(f"{name} ({id[:10]}): {rules}{', with open code' * terms['transparent']}")
+    yield from (("Objective", text) for text in sorted(objectives))
 
     jobs = select(JobRow.suite, func.count(col(JobRow.task_id).distinct()), func.max(JobRow.number))
     for suite, tasks, attempts in sorted(store.rows(jobs.where(JobRow.current).group_by(JobRow.suite))):
@@ -64,10 +62,8 @@ def _facts(store: Store) -> Iterator[tuple[str, str]]:
     sources = select(TaskRow.repository).join(JobRow).where(JobRow.current).distinct()
     if repositories := sorted(filter(None, store.rows(sources))):
         yield "Repositories", ", ".join(repositories)
-    seeds |= {
-        terms.get("seed")
-        for terms in store.rows(select(JobRow.terms).filter_by(current=True, outside=False).distinct())
-    }
+    job_terms = select(JobRow.terms).filter_by(current=True, outside=False).distinct()
+    seeds |= {terms.get("seed") for terms in store.rows(job_terms)}
     if seeds := seeds - {None}:
         yield "Seed", ", ".join(map(str, sorted(seeds)))
 

@@ -52,9 +52,8 @@ def merge(ours: Session, theirs: Session) -> Merged:
     nanos = sum(_copy_attempt(ours, theirs, row, ids) for row in ids.new_attempts)
     repeated = sum(ids.work(row.work_id) != row.work_id for row in ids.new_attempts)
     runs = [*_copy_runs(ours, theirs, ids)]
-    return Merged(
-        len(ids.new_attempts), nanos, repeated, runs, record_current(ours, "merge", current_units())
-    )
+    run = record_current(ours, "merge", current_units())
+    return Merged(len(ids.new_attempts), nanos, repeated, runs, run)
 
 
 def _changed(row: R, **changes: Any) -> R:
@@ -135,9 +134,8 @@ def _new_matches(ours: Session, theirs: Session) -> list[t.MatchRow]:
 def _current_matches(session: Session) -> list[tuple[t.MatchRow, str, object]]:
     """Returns each live match with its objective's name, and a key that all the rungs of a climb share."""
     sides = defaultdict[str, list[str]](list)
-    for side in session.exec(
-        select(t.SideRow).join(t.MatchRow).where(t.MatchRow.current).order_by(text("side"))
-    ):
+    current = select(t.SideRow).join(t.MatchRow).where(t.MatchRow.current)
+    for side in session.exec(current.order_by(text("side"))):
         sides[side.match_id].append(side.entrant_id)
     matches = (
         select(t.MatchRow, t.ObjectiveRow.name)

@@ -46,9 +46,14 @@ class CrossMatch:
 
     @property
     def row(self) -> MatchRow:
-        row = MatchRow(id=self.id, objective_id=self.objective.id, number=self.number, rounds=1, terms={})
-        return row.sqlmodel_update(
-            {"terms": self.terms.definition, "cross_play": True, "rating": self.rating}
+        return MatchRow(
+            id=self.id,
+            objective_id=self.objective.id,
+            number=self.number,
+            rounds=1,
+            terms=self.terms.definition,
+            cross_play=True,
+            rating=self.rating,
         )
 
     def run(self, engine: Engine) -> None:
@@ -78,9 +83,8 @@ def cross_matches(
         objective, terms = runs[0][1].objective, runs[0][1].terms
         terms = replace(terms, rounds=1, games=min(terms.games, MAX_GAMES), stop_when_decided=False)
         live = {frozenset((*match.runs, match.opponent)) for _, match in runs}
-        for number, pair in enumerate(
-            cross_pairs([(run.id, run.match_id) for run, _ in runs], per_run), start=1
-        ):
+        pairs = cross_pairs([(run.id, run.match_id) for run, _ in runs], per_run)
+        for number, pair in enumerate(pairs, start=1):
             (first, one), (second, other) = (runs[each] for each in pair)
             if {one.id, other.id} <= finished.keys() and frozenset((first, second)) not in live:
                 seed = derive_seed(one.seed(0), first.side, other.seed(0), second.side)

@@ -27,11 +27,10 @@ def read_scales(objectives: Sequence[Objective], human_scores: Mapping[str, Path
 
 
 def _read_scores(path: Path) -> list[float]:
-    if scores := [
-        read_number(f"{path}:{line}", cell) for line, (cell, _) in read_rows(path, ["score"], ["name"])
-    ]:
-        return scores
-    raise UserError(f"{path}: there are no scores in it.")
+    scores = [read_number(f"{path}:{n}", cell) for n, (cell, _) in read_rows(path, ["score"], ["name"])]
+    if not scores:
+        raise UserError(f"{path}: there are no scores in it.")
+    return scores
 
 
 def save_scales(session: Session, scales: Mapping[str, Scale]) -> None:

@@ -24,9 +24,8 @@ def enter_matches(
 ) -> list[AnyMatch]:
     """Makes these matches the current tournament, and returns those that are not finished."""
     with store.session() as session:
-        for side in {
-            side.id: side for m in matches for side in m.sides if not isinstance(side, StoredRun)
-        }.values():
+        sides = {side.id: side for m in matches for side in m.sides if not isinstance(side, StoredRun)}
+        for side in sides.values():
             _save_side(session, side)
         for objective in {match.objective.name: match.objective for match in matches}.values():
             starter_id = save_snapshot(session, objective.starter)
@@ -54,9 +53,8 @@ def _side_row(match: AnyMatch, number: int, side: Entrant | Opponent | StoredRun
 
 
 def last_rounds(session: Session) -> dict[str, int]:
-    return dict(
-        session.exec(select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)).all()
-    )
+    query = select(RoundRow.match_id, func.max(RoundRow.number)).group_by(RoundRow.match_id)
+    return dict(session.exec(query).all())
 
 
 def counted_rounds(session: Session, matches: Sequence[AnyMatch]) -> dict[str, int]:

@@ -87,9 +87,8 @@ def narrow_names(brief: str, base: Tree, solved: Tree, hidden: Tree) -> list[str
     messages = {min(a, b, key=len) for a in _messages(said) for b in _messages(expected) if a in b or b in a}
     messages = {text for text in messages if not _is_given(text, given, whole=False)}
     for template in _messages(templates, trimmed=False):
-        if (uses := _uses(template, written)) and not any(
-            _is_given(t, given, False) for t in (template, *uses)
-        ):
+        uses = _uses(template, written)
+        if uses and not any(_is_given(text, given, whole=False) for text in (template, *uses)):
             messages.add(template)
     return sorted(names) + sorted(messages)
 

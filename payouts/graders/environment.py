@@ -103,9 +103,8 @@ def venv_of(sandbox: Sandbox, store: Store) -> HashedTree:
     paths = f"{ENV}/lib/python{sandbox.installation.release}/site-packages/prizefight.pth"
     script = f"python -m venv {ENV}\nprintf '%s\\n' {shlex.join(sandbox.installation.packages)} > {paths}"
     empty = Environment({}, {ENV: {}}, with_env(sandbox))
-    return _trees_once(store, identify("venv", _python(sandbox)), lambda: _set_up(sandbox, empty, script))[
-        ENV
-    ]
+    id = identify("venv", _python(sandbox))
+    return _trees_once(store, id, lambda: _set_up(sandbox, empty, script))[ENV]
 
 
 def _python(sandbox: Sandbox) -> str:

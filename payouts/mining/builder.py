@@ -74,11 +74,8 @@ class TaskBuilder:
         model = self.rewriter and str(self.rewriter.entrant.model).partition("/")[2]
         installation, code = self.sandbox.installation, [tree_id(read_folder(ROOT / each)) for each in CODE]
         programs = [shutil.which(each.programs[0]) for each in TOOLCHAINS]
-        machine = (
-            installation.image,
-            installation.release,
-            [each and os.path.realpath(each) for each in programs],
-        )
+        paths = [program and os.path.realpath(program) for program in programs]
+        machine = installation.image, installation.release, paths
         issues = [each.model_dump() for each in self.issues.listed]
         return identify({**self.given}, model, machine, code, issues, self.folder, self.repeats)
 
@@ -102,9 +99,8 @@ class TaskBuilder:
             copies = placement.ecosystem.copies(sides.before) if placement.ecosystem else None
             for found in placement.setups(sides):
                 own = Setup(setup=self.given["setup"], lint=found.lint) if "setup" in self.given else found
-                trial = Trial(
-                    placement.change, sides, replace(own, test=self.given.get("test", found.test)), copies
-                )
+                setup = replace(own, test=self.given.get("test", found.test))
+                trial = Trial(placement.change, sides, setup, copies)
                 trials += [trial] if trial not in trials else []
         return trials
 
@@ -118,9 +114,8 @@ class TaskBuilder:
 
         def error_of(setup: Setup) -> str | None:
             try:
-                require_passing(
-                    self._grader(first._replace(setup=setup), {"price_usd": 1}).reference_runs(0, 1)
-                )
+                grader = self._grader(first._replace(setup=setup), {"price_usd": 1})
+                require_passing(grader.reference_runs(0, 1))
             except (MayBeSetup, SetupFailed, BrokenTask) as failure:
                 return _described(failure)
             return None
@@ -155,10 +150,8 @@ class TaskBuilder:
         hidden, name = sides.changed("test"), task_name(change)
         # A subfolder's .gitignore also has inherited rules, so a patch would not fit it.
         left_out = {*hidden, *([".gitignore"] if change.folder else [])}
-        if (
-            len(solution := change.patch([path for path in change.lines if path not in left_out]))
-            > MAX_PATCH_BYTES
-        ):
+        solution = change.patch([path for path in change.lines if path not in left_out])
+        if len(solution) > MAX_PATCH_BYTES:
             raise Skipped("it is too large", f"its patch is over {MAX_PATCH_BYTES // 2**20} MiB")
         settings = TestsSettings.model_validate({"kind": "freelance", **self._keys(trial), **more})
         task = Task(name, Path(name), settings, "", change.base, hidden, solution, manifests=setup.manifests)
@@ -176,25 +169,18 @@ class TaskBuilder:
         brief, remark = self._brief(Briefing(change, sides, self.issues.texts_for(change)), proof)
         lint = [command for command in setup.lint if Linter(command, grader).runs_on(grader.origin)]
         if dropped := [f"`{command}`" for command in setup.lint if command not in lint]:
-            remark = "; ".join(
-                filter(
-                    None, (remark, f"it is not linted with {' or '.join(dropped)}, which does not run here")
-                )
-            )
+            unlinted = f"it is not linted with {' or '.join(dropped)}, which does not run here"
+            remark = f"{remark}; {unlinted}" if remark else unlinted
         task = grader.task
         settings: dict[str, Value] = {"kind": "freelance", "price_usd": price_usd, **self._keys(trial)}
-        settings |= {
-            key: value
-            for key, value in {"lint": lint, "flaky": sorted({*proof.flaky, *proof.stuck})}.items()
-            if value
-        }
+        lists = {"lint": lint, "flaky": sorted({*proof.flaky, *proof.stuck})}
+        settings |= {key: value for key, value in lists.items() if value}
         settings |= {"fail_to_pass": sorted(proof.failures)}
         # The validation has shown which tests count, so the first run need not work that out again.
         final = TestsSettings.model_validate(settings)
         finished = replace(task, settings=final, brief=final.with_rules(brief.strip()))
-        once(
-            self.store, preparation_id(finished, self.sandbox), lambda: proof.criteria.model_dump(mode="json")
-        )
+        key = preparation_id(finished, self.sandbox)
+        once(self.store, key, lambda: proof.criteria.model_dump(mode="json"))
         files = {"brief.md": text_file(brief), "solution.patch": File(task.solution)}
         files |= {f"hidden/{path}": file for path, file in task.hidden.items()}
         files |= {f"dependencies/{path}": file for path, file in setup.manifests.items()}

@@ -100,7 +100,7 @@ def _in_other(sides: ChangeTrees, tests: dict[str, str]) -> Iterator[InterfaceIt
         named = " ".join(
             each.signature for _, each, was, has in changed if was is None and is_used(each, has)
         )
-        used |= {word for word in re.findall(r"\b[A-Z]\w*", named)}
+        used |= {*re.findall(r"\b[A-Z]\w*", named)}
     for path, each, was, has_old_owner in changed:
         gained = "\n".join(new_lines(was.documentation if was else "", each.documentation)).strip()
         if is_used(each, has_old_owner) and (was is None or gained):

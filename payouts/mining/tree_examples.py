@@ -80,12 +80,8 @@ def _title(node: Node) -> str:
     arguments = field(node, "arguments") if node.type == "call_expression" else None
     if not (arguments and re.match(r"(describe|suite|it|test)\b", source_of(node))) or _in_loop(node):
         return ""
-    first = arguments.named_children[:1]
-    return (
-        source_of(first[0])[1:-1]
-        if first and first[0].type.endswith("string") and len(arguments.named_children) > 1
-        else ""
-    )
+    parts = arguments.named_children
+    return source_of(parts[0])[1:-1] if len(parts) > 1 and parts[0].type.endswith("string") else ""
 
 
 def _in_loop(node: Node) -> bool:
@@ -102,11 +98,8 @@ def _inner(test: Node) -> list[Node]:
 
 def _rows(test: Node) -> list[Node]:
     """Lists the rows of a test's longest table. A table has each of its rows on a new line."""
-    tables = (
-        node
-        for node in below(test, stop=lambda node: _title(node) or node.type in TABLES)
-        if node.type in TABLES
-    )
+    nodes = below(test, stop=lambda node: _title(node) or node.type in TABLES)
+    tables = (node for node in nodes if node.type in TABLES)
     each = ([row for row in table.named_children if "comment" not in row.type] for table in tables)
     lined = (rows for rows in each if len({row.start_point.row for row in rows}) == len(rows) > 1)
     return max((rows for rows in lined if re.search(r"[{\[(]", source_of(rows[0]))), key=len, default=[])

@@ -105,9 +105,8 @@ def _evaluate(runs: ReferenceRuns, sides: ChangeTrees) -> Proof:
     settings = runs.settings.model_copy(update={"flaky": sorted({*runs.settings.flaky, *runs.flaky})})
     criteria = replace(runs, task=replace(task, hidden={}), settings=settings).criteria()
     failures = {name: before.tests.get(name, MISSING).message for name in criteria.fail_to_pass}
-    if all(_only_imports(name, failure, sides) for name, failure in failures.items()) and not has_new_case(
-        sides
-    ):
+    only_imports = all(_only_imports(name, failure, sides) for name, failure in failures.items())
+    if only_imports and not has_new_case(sides):
         raise Skipped("its tests only fail to import", "a rename or an empty definition would pass them")
     failed = sorted(with_outcome(after.tests, "failed"))
     stuck = [name for name in failed if name not in before.tests or _is_touched(name, sides)]
@@ -157,9 +156,8 @@ def has_new_case(sides: ChangeTrees) -> bool:
             re.sub(r"[A-Za-z_]\w*", lambda w: w[0] * (w[0].lower() not in renamed), each) for each in found
         )
 
-    return bool(
-        literals("\n".join(text for _, text in sides.versions("test").values())) - literals(sides.old_tests)
-    )
+    new_tests = "\n".join(text for _, text in sides.versions("test").values())
+    return bool(literals(new_tests) - literals(sides.old_tests))
 
 
 def refuse_copies(grader: TestsGrader, sides: ChangeTrees, copies: str | None) -> None:

@@ -46,12 +46,8 @@ def compare(
         _entrant_id((matches, jobs), name)
     if first == second:
         raise UserError("Name two different entrants.")
-    found = list(
-        filter(
-            None,
-            [rating_difference(results, first, second, method), dollar_difference(scores, first, second)],
-        )
-    )
+    both = rating_difference(results, first, second, method), dollar_difference(scores, first, second)
+    found = [difference for difference in both if difference]
     if not found:
         raise UserError(f"{first} and {second} share no graded task, and no finished matches connect them.")
     return found
@@ -129,12 +125,8 @@ def dollar_difference(scores: pl.DataFrame, first: str, second: str) -> Differen
     wholes, total = whole_prices(both), prices.sum()
 
     def by_task(dollars: Floats) -> Floats:
-        return (
-            both.with_columns(d=dollars)
-            .group_by(*WHOLE, maintain_order=True)
-            .agg(pl.sum("d"))["d"]
-            .to_numpy()
-        )
+        tasks = both.with_columns(dollars=dollars).group_by(*WHOLE, maintain_order=True)
+        return tasks.agg(pl.sum("dollars"))["dollars"].to_numpy()
 
     gaps, worst, best = (by_task(prices * (mine - theirs + each)) for each in (0, -their_missing, my_missing))
     ahead, behind = is_ahead(worst), is_ahead(-best)

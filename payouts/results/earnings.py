@@ -64,12 +64,8 @@ def job_results(store: Store) -> pl.DataFrame:
             *(col(TaskRow.choices), col(TaskRow.longest_is_right), col(JobRow.suite), col(SuiteRow.note)),
             *(col(JobRow.number), col(JobRow.current), col(VerdictRow.passed), col(TaskRow.date)),
             *(MERGEABLE.label("mergeable"), cast(col(JobRow.terms), String).label("terms")),
-            *(
-                col(JobRow.work_id),
-                col(JobRow.grading),
-                col(SuiteRow.tasks).label("suite_tasks"),
-                col(JobRow.skipped),
-            ),
+            *(col(JobRow.work_id), col(JobRow.grading), col(SuiteRow.tasks).label("suite_tasks")),
+            col(JobRow.skipped),
         )
         .select_from(JobRow)
         .join(EntrantRow)
@@ -157,9 +153,8 @@ def _estimated(figures: dict[str, Any], planned: pl.DataFrame | None) -> dict[st
     if planned is None:
         return figures | {"estimated": False}
     factor = planned["price_usd"].sum() / figures["total_usd"]
-    scaled = {name: figures[name] * factor for name in SCALED} | dict.fromkeys(
-        ("rerun_low_usd", "rerun_high_usd")
-    )
+    scaled = {name: figures[name] * factor for name in SCALED}
+    scaled |= {"rerun_low_usd": None, "rerun_high_usd": None}
     if figures["cost_usd"] is not None:
         cost = figures["cost_usd"] * len(planned) / figures["tasks"]
         scaled |= {"cost_usd": cost, "net_usd": figures["earned_usd"] * factor - cost}
@@ -266,9 +261,8 @@ def _notes(stored: pl.DataFrame, scores: pl.DataFrame) -> list[str]:
             f"find_best stopped {', '.join(stopped)} early, so their dollars and costs are estimated from "
             "the tasks that they did. One that was stopped for being behind tends to be underestimated."
         )
-    if uneven := sorted(
-        set(scores.filter(pl.n_unique("attempts").over("entrant", "suite") > 1)["entrant"]) - {*stopped}
-    ):
+    is_uneven = pl.n_unique("attempts").over("entrant", "suite") > 1
+    if uneven := sorted(set(scores.filter(is_uneven)["entrant"]) - {*stopped}):
         notes.append(
             f"The tasks of {list_some(uneven)} have unequal numbers of attempts. Some may be missing."
         )

@@ -90,9 +90,8 @@ def declarations(root: Node | None) -> Iterator[Declaration]:
     for node in below(root, stop=lambda node: CALLABLE.search(node.type)):
         for name in _names(node):
             statement = _statement(node)
-            notes = [*takewhile(lambda each: re.search("comment|attribute", each.type), _before(statement))][
-                ::-1
-            ]
+            above = takewhile(lambda each: re.search("comment|attribute", each.type), _before(statement))
+            notes = [*above][::-1]
             derived = "".join(f"{text}\n" for text in map(source_of, notes) if text.startswith("#[derive"))
             comments = "\n".join(source_of(each).rstrip() for each in notes if "comment" in each.type)
             signature = derived + _keywords(node) + _head(node).strip().rstrip(";,")
@@ -155,15 +154,11 @@ def _head(node: Node) -> str:
     if node.type in ("type_spec", "type_alias_declaration", "macro_definition"):
         return source_of(node).partition("{")[0]
     if body := field(node, "body"):
-        return (
-            up_to(body)
-            if source_of(body).startswith("{") and node.type != "enum_variant"
-            else source_of(node)
-        )
+        is_block = source_of(body).startswith("{") and node.type != "enum_variant"
+        return up_to(body) if is_block else source_of(node)
     value = field(node, "value", "right")
     value = value.named_children[0] if value and value.type == "expression_list" else value
     if value is None or (LITERAL.fullmatch(value.type) and "\n" not in source_of(value)):
         return source_of(node)
-    return up_to(field(value, "body", "arguments") or value) + (
-        "(...)" if field(value, "arguments") else "..."
-    )
+    rest = "(...)" if field(value, "arguments") else "..."
+    return up_to(field(value, "body", "arguments") or value) + rest

@@ -47,9 +47,8 @@ def ask(
     for name in set(question or ()) - known.keys():
         raise UserError(f"--question: there is no question {name!r}. {suggest(name, known)}")
     wanted, families = {name: known[name] for name in question or known}, review.families if review else {}
-    if not (
-        planned := [*plan_questions(store, plan.config.entrants, _judges(plan, judge), families, wanted)]
-    ):
+    planned = [*plan_questions(store, plan.config.entrants, _judges(plan, judge), families, wanted)]
+    if not planned:
         raise UserError(
             "No model of this config has finished an attempt in the last run. Type `prizefight run`."
         )

@@ -124,9 +124,8 @@ def mine(
             say(f"Gave up: {MAX_FAILURES_IN_A_ROW} commits in a row did not run. {hint}")
         if unfinished:
             say(f"{counted(unfinished, 'commit')} could not be tried. Running again tries them again.")
-        raise Exit(
-            0 if len(journal.tasks) >= limit or (journal.tasks and not (unfinished or miner.lacking)) else 1
-        )
+        is_done = len(journal.tasks) >= limit or (journal.tasks and not (unfinished or miner.lacking))
+        raise Exit(0 if is_done else 1)
 
 
 def _describe(entry: "JournalEntry", found: int, limit: int) -> str:

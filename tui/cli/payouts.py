@@ -7,15 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from arena.errors import UserError, counted, errors_at
-from tui.cli.options import (
-    Format,
-    OnlyEntrant,
-    Regrade,
-    Run,
-    SuiteName,
-    Workers,
-    stored,
-)
+from tui.cli.options import Format, OnlyEntrant, Regrade, Run, SuiteName, Workers, stored
 from tui.text import say
 from tui.views.printing import RAW_FORMATS, FormatName, emit, print_view
 

@@ -79,11 +79,8 @@ class Plan:
         rules = tournament, config.payouts and (config.payouts.format, config.payouts.confidence)
         sides = sorted({each.id for match in matches for each in (match.objective, *match.sides)})
         terms = matches[0].terms.definition if matches else None
-        judges = self.panel and (
-            sorted(j.id for j in self.panel.judges),
-            self.panel.rubrics,
-            self.panel.settings.patches,
-        )
+        panel = self.panel
+        judges = panel and (sorted(j.id for j in panel.judges), panel.rubrics, panel.settings.patches)
         return identify(rules, sides, terms, sorted(job.id for job in self.jobs), judges)
 
     def models(self) -> dict[str, Model]:
@@ -181,9 +178,8 @@ def _identify_entrants(file: TomlFile, config: Config, store: Store | None) -> C
         prompts = read_prompts(config.prompts, file.path.parent)
     for number, written in enumerate(config.entrants):
         with file.at("entrants", number):
-            entrant = with_stored_identity(
-                with_own_material(written, prompts, file.path.parent), stored, finished
-            )
+            entrant = with_own_material(written, prompts, file.path.parent)
+            entrant = with_stored_identity(entrant, stored, finished)
             if (other := entrants.setdefault(entrant.id, entrant)) is not entrant:
                 problem = f"{other.name} and {entrant.name} would share the work of {entrant.first_name!r}"
                 raise UserError(f"{problem}. Remove one, or give one a name that was never used.")
@@ -196,12 +192,10 @@ def _find_programs(file: TomlFile, config: Config) -> tuple[Config, dict[int, Pr
     for number, entrant in enumerate(config.entrants):
         if entrant.is_program:
             with file.at("entrants", number):
-                programs[number] = find_program(entrant, file.path.parent)
+                programs[number] = program = find_program(entrant, file.path.parent)
                 has_own = entrant.agent and "steps" not in config.limits.model_fields_set
                 steps = recipe_named(str(entrant.agent)).steps if has_own else None
-                entrants[number] = entrant.with_program(
-                    programs[number].digest(), steps, programs[number].version
-                )
+                entrants[number] = entrant.with_program(program.digest(), steps, program.version)
     return config.model_copy(update={"entrants": entrants}), programs
 
 

@@ -72,10 +72,7 @@ def stoppable() -> Iterator[list[str]]:
 
 
 def execute(
-    plan: Plan,
-    workers: int | None,
-    store: Store | None = None,
-    scheduler: str | None = None,
+    plan: Plan, workers: int | None, store: Store | None = None, scheduler: str | None = None
 ) -> list[str]:
     """Run what is missing, and return the reasons why anything is still unfinished."""
     settings = plan.run_settings(workers)

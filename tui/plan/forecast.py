@@ -85,13 +85,11 @@ def forecast(plan: Plan, store: Store | None, workers: int | None, format: Forma
         estimate = pilot.estimate(entrant.definition, own, model.pricing if model and entrant.price else None)
         rows.append(Left(entrant.name, len(own), *bounds, estimate))
     rounds_left = max((len({w.round for w in m.work if w.id not in done}) for m in plan.matches), default=1)
-    notes = _expectation(rows := rows + _reviews_left(plan, models, store, pilot), workers, rounds_left)
+    rows += _reviews_left(plan, models, store, pilot)
+    notes = _expectation(rows, workers, rounds_left)
     stops_early = any(match.terms.stop_when_decided for match in plan.matches)
-    if (
-        stops_early
-        or isinstance(plan.schedule, Adaptive)
-        or (config.payouts and config.payouts.format != "full")
-    ):
+    is_race = config.payouts and config.payouts.format != "full"
+    if stops_early or is_race or isinstance(plan.schedule, Adaptive):
         notes.append("These figures count all the work that may be needed, and this run can stop sooner.")
     _print(rows, store, config.budget_usd, format, notes, store.call(describe_changes, plan) if store else [])
 
@@ -205,12 +203,8 @@ def _print(
         seconds = row.estimate and round(row.estimate.seconds.expected, 1)
         rows.append((row.name, row.attempts, _usd(row.max_call), _usd(row.max_cost, room), *usd, seconds))
     total = None if None in costs else sum(filter(None, costs))
-    emit(
-        pl.DataFrame(rows, SCHEMA, orient="row"),
-        format,
-        COLUMNS,
-        notes=[*first, _bound(total, room, spent), *last],
-    )
+    table = pl.DataFrame(rows, SCHEMA, orient="row")
+    emit(table, format, COLUMNS, notes=[*first, _bound(total, room, spent), *last])
 
 
 def _usd(nanos: int | None, cap: int | None = None) -> float | None:

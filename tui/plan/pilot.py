@@ -88,15 +88,9 @@ class Pilot:
         finished = self._finished.filter(pl.col("entrant_id").is_in(alike))
         known = _repriced(finished, pricing) if pricing else finished.drop_nulls("cost_usd")
         is_own, of_kind = pl.col("entrant_id") == identify(definition), pl.col("kind") == kind
-        exact = is_own & of_kind & (pl.col("limits") == limits)
-        for which in (
-            exact,
-            of_kind & (pl.col("limits") == limits),
-            is_own & of_kind,
-            of_kind,
-            is_own,
-            pl.lit(True),
-        ):
+        same_work = of_kind & (pl.col("limits") == limits)
+        exact = is_own & same_work
+        for which in (exact, same_work, is_own & of_kind, of_kind, is_own, pl.lit(True)):
             if (rows := known.filter(which)).height:
                 yield rows, which is not exact
 
@@ -114,13 +108,10 @@ def added(forecasts: Sequence[Forecast]) -> Forecast:
 
 def _finished(store: Store) -> pl.DataFrame:
     """Returns the finished attempts. `span` is the time of each, with the grading or the games after it."""
-    graded = select(JobRow.work_id, TaskRow.kind, TaskRow.name, VerdictRow.ended_at).add_columns(
-        col(JobRow.terms)
-    )
-    graded = graded.select_from(JobRow).join(TaskRow).outerjoin(VerdictRow)
-    played = select(AttemptRow.work_id, ObjectiveRow.name, MatchRow.id, RoundRow.ended_at).add_columns(
-        col(MatchRow.terms)
-    )
+    graded = select(JobRow.work_id, TaskRow.kind, TaskRow.name, VerdictRow.ended_at)
+    graded = graded.add_columns(col(JobRow.terms)).select_from(JobRow).join(TaskRow).outerjoin(VerdictRow)
+    played = select(AttemptRow.work_id, ObjectiveRow.name, MatchRow.id, RoundRow.ended_at)
+    played = played.add_columns(col(MatchRow.terms))
     its_round = (col(RoundRow.match_id) == MatchRow.id) & (col(RoundRow.number) == AttemptRow.round)
     played = played.select_from(AttemptRow).join(MatchRow).join(ObjectiveRow).outerjoin(RoundRow, its_round)
     rows = [

@@ -78,11 +78,9 @@ WIDE_TESTS = View(
 
 
 def _yes(row: Row) -> str:
-    return (
-        "–"
-        if row["share"] is None
-        else f"{row['share']:.0%} ({row['low'] * 100:.0f}–{row['high'] * 100:.0f})"
-    )
+    if row["share"] is None:
+        return "–"
+    return f"{row['share']:.0%} ({row['low'] * 100:.0f}–{row['high'] * 100:.0f})"
 
 
 QUESTION = left("Question", "question")
