@@ -108,9 +108,9 @@ def added(forecasts: Sequence[Forecast]) -> Forecast:
 
 def _finished(store: Store) -> pl.DataFrame:
     """Returns the finished attempts. `span` is the time of each, with the grading or the games after it."""
-    graded = select(JobRow.work_id, TaskRow.kind, TaskRow.name, VerdictRow.ended_at)
+    graded: Any = select(JobRow.work_id, TaskRow.kind, TaskRow.name, VerdictRow.ended_at)
     graded = graded.add_columns(col(JobRow.terms)).select_from(JobRow).join(TaskRow).outerjoin(VerdictRow)
-    played = select(AttemptRow.work_id, ObjectiveRow.name, MatchRow.id, RoundRow.ended_at)
+    played: Any = select(AttemptRow.work_id, ObjectiveRow.name, MatchRow.id, RoundRow.ended_at)
     played = played.add_columns(col(MatchRow.terms))
     its_round = (col(RoundRow.match_id) == MatchRow.id) & (col(RoundRow.number) == AttemptRow.round)
     played = played.select_from(AttemptRow).join(MatchRow).join(ObjectiveRow).outerjoin(RoundRow, its_round)

@@ -44,9 +44,7 @@ class Setup:
 class Ecosystem(Protocol):
     language: str  # a regular expression for its source files
     manifests: Sequence[str]  # the names of the files that mark a project's folder
-    workspaces: Mapping[
-        str, str
-    ] = {}  # the files, with a pattern, that join the projects below them into one
+    workspaces: Mapping[str, str] = {}  # the files, with a pattern, that join the projects below into one
     runs_from_above: bool = True  # whether its test runner finds a project from a folder above it
 
     def setups(self, change: Change, sides: ChangeTrees) -> Iterator[Setup]:
