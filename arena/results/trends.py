@@ -25,17 +25,19 @@ def round_trends(rounds: pl.DataFrame, sides: pl.DataFrame, edits: pl.DataFrame)
     played = (
         played.with_columns(age=pl.col("before") + pl.col("round")).sort("age", *RUN).with_columns(**MARKS)
     )
-    kept = (pl.col("files_added") - pl.col("files_deleted")).cum_sum().over("objective", "entrant", "climb")
+    codebase = "objective", "entrant", "climb"
+    kept = (pl.col("files_added") - pl.col("files_deleted")).cum_sum().over(codebase)
     return (
         played.with_columns(run=WON.rle_id().over(RUN))
         .with_columns(
             streak=WON.cum_sum().over(*RUN, "run").cast(pl.Int64),
             lines_changed=pl.col("lines_added") + pl.col("lines_removed"),
             files_left=kept,
+            is_last=pl.col("age") == pl.max("age").over(codebase),
         )
         .select(
             *(*RUN, "objective", "entrant", "round", "age", "attempt_id", "result", "match_result", *MARKS),
-            *("streak", *SIZES, "lines_changed", "files_left", "tested"),
+            *("streak", *SIZES, "lines_changed", "files_left", "tested", "is_last"),
         )
         .sort("objective", "match_id", "round", "side")
     )
@@ -65,8 +67,7 @@ def trends_by_entrant(trends: pl.DataFrame) -> pl.DataFrame:
     """A comeback is a match that was won after more rounds had been lost than won."""
     behind = pl.col("match_id").filter("was_behind", pl.col("match_result").is_not_null())
     return (
-        trends.with_columns(is_last=pl.col("round") == pl.max("round").over(RUN))
-        .group_by("entrant")
+        trends.group_by("entrant")
         .agg(
             rounds=pl.len().cast(pl.Int64),
             won=_count(pl.col("won")),

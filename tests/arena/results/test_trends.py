@@ -29,6 +29,13 @@ def test_comebacks_streaks_and_files_are_counted(store):
     assert by_round["lines_changed"].to_list()[1:] == [3, 3, 3, 5]
 
 
+def test_the_files_of_a_climb_are_counted_at_its_last_rung(store):
+    Stock(store).ladder()
+    trends = Results(store).trends()
+    first, last = trends_by_round(trends)["files_left"]
+    assert first < last == trends_by_entrant(trends)["files_left"].item()
+
+
 @pytest.mark.parametrize(
     ("commands", "tested"),
     [
