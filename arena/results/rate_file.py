@@ -94,12 +94,8 @@ def _tidy(cell: str) -> str:
 
 def _flagged(flags: Sequence[str]) -> str:
     """Reads the three columns of which the one that holds 1 names the winner."""
-    named = [
-        word
-        for word, flag in zip((*NAMES, "tie"), flags, strict=True)
-        if flag.lower() in ("1", "1.0", "true")
-    ]
-    return " and ".join(named)
+    pairs = zip((*NAMES, "tie"), flags, strict=True)
+    return " and ".join(word for word, flag in pairs if flag.lower() in ("1", "1.0", "true"))
 
 
 def _outcome(first: str, second: str, winner: str) -> PairResult:
@@ -118,10 +114,8 @@ def _exported(path: Path, rows: Iterable[Cells]) -> Tally:
     from arena.tournament.outcomes import tally
 
     sides = pl.DataFrame([*rows], dict.fromkeys(SIDES, pl.String), orient="row").filter(pl.col("place") != "")
-    place, replayed = (
-        pl.col("place").cast(pl.Int64, strict=False),
-        pl.col("replayed").str.to_lowercase() == "true",
-    )
+    place = pl.col("place").cast(pl.Int64, strict=False)
+    replayed = pl.col("replayed").str.to_lowercase() == "true"
     sides = sides.with_columns(place, replayed, side=pl.int_range(pl.len()).over("match_id"), result=True)
     if (
         sides["place"].has_nulls()

@@ -42,10 +42,8 @@ def merge(ours: Session, theirs: Session) -> Merged:
         _copy(ours, theirs, table, lambda row: {})
     for table in OF_UNITS:
         _copy(ours, theirs, table, ids.changes)
-    works, asked = (
-        set(jobs.values()),
-        select(t.ModelQueryRow.id, t.JobRow.work_id).where(t.ModelQueryRow.current),
-    )
+    works = set(jobs.values())
+    asked = select(t.ModelQueryRow.id, t.JobRow.work_id).where(t.ModelQueryRow.current)
     reviews = [id for id, work in theirs.exec(asked.join(t.JobRow)) if work in works]
     for table, shown in ((t.JobRow, jobs), (t.ModelQueryRow, reviews)):
         ours.bulk_update_mappings(table, [{"id": ids.unit(id), "current": True} for id in shown])
@@ -54,9 +52,8 @@ def merge(ours: Session, theirs: Session) -> Merged:
     nanos = sum(_copy_attempt(ours, theirs, row, ids) for row in ids.new_attempts)
     repeated = sum(ids.work(row.work_id) != row.work_id for row in ids.new_attempts)
     runs = [*_copy_runs(ours, theirs, ids)]
-    return Merged(
-        len(ids.new_attempts), nanos, repeated, runs, record_current(ours, "merge", current_units())
-    )
+    run = record_current(ours, "merge", current_units())
+    return Merged(len(ids.new_attempts), nanos, repeated, runs, run)
 
 
 def _changed(row: R, **changes: Any) -> R:
@@ -109,10 +106,8 @@ def _new_jobs(ours: Session, theirs: Session) -> dict[str, str]:
     whole = func.coalesce(t.TaskRow.checkpoint, t.TaskRow.name)
     jobs = select(t.JobRow, whole).join(t.TaskRow).where(t.JobRow.current)
     own = ours.exec(jobs).all()
-    attempted, terms = (
-        {(job.entrant_id, task) for job, task in own},
-        {job.entrant_id: job.terms for job, _ in own},
-    )
+    attempted = {(job.entrant_id, task) for job, task in own}
+    terms = {job.entrant_id: job.terms for job, _ in own}
     return {
         job.id: job.work_id
         for job, task in theirs.exec(jobs)
@@ -139,9 +134,8 @@ def _new_matches(ours: Session, theirs: Session) -> list[t.MatchRow]:
 def _current_matches(session: Session) -> list[tuple[t.MatchRow, str, object]]:
     """Returns each live match with its objective's name, and a key that all the rungs of a climb share."""
     sides = defaultdict[str, list[str]](list)
-    for side in session.exec(
-        select(t.SideRow).join(t.MatchRow).where(t.MatchRow.current).order_by(text("side"))
-    ):
+    current = select(t.SideRow).join(t.MatchRow).where(t.MatchRow.current)
+    for side in session.exec(current.order_by(text("side"))):
         sides[side.match_id].append(side.entrant_id)
     matches = (
         select(t.MatchRow, t.ObjectiveRow.name)

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from arena.files.rows import read_distinct
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, flat_price_note, write_suite
-from payouts.tasks.suite import Suite
+from payouts.importers.writing import Draft, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "EvoEval's functions, each compared with its reference from another process."
 RULES = {  # for the tasks that have several right answers
@@ -50,9 +50,7 @@ def import_evoeval(source: Path, folder: Path, price: float = DEFAULT_USD) -> tu
 
 def _draft(problem: Problem, rule: str, price: float) -> Draft:
     cases = [*problem.inputs, *problem.base_input, *problem.plus_input]
-    hidden, prompt = (
-        compared_on(cases, "evoeval_rules.py", rule, problem.atol),
-        problem.prompt.removesuffix("\n") + "\n",
-    )
+    hidden = compared_on(cases, "evoeval_rules.py", rule, problem.atol)
+    prompt = problem.prompt.removesuffix("\n") + "\n"
     solved = prompt + problem.canonical_solution
     return function_draft(problem.task_id, problem.entry_point, prompt, solved, hidden, {"price_usd": price})

@@ -8,8 +8,8 @@ from pydantic import Field
 from arena.files.rows import read_distinct
 from arena.testrun.calls.roles import CHECK
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, Value, flat_price_note, write_suite
-from payouts.tasks.suite import Suite
+from payouts.importers.writing import Draft, Value, flat_price_note, write_suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "Functions in HumanEval's form, each called by its checks from another process."
 UNITTEST_NOTE = "Functions whose tests run in the same module, so their dollars are unchecked."
@@ -40,11 +40,9 @@ def _draft(problem: Problem, price: float) -> Draft:
     prompt, name, hidden = problem.prompt, problem.entry_point, {CHECK: problem.test}
     settings: dict[str, Value] = {"price_usd": price}
     if cases := problem.base_input + problem.plus_input:
-        hidden = compared_on(
-            cases, "evalplus_rules.py", "is_root" if name == "find_zero" else "equal", problem.atol
-        )
+        rule = "is_root" if name == "find_zero" else "equal"
+        hidden = compared_on(cases, "evalplus_rules.py", rule, problem.atol)
     elif problem.is_unittest:
         settings["grading"] = "unittest"
-    return function_draft(
-        problem.task_id, name, prompt, prompt + problem.canonical_solution, hidden, settings
-    )
+    solved = prompt + problem.canonical_solution
+    return function_draft(problem.task_id, name, prompt, solved, hidden, settings)

@@ -13,9 +13,9 @@ from pydantic import AliasChoices, Field, model_validator
 from arena.files.rows import read_distinct
 from arena.testrun.calls.roles import CHECK
 from payouts.importers.functions import FunctionName, Inputs, Row, compared_on, function_draft
-from payouts.importers.writing import DEFAULT_USD, Draft, flat_price_note, write_suite
+from payouts.importers.writing import Draft, flat_price_note, write_suite
 from payouts.source.python import last_name, nodes_in, parse_python
-from payouts.tasks.suite import Suite
+from payouts.tasks.suite import DEFAULT_USD, Suite
 
 NOTE = "MBPP's functions, each called by its checks from another process."
 TEST_SPLIT = range(11, 511)
@@ -115,21 +115,15 @@ def import_mbpp(source: Path, folder: Path, price: float = DEFAULT_USD) -> tuple
 
 
 def _draft(problem: Problem, price: float) -> Draft:
-    id, name = (
-        problem.task_id if problem.number is None else f"Mbpp/{problem.number}",
-        str(problem.entry_point),
-    )
+    id = problem.task_id if problem.number is None else f"Mbpp/{problem.number}"
+    name = str(problem.entry_point)
     if cases := problem.base_input + problem.plus_input:
         rule = next((rule for rule, numbers in RULES.items() if problem.number in numbers), "equal")
         prompt, hidden = problem.prompt, compared_on(cases, "evalplus_rules.py", rule, problem.atol)
     else:
         told = [problem.prompt, "", *filter(None, [problem.test_setup_code]), *problem.test_list]
         prompt = indent("\n".join(told).replace("\r", ""), "# ", lambda _: True) + "\n"
-        steps = [
-            f"{name} = candidate",
-            problem.test_setup_code,
-            *([problem.test] if problem.test else problem.test_list),
-        ]
-        script = "\n".join([*problem.test_imports, *steps])
+        tests = [problem.test] if problem.test else problem.test_list
+        script = "\n".join([*problem.test_imports, f"{name} = candidate", problem.test_setup_code, *tests])
         hidden = {CHECK: f"SCRIPT = {script!r}\n{RUN_SCRIPT}"}
     return function_draft(id, name, prompt, prompt + problem.code, hidden, {"price_usd": price})

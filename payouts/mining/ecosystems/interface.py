@@ -36,19 +36,15 @@ class Setup:
     def within(self, folder: str) -> "Setup":
         """Returns the same for a task that holds the whole repository, with the project in this folder."""
         steps = "\n".join(filter(None, (self.dependencies, self.setup)))
-        setup, lint = (
-            steps and in_folder(folder, f"{{ {steps}; }}"),
-            [in_folder(folder, c) for c in self.lint],
-        )
+        setup = steps and in_folder(folder, f"{{ {steps}; }}")
+        lint = [in_folder(folder, c) for c in self.lint]
         return Setup(setup=setup, test=self.test and in_folder(folder, self.test), lint=lint)
 
 
 class Ecosystem(Protocol):
     language: str  # a regular expression for its source files
     manifests: Sequence[str]  # the names of the files that mark a project's folder
-    workspaces: Mapping[
-        str, str
-    ] = {}  # the files, with a pattern, that join the projects below them into one
+    workspaces: Mapping[str, str] = {}  # the files, with a pattern, that join the projects below into one
     runs_from_above: bool = True  # whether its test runner finds a project from a folder above it
 
     def setups(self, change: Change, sides: ChangeTrees) -> Iterator[Setup]:
