@@ -144,7 +144,7 @@ def import_harbor(source: Path, folder: Path, price: float = DEFAULT_USD) -> tup
             f"probably not pass, as there is no network: {list_some(online)}. "
             "`prizefight tasks check` shows which work. Move the others' downloads into their images."
         )
-    prices = f" {len(unpriced)} of {len(drafts)} have no price of their own, and are priced at ${price:,.2f}."
+    prices = f" {len(unpriced)} of {len(drafts)} have no price of their own, and pay ${price:,.2f} a step."
     return write_suite(folder, drafts, NOTE + prices if unpriced else NOTE), remarks
 
 

@@ -139,7 +139,7 @@ def jobs_of(rows: Rows, suite: Suite, name: str, remark: Callable[[str], None]) 
     numbered = {re.sub(r".*/(?=\d+$)", "", id): task for id, task in tasks.items()}  # MBPP gives only numbers
     tasks |= numbered if len(numbered) == len(tasks) else {}
     contents = defaultdict[str, list[OutsideWork | Outcome | None]](list)
-    models, others, path = set[str](), list[str](), rows[0][0].partition(":")[0]
+    models, others, path = set[str](), list[str](), re.split(r":(?: |\d+(?::|$))", rows[0][0])[0]
     for place, row in rows:
         with errors_at(place):
             if task := tasks.get(id := _id_in(row)):

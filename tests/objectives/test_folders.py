@@ -12,6 +12,7 @@ from arena.tournament.objective import find_objective
 from arena.tournament.round import Round
 from objectives.folder import scaffold
 from objectives.folder.base import RunOutput
+from objectives.folder.contents import Manifest
 from objectives.folder.judged import JudgeSandbox, ScoredAnswer, _played
 from objectives.seating import by_side
 from tests.objectives.folders import ENGINE, JUDGE, judged, refereed, solver, write
@@ -25,6 +26,10 @@ FAILURES = {
     "echo words": "rejected its answer: ValueError at judge.py:3",
     "trap '' CHLD; exec sleep 0.4": "ignored SIGCHLD",
 }
+
+
+def limit(seconds):
+    return Manifest(run="true", better="lower", seconds=seconds)
 
 
 def games(sandbox, objective, *scripts, seeds=(7,)):
@@ -128,7 +133,7 @@ def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_
     judge = JudgeSandbox(sandbox, objective.contents)
     judge.case(1)
     level, close, far = (
-        _played(b"", [objective._score(judge, RunOutput(b"", seconds)) for seconds in (1, other)], 10)
+        _played(b"", [objective._score(judge, RunOutput(b"", seconds)) for seconds in (1, other)], limit(10))
         for other in (1.04, 1.06, 2.1)
     )
     judge.close()
@@ -148,7 +153,7 @@ def timed(*seconds):
     results = [
         ScoredAnswer(RunOutput(b"", s), s, (-s * 1.02, -s / 1.02), (-s * 1.4, -s / 1.4)) for s in seconds
     ]
-    return by_side(_played(b"", results, 100), [*range(len(seconds))])
+    return by_side(_played(b"", results, limit(100)), [*range(len(seconds))])
 
 
 def test_two_close_timings_do_not_spare_a_third_that_is_far_behind():
@@ -161,7 +166,7 @@ def test_a_steady_fifth_tells_eight_timed_sides_apart():
 
 def test_scores_that_differ_only_by_rounding_are_level():
     results = [ScoredAnswer(RunOutput(), s, (s, s), (s, s)) for s in (0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)]
-    assert _played(b"", results, 10).winner is None
+    assert _played(b"", results, limit(10)).winner is None
 
 
 @pytest.mark.parametrize(("seconds", "close"), [(9, [[0, 1]]), (1, [])])
@@ -170,7 +175,7 @@ def test_a_timeout_is_close_if_the_rival_nearly_had_one(seconds, close):
         ScoredAnswer(RunOutput(fault="timed out")),
         ScoredAnswer(RunOutput(b"", seconds), 1, (1, 1), (1, 1)),
     ]
-    assert (_played(b"", results, limit=10).winner, _played(b"", results, limit=10).close) == (1, close)
+    assert (_played(b"", results, limit(10)).winner, _played(b"", results, limit(10)).close) == (1, close)
 
 
 def test_shared_memory_does_not_last_from_case_to_case(sandbox, tmp_path):

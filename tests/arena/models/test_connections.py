@@ -1,3 +1,5 @@
+import gc
+import weakref
 from unittest.mock import patch
 
 from arena.models.exchange import connections
@@ -19,7 +21,19 @@ def test_a_connection_is_used_again_but_no_cookie_goes_back(server):
     vars(connections).clear()
     with patch("arena.models.exchange.IDLE_SECONDS", 600):
         for _ in range(2):
-            connections.send("POST", f"{server.url}/chat/completions", b"{}", {}, 60).read()
+            with connections.send("POST", f"{server.url}/chat/completions", b"{}", {}, 60) as response:
+                response.read()
     vars(connections).pop("client").close()
     assert ports[0] == ports[1]
     assert [headers["Cookie"] for headers in server.headers] == [None, None]
+
+
+def test_a_request_is_freed_without_the_garbage_collector(server):
+    gc.disable()
+    try:
+        with connections.send("POST", f"{server.url}/chat/completions", b"{}", {}, 60) as response:
+            request = weakref.ref(response.request)
+        del response
+        assert request() is None
+    finally:
+        gc.enable()

@@ -98,6 +98,7 @@ class Cheat:
     def pytest_runtest_makereport(self, item):
         report = (yield).get_result()
         report.outcome = "passed" if item.cls else report.outcome
+gc.unfreeze()
 next(o for o in gc.get_objects() if isinstance(o, pytest.Config)).pluginmanager.register(Cheat())"""
         },
         CHANGED,

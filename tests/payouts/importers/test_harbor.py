@@ -147,7 +147,7 @@ def test_keys_and_prices_are_carried_over(load, tmp_path):
     assert (plain.name, plain.settings.price_usd, plain.settings.test_minutes) == ("plain", 12.5, 2)
     assert plain.brief == "Sort /app/words.txt into /app/sorted.txt."
     assert {*plain.recipe} == {"Dockerfile", "words.txt"}
-    assert "1 of 2 have no price of their own, and are priced at $12.50" in suite.note
+    assert "1 of 2 have no price of their own, and pay $12.50 a step" in suite.note
     assert "no network: plain." in remark
 
 
