@@ -102,7 +102,7 @@ class PaneWidget(Canvas, Generic[B], can_focus=True):
             for note in self.pane.notes
             for number, row in enumerate(wrap([Text(note)], width - 2))
         ]
-        if len(notes) > (most := max(height // 3, 1)):
+        if len(notes) > (most := max((height - len(header)) // 3, 1)):
             notes[most - 1 :] = [Text("! There are more notes: press ? to read them all.", f"bold {WARN}")]
         self.body_y = len(header)
         room = max(height - len(header) - len(notes), 1)

@@ -1,7 +1,7 @@
 """Shows two texts next to each other, which scroll together."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from rich.text import Text
 
@@ -26,6 +26,8 @@ class SideBySideWidget(PaneWidget[SideBySide]):
         body, half = self.body, (width - 3) // 2
         if self._laid_out != (body, half):
             columns = wrap(body.left[1:], half), wrap(body.right[1:], half)
+            for row in chain(*columns):
+                row.rstrip()  # the space at a break may not fit
             self._rows, self._laid_out = [*zip_longest(*columns, fillvalue=Text())], (body, half)
         self.page = max(height - 1, 1)
         rows = [(body.left[0], body.right[0]), *self._rows[self.cursor : self.cursor + self.page]]
