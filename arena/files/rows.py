@@ -157,7 +157,9 @@ def _parse(path: Path, line: int, text: str) -> object:
 
 def read_number(place: str, cell: str) -> float:
     """Reads a number with a decimal point or a decimal comma, unless the comma could mark thousands."""
-    text = cell.strip().replace("−", "-")
+    text = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", cell.strip().replace("−", "-"))
+    if grouped := re.fullmatch(r"-?\d{1,3}([,.])\d{3}(?:\1\d{3})*(?!\1)[,.]\d+", text):
+        text = text.replace(grouped[1], "")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise UserError(
             f"{place}: the comma in {text} could mark decimals or thousands. Use a point, or none."

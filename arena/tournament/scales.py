@@ -1,5 +1,6 @@
 """Stores how each objective's scores are read. That is in no id, so human scores can be added later."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -7,10 +8,13 @@ from pathlib import Path
 from sqlmodel import Session, col, update
 
 from arena.errors import UserError
-from arena.files.rows import read_number, read_rows
+from arena.files.rows import MAX_BYTES, read_number, read_rows
+from arena.files.toml import read_text
 from arena.stats.scale import Scale
 from arena.store.tables import ObjectiveRow
 from arena.tournament.objective import Objective, Scored
+
+SUMMARY_ROW = re.compile(r'\W*((grand )?total|sum|average|mean)[\s:"]*[,;\t|]', re.IGNORECASE)
 
 
 def read_scales(objectives: Sequence[Objective], human_scores: Mapping[str, Path]) -> dict[str, Scale]:
@@ -27,10 +31,15 @@ def read_scales(objectives: Sequence[Objective], human_scores: Mapping[str, Path
 
 
 def _read_scores(path: Path) -> list[float]:
-    scores = [read_number(f"{path}:{n}", cell) for n, (cell, _) in read_rows(path, ["score"], ["name"])]
-    if not scores:
+    text = read_text(path, MAX_BYTES)
+    rows = [*read_rows(path, ["score"], ["name"], text)]
+    if not rows:
         raise UserError(f"{path}: there are no scores in it.")
-    return scores
+    if SUMMARY_ROW.match(text.split("\n")[(last := rows[-1][0]) - 1]):
+        raise UserError(
+            f"{path}:{last}: this row sums up the others. Remove it, or rename it if it is a team."
+        )
+    return [read_number(f"{path}:{line}", cell) for line, (cell, _) in rows]
 
 
 def save_scales(session: Session, scales: Mapping[str, Scale]) -> None:

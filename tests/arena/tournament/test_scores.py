@@ -47,6 +47,19 @@ def test_an_entrant_reads_its_scores_and_has_a_commit_for_each_round(golf, run, 
     assert results.edits().filter(entrant="a")["files_changed"].to_list() == [1, 1]
 
 
+@pytest.mark.parametrize("cell", ["1234.5", "1234,5", "1,234.5", "1.234,5", "1\N{NO-BREAK SPACE}234,5"])
+def test_human_scores_are_read_as_spreadsheets_write_them(golf, tmp_path, cell):
+    write(tmp_path, {"humans.csv": f"team;score\nMean machine;{cell}\n"})
+    [scale] = plan(tmp_path, "ab", "golf", human_scores={"golf": "humans.csv"}).scales.values()
+    assert scale.humans == [1234.5]
+
+
+def test_a_row_of_totals_is_not_taken_for_a_human(golf, tmp_path):
+    write(tmp_path, {"humans.csv": "team,score\nnorth,1\nsouth,2\nTotal,3\n"})
+    with pytest.raises(BadKey, match="csv:4: this row sums up the others"):
+        plan(tmp_path, "ab", "golf", human_scores={"golf": "humans.csv"})
+
+
 def test_human_scores_need_an_objective_with_a_judge(golf, tmp_path):
     with pytest.raises(BadKey, match="'arm' is not the name of one of these objectives that has a judge"):
         plan(tmp_path, "ab", human_scores={"arm": "humans.csv"})
