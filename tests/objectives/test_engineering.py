@@ -40,6 +40,14 @@ def test_practice_keeps_to_its_time_and_prints_as_it_goes(sandbox, tmp_path):
     assert first_line.startswith("Case 0, /workspace: 5 in ")
 
 
+def test_practice_limits_the_cpu_and_allows_for_a_busy_machine(sandbox, tmp_path):
+    judge = "case = str\ndef score(case, output, cpu_seconds): return float(output)"
+    objective = judged(tmp_path, "seconds = 0.5", **{"practice/judge.py": judge})
+    practise = "echo '{}' > solve.sh; python /practice/spar.py --cases 1"
+    assert spar(sandbox, objective, practise.format("sleep 2; echo 5")).endswith("0 failed\n")
+    assert "used over 0.5 s of CPU" in spar(sandbox, objective, practise.format("while :; do :; done"))
+
+
 def test_python_only_is_enforced_when_code_is_judged(sandbox, tmp_path):
     objective = judged(tmp_path, 'python_only = true\npackages = ["numpy"]')
     scripts = [f'python -Werror -c "{code}; print(1)"' for code in ("import numpy, json", *RULE_BREAKERS)]
