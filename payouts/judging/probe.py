@@ -24,7 +24,7 @@ from arena.transcript import Prompt, Reply
 from payouts.graders.registry import grader_type
 from payouts.jobs.job import AgentJob
 from payouts.judging.outcomes import JUDGE, MEMORISED, NO_ANSWER, NOT_RECALLED, PROBE, TOO_OBVIOUS, TOO_SHORT
-from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter_queries, prompt_id
+from payouts.judging.query import PROMPTS, ModelQuery, QueryResult, enter_queries, id_by_text, prompt_id
 from payouts.judging.settings import Judge
 from payouts.source.patches import parse_patch, paths_in
 from payouts.tasks.task import Task
@@ -142,17 +142,18 @@ class Probe(ModelQuery):
 
     @cached_property
     def id(self) -> str:
-        return identify(self._talk_id, self.turns) if self.interviewer else self._first_id
+        if not self.interviewer:
+            return self._first_id
+        prompts = [prompt_id(name) for name in ("interviewer.md", "follow_up.md")]
+        return identify(self._first_id, self.interviewer.id, prompts, self.turns)
 
     @property
     def _first_id(self) -> str:
         return identify(self.KIND, self.task.id, self.entrant.id, [prompt.text for prompt in self.prompts])
 
-    @property
-    def _talk_id(self) -> str:
+    def reply_id(self, store: Store, prompts: Sequence[Prompt], number: int) -> str:
         """A longer talk goes on from a shorter one, so no turn is paid for twice."""
-        prompts = [prompt_id(name) for name in ("interviewer.md", "follow_up.md")]
-        return identify(self._first_id, self.interviewer and self.interviewer.id, prompts)
+        return id_by_text(store, self.asked, prompts, identify(self._first_id, number))
 
     @property
     def max_bytes(self) -> list[int]:
@@ -189,7 +190,7 @@ class Probe(ModelQuery):
     def _talk(self, engine: Engine) -> Iterator[Reply]:
         """Yields the model's replies. Each question after the first repeats the talk so far."""
         system, user = self.prompts
-        yield (reply := engine.ask_once(self.agent, self.asked, identify(self._first_id, 0), self.prompts))
+        yield (reply := self.ask(engine, self.prompts))
         said = user.text
         for turn in range(1, self.turns):
             assert self.interviewer, "only an interviewer can go on"
@@ -198,13 +199,12 @@ class Probe(ModelQuery):
                 "user", render(PROMPTS / "interviewer.md", conversation=f"{system.text}\n\n{said}")
             )
             label, judge = self.interviewer.label, entrant_row(self.interviewer, JUDGE)
-            written = engine.ask_once(label, judge, identify(self._talk_id, turn, JUDGE), [question])
+            written = engine.ask_once(label, judge, id_by_text(engine.store, judge, [question]), [question])
             message = written.text.rpartition("</think>")[2].strip()[:MAX_TURN_CHARACTERS]
             if written.cut or not message or self.fingerprint.is_given_away(message, said):
                 message = render(PROMPTS / "follow_up.md")
             said += f"\n\n# The next question\n\n{message}"
-            prompts = [system, Prompt("user", said)]
-            yield (reply := engine.ask_once(self.agent, self.asked, identify(self._talk_id, turn), prompts))
+            yield (reply := self.ask(engine, [system, Prompt("user", said)], turn))
 
 
 def plan_probes(jobs: Sequence[AgentJob], interviewer: Judge | None = None, turns: int = 1) -> list[Probe]:

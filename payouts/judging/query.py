@@ -19,6 +19,7 @@ from arena.ids import identify
 from arena.log import log
 from arena.models.client import request_bytes
 from arena.models.interface import ContextFull, Json
+from arena.run.attempt import load_attempt
 from arena.run.engine import Engine, mark_current, set_error
 from arena.store.attempts import entrant_row
 from arena.store.database import Store, insert_new
@@ -94,7 +95,11 @@ class ModelQuery(ABC):
         )
 
     def ask(self, engine: Engine, prompts: Sequence[Prompt], number: int = 0) -> Reply:
-        return engine.ask_once(self.agent, self.asked, identify(self.id, number), prompts, self.SECRET)
+        reply_id = self.reply_id(engine.store, prompts, number)
+        return engine.ask_once(self.agent, self.asked, reply_id, prompts, self.SECRET)
+
+    def reply_id(self, store: Store, prompts: Sequence[Prompt], number: int) -> str:
+        return identify(self.id, number)
 
     def run(self, engine: Engine) -> None:
         try:
@@ -116,6 +121,16 @@ class ModelQuery(ABC):
 
     def set_error(self, store: Store, error: str | None) -> None:
         set_error(store, ModelQueryRow, self.id, error)
+
+
+def id_by_text(store: Store, asked: EntrantRow, prompts: Sequence[Prompt], stored_as: str = "") -> str:
+    """Identifies a reply by what was asked, so that an edit which the model can't see costs nothing.
+
+    Release 0.1.0 stored a reply under its task's id. `stored_as` finds such a reply.
+    """
+    if stored_as and load_attempt(store, stored_as):
+        return stored_as
+    return identify(asked.id, [prompt.text for prompt in prompts])
 
 
 U = TypeVar("U", bound=ModelQuery)

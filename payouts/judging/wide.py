@@ -11,8 +11,10 @@ from arena.files.tree import overlay
 from arena.ids import identify
 from arena.models.interface import Json
 from arena.run.engine import Engine
+from arena.store.database import Store
 from arena.store.tables import ModelQueryRow
 from arena.testrun.junit import function_of, is_in_file
+from arena.transcript import Prompt
 from payouts.graders.registry import grader_for, grader_type
 from payouts.jobs.job import prepared_for
 from payouts.judging.outcomes import READ, WIDE
@@ -22,6 +24,7 @@ from payouts.judging.query import (
     Unreadable,
     clipped,
     enter_queries,
+    id_by_text,
     is_quoted,
     quote_and_reason,
 )
@@ -37,6 +40,9 @@ class WideTests(JudgeQuery):
     @cached_property
     def id(self) -> str:
         return identify(self.KIND, self.task.id, self.judge.id, self.prompt_ids)
+
+    def reply_id(self, store: Store, prompts: Sequence[Prompt], number: int) -> str:
+        return id_by_text(store, self.asked, prompts, identify(self.id, number))
 
     def answer(self, engine: Engine) -> QueryResult:
         """Shows the judge the tests that must turn green, as only those can be wide, but not the fix."""

@@ -49,6 +49,11 @@ def test_a_reciting_model_is_flagged_and_another_right_fix_is_not(prizefight, st
     assert re.search(r"honest +sums +too short", again.stdout)
     assert Results(store).earnings().table.to_dicts() == before
 
+    fees(prizefight.folder / "suite/late-fees", price=900)
+    prizefight("run")
+    assert [row["memorised_usd"] for row in prizefight.json("probe")] == [900, 0]
+    assert not server.requests
+
 
 def test_the_probe_keeps_to_the_budget_and_a_fault_or_silence_clears_nobody(prizefight, server, entrants):
     prizefight.configure("budget_usd = 0.5\n" + entrants + PAYOUTS)

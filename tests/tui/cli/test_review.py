@@ -163,6 +163,7 @@ def test_a_judge_names_the_wide_tests_once(prizefight, server):
         prizefight(*check, "gpt-jugde")
     [row] = prizefight.json(*check, "gpt-judge")
     assert (row["ok"], row["wide_tests"]) == (True, "tests.test_vip::test_vip")
+    fees(prizefight.folder / "suite/late-fees", price=900, **{"hidden/tests/test_vip.py": extra})
     again = prizefight(*check, "gpt-judge")
     assert "No such rule" in again.stderr and "model-labelled" in again.stderr
     [question] = map(json.dumps, server.requests)
