@@ -52,7 +52,7 @@ def test_leaving_failures_out_does_not_win(prizefight, kept, whole):
     grade(prizefight, "kept", kept), grade(prizefight, "whole", whole)
     assert "no leader can be named" in prizefight("compare", "kept", "whole", "--fail-if-worse").stdout
     prizefight("report", "r.html")
-    assert ("No leader can be named yet" in (prizefight.folder / "r.html").read_text()) == (len(kept) < 30)
+    assert "No leader can be named yet" in (prizefight.folder / "r.html").read_text()
     assert ("of 12 tasks @1" in prizefight("earnings", "--k", 1).stdout) == (len(kept) < 30)
 
 

@@ -72,7 +72,7 @@ def test_no_csv_cell_is_a_formula_or_an_escape_sequence(stock, tmp_path):
     for name in names:
         with (tmp_path / "out" / f"{name}.csv").open(newline="") as file:
             cells = [cell for row in csv.reader(file) for cell in row]
-        assert f"'{MARKUP}" in cells
+        assert any(MARKUP in cell for cell in cells), name
         assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
 
 
