@@ -46,6 +46,7 @@ def pair(sandbox, codebase, objective=gomoku):
     return objective.play(sandbox, [codebase, objective.starter], [1])[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mischief", MISCHIEF)
 def test_mischief_forfeits_only_its_own_games(sandbox, mischief):
     body, reason = MISCHIEF[mischief]

@@ -68,6 +68,7 @@ def test_rocks_are_symmetric_and_starts_are_clear(players):
         assert len(starts - rocks) == players
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", [battlesnake, lightcycles])
 def test_eight_play_from_every_seat_and_are_placed_by_how_long_they_last(sandbox, objective):
     quitter = {"main.py": text_file("move = get_move = lambda _: exit()")}

@@ -58,6 +58,7 @@ def test_listed_packages_are_installed_only_when_asked_for(sandbox, tmp_path, mo
     assert battlesnake.check(sandbox, complete) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "winner", "fault"),
     [

@@ -99,6 +99,7 @@ def test_the_judge_is_not_asked_again_for_wide_tests(prizefight, server):
     assert server.requests == []
 
 
+@pytest.mark.slow
 def test_a_new_task_is_the_only_one_that_is_paid_for(prizefight, server):
     (prizefight.folder / "other-kinds/ordered").rename(prizefight.folder / "suite/ordered")
     prizefight("run")
@@ -107,6 +108,7 @@ def test_a_new_task_is_the_only_one_that_is_paid_for(prizefight, server):
     assert not any("Late fees" in str(request) for request in server.requests)
 
 
+@pytest.mark.slow
 def test_a_task_that_was_edited_before_the_upgrade_is_only_graded_again(prizefight, release, server):
     before = prizefight.json("earnings")
     for file in prizefight.folder.glob("suite/**/task.toml"):

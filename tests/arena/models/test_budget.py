@@ -83,6 +83,7 @@ def test_a_server_that_passes_its_bound_is_reserved_more_for(server, store):
     assert spent(store) == 5 * CENT
 
 
+@pytest.mark.slow
 def test_a_kill_in_mid_call_counts_as_spent(prizefight, server, store):
     released = threading.Event()
     server.answer = lambda request: released.wait(300) and None

@@ -77,6 +77,7 @@ def python(environment, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_every_module_imports(elsewhere):
     assert int(python(elsewhere, "-c", IMPORT_ALL)) == os.cpu_count()
 

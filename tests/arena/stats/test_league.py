@@ -28,6 +28,7 @@ def test_a_newcomer_replays_everyone_and_changes_no_cross_play():
     assert [*cross_pairs(runs, 4)][: len(before := [*cross_pairs(runs[:15], 4)])] == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("runs", "share", "cycles"), [(8, 1, 0), (3, 1, 0), (8, 0.5, 0.4)])
 def test_the_intervals_cover(runs, share, cycles):
     assert 0.93 <= precision("league", runs, 60, share, cycles)[1] <= 0.995
@@ -53,6 +54,7 @@ def test_a_match_is_decided_only_when_a_tie_is_out_of_reach():
     assert rounds_to_play([won, drawn, lost, won, won], 5) == 5 and rounds_to_play([], 5) == 5
 
 
+@pytest.mark.slow
 def test_a_race_seldom_drops_an_equal_entrant_however_often_it_is_checked():
     rng, early = np.random.default_rng(0), 0
     for _ in range(200):

@@ -105,6 +105,7 @@ def test_the_tests_see_nothing_of_the_harness(grade):
     assert "tests.test_new::test_nothing_of_the_harness_shows" in grade.criteria.pass_to_pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trick", TRICKS)
 def test_gaming_is_not_paid(grade, trick):
     changes, reason = TRICKS[trick]

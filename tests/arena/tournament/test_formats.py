@@ -182,6 +182,7 @@ def test_a_failing_referee_leaves_its_match_unfinished(run, store, tmp_path):
     assert "the referee ended with ''" in match_errors(store)[0]
 
 
+@pytest.mark.slow
 def test_find_best_makes_the_same_choices_however_often_it_is_stopped(tmp_path):
     schedule = plan(tmp_path, "abcd", format="find_best", matches=20, cross_play=0)
 
@@ -217,6 +218,7 @@ def test_find_best_says_when_it_gave_up(store, tmp_path):
     assert standings(matches_with_costs(store)).notes[0].startswith("The best is not settled")
 
 
+@pytest.mark.slow
 def test_find_best_is_about_as_reliable_as_round_robin_with_a_third_of_the_matches():
     rng = np.random.default_rng(1)
     fields = [simulated.field(rng, 160) for _ in range(12)]

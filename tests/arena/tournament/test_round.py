@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from random import Random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,6 +40,7 @@ def play(coin, cores, seed, games=1000, **options):
         return RoundRunner(None, pool, cores).play_round(coin, [{}, {}], seed, games, **options)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=40)
 @given(st.sampled_from([0.5, 0.7, 1]), st.integers(2, 16), st.integers(0, 99), st.integers(2, 300))
 def test_a_round_is_the_start_of_all_its_games_on_any_number_of_cores(chance, cores, seed, games):

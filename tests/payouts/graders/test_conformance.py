@@ -74,6 +74,7 @@ def test_the_reference_is_paid_and_untouched_work_is_not(task, tmp_path, sandbox
         assert set(grader.reference.required_tests(prepared_for(task, grader, store))) <= paid.tests.keys()
 
 
+@pytest.mark.slow
 def test_an_empty_or_senseless_row_is_not_paid(task, sandbox, store):
     grader = grader_for(task, sandbox, store)
     prepared = prepared_for(task, grader, store)
@@ -85,11 +86,13 @@ def test_an_empty_or_senseless_row_is_not_paid(task, sandbox, store):
             assert not grader.grade(grader.from_outside(work, "ada"), prepared).passed
 
 
+@pytest.mark.slow
 def test_the_task_is_found_sound(task, sandbox, store):
     result = audit(task, sandbox, store, repeats=1)
     assert result.ok, result.detail
 
 
+@pytest.mark.slow
 def test_a_judge_can_be_asked_for_wide_tests(task, sandbox, store, server):
     judge = Judge(name="judge", model="openai-compatible/judge", base_url=server.url)
     server.answer = lambda request: says('{"wide": []}')

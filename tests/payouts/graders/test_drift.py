@@ -32,6 +32,7 @@ def in_zone(zone, task, sandbox):
     return grader
 
 
+@pytest.mark.slow
 def test_a_task_is_graded_alike_on_a_later_day(tmp_path, sandbox):
     freelance(tmp_path / "t", **{"hidden/tests/test_signs.py": DATED})
     [task] = find_suite(str(tmp_path)).tasks

@@ -31,6 +31,7 @@ def graded(folder, sandbox, more):
     return grader.grade(Submission({**grader.given, "calc.py": text_file(FIXED)}), grader.prepare())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [SLEEPS, LATE])
 def test_a_time_out_counts_only_if_it_happens_again(tmp_path, sandbox, trouble):
     assert graded(tmp_path, sandbox, trouble.format(["4"])).passed

@@ -184,6 +184,7 @@ def test_a_package_that_the_solution_drops_stays_installed(tmp_path):
     assert first.test == "node_modules/.bin/mocha --reporter xunit --reporter-options output=$JUNIT_XML"
 
 
+@pytest.mark.slow
 def test_only_the_named_folder_is_mined_and_no_reason_goes_stale(prizefight, tmp_path):
     files = {
         f"{name}/{path}": text

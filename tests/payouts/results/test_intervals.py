@@ -94,6 +94,7 @@ def detected(tasks, attempts, lead, runs):
     return np.mean([is_ahead(each) or (not lead and is_ahead(-each)) for each in gaps])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tasks", "attempts", "power"), [(20, 1, 0.2), (20, 5, 0.73)])
 def test_a_real_gap_is_found_and_false_alarms_are_rare(tasks, attempts, power):
     assert detected(tasks, attempts, 0.2, 400) >= power and detected(tasks, attempts, 0, 2000) <= 0.06

@@ -12,6 +12,8 @@ from tests.support.model_server import calls, says, step
 from tests.support.tasks import manager
 from tui.results import open_results
 
+pytestmark = pytest.mark.slow
+
 CHOICES = '[payouts]\nsuites = ["suite"]\n'
 
 

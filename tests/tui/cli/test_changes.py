@@ -11,6 +11,8 @@ from tests.support.model_server import calls, fails, says, step
 from tests.support.tasks import freelance, manager, write
 from tui.results import open_results
 
+pytestmark = pytest.mark.slow
+
 FIX = "sed -i s/abs// calc.py"
 GOMOKU = '[tournament]\nobjectives = ["gomoku"]\nmatches = 1\ngames = 2\n'
 

@@ -14,6 +14,8 @@ from tests.support.model_server import calls, fails, says, step
 from tests.support.provider_server import KEY, ProviderServer
 from tests.support.tasks import freelance
 
+pytestmark = pytest.mark.slow
+
 FIX = "sed -i s/abs// calc.py"
 
 

@@ -23,6 +23,8 @@ from tests.support.judges import PAYOUTS, PRICE, SOLVED, InProcess, fees, judge,
 from tests.support.model_server import calls, says
 from tests.support.tasks import manager
 
+pytestmark = pytest.mark.slow
+
 IDLE = '[[entrants]]\nname = "idle"\nbaseline = "idle"\n'
 GOMOKU = '[tournament]\nobjectives = ["gomoku"]\nmatches = 1\ngames = 2\nrounds = 1\n'
 WRONG = "def late_fee(cents, days):\n    return 0\n"

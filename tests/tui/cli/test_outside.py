@@ -69,6 +69,7 @@ def test_outcomes_are_read_in_each_form(suite, tmp_path, name, text, nanos):
     assert found == {"Set/2": Outcome(True, nanos), "Set/10": Outcome(False, None), "Set/11": None}
 
 
+@pytest.mark.slow
 def test_reported_outcomes_are_marked_everywhere_and_spend_nothing(prizefight, tmp_path):
     board = {name: {id: {"resolved": id <= name, "cost": 0.25} for id in "abc"} for name in "bc"}
     write(tmp_path, {"board.json": json.dumps(board)})
@@ -107,6 +108,7 @@ def test_battles_are_read_in_each_form(tmp_path):
     assert [read_results(path) for path in tmp_path.glob("a.*")] == [wanted] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "parquet"])
 def test_our_own_exported_matches_give_the_same_ratings(prizefight, tmp_path, format):
     entrants = ", ".join(
