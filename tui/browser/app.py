@@ -45,7 +45,7 @@ THEME = Theme("prizefight", ACCENT, accent=ACCENT, foreground="#e0e1e4", backgro
 FLICKER_SECONDS = 0.04  # the old screen stays this long, so that a quick load does not flicker
 TYPE_AHEAD = 0.5  # seconds for which keys wait for the screen that is loading
 REFRESH_BACKOFF = 4  # wait this many times as long as a refresh took, so that a large run is not slowed
-PICTURE_SIZE = 100, 16
+PICTURE_SIZE = 100, 22
 # Rich's SVG would fetch its font from a host, and it has a link in a comment.
 EXTERNAL_LINKS = re.compile(r"\s*(@font-face \{.*?\}|<!--.*?-->)", re.DOTALL)
 
