@@ -21,6 +21,7 @@ BY_ROUND = {
     **dict.fromkeys(("score", "normalised", "low", "high"), float),
     **{"place": int, "humans": int, "medal": str, "medal_share": float},
 }
+NO_SCALE = "Where the scale is empty, there is no reference, or it failed, as it does without its compiler."
 SCALE = (
     "On the scale, the starter is 0 and the reference 1. The interval needs two or more matches. "
     "Score is the mean of the cases that did not fail, and each round has other cases."
@@ -82,7 +83,8 @@ def scores_by_round(store: Store, rounds: pl.DataFrame) -> ResultTable:
         figures = {"round": group["age"], "failed": failed, "normalised": mean, "low": low and max(low, 0)}
         humans = {"place": place, "humans": len(scale.humans), "medal": prize} if scale.humans else {}
         rows.append({**group, **figures, "high": high, **(humans or {"medal_share": None})})
-    return ResultTable(pl.DataFrame(rows, BY_ROUND), [SCALE] if rows else [])
+    table = pl.DataFrame(rows, BY_ROUND)
+    return ResultTable(table, [SCALE] * bool(rows) + [NO_SCALE] * table["normalised"].has_nulls())
 
 
 def _standing(scale: Scale, score: float | None) -> tuple[int | None, str | None]:

@@ -36,6 +36,15 @@ def test_each_round_is_placed_on_the_scale_and_among_humans(golf, run, store, tm
     assert plan(tmp_path, "ab", "golf", rounds=2, games=2).matches[0].id == schedule.matches[0].id
 
 
+def test_a_reference_that_does_not_run_here_gives_no_scale(golf, run, store, tmp_path):
+    write(tmp_path, {"golf/reference/solve.sh": "no-such-compiler"})
+    run(schedule := plan(tmp_path, "ab", "golf", rounds=1, games=2), a=LESS, b="true")
+    store.call(save_scales, schedule.scales)
+    scores = Results(store).scores()
+    assert scores.table.select("score", "normalised").rows() == [(4000, None), (5000, None)]
+    assert "without its compiler" in scores.notes[-1]
+
+
 def test_an_entrant_reads_its_scores_and_has_a_commit_for_each_round(golf, run, store, tmp_path):
     look = "cat /logs/latest/summary.md; git log --format=%s; git diff round-0 --stat; git status -s"
     run(plan(tmp_path, "ab", "golf", rounds=2, games=2), a=f"{look}; {LESS}", b="true")

@@ -1,19 +1,14 @@
-"""Reads tables and queries on standard input, and prints the answers."""
+"""Reads tables and queries on standard input, and prints the answers.
 
-import gc
-import os
+The native engine hands over to this when it meets its limits, with the number of answers that it has printed.
+"""
+
+import json
 import sys
 
-gc.disable()
-sys.dont_write_bytecode = True  # no file lasts to the next run
+from engine import answer
 
-bytes(1 << 24)  # once a large block is freed, malloc keeps its memory instead of mapping it afresh
-
-from engine.jsonio import load, write_list  # noqa: E402
-
-from engine import answers  # noqa: E402
-
-request = load(sys.stdin.buffer.read().decode())
-write_list(answers(request["tables"], request["queries"]), sys.stdout)
-sys.stdout.flush()
-os._exit(0)  # skips freeing every object
+done = int(sys.argv[1]) if sys.argv[1:] else 0
+request = json.load(sys.stdin)
+text = json.dumps(answer(request["tables"], request["queries"][done:]))
+print("," + text[1:] if done else text)
