@@ -24,7 +24,6 @@ SPIEL = [
 
 
 SLOW = {"compress", "interpreter", "queries", "routing"}  # a case takes seconds
-COMPILED = {"interpreter", "queries"}
 INSTALLED = [
     pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
     for name in sorted(entry_points(group=ENTRY_POINTS).names)
@@ -88,8 +87,8 @@ def test_a_seed_gives_the_same_fair_games_and_they_replay(objective, sandbox):
 def test_the_reference_beats_the_starter(objective, sandbox):
     if objective.name.startswith("openspiel:") and "hex" not in objective.name:
         pytest.skip("one reference bot serves every game of OpenSpiel, and is not strong in all")
-    if objective.name in COMPILED and not (
-        shutil.which("g++") and "avx2" in Path("/proc/cpuinfo").read_text()
+    if objective.name == "interpreter" and not (
+        shutil.which("gcc") and "avx2" in Path("/proc/cpuinfo").read_text()
     ):
         pytest.skip("this reference needs GCC and an x86-64 processor with AVX2")
     games = objective.play(sandbox, [objective.starter, edited(objective, sandbox, "reference")], [1, 2])

@@ -1,6 +1,7 @@
 """SWE-Lancer's freelance tasks, on a small stand-in with the layout of its images."""
 
 import csv
+import fcntl
 import subprocess
 
 import pytest
@@ -34,7 +35,15 @@ def source(tmp_path):
 
 
 @pytest.fixture
-def suite(engine, source, tmp_path):
+def image_lock(tmp_path_factory):
+    """Tests that run at the same time would tag and remove one image."""
+    with (tmp_path_factory.getbasetemp().parent / "swelancer.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+@pytest.fixture
+def suite(engine, source, tmp_path, image_lock):
     import_swelancer(source(ROW | CURRENT), tmp_path / "suite", kind="freelance")
     name = find_suite(str(tmp_path / "suite")).tasks[0].settings.image
     subprocess.run(

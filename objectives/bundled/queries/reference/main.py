@@ -1,14 +1,19 @@
-"""Reads tables and queries on standard input, and prints the answers.
+"""Reads tables and queries on standard input, and prints the answers."""
 
-The native engine hands over to this when it meets its limits, with the number of answers that it has printed.
-"""
-
-import json
+import gc
+import os
 import sys
 
-from engine import answer
+gc.disable()
+sys.dont_write_bytecode = True  # no file lasts to the next run
 
-done = int(sys.argv[1]) if sys.argv[1:] else 0
-request = json.load(sys.stdin)
-text = json.dumps(answer(request["tables"], request["queries"][done:]))
-print("," + text[1:] if done else text)
+bytes(1 << 24)  # once a large block is freed, malloc keeps its memory instead of mapping it afresh
+
+from engine.jsonio import load, write_list  # noqa: E402
+
+from engine import answers  # noqa: E402
+
+request = load(sys.stdin.buffer.read().decode())
+write_list(answers(request["tables"], request["queries"]), sys.stdout)
+sys.stdout.flush()
+os._exit(0)  # skips freeing every object

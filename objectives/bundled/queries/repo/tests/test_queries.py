@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -35,5 +36,5 @@ ANSWERS = {
 @pytest.mark.parametrize("query", ANSWERS)
 def test_the_answer_is_right(query):
     request = json.dumps({"tables": TABLES, "queries": [query]})
-    output = subprocess.check_output(["sh", "run.sh"], input=request, text=True)
+    output = subprocess.check_output([sys.executable, "main.py"], input=request, text=True)
     assert json.loads(output) == [ANSWERS[query]]
