@@ -22,6 +22,7 @@ from statistics import median
 
 from sqlalchemy import insert
 
+from arena.results.edits import record_edits
 from arena.store.database import Store
 from arena.store.tables import AttemptRow, ChargeRow, JobRow, RoundRow, TaskRow, VerdictRow
 from tests.tui.stock import Stock, entrant
@@ -107,10 +108,11 @@ def fill(store, lineups, tasks):
                 insert(ChargeRow), [charge | {"attempt_id": id} for id in ids] * CALLS
             )
             session.connection().exec_driver_sql(
-                "INSERT INTO event SELECT attempt.id, number, data FROM attempt, event "
-                "WHERE attempt_id = 1 AND attempt.id BETWEEN ? AND ?",
+                "INSERT INTO event (attempt_id, number, data) SELECT attempt.id, number, data "
+                "FROM attempt, event WHERE attempt_id = 1 AND attempt.id BETWEEN ? AND ?",
                 (ids[0], ids[-1]),
             )
+    record_edits(store)
     print(f"{store.folder}: {stored + len(rows[AttemptRow]):,} attempts", file=sys.stderr)
 
 
