@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 
 import pytest
-from sqlmodel import col, select
+from sqlmodel import select
 
 from arena.store.attempts import count_running
 from arena.store.tables import AttemptRow, PayloadRow, RunRow, VerdictRow
@@ -61,16 +61,18 @@ def test_a_cluster_that_loses_a_worker_gives_one_machines_results(
     alone.environment = {"MODEL_KEY": KEY}
     expected = alone.json("run")
 
-    answer, killed = server.answer, threading.Event()
+    answer, killed, replying = server.answer, threading.Event(), threading.Lock()
 
     def kill_in_the_middle_of_a_match(request):
-        doomed = attempts(store, col(AttemptRow.ended_at).is_(None), AttemptRow.round == 2)
-        if doomed and not killed.is_set():
-            killed.set()
-            orphans.update(descendants(dask.processes[name := workers[doomed[0].worker]].pid))
-            dask.kill(name)
-            for folder in ("suite", "arm", "clone"):
-                shutil.rmtree(tmp_path / folder)
+        with replying:  # an attempt that has made one call needs another, so it can't finish meanwhile
+            made = Counter(charge.attempt_id for charge in charges(store))
+            doomed = [each for each in attempts(store, AttemptRow.round == 2) if made[each.id] == 1]
+            if doomed and not killed.is_set():
+                killed.set()
+                orphans.update(descendants(dask.processes[name := workers[doomed[0].worker]].pid))
+                dask.kill(name)
+                for folder in ("suite", "arm", "clone"):
+                    shutil.rmtree(tmp_path / folder)
         return answer(request)
 
     dask.add_workers("one", "two", PRIZEFIGHT_DATABASE=url, MODEL_KEY=KEY)
