@@ -5,15 +5,19 @@ import os
 import sys
 
 gc.disable()
-sys.dont_write_bytecode = True  # no file lasts to the next run
+bytes(24 << 20)  # freeing a big block makes malloc keep its memory from now on
+text = sys.stdin.buffer.read()
+try:
+    from fast.core import run
 
-bytes(1 << 24)  # once a large block is freed, malloc keeps its memory instead of mapping it afresh
+    out = run(text)
+except Exception:  # anything the columnar engine does not cover goes to the general one
+    import json
 
-from engine.jsonio import load, write_list  # noqa: E402
+    from engine import answer
 
-from engine import answers  # noqa: E402
-
-request = load(sys.stdin.buffer.read().decode())
-write_list(answers(request["tables"], request["queries"]), sys.stdout)
-sys.stdout.flush()
-os._exit(0)  # skips freeing every object
+    request = json.loads(text)
+    out = json.dumps(answer(request["tables"], request["queries"]))
+sys.stdout.buffer.write(out.encode())
+sys.stdout.buffer.flush()
+os._exit(0)

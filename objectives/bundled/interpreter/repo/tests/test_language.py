@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 
@@ -41,7 +42,7 @@ ERRORS = {
 
 
 def run(script):
-    return subprocess.check_output(["sh", "run.sh"], input=script, text=True)
+    return subprocess.check_output([sys.executable, "main.py"], input=script, text=True)
 
 
 @pytest.mark.parametrize("script", OUTPUTS)

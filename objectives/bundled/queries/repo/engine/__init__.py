@@ -6,4 +6,4 @@ def answer(tables: dict[str, dict[str, list]], queries: list[str]) -> list[list[
     database = Database(
         {name: Relation([*table], [*zip(*table.values(), strict=True)]) for name, table in tables.items()}
     )
-    return [database.run(parse(query)).rows for query in queries]
+    return [database.execute(parse(query)) for query in queries]

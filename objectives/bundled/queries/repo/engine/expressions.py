@@ -29,17 +29,19 @@ OPERATORS = {
 }
 
 
-def compile_expression(expression: tuple, places: dict, run):
-    """`places` says where a row holds the expressions that it has already. `run` answers an inner query."""
+def compile_expression(expression: tuple, places: dict, database):
+    """`places` says where a row holds the expressions that it has already."""
     if expression in places:
         return operator.itemgetter(places[expression])
     kind, *parts = expression
     if kind == "value":
         return lambda row: parts[0]
-    if kind == "QUERY":
-        rows = run(parts[0]).rows
-        return lambda row: rows[0][0] if rows else None
-    first = compile_expression(parts[0], places, run)
+    if kind in ("QUERY", "EXISTS"):
+        rows_for = _inner_query(parts[0], places, database)
+        if kind == "EXISTS":
+            return lambda row: bool(rows_for(row))
+        return lambda row: rows[0][0] if (rows := rows_for(row)) else None
+    first = compile_expression(parts[0], places, database)
     if kind == "NOT":
         return lambda row: None if (value := first(row)) is None else not value
     if kind == "IS NULL":
@@ -47,17 +49,40 @@ def compile_expression(expression: tuple, places: dict, run):
     if kind == "LIKE":
         pattern = re.compile(re.escape(parts[1]).replace("%", ".*").replace("_", "."))
         return lambda row: None if (value := first(row)) is None else bool(pattern.fullmatch(value))
-    if kind in ("IN", "IN QUERY"):
-        return _membership(first, set(parts[1]) if kind == "IN" else {row[0] for row in run(parts[1]).rows})
-    second = compile_expression(parts[1], places, run)
+    if kind == "IN":
+        return _membership(first, set(parts[1]))
+    if kind == "IN QUERY":
+        return _membership(first, {row[0] for row in database.run(parts[1]).rows})
+    second = compile_expression(parts[1], places, database)
     if kind == "COALESCE":
         return lambda row: second(row) if (value := first(row)) is None else value
     if kind == "CASE":
-        third = compile_expression(parts[2], places, run)
+        third = compile_expression(parts[2], places, database)
         return lambda row: second(row) if first(row) else third(row)
     if kind in ("AND", "OR"):
         return _logic(first, second, deciding=kind == "OR")
     return _binary(OPERATORS[kind], first, second)
+
+
+def _inner_query(query, places: dict, database):
+    """A query that refers to the outer row is run again for each row, with that row's values put in."""
+    own = database.tables[query.source].columns
+    outer = [column for column in find("column", query.where) if column[1] not in own]
+    if not outer:
+        rows = database.run(query).rows
+        return lambda row: rows
+
+    def rows_for(row):
+        values = {column: ("value", row[places[column]]) for column in outer}
+        return database.run(query._replace(where=_replaced(query.where, values))).rows
+
+    return rows_for
+
+
+def _replaced(expression, values: dict):
+    if type(expression) is not tuple:
+        return expression
+    return values.get(expression) or tuple(_replaced(part, values) for part in expression)
 
 
 def _membership(operand, values: set):
@@ -86,9 +111,10 @@ def _binary(function, first, second):
     return apply
 
 
-def aggregates_in(expression) -> list[tuple]:
-    if type(expression) is not tuple or expression[0] == "value":
-        return []
-    if expression[0] == "aggregate":
-        return [expression]
-    return [found for part in expression[1:] for found in aggregates_in(part)]
+def find(kind: str, *expressions) -> list[tuple]:
+    """Returns the parts of this kind. It does not look inside inner queries."""
+    found = []
+    for expression in expressions:
+        if type(expression) is tuple:
+            found += [expression] if expression[0] == kind else find(kind, *expression[1:])
+    return found

@@ -30,11 +30,43 @@ ANSWERS = {
     "SELECT name FROM pets WHERE age < (SELECT SUM(age) / COUNT(*) FROM pets) OR home IN (5, 6)": [["bo"]],
     "SELECT SUM(CASE WHEN age != 7 THEN 10 ELSE COALESCE(home, 100) END) FROM pets": [[122]],
     "SELECT MAX(size) FROM (SELECT COUNT(*) AS size FROM pets GROUP BY home)": [[2]],
+    "SELECT id FROM homes WHERE EXISTS (SELECT 1 FROM pets WHERE home = id AND age > 2 * id)": [[1]],
+    "SELECT (SELECT SUM(age) FROM pets WHERE home = id) FROM homes ORDER BY 1": [[None], [2], [7]],
+    "SELECT b FROM pets JOIN (SELECT name AS b, age AS c FROM pets) ON age = c WHERE name < b": [["rex"]],
+    "SELECT x FROM (SELECT home AS x FROM pets EXCEPT SELECT id FROM homes) ORDER BY 1": [[None], [9]],
+    "SELECT RANK() OVER (PARTITION BY 0 * 0 ORDER BY age DESC) FROM pets ORDER BY 1": [
+        [1],
+        [1],
+        [3],
+        [4],
+        [5],
+    ],
+    "SELECT LAG(id) OVER (PARTITION BY town ORDER BY id DESC) FROM homes ORDER BY 1": [[None], [None], [3]],
+    "SELECT SUM(id) OVER (PARTITION BY town ORDER BY id) FROM homes ORDER BY 1": [[1], [2], [4]],
+    "SELECT SUM(id) OVER (PARTITION BY id / 9 ORDER BY id ROWS 1 PRECEDING) FROM homes ORDER BY 1": [
+        [1],
+        [3],
+        [5],
+    ],
 }
+WRITES = {
+    "INSERT INTO pets VALUES ('jo', 1, 1), ('al', NULL, 1)": [4, 8],
+    "UPDATE pets SET home = 1 WHERE age IN (2, 4)": [4, 13],
+    "DELETE FROM pets WHERE age = 7": [1, None],
+}
+
+
+def answers(*queries):
+    request = json.dumps({"tables": TABLES, "queries": queries})
+    return json.loads(subprocess.check_output([sys.executable, "main.py"], input=request, text=True))
 
 
 @pytest.mark.parametrize("query", ANSWERS)
 def test_the_answer_is_right(query):
-    request = json.dumps({"tables": TABLES, "queries": [query]})
-    output = subprocess.check_output([sys.executable, "main.py"], input=request, text=True)
-    assert json.loads(output) == [ANSWERS[query]]
+    assert answers(query) == [ANSWERS[query]]
+
+
+@pytest.mark.parametrize("write", WRITES)
+def test_a_write_shows_in_later_answers(write):
+    query = "SELECT COUNT(*), SUM(age) FROM pets WHERE home = 1"
+    assert answers(query, write, query) == [[[2, 7]], [], [WRITES[write]]]
