@@ -2,10 +2,8 @@
 
 import json
 import pickle
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import entry_points
-from pathlib import Path
 
 import pytest
 
@@ -87,10 +85,6 @@ def test_a_seed_gives_the_same_fair_games_and_they_replay(objective, sandbox):
 def test_the_reference_beats_the_starter(objective, sandbox):
     if objective.name.startswith("openspiel:") and "hex" not in objective.name:
         pytest.skip("one reference bot serves every game of OpenSpiel, and is not strong in all")
-    if objective.name == "interpreter" and not (
-        shutil.which("gcc") and "avx2" in Path("/proc/cpuinfo").read_text()
-    ):
-        pytest.skip("this reference needs GCC and an x86-64 processor with AVX2")
     games = objective.play(sandbox, [objective.starter, edited(objective, sandbox, "reference")], [1, 2])
     result = Round([game for group in games for game in group], [None, None])
     assert (result.wins[1] > result.wins[0], result.forfeits) == (True, [0, 0])
