@@ -1,4 +1,7 @@
-"""Joins hidden programs into a script. The starting interpreter gives the right output."""
+"""Joins hidden programs into a script. The starting interpreter gives the right output.
+
+It is far too slow to repeat every lap of a fast rival, so it repeats each program in one lap that entrants can't foresee.
+"""
 
 import random
 import sys
@@ -6,25 +9,39 @@ from functools import lru_cache
 from pathlib import Path
 
 HERE = Path(__file__).parent
-sys.path.append(str(HERE / "repo"))
+sys.path += [str(HERE / "repo"), str(HERE / "practice")]
 
+from laps import END, LAPS, block, script  # noqa: E402
 from pebble import run  # noqa: E402
 
-PROGRAMS = 8
+PROGRAMS = 11
+
+# For each block of the case, the laps in a secret order. The first of them that an answer reached is checked, so
+# answers of about the same length share the work.
+checks: dict[str, list[int]] = {}
 
 
 def case(seed: int) -> str:
-    chance = random.Random(seed)
+    chance, secret = random.Random(seed), random.Random(f"checks {seed}")
     chosen = [*chance.sample(sorted(HERE.glob("programs/*.pebble")), PROGRAMS), HERE / "corners.pebble"]
-    library = (HERE / "practice/library.pebble").read_text()
-    blocks = (f"for (lap in 0..2) {{\n{path.read_text()}}}\n" for path in chosen)
-    return f"let seed = {chance.randrange(1, 2**31 - 1)};\n{library}{''.join(blocks)}"
+    checks.clear()
+    for program in chosen:
+        checks[block(program, chance.randrange(1, 2**30))] = secret.sample(range(LAPS), LAPS)
+    return script([*checks])
 
 
-expected = lru_cache(maxsize=1)(run)
+@lru_cache(maxsize=256)
+def expected(source: str, lap: int) -> str:
+    return run(script([source], lap, lap + 1))
 
 
 def score(case: str, output: str, cpu_seconds: float) -> float:
-    if output != expected(case):
-        raise ValueError("the output is wrong")
-    return cpu_seconds
+    *parts, rest = output.split(f"{END}\n")
+    laps, extra = divmod(len(parts), len(checks))
+    if rest or extra or not 1 <= laps <= LAPS:
+        raise ValueError("the output does not end with a whole lap")
+    for place, (source, order) in enumerate(checks.items()):
+        lap = next(lap for lap in order if lap < laps)
+        if f"{parts[lap * len(checks) + place]}{END}\n" != expected(source, lap):
+            raise ValueError("the output is wrong")
+    return cpu_seconds / laps

@@ -1,21 +1,22 @@
-"""Joins the practice programs into a script. `outputs.json` has the right output for each of the seeds."""
+"""Joins the practice programs into one script. `checksums.txt` has the CRC-32 of all its output after each lap."""
 
-import json
+import sys
 from pathlib import Path
+from zlib import crc32
 
 HERE = Path(__file__).parent
-SEEDS = 4
+sys.path.append(str(HERE))
+
+from laps import block, script  # noqa: E402
 
 
 def case(seed: int) -> str:
-    blocks = (
-        f"for (lap in 0..3) {{\n{path.read_text()}}}\n" for path in sorted(HERE.glob("programs/*.pebble"))
-    )
-    return f"let seed = {1 + seed % SEEDS};\n{(HERE / 'library.pebble').read_text()}{''.join(blocks)}"
+    programs = sorted(HERE.glob("programs/*.pebble"))
+    return script([block(program, 1_000_003 * number) for number, program in enumerate(programs, 1)])
 
 
-def score(script: str, output: str, cpu_seconds: float) -> float:
-    outputs = json.loads((HERE / "outputs.json").read_text())
-    if output != outputs[[*map(case, range(SEEDS))].index(script)]:
+def score(case: str, output: str, cpu_seconds: float) -> float:
+    checksums = (HERE / "checksums.txt").read_text().split()
+    if (checksum := f"{crc32(output.encode()):08x}") not in checksums:
         raise ValueError("the output is wrong")
-    return cpu_seconds
+    return cpu_seconds / (checksums.index(checksum) + 1)

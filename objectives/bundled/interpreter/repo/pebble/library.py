@@ -1,6 +1,7 @@
 """The built-in functions."""
 
 import math
+import time
 
 from pebble.values import NUMBERS, TYPE_NAMES, Builtin, Thrown, checked, show
 
@@ -55,4 +56,5 @@ def builtins(write_line) -> dict[str, Builtin]:
         "ord": Builtin(1, _ord),
         "chr": Builtin(1, _chr),
         "type": Builtin(1, lambda value: TYPE_NAMES[type(value)]),
+        "has_time": Builtin(0, lambda: time.process_time() < 1),
     }

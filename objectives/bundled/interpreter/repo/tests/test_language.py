@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 
@@ -8,6 +7,10 @@ OUTPUTS = {
     'print([1 == 1.0, 1 == true, [] == [], "a" == "a", nil != false]);': "[true, false, false, true, true]",
     'print([0 and "yes", nil or 2, not "", false and 1]);': "[yes, 2, false, false]",
     'let m = {2: 1, "a": nil}; m[1] = [m[9]]; remove(m, 2); print(m);': "{a: nil, 1: [nil]}",
+    "print(type(has_time()));": "bool",
+    "let n = 4294967296; print([n * n * n, -n * n / 3, (n * n + 5) % n]);": (
+        "[79228162514264337593543950336, -6148914691236517205, 5]"
+    ),
     "let x = 1; { let x = 2; x = 3; } print(x);": "1",
     "let f = []; for (i in 0..2) { push(f, fn () { i = i + 5; return i; }); }"
     "f[0](); print([f[0](), f[1]()]);": ("[10, 6]"),
@@ -42,7 +45,7 @@ ERRORS = {
 
 
 def run(script):
-    return subprocess.check_output([sys.executable, "main.py"], input=script, text=True)
+    return subprocess.check_output(["sh", "run.sh"], input=script, text=True)
 
 
 @pytest.mark.parametrize("script", OUTPUTS)
