@@ -1,5 +1,6 @@
 """What judged and refereed folder objectives share: their base class, and the running of timed commands."""
 
+from collections import deque
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from arena.sandbox.interface import WORKSPACE, Sandbox, Spec, share_code
 from arena.sandbox.pool import SandboxPool, start_guest
 from arena.sandbox.shell import Shell
 from arena.templates import render
-from arena.tournament.objective import Frame, stored_frames
+from arena.tournament.objective import MAX_PLAYERS, Frame, stored_frames
 from objectives.folder.contents import Contents, Manifest
 from objectives.folder.gate import STEP_SECONDS, Gate
 
@@ -27,6 +28,11 @@ BREAK = "find . -name '*.py' -exec sh -c 'echo \"def oops(:\" >> \"$0\"' {} ';'"
 FIX = "find . -name '*.py' -exec sed -i '/^def oops(:$/d' {} +"
 GUEST = "objectives.kit.runner"
 OVERLOAD = 50  # on a busy machine, a run may take this many times longer than its CPU limit
+MAX_CACHED_BYTES = 16 * 2**20  # a larger build is not kept in memory
+
+# This process's latest builds, because each batch of a round's games needs them again. A round has a
+# codebase for each player, and also the starter and the reference.
+_builds: deque[tuple[tuple[Sandbox, str, str], Tree]] = deque(maxlen=MAX_PLAYERS + 2)
 
 
 class BuildFailed(Exception):
@@ -84,8 +90,16 @@ class FolderObjective:
         """Returns the codebase together with the files that its build makes. Raises BuildFailed."""
         if not self.settings.build:
             return codebase
+        key = sandbox, self.id, tree_id(codebase)
+        if (built := dict(_builds.copy()).get(key)) is None:
+            built = self._run_build(sandbox, self.settings.build, codebase)
+            if sum(len(file.data) for file in built.values()) <= MAX_CACHED_BYTES:
+                _builds.append((key, built))
+        return built
+
+    def _run_build(self, sandbox: Sandbox, command: str, codebase: Tree) -> Tree:
         with Shell.with_files(sandbox, self.edit_spec, {WORKSPACE: codebase}) as shell:
-            result = shell.run_fairly(self.settings.build, STEP_SECONDS, max_output=2000)
+            result = shell.run_fairly(command, STEP_SECONDS, max_output=2000)
             if result.exit_code:
                 cause = f"ran out of {result.killed_for}" if result.killed_for else "failed"
                 raise BuildFailed(f"The build {cause}:\n{result.output.strip()}")

@@ -128,6 +128,13 @@ def test_a_build_runs_first_and_must_succeed(sandbox, tmp_path):
     assert game.winner == 1
 
 
+@pytest.mark.parametrize(("megabytes", "reused"), [(1, True), (17, False)])
+def test_a_small_build_is_reused_for_the_same_codebase(sandbox, tmp_path, megabytes, reused):
+    objective = judged(tmp_path, f'build = "date +%s%N > made; truncate -s {megabytes}M large"')
+    first, other, again = (objective.build(sandbox, solver(text))["made"] for text in ("cat", "true", "cat"))
+    assert (again == first, other == first) == (reused, False)
+
+
 def test_close_timings_need_a_significant_lead_and_far_ones_do_not(sandbox, tmp_path):
     objective = judged(tmp_path, judge=JUDGE + "def score(case, output, cpu_seconds): return cpu_seconds")
     judge = JudgeSandbox(sandbox, objective.contents)
