@@ -1,5 +1,10 @@
 """Small objectives, written to disk."""
 
+import subprocess
+from pathlib import Path
+
+import pytest
+
 from arena.files.tree import text_file
 from arena.tournament.objective import find_objective
 
@@ -37,6 +42,12 @@ def refereed(folder, engine=ENGINE, more=""):
     }
     settings = 'referee = "bash engine.sh"\nmax_players = 4\ngate = "grep -qx \'[0-9]*\' strength"'
     return find_objective(str(write(folder, {"objective.toml": f"{settings}\n{more}", **files})))
+
+
+def need_native_toolchain():
+    gmp = subprocess.getoutput("g++ -print-file-name=libgmp.a")
+    if not (gmp.endswith("/libgmp.a") and "avx2" in Path("/proc/cpuinfo").read_text()):
+        pytest.skip("the reference of `interpreter` needs g++, GMP and an x86-64 processor with AVX2")
 
 
 def solver(script):

@@ -11,7 +11,7 @@ from arena.sandbox.shell import Shell
 from arena.tournament.objective import ENTRY_POINTS, find_objective
 from arena.tournament.round import Round, RoundRunner
 from objectives.folder import scaffold
-from tests.objectives.folders import refereed
+from tests.objectives.folders import need_native_toolchain, refereed
 
 SPIEL = [
     "openspiel:chess",
@@ -85,6 +85,8 @@ def test_a_seed_gives_the_same_fair_games_and_they_replay(objective, sandbox):
 def test_the_reference_beats_the_starter(objective, sandbox):
     if objective.name.startswith("openspiel:") and "hex" not in objective.name:
         pytest.skip("one reference bot serves every game of OpenSpiel, and is not strong in all")
+    if objective.name == "interpreter":
+        need_native_toolchain()
     games = objective.play(sandbox, [objective.starter, edited(objective, sandbox, "reference")], [1, 2])
     result = Round([game for group in games for game in group], [None, None])
     assert (result.wins[1] > result.wins[0], result.forfeits) == (True, [0, 0])

@@ -1,6 +1,6 @@
 """Joins hidden programs into a script. The starting interpreter gives the right output.
 
-It is far too slow to repeat every lap of a fast rival, so it repeats each program in one lap that entrants can't foresee.
+It is too slow to repeat every lap of a fast entrant, so it repeats each program in one secret lap.
 """
 
 import random
@@ -12,12 +12,13 @@ HERE = Path(__file__).parent
 sys.path += [str(HERE / "repo"), str(HERE / "practice")]
 
 from laps import END, LAPS, block, script  # noqa: E402
+
 from pebble import run  # noqa: E402
 
 PROGRAMS = 11
 
-# For each block of the case, the laps in a secret order. The first of them that an answer reached is checked, so
-# answers of about the same length share the work.
+# For each block of the case, the laps in a secret order. The first of them that an answer reached is
+# checked, so answers of about the same length share the work.
 checks: dict[str, list[int]] = {}
 
 

@@ -1,4 +1,4 @@
-"""Joins the practice programs into one script. `checksums.txt` has the CRC-32 of all its output after each lap."""
+"""Joins the practice programs into a script. `checksums.txt` has the CRC-32 of its output up to each lap."""
 
 import sys
 from pathlib import Path
