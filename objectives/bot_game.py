@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 
 from arena.agents.assignment import Script
 from arena.errors import InfrastructureError
-from arena.files.tree import File, Tree, overlay, read_folder, text_file, tree_id
+from arena.files.tree import File, Tree, overlay, read_folder, text_file, tree_id, tree_size
 from arena.ids import identify
 from arena.processes import own_core
 from arena.sandbox.interface import GUEST_PATH, WORKSPACE, Sandbox, Spec, share_code
@@ -155,7 +155,6 @@ class BotGame:
 
 def _open_bot(stack: ExitStack, sandbox: Sandbox, codebase: Tree) -> Bot:
     """The bot takes its sandboxes from the pool, and they go back when the stack closes."""
-    size = sum(len(file.data) + 4096 for file in codebase.values())
-    key = (sandbox, tree_id(codebase)) if size <= MAX_IDLE_BYTES else None
+    key = (sandbox, tree_id(codebase)) if tree_size(codebase) <= MAX_IDLE_BYTES else None
     start = partial(start_guest, sandbox, HOST, BOT_SPEC, codebase, core=own_core())
     return Bot(lambda: stack.enter_context(_pool.acquire(key, start)), WORKSPACE)

@@ -18,6 +18,7 @@ __all__ = ["EXECUTABLE", "LINK", "PLAIN", "File", "Tree", "content_id", "read_fo
 
 Manifest = dict[str, tuple[int, str]]  # each file's mode, and the hash of its content
 MAX_FOLDER_BYTES = 256 * 2**20
+FILE_BYTES = 4096  # a file costs about as much time and room as this many more bytes
 MODES = {PLAIN: "a plain file", EXECUTABLE: "executable", LINK: "a link"}
 
 
@@ -56,6 +57,11 @@ class HashedTree(dict[str, File]):
 
 def tree_id(tree: Tree) -> str:
     return HashedTree.of(tree).id
+
+
+def tree_size(tree: Tree) -> int:
+    """Estimates the bytes that the tree takes up, with an allowance for each file."""
+    return sum(len(file.data) + FILE_BYTES for file in tree.values())
 
 
 def read_folder(folder: Path, skip: Skip | None = None) -> Tree:

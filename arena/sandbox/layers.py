@@ -16,12 +16,11 @@ from threading import Lock
 
 from arena.errors import UserError
 from arena.files.git import git
-from arena.files.tree import LINK, HashedTree, Tree, changed_files, escaping_path
+from arena.files.tree import LINK, HashedTree, Tree, changed_files, escaping_path, tree_size
 from arena.guest.trees import write_tree
 from arena.ids import identify
 
 MIN_BYTES, MAX_CACHE_BYTES = 4 * 2**20, 10 * 2**30
-FILE_BYTES = 4096  # a file costs about as much time and room as this many more bytes
 # In a sandbox, only a file's size and its time of modification are as they are here.
 GIT_SETTINGS = "[core]\ncheckStat = minimal\ntrustctime = false\n"
 _unpacking = Lock()
@@ -39,19 +38,15 @@ def layers_for(trees: Mapping[str, Tree]) -> dict[str, HashedTree]:
 
 def layer_for(tree: HashedTree) -> HashedTree | None:
     """Chooses the layer under a tree. That is its base if little differs, and none if copying is quick."""
-    if tree.base and _size(changed_files(tree.base, tree)) < max(MIN_BYTES, _size(tree.base) / 10):
+    if tree.base and tree_size(changed_files(tree.base, tree)) < max(MIN_BYTES, tree_size(tree.base) / 10):
         return layer_for(tree.base)
-    return tree if _size(tree) >= MIN_BYTES and not escaping_path(tree) else None
-
-
-def _size(tree: Tree) -> int:
-    return sum(len(file.data) + FILE_BYTES for file in tree.values())
+    return tree if tree_size(tree) >= MIN_BYTES and not escaping_path(tree) else None
 
 
 @contextmanager
 def unpacked(layer: HashedTree, with_index: bool = False) -> Iterator[list[Path]]:
     """Yields the folders that make up a layer, the upper first. Raises OSError, as when the disk is full."""
-    folder = cache_folder().resolve() / "layers" / f"{_boot()}-{layer.id}-{2 * _size(layer)}"
+    folder = cache_folder().resolve() / "layers" / f"{_boot()}-{layer.id}-{2 * tree_size(layer)}"
     with ExitStack() as stack:
         with _unpacking:
             while not _hold(stack, folder, fcntl.LOCK_SH):
@@ -82,7 +77,7 @@ def _unpack(layer: HashedTree, folder: Path) -> None:
     root = folder.parent
     root.mkdir(0o700, parents=True, exist_ok=True)
     (root / "views").mkdir(exist_ok=True)
-    _make_room(root, 2 * _size(layer))  # an index holds a second copy
+    _make_room(root, 2 * tree_size(layer))  # an index holds a second copy
     (partial := root / f"partial-{secrets.token_hex(8)}").mkdir()
     with ExitStack() as stack:
         if _hold(stack, partial, fcntl.LOCK_SH):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from arena.files.tree import LINK, File, Tree, text_file
+from arena.files.tree import LINK, File, Tree, text_file, tree_size
 from arena.run.attempt import Attempt
 from arena.templates import render
 from arena.tournament.objective import Game, Objective, Scored, outcome, seat_letter
@@ -45,7 +45,7 @@ class Logs:
         files, size = dict(self._reports), 0
         for number, code in reversed(list(enumerate(self._code))):
             files |= {f"round-{number}/code/{path}": file for path, file in code.items()}
-            size += sum(len(file.data) + 4096 for file in code.values())
+            size += tree_size(code)
             if size > MAX_CODE_BYTES:
                 break
         return files

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.agents.assignment import Script
-from arena.files.tree import MAX_FOLDER_BYTES, Tree, subtree, to_tar, tree_id
+from arena.files.tree import MAX_FOLDER_BYTES, Tree, subtree, to_tar, tree_id, tree_size
 from arena.guest.connection import GuestConnection, GuestLost
 from arena.guest.trees import Unsaveable
 from arena.ids import identify
@@ -93,7 +93,7 @@ class FolderObjective:
         key = sandbox, self.id, tree_id(codebase)
         if (built := dict(_builds.copy()).get(key)) is None:
             built = self._run_build(sandbox, self.settings.build, codebase)
-            if sum(len(file.data) for file in built.values()) <= MAX_CACHED_BYTES:
+            if tree_size(built) <= MAX_CACHED_BYTES:
                 _builds.append((key, built))
         return built
 
